@@ -1,0 +1,1 @@
+"""The judge: a proof search and a refuter, each a check on the other."""

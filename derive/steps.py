@@ -1,0 +1,40 @@
+"""A derivation as data: what the engine finds and the renderers show."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from derive.judge.verdict import Verdict
+from derive.terms import Context, Term
+
+# How a line is joined to the one before, or to its own `left` if it has one.
+Kind = Literal[
+    "start",  # an expression or an equation to start from
+    "equal",  # = expr. Steps with the same optimiser are equal argmin terms
+    "constant",  # = expr + const
+    "proportional",  # ∝ expr
+    "equivalent",  # ⟺ expr, an equation
+    "implied",  # ⟹ expr, an equation
+    "statement",  # expr is a claim that stands alone
+]
+
+
+@dataclass(frozen=True)
+class Step:
+    expr: Term
+    reason: str  # a short phrase, with any mathematics as LaTeX between dollar signs
+    verdict: Verdict
+    kind: Kind = "equal"
+    left: Term | None = None  # begins a new chain: `left = expr`
+    boxed: bool = False
+    substeps: tuple["Step", ...] = ()  # smaller moves from the line before to this one
+
+
+@dataclass
+class Working:
+    steps: list[Step]
+    result: Term
+    context: Context  # with any symbols and definitions that the steps introduce
+    name: Term | None = None  # what the result is called: w_MAP, or the gradient itself
+    question: Term | None = None  # what was asked for, which is no answer: the gradient, the argmin
+    assumes: list[str] = field(default_factory=list)  # phrases like a step's reason
+    notes: list[str] = field(default_factory=list)  # closing sentences, such as "no closed form"

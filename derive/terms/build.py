@@ -1,0 +1,172 @@
+"""Constructors that keep the author's order and drop only what nobody writes: a factor 1 or a term 0."""
+
+from fractions import Fraction
+
+import sympy
+from sympy import Basic
+from sympy.core.symbol import Str
+
+from derive.errors import ShapeError
+from derive.terms import shapes
+from derive.terms.nodes import args, head, make
+from derive.terms.shapes import HALF, MINUS_ONE, ONE, SCALAR, TWO, ZERO, Shape, Term, shape
+
+
+def number(value: int | Fraction, denominator: int = 1) -> Term:
+    return sympy.Rational(value.numerator, value.denominator * denominator)
+
+
+def symbol(name: str, size: Shape = SCALAR) -> Term:
+    return sympy.Symbol(name) if size == SCALAR else Basic.__new__(sympy.MatrixSymbol, Str(name), *size)
+
+
+def identity(size: Term) -> Term:
+    return ONE if size is ONE else Basic.__new__(sympy.Identity, size)
+
+
+def zero(size: Shape) -> Term:
+    return ZERO if size == SCALAR else Basic.__new__(sympy.ZeroMatrix, *size)
+
+
+def ones(size: Shape) -> Term:
+    return ONE if size == SCALAR else Basic.__new__(sympy.OneMatrix, *size)
+
+
+def is_zero(term: Term) -> bool:
+    return term is ZERO or head(term) == "zero"
+
+
+def is_reciprocal(term: Term) -> bool:
+    return head(term) == "pow" and term.args[1] is MINUS_ONE and not term.is_Matrix
+
+
+def is_quotient(term: Term) -> bool:
+    """A product that ends in a reciprocal is written as a fraction."""
+    return head(term) == "mul" and is_reciprocal(term.args[-1])
+
+
+def summands(term: Term) -> tuple[Term, ...]:
+    return args(term) if head(term) == "add" else (term,)
+
+
+def factors(term: Term) -> tuple[Term, ...]:
+    return args(term) if head(term) == "mul" else (term,)
+
+
+def add(*terms: Term) -> Term:
+    """A flat sum."""
+    size = shapes.same(*terms)
+    kept = [part for term in terms for part in summands(term) if not is_zero(part)]
+    return make("add", *kept) if len(kept) > 1 else kept[0] if kept else zero(size)
+
+
+def mul(*terms: Term) -> Term:
+    """A flat product, with its numbers gathered in front. Fractions and inner products stay whole."""
+    chain = grouped(list(terms))
+    size = shapes.product(*chain)
+    alone = sum(term.is_Matrix for term in chain) == 0 and sum(map(_has_matrices, chain)) == 1
+    coefficient, kept = ONE, []
+    for term in chain:
+        whole = is_quotient(term) or (not term.is_Matrix and _has_matrices(term) and not alone)
+        for factor in (term,) if whole else factors(term):
+            if head(factor) == "number":
+                coefficient = factor if coefficient is ONE else coefficient * factor
+            else:
+                kept.append(factor)
+    if coefficient is ZERO or any(map(is_zero, kept)):
+        return zero(size)
+    if coefficient is not ONE or not kept:
+        kept.insert(0, coefficient)
+    return make("mul", *kept) if len(kept) > 1 else kept[0]
+
+
+def _has_matrices(term: Term) -> bool:
+    return any(factor.is_Matrix for factor in factors(term))
+
+
+def grouped(chain: list[Term]) -> list[Term]:
+    """Bracket the 1 x 1 runs of a product that does not chain without them: `u^T v u` is `(u^T v) u`."""
+    try:
+        shapes.product(*chain)
+    except ShapeError:
+        start = None
+        for at, factor in enumerate(chain):
+            if factor.is_Matrix and shape(factor)[0] is ONE:
+                start = at
+            elif factor.is_Matrix and shape(factor)[1] is ONE and start is not None:
+                return grouped([*chain[:start], make("mul", *chain[start : at + 1]), *chain[at + 1 :]])
+        raise
+    return chain
+
+
+def neg(term: Term) -> Term:
+    if is_quotient(term) and term.args[0] is MINUS_ONE and len(term.args) == 2:
+        return term.args[1]
+    return mul(MINUS_ONE, term)
+
+
+def sub(left: Term, right: Term) -> Term:
+    return add(left, neg(right))
+
+
+def power(base: Term, exponent: Term | int) -> Term:
+    """A scalar's power, or a square matrix's."""
+    exponent = number(exponent) if isinstance(exponent, int) else exponent
+    if exponent is MINUS_ONE:
+        return inverse(base)
+    return base if exponent is ONE else make("pow", base, exponent)
+
+
+def div(top: Term, bottom: Term) -> Term:
+    """The fraction with this numerator and scalar denominator."""
+    if bottom.is_Matrix:
+        raise ShapeError(f"a denominator must be a scalar, not {shapes.describe(shape(bottom))}")
+    if head(top) == head(bottom) == "number" and bottom is not ZERO:
+        return top / bottom
+    if bottom is ONE:
+        return top
+    reciprocal = make("pow", bottom, MINUS_ONE)
+    return reciprocal if top is ONE else make("mul", top, reciprocal)
+
+
+def inverse(term: Term) -> Term:
+    return make("inverse", term) if term.is_Matrix else div(ONE, term)
+
+
+def transpose(term: Term) -> Term:
+    """The transpose, left off a scalar and cancelled against another."""
+    if not term.is_Matrix:
+        return term
+    return term.args[0] if head(term) == "transpose" else make("transpose", term)
+
+
+def sqrt(term: Term) -> Term:
+    return power(term, HALF)
+
+
+def entrywise_power(base: Term, exponent: Term) -> Term:
+    if base.is_Matrix and exponent is not ONE:
+        return make("entrywise_pow", base, exponent)
+    return power(base, exponent)
+
+
+def hadamard(*terms: Term) -> Term:
+    """An entrywise product, which of scalars is the plain one."""
+    if shapes.same(*terms) == SCALAR:
+        return mul(*terms)
+    kept = [term for term in terms if head(term) != "ones"] or [terms[0]]
+    return next(filter(is_zero, kept), None) or (make("hadamard", *kept) if len(kept) > 1 else kept[0])
+
+
+def norm(term: Term) -> Term:
+    return make("norm", term, TWO)
+
+
+def total(term: Term) -> Term:
+    """The sum of all entries, as `1^T A 1`."""
+    rows, columns = shape(term)
+    return mul(transpose(ones((rows, ONE))), term, ones((columns, ONE)))
+
+
+def eq(left: Term, right: Term) -> Term:
+    return make("eq", left, right)

@@ -1,0 +1,307 @@
+"""What follows from a term's structure and the declarations: one short predicate a property.
+
+The judge trusts these rules, and takes every inverse, logarithm and root that is written to exist.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from derive.terms.build import is_zero, transpose
+from derive.terms.context import Context
+from derive.terms.nodes import args, head
+from derive.terms.shapes import ONE, Term, shape
+
+
+class Answer(NamedTuple):
+    truth: bool | None  # None is unknown
+    reason: str
+
+
+def ask(name: str, term: Term, context: Context) -> Answer:
+    """Whether a term has a property of `context.PROPERTIES`."""
+    if reason := _why(name, term, context):
+        return Answer(True, reason)
+    opposite = _OPPOSITES.get(name)
+    if opposite and (reason := _why(opposite, term, context)):
+        return Answer(False, reason)
+    return Answer(None, "nothing declared settles it")
+
+
+def has(name: str, term: Term, context: Context) -> bool:
+    """Whether the property is known to hold."""
+    return bool(_why(name, term, context))
+
+
+def _why(name: str, term: Term, context: Context) -> str:
+    if name in context.declared(term):
+        return "it is declared so"
+    if head(term) == "member" and name in context.declared(term.args[0]):
+        return "it is declared so"
+    if term in context.definitions:
+        return _why(name, context.definitions[term].body, context)
+    if head(term) == "call" and term.args[0] in context.definitions:
+        return _why(name, context.unfold(term), context)
+    if not term.is_Matrix and name in _FOR_SCALARS:
+        return _why(_FOR_SCALARS[name], term, context) if _FOR_SCALARS[name] else "it is a scalar"
+    return _RULES[name](term, context) if name in _RULES else ""
+
+
+def _all(name: str, terms: tuple[Term, ...] | list[Term], context: Context) -> bool:
+    return all(has(name, term, context) for term in terms)
+
+
+def _is_square(term: Term) -> bool:
+    return bool(shape(term)[0] == shape(term)[1])
+
+
+def _split(term: Term) -> tuple[list[Term], list[Term]]:
+    """A product's scalars and its chain of matrices, with transposes taken inwards."""
+    if head(term) == "transpose" and head(term.args[0]) in ("mul", "transpose"):
+        scalars, chain = _split(term.args[0])
+        return scalars, [transpose(factor) for factor in reversed(chain)]
+    if head(term) != "mul":
+        return ([], [term]) if term.is_Matrix else ([term], [])
+    scalars, chain = [], []
+    for factor in args(term):
+        more = _split(factor) if factor.is_Matrix else ([factor], [])
+        scalars, chain = scalars + more[0], chain + more[1]
+    return scalars, chain
+
+
+def _sandwich(term: Term, context: Context) -> tuple[list[Term], list[Term], list[Term]] | None:
+    """`c B^T M B` as its scalars, the factors of B, and M if there is one."""
+    scalars, chain = _split(term)
+    half = len(chain) // 2
+    for left, right in zip(chain[:half], reversed(chain)):
+        left, right = context.unfold(left), context.unfold(right)
+        if transpose(left) != right and not (left == right and has("symmetric", left, context)):
+            return None
+    middle = chain[half : len(chain) - half]
+    return None if middle == [term] or not chain else (scalars, chain[len(chain) - half :], middle)
+
+
+def _symmetric(term: Term, context: Context) -> str:
+    name, operands = head(term), args(term)
+    if not _is_square(term):
+        return ""
+    if name in ("ones", "hessian") or has("diagonal", term, context):
+        return "its entries mirror each other"
+    if name == "covariance" and operands[0] == operands[1]:
+        return "it is a covariance"
+    if name in ("transpose", "inverse", "pinv", "pow", "entrywise_pow", "sum", "expectation"):
+        return _why("symmetric", operands[0], context)
+    if name in ("add", "hadamard"):
+        parts = [part for part in operands if not has("symmetric", part, context)]
+        mirrored = name == "add" and len(parts) == 2 and transpose(parts[0]) == parts[1]
+        return "it is built from symmetric matrices" if mirrored or not parts else ""
+    form = _sandwich(term, context)
+    return "it has the form $B^\\top S B$ with $S$ symmetric" * bool(
+        form and _all("symmetric", form[2], context)
+    )
+
+
+def _semidefinite(term: Term, context: Context) -> str:
+    name, operands = head(term), args(term)
+    if not _is_square(term):
+        return ""
+    if name in ("identity", "zero", "ones") or (name == "covariance" and operands[0] == operands[1]):
+        return "its quadratic form is never negative"
+    if has("diagonal", term, context) and has("nonnegative", term, context):
+        return "it is diagonal with no negative entry"
+    if name == "pow" and operands[1].is_even:
+        return "it is the square of a symmetric matrix" * has("symmetric", operands[0], context)
+    if name in ("transpose", "inverse", "pinv", "pow", "sum", "expectation"):
+        return _why("positive semidefinite", operands[0], context)
+    if name in ("add", "hadamard"):
+        return "it is built from semidefinite matrices" * _all("positive semidefinite", operands, context)
+    return _gram(term, context)
+
+
+def _gram(term: Term, context: Context) -> str:
+    form = _sandwich(term, context)
+    if form and _all("nonnegative", form[0], context) and _all("positive semidefinite", form[2], context):
+        return "a Gram matrix is semidefinite"
+    return ""
+
+
+def _definite(term: Term, context: Context) -> str:
+    name, operands = head(term), args(term)
+    if name == "identity" or (name == "diag" and has("positive", operands[0], context)):
+        return "it is diagonal with positive entries"
+    if _is_square(term) and {"diagonal", "positive"} <= context.declared(term):
+        return "it is diagonal with positive entries"
+    if name in ("transpose", "inverse", "pinv", "pow") and has("positive definite", operands[0], context):
+        return "it is a power of a definite matrix"
+    if name == "add" and any(has("positive definite", part, context) for part in operands):
+        return "it is a definite matrix plus semidefinite ones" * _all(
+            "positive semidefinite", operands, context
+        )
+    if reason := _definite_gram(term, context):
+        return reason
+    known_regular = name == "inverse" or "invertible" in context.declared(term)
+    return "it is semidefinite and invertible" * (
+        known_regular and has("positive semidefinite", term, context)
+    )
+
+
+def _definite_gram(term: Term, context: Context) -> str:
+    form = _sandwich(term, context)
+    if not (form and _all("positive", form[0], context) and _all("positive definite", form[2], context)):
+        return ""
+    return "it is the Gram matrix of independent columns" * _all("full column rank", form[1], context)
+
+
+def _invertible(term: Term, context: Context) -> str:
+    name, operands = head(term), args(term)
+    if not term.is_Matrix:
+        if name == "mul" and not any(factor.is_Matrix for factor in operands):
+            return "no factor is zero" * _all("invertible", operands, context)
+        if name in ("pow", "det", "abs") and has("invertible", operands[0], context):
+            return "it is not zero"
+        return "it is not zero" * (not is_zero(term) if name == "number" else has("positive", term, context))
+    if not _is_square(term):
+        return ""
+    if name == "inverse" or context.declared(term) & {"full column rank", "full row rank"}:
+        return "it is square and of full rank"
+    if name in ("transpose", "pinv", "pow"):
+        return _why("invertible", operands[0], context)
+    if name == "mul" and _all("invertible", operands, context):
+        return "each factor is invertible"
+    return _why("positive definite", term, context)
+
+
+def _full_rank(wanted: str, mirrored: str) -> Callable[[Term, Context], str]:
+    def rule(term: Term, context: Context) -> str:
+        name, operands = head(term), args(term)
+        if name in ("transpose", "pinv"):
+            return _why(mirrored, operands[0], context)
+        if name == "mul" and _all(wanted, operands, context):
+            return f"each factor has {wanted}"
+        if shape(term)[wanted == "full column rank"] is ONE and _positive_entries(term, context):
+            return "it is a vector that is not zero"
+        return _why("invertible", term, context)
+
+    return rule
+
+
+def _deficient(term: Term, context: Context) -> str:
+    name, operands = head(term), args(term)
+    if name in ("transpose", "pinv"):
+        return _why("rank deficient", operands[0], context)
+    if name == "mul" and term.is_Matrix and _is_square(term):
+        chain = _split(term)[1]
+        if has("rank deficient", chain[0], context) or has("rank deficient", chain[-1], context):
+            return "a factor is rank deficient"
+    return "it is zero" * is_zero(term)
+
+
+def _orthonormal(term: Term, context: Context) -> str:
+    if head(term) == "mul" and all(
+        f.is_Matrix and has("orthonormal columns", f, context) for f in args(term)
+    ):
+        return "each factor has orthonormal columns"
+    if head(term) in ("transpose", "inverse") and has("orthogonal", term.args[0], context):
+        return "it is the inverse of an orthogonal matrix"
+    return "it is the identity" * (head(term) == "identity")
+
+
+def _orthogonal(term: Term, context: Context) -> str:
+    return _why("orthonormal columns", term, context) if _is_square(term) else ""
+
+
+def _pattern(wanted: str, mirrored: str) -> Callable[[Term, Context], str]:
+    def rule(term: Term, context: Context) -> str:
+        name, operands = head(term), args(term)
+        if name in ("identity", "zero", "diag"):
+            return "it is diagonal"
+        if name == "transpose":
+            return _why(mirrored, operands[0], context)
+        if name in ("inverse", "pow") or (name == "pinv" and wanted == "diagonal"):
+            return _why(wanted, operands[0], context)
+        if name == "hadamard" and any(has(wanted, factor, context) for factor in operands):
+            return f"a factor is {wanted}"
+        return f"each part is {wanted}" * (name in ("add", "mul") and _all(wanted, operands, context))
+
+    return rule
+
+
+# These keep the sign of their first operand's entries.
+_SIGN_KEEPING = ("transpose", "entry", "row", "column", "tanh", "expectation", "product")
+
+
+def _positive(term: Term, context: Context) -> str:
+    name, operands = head(term), args(term)
+    if name in ("pi", "exp", "sigmoid", "softmax", "ones") or (name == "number" and term.p > 0):
+        return "it is positive"
+    if name in ("add", "hadamard") or (
+        name == "mul" and all(_positive_entries(f, context) for f in operands)
+    ):
+        some = (any if name == "add" else all)(_positive_entries(part, context) for part in operands)
+        return "its parts are positive" * (some and _all("nonnegative", operands, context))
+    if name in ("det", "trace", "diagonal") or (name == "entry" and operands[1:2] == operands[2:]):
+        return _why("positive definite", operands[0], context)
+    if name == "entrywise_pow" or (name == "pow" and not term.is_Matrix):
+        even = operands[1].is_even and not term.is_Matrix and has("invertible", operands[0], context)
+        return "it is a power of a positive number" * bool(even or _positive_entries(operands[0], context))
+    if name in (*_SIGN_KEEPING, "gamma") or (name == "sum" and operands[2] is ONE):
+        return "its parts are positive" * _positive_entries(operands[0], context)
+    if name in ("norm", "abs") and not operands[0].is_Matrix:
+        return _why("invertible", operands[0], context)
+    return "" if term.is_Matrix else _definite_gram(term, context)
+
+
+def _positive_entries(term: Term, context: Context) -> bool:
+    # Of a diagonal or triangular matrix, `positive` speaks only of the entries that may differ from zero.
+    if term.is_Matrix and any(has(f"{side} triangular", term, context) for side in ("upper", "lower")):
+        return False
+    return has("positive", term, context)
+
+
+def _nonnegative(term: Term, context: Context) -> str:
+    name, operands = head(term), args(term)
+    if is_zero(term) or name in ("identity", "unit", "abs", "norm", "rank", "relu", "step", "spectral_norm"):
+        return "it is never negative"
+    if name == "entrywise_pow" or (name == "pow" and not term.is_Matrix):
+        exponent = operands[1]
+        if exponent.is_even or (head(exponent) == "number" and exponent.q > 1):
+            return "a square or a root is never negative"
+        return _why("nonnegative", operands[0], context)
+    if name in ("add", "mul", "hadamard") and _all("nonnegative", operands, context):
+        return "no part is negative"
+    if name in (*_SIGN_KEEPING, "sum", "diag", "diagonal") and has("nonnegative", operands[0], context):
+        return "no part is negative"
+    if name in ("det", "trace", "diagonal"):
+        return _why("positive semidefinite", operands[0], context)
+    if name == "covariance" and not term.is_Matrix and operands[0] == operands[1]:
+        return "it is a variance"
+    return _why("positive", term, context) or ("" if term.is_Matrix else _gram(term, context))
+
+
+_RULES: dict[str, Callable[[Term, Context], str]] = {
+    "symmetric": _symmetric,
+    "positive semidefinite": _semidefinite,
+    "positive definite": _definite,
+    "invertible": _invertible,
+    "full column rank": _full_rank("full column rank", "full row rank"),
+    "full row rank": _full_rank("full row rank", "full column rank"),
+    "rank deficient": _deficient,
+    "orthonormal columns": _orthonormal,
+    "orthogonal": _orthogonal,
+    "diagonal": _pattern("diagonal", "diagonal"),
+    "upper triangular": _pattern("upper triangular", "lower triangular"),
+    "lower triangular": _pattern("lower triangular", "upper triangular"),
+    "positive": _positive,
+    "nonnegative": _nonnegative,
+}
+_FOR_SCALARS = {
+    **dict.fromkeys(["symmetric", "diagonal", "upper triangular", "lower triangular"], ""),
+    **dict.fromkeys(["full column rank", "full row rank"], "invertible"),
+    "positive definite": "positive",
+    "positive semidefinite": "nonnegative",
+}
+_OPPOSITES = {
+    **dict.fromkeys(
+        ["invertible", "full column rank", "full row rank", "positive definite"], "rank deficient"
+    ),
+    "rank deficient": "full column rank",
+}
