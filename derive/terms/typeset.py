@@ -1,0 +1,147 @@
+"""LaTeX as text: how a name is typeset, and how a formula is spelt without markup."""
+
+import re
+from collections.abc import Iterator
+
+from derive.terms.names import GREEK, PLAIN_NAME
+
+TOKEN = re.compile(r"\\(?:begin|end)\{[A-Za-z*]+\}|\\operatorname\*|\\[A-Za-z]+|\\.|.", re.DOTALL)
+
+_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "ddot": "\u0308"}
+_ACCENTS |= {"check": "\u030c", "widehat": "\u0302", "overline": "\u0304", "widetilde": "\u0303"}
+_FONTS = {"mathrm", "mathbf", "mathcal", "mathbb", "mathsf", "mathit", "boldsymbol", "text", "operatorname"}
+_SIGNS = {
+    **GREEK,
+    **{"top": "T", "lVert": "‖", "rVert": "‖", "|": "‖", "lvert": "|", "rvert": "|", "mid": "|"},
+    **{"sum": "Σ", "prod": "∏", "nabla": "∇", "partial": "∂", "infty": "∞", "odot": "⊙", "cdot": "·"},
+    **{"times": "×", "ge": "≥", "geq": "≥", "le": "≤", "leq": "≤", "ne": "≠", "neq": "≠", "in": "∈"},
+    **{"succeq": "⪰", "succ": "≻", "propto": "∝", "sim": "~", "implies": "⟹", "iff": "⟺", "to": "→"},
+    **{"perp": "⊥", "dots": "…", "ldots": "…", "star": "*", "ast": "*", "dagger": "†", "prime": "'"},
+    **{"langle": "⟨", "rangle": "⟩", "approx": "≈", "{": "{", "}": "}", "_": "_", "%": "%", "&": "&"},
+    **{"#": "#", "$": "$", "begin{bmatrix}": "[", "end{bmatrix}": "]", "\\": ";", "backslash": "\\"},
+    **dict.fromkeys([",", ";", " ", "quad", "qquad"], " "),
+    **dict.fromkeys(["left", "right", "!"], ""),
+    **{word: word for word in ["log", "ln", "exp", "det", "sin", "cos", "tanh", "arg", "min", "max"]},
+}
+_TYPESET_COMMANDS = {"\\" + name for name in [*_SIGNS, *_ACCENTS, *_FONTS, "frac", "sqrt", "vec"]} - {"\\\\"}
+_ACCENT_COMMANDS = {"bold": "boldsymbol", "cal": "mathcal", "bb": "mathbb"}
+_GREEK_COMMANDS = str.maketrans({letter: f"\\{name} " for name, letter in GREEK.items()})
+
+
+def typeset_name(name: str, bold: bool = False, index: str = "") -> str:
+    """The LaTeX for a symbol's name, with `index` as the subscript of a name that has none."""
+    parts = PLAIN_NAME.fullmatch(name)
+    if not parts:
+        return _raw_name(name)
+    base, accents = parts["base"], parts["accents"].split("_")[1:]
+    text = _word(base, upright_from=2)
+    if (bold and len(base) == 1 and "bold" not in accents) or base.isdigit():
+        text = rf"\mathbf{{{base}}}"
+    elif bold and base in GREEK:
+        text = rf"\boldsymbol{{{text}}}"
+    for accent in accents:
+        command = "mathbf" if accent == "bold" and len(text) == 1 else _ACCENT_COMMANDS.get(accent, accent)
+        text = rf"\{command}{{{text}}}"
+    if below := index or _words(parts["sub"] or ""):
+        text += script("_", below)
+    if parts["sup"]:
+        text += script("^", _words(parts["sup"]))
+    return f"{{{text}}}{parts['primes']}" if parts["sup"] and parts["primes"] else text + parts["primes"]
+
+
+def script(mark: str, text: str) -> str:
+    return mark + (text if len(text) == 1 or text == r"\top" else f"{{{text}}}")
+
+
+def _word(word: str, upright_from: int = 3) -> str:
+    if word in GREEK:
+        return "\\" + word
+    return rf"\mathrm{{{word}}}" if len(word) >= upright_from else word
+
+
+def _words(text: str) -> str:
+    return re.sub("[A-Za-z]+", lambda word: _word(word[0], 2 if word[0].isupper() else 3), text)
+
+
+def _raw_name(name: str) -> str:
+    """A name is kept as LaTeX only if all it can do is typeset itself. Any other is shown as text."""
+    formula = name.translate(_GREEK_COMMANDS).strip()
+    tokens, depth = TOKEN.findall(formula), 0
+    for token in tokens:
+        depth += (token == "{") - (token == "}")
+        if depth < 0 or token in "%&#$~" or (token[0] == "\\" and token not in _TYPESET_COMMANDS):
+            break
+    else:
+        if depth == 0 and re.search(r"[\\({]", formula) and not re.search(r"\^\^|[_^]$", formula):
+            return formula
+    pieces = re.split(r"([^\w .,:;!?()*+/=@'\[\]-]|_)", name.removeprefix("\\"))
+    signs = {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", **{c: "\\" + c for c in "%&#${}_"}}
+    return "".join(
+        signs.get(piece, piece) if at % 2 else rf"\text{{{piece}}}"
+        for at, piece in enumerate(pieces)
+        if piece
+    )
+
+
+def spelt(formula: str) -> str:
+    """A LaTeX formula as it would be typed: `\\frac{1}{2} X^\\top` is `(1/2) X^T`."""
+    tight = re.sub(r"(?<=\\l[Vv]ert) | (?=\\r[Vv]ert)|(?<=\\partial) ", "{}", formula)
+    return _joined(list(_pieces(iter(TOKEN.findall(tight)))))
+
+
+class _Fraction(str):
+    """A quotient, which needs brackets beside a factor."""
+
+
+def _pieces(tokens: Iterator[str]) -> Iterator[str]:
+    for token in tokens:
+        if token == "}":
+            return
+        yield _piece(token, tokens)
+
+
+def _argument(tokens: Iterator[str]) -> str:
+    return _piece(next((token for token in tokens if token != " "), ""), tokens)
+
+
+def _piece(token: str, tokens: Iterator[str]) -> str:
+    name = token[1:].removesuffix("*") if token.startswith("\\") else None
+    if token == "{":
+        return _joined(list(_pieces(tokens)))
+    if token in ("^", "_"):
+        text = _argument(tokens)
+        bare = r"-?(\w|\d+)|[+*]" if token == "^" else r"\w+"
+        return token + (text if re.fullmatch(bare, text) else f"({text})" if token == "^" else f"{{{text}}}")
+    if name in ("frac", "tfrac", "dfrac"):
+        return _Fraction("/".join(_as_unit(_argument(tokens)) for _ in range(2)))
+    if name == "sqrt":
+        return f"sqrt({_argument(tokens)})"
+    if name in _ACCENTS:
+        return _argument(tokens) + _ACCENTS[name]
+    if name in _FONTS:
+        return _argument(tokens)
+    if token == "&":
+        return ","
+    if token == r"\left":
+        return _argument(tokens).replace(".", "")
+    return token if name is None else _SIGNS.get(name, token)
+
+
+def _as_unit(text: str) -> str:
+    outside, count = text, 1
+    while count:
+        outside, count = re.subn(r"\([^()]*\)|\{[^{}]*\}|‖[^‖]*‖", "x", outside)
+    return f"({text})" if re.search(r"[ /]|^-", outside) else text
+
+
+def _joined(pieces: list[str]) -> str:
+    solid = [at for at, piece in enumerate(pieces) if piece.strip()]
+    for before, at, after in zip([None, *solid], solid, [*solid[1:], None]):
+        beside = [pieces[side] for side in (before, after) if side is not None]
+        apart = (before is None or beside[0] in "+-=([,≥>|‖∝⪰") and (
+            after is None or beside[-1] in "+-=)],≥>‖"
+        )
+        if isinstance(pieces[at], _Fraction) and not apart:
+            pieces[at] = f"({pieces[at]})"
+    text = re.sub(r" +", " ", "".join(pieces)).strip()
+    return re.sub(r"(?<=[(\[]) | (?=[)\],;])", "", text)
