@@ -1,0 +1,122 @@
+"""A derivation as it is written: each line goes through the judge before it is kept."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from derive.engine.rules import Rule, moves
+from derive.errors import DeriveError
+from derive.judge import judge
+from derive.judge.verdict import Verdict
+from derive.steps import Kind, Step, Working
+from derive.terms import CLAIMS, Context, Term, eq, head, make
+from derive.terms.printer import plain
+
+
+class Chain:
+    def __init__(self, context: Context) -> None:
+        self.context = context.copy()  # steps may declare and define symbols in it
+        self.steps: list[Step] = []
+        self.assumes: list[str] = []
+        self.notes: list[str] = []
+
+    @property
+    def line(self) -> Term:
+        """The latest expression or equation."""
+        return self.steps[-1].expr
+
+    def start(self, expr: Term, reason: str = "", left: Term | None = None) -> None:
+        """Begin anew, from an expression, from an equation to be solved, or from `left = expr`."""
+        if left is not None:
+            self.record(expr, reason, "equal", eq(left, expr), left)
+        else:
+            sides = expr.args[:2] if head(expr) in CLAIMS else (expr,)
+            self.record(expr, reason, "start", _every([eq(side, side) for side in sides]))
+
+    def equal(self, expr: Term, reason: str) -> None:
+        """The same value written another way; of a relation, the same value on each side."""
+        if expr != self.line and head(expr) in CLAIMS:
+            pairs = [eq(old, new) for old, new in zip(self.line.args, expr.args) if old != new]
+            self.record(expr, reason, "equivalent", _every(pairs))
+        elif expr != self.line:
+            self.record(expr, reason, "equal", eq(self.line, expr))
+
+    def constant(self, expr: Term, reason: str, *variables: Term) -> None:
+        if expr != self.line:
+            self.record(expr, reason, "constant", make("up_to_constant", self.line, expr, *variables))
+
+    def proportional(self, expr: Term, reason: str, *variables: Term) -> None:
+        if expr != self.line:
+            self.record(expr, reason, "proportional", make("proportional", self.line, expr, *variables))
+
+    def equivalent(self, equation: Term, reason: str) -> None:
+        """An equation with the same solutions in `context.unknowns`."""
+        if equation != self.line:
+            self.record(equation, reason, "equivalent", make("iff", self.line, equation))
+
+    def implied(self, equation: Term, reason: str) -> None:
+        self.record(equation, reason, "implied", make("implies", self.line, equation))
+
+    def state(self, claim: Term, reason: str) -> None:
+        self.record(claim, reason, "statement", claim)
+
+    def record(self, expr: Term, reason: str, kind: Kind, claim: Term, left: Term | None = None) -> None:
+        """Add a line on the strength of this claim."""
+        verdict = judge(claim, self.context)
+        if not verdict.holds:
+            raise self.stuck(f"the line {plain(expr)} is {verdict}")
+        self.steps.append(Step(expr, reason, verdict, kind, left))
+        self.assume(*verdict.assumes)
+
+    def follow(self, lines: Iterator[tuple[Term, str]] | Sequence[tuple[Term, str]]) -> None:
+        for expr, reason in lines:
+            self.equal(expr, reason)
+
+    def apply(self, rules: Sequence[Rule]) -> None:
+        """Rewrite the line until no rule applies, with a step for each move."""
+        self.follow(moves(self.line, rules, self.context))
+
+    @contextmanager
+    def group(self, reason: str = "") -> Iterator[None]:
+        """Show the steps made inside as one, which keeps them as its substeps."""
+        first = len(self.steps)
+        yield
+        inner = self.steps[first:]
+        if len(inner) > 1:
+            reason = reason or "; ".join(dict.fromkeys(step.reason for step in inner))
+            kind = next(
+                (step.kind for step in inner if step.kind not in ("equal", "equivalent")), inner[0].kind
+            )
+            verdict = _weakest([step.verdict for step in inner])
+            self.steps[first:] = [
+                Step(self.line, reason, verdict, kind, inner[0].left, substeps=tuple(inner))
+            ]
+
+    def assume(self, *phrases: str) -> None:
+        self.assumes = list(dict.fromkeys([*self.assumes, *phrases]))
+
+    def box(self) -> None:
+        self.steps[-1] = replace(self.steps[-1], boxed=True)
+
+    def stuck(self, why: str) -> DeriveError:
+        """The error to raise when the goal is out of reach."""
+        return DeriveError(f"{why}\nThe derivation got as far as {plain(self.line)}" if self.steps else why)
+
+    def finish(
+        self, result: Term | None = None, name: Term | None = None, question: Term | None = None
+    ) -> Working:
+        """The derivation, with its last line boxed unless another is."""
+        if not any(step.boxed for step in self.steps):
+            self.box()
+        result = self.line if result is None else result
+        return Working(self.steps, result, self.context, name, question, self.assumes, self.notes)
+
+
+def _every(claims: list[Term]) -> Term:
+    return make("all", *claims) if len(claims) > 1 else claims[0]
+
+
+def _weakest(verdicts: list[Verdict]) -> Verdict:
+    """The verdict on a run of steps, which is as sure as the least sure and assumes what any does."""
+    assumes = dict.fromkeys(phrase for verdict in verdicts for phrase in verdict.assumes)
+    return replace(min(verdicts, key=lambda verdict: verdict.status == "proved"), assumes=tuple(assumes))

@@ -1,0 +1,140 @@
+"""The notation in which rules are written: Python's own, parsed but never run.
+
+`A * B`, `A + B`, `A - B`, `a / b`, `A ** p`, `A.T`, `A.I` (the inverse), whole numbers, and any operation by
+name, as in `trace(A)`; `add(...)` has any operands. A capital stands for any term, a small letter for a scalar.
+Scalar factors and summands match in any order, and a variable may stand for a run of matrices in a product.
+A sum or product that is the whole pattern may match part of a longer one. Inside a pattern it must match all,
+and its last variable takes what is left.
+"""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from derive.engine.monomials import build
+from derive.terms import MINUS_ONE, Term, args, head, make, number
+
+Bindings = dict[str, Term]
+ASSOCIATIVE = ("add", "mul", "hadamard")
+
+
+class Pattern(NamedTuple):
+    head: str  # an operation, "variable", "number" or "any"
+    parts: tuple["Pattern", ...] = ()
+    value: Term = None  # a variable's name, or a number
+
+
+def parse(text: str) -> Pattern:
+    return _from_syntax(ast.parse(text, mode="eval").body)
+
+
+def _joined(name: str, *parts: Pattern) -> Pattern:
+    return Pattern(name, tuple(p for part in parts for p in (part.parts if part.head == name else (part,))))
+
+
+def _from_syntax(node: ast.expr) -> Pattern:
+    minus = Pattern("number", value=MINUS_ONE)
+    match node:
+        case ast.Name(name):
+            return Pattern("variable", value=name)
+        case ast.Constant(value):
+            return Pattern("number", value=number(value)) if isinstance(value, int) else Pattern("any")
+        case ast.Attribute(operand, mark):
+            return Pattern({"T": "transpose", "I": "inverse"}[mark], (_from_syntax(operand),))
+        case ast.Call(ast.Name(name), operands):
+            return Pattern(name, tuple(map(_from_syntax, operands)))
+        case ast.UnaryOp(ast.USub(), operand):
+            inner = _from_syntax(operand)
+            return (
+                inner._replace(value=-inner.value) if inner.head == "number" else _joined("mul", minus, inner)
+            )
+        case ast.BinOp(first, operator, second):
+            left, right = _from_syntax(first), _from_syntax(second)
+            if isinstance(operator, ast.Div) and left.head == right.head == "number":
+                return Pattern("number", value=left.value / right.value)
+            forms = {
+                ast.Add: _joined("add", left, right),
+                ast.Sub: _joined("add", left, _joined("mul", minus, right)),
+                ast.Mult: _joined("mul", left, right),
+                ast.Div: _joined("mul", Pattern("pow", (right, minus)), left),
+                ast.Pow: Pattern("pow", (left, right)),
+            }
+            return forms[type(operator)]
+    raise ValueError(f"not a pattern: {ast.unparse(node)}")
+
+
+def fill(pattern: Pattern, bound: Bindings) -> Term:
+    """The term that a pattern describes."""
+    if pattern.head in ("variable", "number"):
+        return bound[pattern.value] if pattern.head == "variable" else pattern.value
+    return build(pattern.head, [fill(part, bound) for part in pattern.parts])
+
+
+def match(pattern: Pattern, term: Term, bound: Bindings) -> Iterator[Bindings]:
+    """Each way in which the pattern is the whole term."""
+    if pattern.head == "variable":
+        if bound.get(pattern.value, term) == term and not (term.is_Matrix and pattern.value.islower()):
+            yield {**bound, pattern.value: term}
+    elif pattern.head == "number":
+        if term == pattern.value:
+            yield bound
+    elif pattern.head == head(term):
+        if pattern.parts and pattern.parts[0].head == "any":
+            yield bound
+        elif pattern.head in ASSOCIATIVE:
+            yield from (found for found, _ in _match_operands(pattern, term, bound, whole=True))
+        elif len(pattern.parts) == len(args(term)):
+            yield from _match_each(pattern.parts, args(term), bound)
+
+
+def match_part(pattern: Pattern, term: Term) -> Iterator[tuple[Bindings, tuple[int, ...]]]:
+    """Each match, with the positions of the operands that it covers if these may be only some."""
+    if pattern.head in ASSOCIATIVE and pattern.parts[0].head != "any":
+        return _match_operands(pattern, term, {}, whole=False)
+    return ((found, ()) for found in match(pattern, term, {}))
+
+
+def _match_each(
+    patterns: tuple[Pattern, ...], terms: tuple[Term, ...], bound: Bindings
+) -> Iterator[Bindings]:
+    if not patterns:
+        yield bound
+        return
+    for found in match(patterns[0], terms[0], bound):
+        yield from _match_each(patterns[1:], terms[1:], found)
+
+
+def _match_operands(
+    pattern: Pattern, term: Term, bound: Bindings, whole: bool
+) -> Iterator[tuple[Bindings, tuple[int, ...]]]:
+    operands = term.args
+    ordered = [at for at, operand in enumerate(operands) if pattern.head == "mul" and operand.is_Matrix]
+
+    def choices(part: Pattern, used: tuple[int, ...], last: bool) -> list[list[int]]:
+        free = [at for at in range(len(operands)) if at not in used]
+        if whole and last:
+            return [free] * (len(free) == 1 or (len(free) > 1 and part.head == "variable"))
+        taken = [place for place, at in enumerate(ordered) if at in used]
+        starts = [taken[-1] + 1] if taken else [0] if whole else range(len(ordered))
+        longest = len(ordered) if part.head == "variable" else 1
+        runs = [
+            ordered[at:end] for at in starts for end in range(at + 1, min(at + longest, len(ordered)) + 1)
+        ]
+        return [[at] for at in free if at not in ordered] + runs
+
+    def extend(
+        done: int, used: tuple[int, ...], bound: Bindings
+    ) -> Iterator[tuple[Bindings, tuple[int, ...]]]:
+        if done == len(pattern.parts):
+            yield bound, used
+            return
+        part = pattern.parts[done]
+        for choice in choices(part, used, done == len(pattern.parts) - 1):
+            piece = (
+                make(pattern.head, *(operands[at] for at in choice)) if choice[1:] else operands[choice[0]]
+            )
+            for found in match(part, piece, bound):
+                yield from extend(done + 1, (*used, *choice), found)
+
+    if {part.head for part in pattern.parts} <= {"variable", *map(head, operands)}:
+        yield from extend(0, (), bound)

@@ -1,0 +1,124 @@
+"""Rules as data, and rewriting with a table of them."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import SimpleNamespace
+
+from derive.engine.monomials import build
+from derive.engine.patterns import Pattern, fill, match_part, parse
+from derive.errors import LimitError
+from derive.terms import BINDERS, DERIVATIVES, Context, Term, args, has, head
+from derive.terms.printer import latex
+
+MOST_REWRITES = 2000
+
+
+class Match(SimpleNamespace):
+    """What each variable of a pattern stands for, as attributes beside `term` and `context`."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    reason: str  # what a lecturer would say; <A> stands for the LaTeX of what A matched
+    pattern: str  # in the notation of `patterns`
+    result: str | Callable[[Match], Term | None]  # None declines the match
+    condition: Mapping[str, str] | Callable[[Match], object] = field(default_factory=dict)  # or properties
+
+    @cached_property
+    def left(self) -> Pattern:
+        return parse(self.pattern)
+
+    @cached_property
+    def right(self) -> Callable[[Match], Term | None]:
+        if callable(self.result):
+            return self.result
+        pattern = parse(self.result)
+        return lambda found: fill(pattern, vars(found))
+
+    def allows(self, found: Match) -> bool:
+        if callable(self.condition):
+            return bool(self.condition(found))
+        return all(has(wanted, vars(found)[name], found.context) for name, wanted in self.condition.items())
+
+    def apply(self, term: Term, context: Context) -> tuple[Term, Match] | None:
+        """The term changed by this rule at its top."""
+        for bound, covered in match_part(self.left, term):
+            found = Match(term=term, context=context, **bound)
+            if self.allows(found) and (result := self.right(found)) is not None:
+                if covered:
+                    place = min(covered, key=lambda at: (not term.args[at].is_Matrix, at))
+                    kept = [at for at in range(len(term.args)) if at == place or at not in covered]
+                    result = build(head(term), [result if at == place else term.args[at] for at in kept])
+                if result != term:
+                    return result, found
+        return None
+
+    def sentence(self, found: Match) -> str:
+        return re.sub(r"<(\w+)>", lambda name: latex(vars(found)[name[1]]), self.reason)
+
+
+class Rewriter:
+    """Applies rules, innermost first, until none applies."""
+
+    def __init__(self, rules: Sequence[Rule], context: Context) -> None:
+        self.rules, self.context = rules, context
+        self.used: list[tuple[Rule, Match]] = []
+        self._done: dict[Term, Term] = {}
+        self._by_head: dict[str, list[Rule]] = {}
+        for rule in rules:
+            self._by_head.setdefault(rule.left.head, []).append(rule)
+
+    def __call__(self, term: Term) -> Term:
+        if term not in self._done:
+            result = self._inside(term)
+            while (changed := self._at_top(result)) is not None:
+                result = self._inside(changed)
+            self._done[term] = self._done[result] = result
+        return self._done[term]
+
+    def _at_top(self, term: Term) -> Term | None:
+        for rule in self._by_head.get(head(term), ()):
+            if applied := rule.apply(term, self.context):
+                self.used.append((rule, applied[1]))
+                if len(self.used) > MOST_REWRITES:
+                    raise LimitError(f"this takes more than {MOST_REWRITES} rewrites; split it into parts")
+                return applied[0]
+        return None
+
+    def _inside(self, term: Term) -> Term:
+        name, old = head(term), args(term)
+        if name in DERIVATIVES and old[1].is_Matrix and self.context.declared(old[1]):
+            # Under a derivative every entry of the variable is free, whatever is declared of it.
+            inner = Rewriter(self.rules, Context())
+            inner.used = self.used
+            new = [inner(old[0]), old[1]]
+        else:
+            fixed = 1 if name in BINDERS or name in DERIVATIVES else 0 if name in ("call", "member") else None
+            new = [operand if at == fixed else self(operand) for at, operand in enumerate(old)]
+        return term if tuple(new) == old else build(name, new)
+
+    def reason(self) -> str:
+        sentences = list(dict.fromkeys(rule.sentence(found) for rule, found in self.used))
+        return " and ".join(sentences) if len(sentences) < 3 else self.used[0][0].name
+
+
+def rewritten(term: Term, rules: Sequence[Rule], context: Context) -> Term:
+    """The term once no rule applies, with no record of the way."""
+    return Rewriter(rules, context)(term)
+
+
+def moves(term: Term, rules: Sequence[Rule], context: Context) -> Iterator[tuple[Term, str]]:
+    """Lines and their reasons. Each uses the first rules that apply and share a name, wherever they do."""
+    named: dict[str, list[Rule]] = {}
+    for rule in rules:
+        named.setdefault(rule.name, []).append(rule)
+    rewriters = [Rewriter(group, context) for group in named.values()]
+    seen = {term}
+    while mover := next((rewriter for rewriter in rewriters if rewriter(term) not in seen), None):
+        term = mover(term)
+        seen.add(term)
+        yield term, mover.reason() if mover.used else mover.rules[0].name
+        mover.used.clear()
