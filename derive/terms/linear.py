@@ -1,0 +1,187 @@
+"""Reading a derivative off a differential, which is a term that is linear in some `dx`."""
+
+from collections.abc import Callable
+
+from derive.terms.build import add, factors, hadamard, identity, is_zero, mul, transpose, zero
+from derive.terms.differentials import column, diag, inner
+from derive.terms.nodes import args, head, make
+from derive.terms.shapes import ONE, Term, length, shape
+from derive.terms.walk import depends_on, fresh, substitute
+
+
+def unit(index: Term, size: Term) -> Term:
+    return ONE if size is ONE else make("unit", index, size)
+
+
+def _times(*parts: Term) -> Term:
+    """A product without the identity matrices that it does not need."""
+    product = mul(*parts)
+    kept = [part for part in factors(product) if head(part) != "identity"]
+    return mul(*kept) if any(part.is_Matrix for part in kept) else product
+
+
+def _placed_entry(g: Term, u: Term, *indices: Term) -> Term:
+    rows, columns = shape(u)
+    return mul(g, unit(indices[0], rows), transpose(unit(indices[-1], columns)))
+
+
+# For each linear operation L, the L* with <g, L(u)> = <L*(g), u>, as a function of g and L's operands.
+ADJOINTS: dict[str, Callable[..., Term]] = {
+    "transpose": lambda g, u: transpose(g),
+    "trace": lambda g, u: mul(g, identity(shape(u)[0])),
+    "diagonal": lambda g, u: diag(g),
+    "diag": lambda g, u: _like(make("diagonal", g) if g.is_Matrix else g, u),
+    "entry": _placed_entry,
+    "row": lambda g, u, i: mul(unit(i, shape(u)[0]), transpose(g)),
+    "column": lambda g, u, j: mul(g, transpose(unit(j, shape(u)[1]))),
+}
+
+
+def _like(vector: Term, model: Term) -> Term:
+    return vector if shape(vector) == shape(model) else transpose(vector)
+
+
+def _selector(sizes: list[Term], chosen: int) -> Term:
+    """`[0 I 0]`, which picks one of several stacked blocks."""
+    cells = [identity(size) if at == chosen else zero((sizes[chosen], size)) for at, size in enumerate(sizes)]
+    return make("block", ONE * len(cells), *cells) if len(cells) > 1 else cells[0]
+
+
+def _under_sum(term: Term, outside: Term, change: Callable[[Term], Term]) -> Term:
+    """An indexed sum with its body changed, and its index renamed if a term brought in uses it."""
+    body, index, *limits = args(term)
+    if depends_on(outside, index):
+        renamed = fresh(index.name, index, term, outside)
+        body, index = substitute(body, {index: renamed}), renamed
+    return make("sum", change(body), index, *limits)
+
+
+def _one_level_transposed(term: Term) -> Term | None:
+    name, operands = head(term), args(term)
+    if name in ("add", "mul"):
+        return make(name, *map(transpose, reversed(operands)))
+    if name == "sum":
+        return make(name, transpose(operands[0]), *operands[1:])
+    return term if name == "diag" else None
+
+
+class Linear:
+    """The terms that are linear in `dx`. Summands without it are ignored."""
+
+    def __init__(self, dx: Term) -> None:
+        self.dx = dx
+        self._holds: dict[Term, bool] = {dx: True}
+
+    def holds_dx(self, term: Term) -> bool:
+        if term not in self._holds:
+            self._holds[term] = any(map(self.holds_dx, args(term)))
+        return self._holds[term]
+
+    def _around(self, term: Term) -> tuple[tuple[Term, ...], Term, tuple[Term, ...]]:
+        """A product's factors before the one with dx, that one, and those after it."""
+        parts = args(term)
+        at = next(at for at, part in enumerate(parts) if self.holds_dx(part))
+        return parts[:at], parts[at], parts[at + 1 :]
+
+    def _sides(self, term: Term) -> tuple[list[Term], Term, Term, Term]:
+        """A product as `scalars * left * u * right`, where u has dx. A scalar u stands last."""
+        before, u, after = self._around(term)
+        before, after = (before, after) if u.is_Matrix else (before + after, ())
+        scalars = [part for part in before + after if not part.is_Matrix]
+        left, right = (mul(*(part for part in side if part.is_Matrix)) for side in (before, after))
+        return scalars, left, u, right
+
+    def gradient(self, term: Term, g: Term = ONE) -> Term:
+        """The G with `<g, term> = <G, dx>`."""
+        name, operands = head(term), args(term)
+        if term == self.dx:
+            return g
+        if is_zero(g) or not self.holds_dx(term):
+            return zero(shape(self.dx))
+        if name == "add":
+            return add(*(self.gradient(part, g) for part in operands))
+        if name == "mul":
+            scalars, left, u, right = self._sides(term)
+            passed = [transpose(left), g, transpose(right)] if u.is_Matrix else [inner(g, left)]
+            return self.gradient(u, _times(*scalars, *passed))
+        if name == "hadamard":
+            before, u, after = self._around(term)
+            return self.gradient(u, hadamard(g, *before, *after))
+        if name in ADJOINTS:
+            return self.gradient(operands[0], ADJOINTS[name](g, *operands))
+        if name in ("sum", "expectation") and not term.is_Matrix:
+            return mul(g, make(name, self.gradient(operands[0]), *operands[1:]))
+        if name == "sum":
+            return _under_sum(term, g, lambda body: self.gradient(body, g))
+        if name == "block":
+            return self._gradient_of_block(int(operands[0]), operands[1:], g)
+        return self._entry_by_entry(inner(g, term))
+
+    def _gradient_of_block(self, width: int, cells: tuple[Term, ...], g: Term) -> Term:
+        heights, widths = [shape(c)[0] for c in cells[::width]], [shape(c)[1] for c in cells[:width]]
+        picked = (
+            mul(_selector(heights, at // width), g, transpose(_selector(widths, at % width)))
+            for at in range(len(cells))
+        )
+        return add(*map(self.gradient, cells, picked))
+
+    def _entry_by_entry(self, term: Term) -> Term:
+        """The gradient of a scalar, from its value at each matrix with a single 1."""
+        rows, columns = shape(self.dx)
+        j, k = fresh("j", ONE, term), fresh("k", ONE, term)
+        single = _placed_entry(ONE, self.dx, j, k)
+        result = mul(substitute(term, {self.dx: single}), single)
+        for index, size in ((k, columns), (j, rows)):
+            result = result if size is ONE else make("sum", result, index, ONE, size)
+        return result
+
+    def jacobian(self, term: Term) -> Term:
+        """The J with `term = J dx`, where either counts as a column if it is a row."""
+        name, operands = head(term), args(term)
+        if not self.holds_dx(term):
+            return zero((length(term), length(self.dx)))
+        if not self.dx.is_Matrix:
+            return column(substitute(term, {self.dx: ONE}))
+        if not term.is_Matrix:
+            return transpose(column(self.gradient(term)))
+        if term == self.dx:
+            return identity(length(term))
+        if name in ("add", "transpose"):
+            return add(*map(self.jacobian, operands))
+        if name == "hadamard":
+            before, u, after = self._around(term)
+            return _times(diag(hadamard(*before, *after)), self.jacobian(u))
+        if name in ("sum", "expectation"):
+            return make(name, self.jacobian(operands[0]), *operands[1:])
+        if name == "mul":
+            return self._jacobian_of_product(column(term), ONE)
+        if name in ("row", "column"):
+            matrix = transpose(operands[0]) if name == "row" else operands[0]
+            return self._jacobian_of_product(matrix, unit(operands[1], shape(matrix)[1]))
+        return self._row_by_row(column(term))
+
+    def _jacobian_of_product(self, term: Term, v: Term) -> Term:
+        """The Jacobian of `term v`, for a constant column v."""
+        if head(term) == "transpose":
+            term = _one_level_transposed(term.args[0]) or term
+        name, operands = head(term), args(term)
+        if name == "mul":
+            scalars, left, u, right = self._sides(term)
+            if u.is_Matrix:
+                return _times(*scalars, left, self._jacobian_of_product(u, mul(right, v)))
+            return mul(*scalars, mul(left, v), self.jacobian(u))
+        if ONE in shape(term):
+            return _times(transpose(v), self.jacobian(term))
+        if name == "add":
+            return add(*(self._jacobian_of_product(part, v) for part in operands))
+        if name == "diag":
+            return _times(diag(v), self.jacobian(operands[0]))
+        if name == "sum":
+            return _under_sum(term, v, lambda body: self._jacobian_of_product(body, v))
+        return self._row_by_row(mul(term, v))
+
+    def _row_by_row(self, term: Term) -> Term:
+        k = fresh("k", ONE, term)
+        picked = unit(k, length(term))
+        row = transpose(column(self.gradient(term, picked)))
+        return make("sum", mul(picked, row), k, ONE, length(term))
