@@ -38,7 +38,9 @@ _RELATIONS |= {"proportional": r"\propto", "distributed": r"\sim", "up_to_consta
 _CONNECTIVES = {"implies": r" \implies ", "iff": r" \iff ", "all": r", \quad "}
 _FUNCTIONS = {
     **{name: "\\" + name for name in ("exp", "tanh", "sin", "cos", "det")},
-    **{"gamma": r"\Gamma", "trace": r"\operatorname{tr}", "diagonal": r"\operatorname{diag}"},
+    "gamma": r"\Gamma",
+    "trace": r"\operatorname{tr}",
+    "diagonal": r"\operatorname{diag}",
     **{name: rf"\operatorname{{{law.names[0]}}}" for name, law in DISTRIBUTIONS.items()},
     "normal": r"\mathcal{N}",
 }

@@ -12,17 +12,17 @@ _ACCENTS |= {"check": "\u030c", "widehat": "\u0302", "overline": "\u0304", "wide
 _FONTS = {"mathrm", "mathbf", "mathcal", "mathbb", "mathsf", "mathit", "boldsymbol", "text", "operatorname"}
 _SIGNS = {
     **GREEK,
-    **{"top": "T", "lVert": "‖", "rVert": "‖", "|": "‖", "lvert": "|", "rvert": "|", "mid": "|"},
-    **{"sum": "Σ", "prod": "∏", "nabla": "∇", "partial": "∂", "infty": "∞", "odot": "⊙", "cdot": "·"},
-    **{"times": "×", "ge": "≥", "geq": "≥", "le": "≤", "leq": "≤", "ne": "≠", "neq": "≠", "in": "∈"},
-    **{"succeq": "⪰", "succ": "≻", "propto": "∝", "sim": "~", "implies": "⟹", "iff": "⟺", "to": "→"},
-    **{"perp": "⊥", "dots": "…", "ldots": "…", "star": "*", "ast": "*", "dagger": "†", "prime": "'"},
-    **{"langle": "⟨", "rangle": "⟩", "approx": "≈", "{": "{", "}": "}", "_": "_", "%": "%", "&": "&"},
-    **{"#": "#", "$": "$", "begin{bmatrix}": "[", "end{bmatrix}": "]", "\\": ";", "backslash": "\\"},
+    "top": "T", "lVert": "‖", "rVert": "‖", "|": "‖", "lvert": "|", "rvert": "|", "mid": "|",
+    "sum": "Σ", "prod": "∏", "nabla": "∇", "partial": "∂", "infty": "∞", "odot": "⊙", "cdot": "·",
+    "times": "×", "ge": "≥", "geq": "≥", "le": "≤", "leq": "≤", "ne": "≠", "neq": "≠", "in": "∈",
+    "succeq": "⪰", "succ": "≻", "propto": "∝", "sim": "~", "implies": "⟹", "iff": "⟺", "to": "→",
+    "perp": "⊥", "dots": "…", "ldots": "…", "star": "*", "ast": "*", "dagger": "†", "prime": "'",
+    "langle": "⟨", "rangle": "⟩", "approx": "≈", "{": "{", "}": "}", "_": "_", "%": "%", "&": "&",
+    "#": "#", "$": "$", "begin{bmatrix}": "[", "end{bmatrix}": "]", "\\": ";", "backslash": "\\",
     **dict.fromkeys([",", ";", " ", "quad", "qquad"], " "),
     **dict.fromkeys(["left", "right", "!"], ""),
     **{word: word for word in ["log", "ln", "exp", "det", "sin", "cos", "tanh", "arg", "min", "max"]},
-}
+}  # fmt: skip
 _TYPESET_COMMANDS = {"\\" + name for name in [*_SIGNS, *_ACCENTS, *_FONTS, "frac", "sqrt", "vec"]} - {"\\\\"}
 _ACCENT_COMMANDS = {"bold": "boldsymbol", "cal": "mathcal", "bb": "mathbb"}
 _GREEK_COMMANDS = str.maketrans({letter: f"\\{name} " for name, letter in GREEK.items()})
@@ -136,12 +136,9 @@ def _as_unit(text: str) -> str:
 
 def _joined(pieces: list[str]) -> str:
     solid = [at for at, piece in enumerate(pieces) if piece.strip()]
-    for before, at, after in zip([None, *solid], solid, [*solid[1:], None]):
-        beside = [pieces[side] for side in (before, after) if side is not None]
-        apart = (before is None or beside[0] in "+-=([,≥>|‖∝⪰") and (
-            after is None or beside[-1] in "+-=)],≥>‖"
-        )
-        if isinstance(pieces[at], _Fraction) and not apart:
+    beside = ["", *(pieces[at] for at in solid), ""]
+    for before, at, after in zip(beside, solid, beside[2:]):
+        if isinstance(pieces[at], _Fraction) and not (before in "+-=([,≥>∝⪰" and after in "+-=)],≥>∝⪰"):
             pieces[at] = f"({pieces[at]})"
     text = re.sub(r" +", " ", "".join(pieces)).strip()
     return re.sub(r"(?<=[(\[]) | (?=[)\],;])", "", text)
