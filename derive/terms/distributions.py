@@ -6,7 +6,21 @@ from dataclasses import dataclass
 import sympy
 
 from derive.terms import shapes
-from derive.terms.build import add, div, identity, inverse, mul, neg, power, sqrt, sub, transpose
+from derive.terms.build import (
+    add,
+    div,
+    eq,
+    identity,
+    inverse,
+    mul,
+    neg,
+    power,
+    sqrt,
+    sub,
+    total,
+    transpose,
+    zero,
+)
 from derive.terms.nodes import args, define, head, make
 from derive.terms.shapes import HALF, ONE, TWO, Shape, Term, shape
 
@@ -19,6 +33,21 @@ class Distribution:
     density: Callable[..., Term]  # of the draw and the parameters
     mean: Callable[..., Term]
     covariance: Callable[..., Term]
+    domain: Callable[..., list[Term]]  # the claims that the parameters meet; `ge` and `gt` act on each entry
+    support: Callable[[Term], list[Term]] = lambda x: []  # the claims that a draw meets
+    discrete: bool = False  # whether a draw's entries are integers
+
+
+def _positive(*terms: Term) -> list[Term]:
+    return [make("gt", term, zero(shape(term))) for term in terms]
+
+
+def _nonnegative(x: Term) -> list[Term]:
+    return [make("ge", x, zero(shape(x)))]
+
+
+def _between_0_and_1(x: Term) -> list[Term]:
+    return _positive(x, sub(ONE, x))
 
 
 def _exp(term: Term) -> Term:
@@ -56,6 +85,7 @@ DISTRIBUTIONS = {
         _normal_density,
         lambda mean, covariance: mean,
         lambda mean, covariance: covariance,
+        lambda mean, c: [make("succ", c, zero(shape(c)))] if c.is_Matrix else _positive(c),
     ),
     "bernoulli": Distribution(
         ("Bernoulli", "Bern", "Ber"),
@@ -64,6 +94,9 @@ DISTRIBUTIONS = {
         lambda x, p: mul(power(p, x), power(sub(ONE, p), sub(ONE, x))),
         lambda p: p,
         lambda p: mul(p, sub(ONE, p)),
+        _between_0_and_1,
+        lambda x: _nonnegative(x) + _nonnegative(sub(ONE, x)),
+        discrete=True,
     ),
     # A draw is a one-hot vector.
     "categorical": Distribution(
@@ -73,6 +106,9 @@ DISTRIBUTIONS = {
         lambda x, p: _exp(mul(transpose(x), make("log", p))),
         lambda p: p,
         lambda p: sub(make("diag", p), mul(p, transpose(p))),
+        lambda p: [*_positive(p), eq(total(p), ONE)],
+        lambda x: [*_nonnegative(x), eq(total(x), ONE)],
+        discrete=True,
     ),
     "poisson": Distribution(
         ("Poisson", "Poiss", "Pois"),
@@ -81,6 +117,9 @@ DISTRIBUTIONS = {
         lambda x, rate: div(mul(power(rate, x), _exp(neg(rate))), make("factorial", x)),
         lambda rate: rate,
         lambda rate: rate,
+        _positive,
+        _nonnegative,
+        discrete=True,
     ),
     "exponential": Distribution(
         ("Exponential", "Exp"),
@@ -89,6 +128,8 @@ DISTRIBUTIONS = {
         lambda x, rate: mul(rate, _exp(neg(mul(rate, x)))),
         inverse,
         lambda rate: inverse(power(rate, 2)),
+        _positive,
+        _positive,
     ),
     "laplace": Distribution(
         ("Laplace", "Lap"),
@@ -97,6 +138,7 @@ DISTRIBUTIONS = {
         lambda x, mean, b: mul(div(ONE, mul(TWO, b)), _exp(neg(div(make("abs", sub(x, mean)), b)))),
         lambda mean, b: mean,
         lambda mean, b: mul(TWO, power(b, 2)),
+        lambda mean, b: _positive(b),
     ),
     "beta_distribution": Distribution(
         ("Beta", "Bet"),
@@ -109,6 +151,8 @@ DISTRIBUTIONS = {
         ),
         lambda a, b: div(a, add(a, b)),
         lambda a, b: div(mul(a, b), mul(power(add(a, b), 2), add(a, b, ONE))),
+        _positive,
+        _between_0_and_1,
     ),
     "gamma_distribution": Distribution(
         ("Gamma", "Gam"),
@@ -117,6 +161,8 @@ DISTRIBUTIONS = {
         lambda x, a, b: mul(div(power(b, a), _gamma(a)), power(x, sub(a, ONE)), _exp(neg(mul(b, x)))),
         div,
         lambda a, b: div(a, power(b, 2)),
+        _positive,
+        _positive,
     ),
 }
 for _name, _distribution in DISTRIBUTIONS.items():
