@@ -89,6 +89,11 @@ def spelt(formula: str) -> str:
     return _joined(list(_pieces(iter(TOKEN.findall(tight)))))
 
 
+def spelt_phrase(phrase: str) -> str:
+    """Words with LaTeX between dollar signs, such as a step's reason, as plain text."""
+    return re.sub(r"\$([^$]+)\$", lambda formula: spelt(formula[1]), phrase)
+
+
 class _Fraction(str):
     """A quotient, which needs brackets beside a factor."""
 

@@ -1,0 +1,30 @@
+"""Derivations and documents in every format: one document model, and a small writer for each."""
+
+from dataclasses import replace
+
+from derive.render.document import worked
+from derive.render.steps_markdown import steps_markdown
+from derive.render.steps_tex import steps_tex
+from derive.render.text import terminal
+from derive.steps import Working
+from derive.terms.printer import Notation
+
+__all__ = ["Notation", "derivation_latex", "derivation_markdown", "derivation_text"]
+
+_DEFAULT = Notation()
+
+
+def derivation_latex(working: Working, notation: Notation = _DEFAULT, detail: str = "normal") -> str:
+    """A fragment for any document that loads amsmath and amssymb."""
+    return steps_tex(worked(working, notation, detail))
+
+
+def derivation_markdown(working: Working, notation: Notation = _DEFAULT, detail: str = "normal") -> str:
+    return steps_markdown(worked(working, notation, detail))
+
+
+def derivation_text(
+    working: Working, notation: Notation = _DEFAULT, detail: str = "normal", colour: bool = False
+) -> str:
+    shown = worked(working, notation, detail)
+    return terminal(replace(shown, remarks=f"{shown.remarks}\n{shown.verdict}".strip()), colour)

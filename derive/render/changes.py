@@ -1,0 +1,59 @@
+"""Finding what a step changed, and marking it in the printed formula."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from derive.terms import Term, args, head
+from derive.terms.printer import SUM, Notation, Piece, Printer
+
+# Marks stay in a formula as these two characters until a writer turns them into colour.
+START, END = "\x02", "\x03"
+
+
+def marked(before: Term | None, after: Term, notation: Notation) -> str:
+    """The LaTeX of `after`, with marks round the parts that `before` did not have."""
+    places = set() if before is None else set(_changes(before, after))
+    return _Marker(after, notation, places).show(after).text
+
+
+def coloured(formula: str, command: str = "") -> str:
+    """Put each marked part in the braces of a LaTeX command, or with none drop the marks."""
+    return re.sub(
+        f"{START}(.*?){END}", lambda part: f"{command}{{{part[1]}}}" if command else part[1], formula
+    )
+
+
+def _changes(before: Term, after: Term) -> Iterator[tuple[Term, Term]]:
+    """Each changed operand, with the node that holds it."""
+    old, new = args(before) if head(before) == head(after) else (before,), args(after)
+    for action, start, end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes():
+        gone, come = old[start:end], new[new_start:new_end]
+        for at, part in enumerate(come if action != "equal" else ()):
+            twin = gone[at] if len(gone) == len(come) else None
+            if twin is not None and _is_edit(twin, part) and (inner := list(_changes(twin, part))):
+                yield from inner
+            else:
+                yield after, part
+
+
+def _is_edit(old: Term, new: Term) -> bool:
+    """Whether a part is best seen as the old one with a change inside it."""
+    if head(old) != head(new) or not args(new):
+        return False
+    shared = {part for part in args(old) if head(part) != "number"} & set(args(new))
+    return bool(shared) or head(new) not in ("mul", "add", "pow")
+
+
+class _Marker(Printer):
+    def __init__(self, whole: Term, notation: Notation, places: set[tuple[Term, Term]]) -> None:
+        super().__init__(whole, notation)
+        self.places = places
+
+    def show(self, term: Term) -> Piece:
+        piece = super().show(term)
+        if not self.path or (self.path[-1], term) not in self.places:
+            return piece
+        # A product's sign stays outside, where the sum that holds it can see it.
+        sign = "-" if piece.text.startswith("-") and piece.level > SUM else ""
+        return Piece(sign + START + coloured(piece.text.removeprefix(sign)) + END, piece.level)

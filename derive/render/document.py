@@ -1,0 +1,75 @@
+"""The document model that every writer reads."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypeAlias
+
+from derive.render.drawing import Drawing
+from derive.render.givens import givens
+from derive.render.lines import Line, in_notation, lines_of
+from derive.steps import Working
+from derive.terms.printer import Notation
+
+if TYPE_CHECKING:
+    from derive.render.prose import Prose
+
+MADE_BY = "Made by derive. Edit the worksheet, as the next build replaces this file."
+
+
+@dataclass(frozen=True)
+class Worked:
+    """A derivation, or the part of one that fits on a slide."""
+
+    lines: tuple[Line, ...]
+    declarations: tuple[str, ...]  # written as comments, so that `derive check` can read the output
+    remarks: str = ""  # what it assumes, and its closing notes
+    verdict: str = ""  # how its steps were checked
+    name: str = ""  # of its own files
+    resumes: bool = False  # its first line repeats the last of the slide before
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    drawing: Drawing
+    caption: str
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    title: str
+    lines: tuple[tuple[int, str], ...]  # each formula with its depth of indentation
+
+
+Block: TypeAlias = "Prose | Worked | Figure | Algorithm"
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: str  # from the output folder
+    content: bytes
+
+
+@dataclass
+class Document:
+    name: str  # of its files, and of the folder for its fragments and pictures
+    title: str
+    author: str = ""
+    font: str = ""  # for scripts that TeX's own fonts lack
+    blocks: list[Block] = field(default_factory=list)
+    pictures: dict[str, Picture] = field(default_factory=dict)  # by the address that the prose gives
+
+
+def worked(working: Working, notation: Notation, detail: str = "normal") -> Worked:
+    notation = replace(notation, layout=working.context.layout or notation.layout)
+    declarations = ["reset", *(given.declaration for given in givens(working.context, notation))]
+    if notation.layout and not working.context.layout:
+        declarations.append(f"layout: {notation.layout}")
+    assumes = [f"Assumes: {'; '.join(working.assumes)}"] if working.assumes else []
+    remarks = " ".join(sentence(in_notation(remark, notation)) for remark in [*assumes, *working.notes])
+    tested = any(step.verdict.status != "proved" for step in working.steps)
+    verdict = "Each step is proved, or tested where it says so." if tested else "Every step is proved."
+    return Worked(tuple(lines_of(working.steps, notation, detail)), tuple(declarations), remarks, verdict)
+
+
+def sentence(phrase: str, stop: str = ".") -> str:
+    return phrase[:1].upper() + phrase[1:].rstrip(".") + stop

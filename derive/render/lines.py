@@ -1,0 +1,171 @@
+"""A derivation's steps as printed lines, and the lines as rows aligned on their signs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from derive.render.breaking import broken, height, width
+from derive.render.changes import coloured, marked
+from derive.steps import Kind, Step
+from derive.terms import Term, args, head
+from derive.terms.printer import Notation, latex
+
+FORMULA_WIDTH = 28.0  # ems, in every format; the reasons stand to the right of it
+REASON_LETTERS = 30  # to a line of a reason
+_LEFT_WIDTH = 8.5  # a wider left side gets a row of its own
+_SIGNS = {
+    "equal": "=",
+    "constant": "=",
+    "proportional": r"\propto",
+    "equivalent": r"\iff",
+    "implied": r"\implies",
+}
+CONNECTIVES = (r"\iff", r"\implies")
+
+
+@dataclass(frozen=True)
+class Line:
+    left: str  # empty unless the line opens a chain
+    sign: str  # empty for an expression or a claim that stands alone
+    right: str  # with marks round what changed
+    reason: str
+    boxed: bool = False
+    blank: bool = False  # for the student to fill in
+    substeps: tuple["Line", ...] = ()
+
+    @property
+    def opens(self) -> bool:
+        return bool(self.left) or not self.sign
+
+
+class Row(NamedTuple):
+    left: str
+    right: str
+
+
+def lines_of(steps: Sequence[Step], notation: Notation, detail: str = "normal") -> list[Line]:
+    shown = list({"brief": _folded, "normal": iter, "full": _unfolded}[detail](steps))
+    lines = list(_printed(shown, notation, None, False))
+    for at in reversed(range(len(lines) - 1)):
+        first, second = lines[at : at + 2]
+        # A short opening expression becomes the left side of the line after it.
+        joins = not first.sign and not second.opens and second.sign not in CONNECTIVES
+        if joins and width(first.right) <= _LEFT_WIDTH:
+            lines[at : at + 2] = [replace(second, left=first.right)]
+    return lines
+
+
+def _opens(step: Step) -> bool:
+    return step.left is not None or step.kind in ("start", "statement")
+
+
+def _printed(
+    steps: Sequence[Step], notation: Notation, before: Term | None, constant: bool
+) -> Iterator[Line]:
+    for step, following in zip(steps, [*steps[1:], None]):
+        left, term, sign = step.left, step.expr, _SIGNS.get(step.kind, "")
+        goes_on = (
+            following is not None and not _opens(following) and _SIGNS[following.kind] not in CONNECTIVES
+        )
+        if not sign and left is None and head(term) == "eq" and goes_on:
+            left, term = args(term)
+        substeps = tuple(_printed(step.substeps, notation, before, constant and not _opens(step)))
+        # Once a constant is dropped, each later line of the chain is short of one too.
+        constant = step.kind == "constant" or (constant and not _opens(step) and step.kind == "equal")
+        right = marked(None if _opens(step) else before, term, notation) + r" + \text{const}" * constant
+        reason = in_notation(step.reason, notation) + " (tested)" * (step.verdict.status == "tested")
+        written = "" if left is None else latex(left, notation)
+        yield Line(written, sign or "=" * bool(written), right, reason, step.boxed, substeps=substeps)
+        before = term
+
+
+def in_notation(phrase: str, notation: Notation) -> str:
+    """The engine words its reasons in the default notation."""
+    mark = notation.transpose
+    phrase = re.sub(r"\^(\\top\b|\{\\top\})", lambda _: mark if mark == "'" else "^" + mark, phrase)
+    return re.sub(
+        r"\\log\b", lambda _: "\\" + notation.log, phrase.replace(r"-\top", "-T" if mark == "T" else r"-\top")
+    )
+
+
+def _folded(steps: Sequence[Step]) -> Iterator[Step]:
+    """Only the first, boxed and last lines of each chain, with the others as their substeps."""
+    run: list[Step] = []
+    for step, following in zip(steps, [*steps[1:], None]):
+        run.append(step)
+        if _opens(step) or step.boxed or following is None or _opens(following) or _turns(step, following):
+            weakest: list[Kind] = [other.kind for other in run if other.kind not in ("equal", "equivalent")]
+            reason = "; ".join(other.reason for other in run) if len(run) < 3 else f"in {len(run)} steps"
+            verdict = next((other.verdict for other in run if other.verdict.status != "proved"), step.verdict)
+            whole = replace(step, kind=(weakest or [step.kind])[0], reason=reason, verdict=verdict)
+            yield replace(whole, substeps=tuple(run)) if len(run) > 1 else step
+            run = []
+
+
+def _turns(step: Step, following: Step) -> bool:
+    return following.kind != step.kind and following.kind not in ("equal", "equivalent")
+
+
+def _unfolded(steps: Sequence[Step]) -> Iterator[Step]:
+    for before, step in zip([None, *steps], steps):
+        inner = list(_unfolded(step.substeps))
+        if any(map(_opens, inner)) or _opens(step):
+            # Side calculations interrupt the chain, which is taken up again from its last line.
+            yield from inner
+            if before and not _opens(step):
+                yield replace(before, kind="start", left=None, reason="from above", boxed=False, substeps=())
+        elif inner and inner[-1].expr == step.expr:
+            yield from inner[:-1]
+            step = replace(inner[-1], boxed=step.boxed)
+        else:
+            yield from inner
+        yield replace(step, substeps=())
+
+
+def chains(lines: Sequence[Line]) -> list[list[Line]]:
+    found: list[list[Line]] = []
+    for line in lines:
+        if line.opens or not found:
+            found.append([])
+        found[-1].append(line)
+    return found
+
+
+def aligned(chain: Sequence[Line], room: float = FORMULA_WIDTH) -> list[list[Row]]:
+    """The rows of each line of a chain, broken to fit beside one shared left column."""
+    lefts = [line.sign if line.sign in CONNECTIVES else line.left for line in chain]
+    room -= max(width(left) * (width(left) <= _LEFT_WIDTH) for left in lefts)
+    return [_rows(line, left, room, alone=len(chain) == 1) for line, left in zip(chain, lefts)]
+
+
+def _rows(line: Line, left: str, room: float, alone: bool) -> list[Row]:
+    sign = f"{line.sign} " if line.sign and line.sign not in CONNECTIVES else ""
+    right = coloured(line.right) if line.boxed else line.right
+    if line.left and alone and not line.blank and (line.boxed or width(left) > _LEFT_WIDTH):
+        left, sign, right, room = "", "", f"{left} {sign}{right}", FORMULA_WIDTH
+    above = [Row("", row) for row in broken(left, room)] if width(left) > _LEFT_WIDTH else []
+    rows = broken(right, room - width(sign) - line.boxed)
+    if line.blank:
+        rows = [rf"\underline{{\hspace{{{min(max(width(right) + 4, 10), room - 2):.0f}em}}}}"]
+    elif line.boxed:
+        stacked = r"\begin{aligned} & " + r" \\ & ".join(rows) + r" \end{aligned}"
+        rows = [rf"\boxed{{{stacked if len(rows) > 1 else rows[0]}}}"]
+    return [*above, Row("" if above else left, sign + rows[0]), *(Row("", row) for row in rows[1:])]
+
+
+def line_height(line: Line, rows: Sequence[Row]) -> float:
+    letters = len(re.sub(r"\\[a-zA-Z]+|[${}^_]", "", line.reason))
+    reason = 1.0 * -(-letters // REASON_LETTERS) + 0.55 + 0.3 * (r"\frac" in line.reason)
+    heights = [height(row.left + row.right) + 0.8 * line.blank for row in rows]
+    return sum(heights[:-1]) + max(heights[-1], reason)
+
+
+def resumed(chain: Sequence[Line]) -> Line:
+    """The last line of a chain, as the first line of its continuation."""
+    last, opening = chain[-1], chain[0]
+    left = opening.left if width(opening.left) <= _LEFT_WIDTH and last.sign not in CONNECTIVES else ""
+    sign = r"\propto" if any(line.sign == r"\propto" for line in chain) else "="
+    return replace(
+        last, left=left, sign=sign * bool(left), right=coloured(last.right), substeps=(), boxed=False
+    )

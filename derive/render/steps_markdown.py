@@ -1,0 +1,58 @@
+"""A derivation as Markdown whose mathematics renders on GitHub and in Jupyter, Quarto and Marp."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from derive.render.changes import coloured
+from derive.render.document import Worked, sentence
+from derive.render.lines import CONNECTIVES, Line, aligned, chains, resumed
+
+HIGHLIGHT = r"\textcolor{#1a7fd4}"  # legible on light and dark pages
+# GitHub bans `\operatorname`, and reads the others as Markdown before it sees the mathematics.
+_PORTABLE = {
+    r"\operatorname": r"\mathrm",
+    "*": r"\ast ",
+    r"\{": r"\lbrace ",
+    r"\}": r"\rbrace ",
+    r"\\ ": "\\\\\n",
+}
+
+
+def portable(formula: str) -> str:
+    return re.sub("|".join(map(re.escape, _PORTABLE)), lambda found: _PORTABLE[found[0]], formula).strip()
+
+
+def escaped(text: str) -> str:
+    return re.sub(r"[\\`*_<\[\]|$]", r"\\\g<0>", text)
+
+
+def phrase(text: str) -> str:
+    """Words with LaTeX between dollar signs."""
+    parts = re.split(r"\$([^$]+)\$", text)
+    return "".join(f"${portable(part)}$" if at % 2 else escaped(part) for at, part in enumerate(parts))
+
+
+def displays(worked: Worked, room: float = 36.0) -> Iterator[tuple[Line, str]]:
+    """Each line as a formula that stands alone, with its chain's left side again if that is short."""
+    for chain in chains(worked.lines):
+        for at, line in enumerate(chain):
+            if at and line.sign not in CONNECTIVES and (again := resumed(chain[: at + 1])).left:
+                line = replace(line, left=again.left, sign=again.sign)
+            (rows,) = aligned([line], room)
+            cells = [f"{row.left} {'&' * (len(rows) > 1)}{row.right}".strip() for row in rows]
+            yield (
+                line,
+                cells[0]
+                if len(cells) == 1
+                else r"\begin{aligned} " + r" \\ ".join(cells) + r" \end{aligned}",
+            )
+
+
+def steps_markdown(worked: Worked) -> str:
+    parts = ["\n".join(f"<!-- derive: {line.replace('--', '- -')} -->" for line in worked.declarations)]
+    for line, formula in displays(worked):
+        if line.reason:
+            parts.append(phrase(sentence(line.reason, ":")))
+        parts.append(f"$$\n{portable(coloured(formula, HIGHLIGHT))}\n$$")
+    return "\n\n".join(filter(None, [*parts, phrase(worked.remarks)]))

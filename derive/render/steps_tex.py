@@ -1,0 +1,62 @@
+"""A derivation as LaTeX that needs only amsmath and amssymb."""
+
+import re
+
+from derive.render.breaking import width
+from derive.render.changes import coloured
+from derive.render.document import Worked
+from derive.render.lines import CONNECTIVES, Line, Row, aligned, chains
+
+_FULL_WIDTH = 39.0  # ems: a row that cannot be broken is shrunk to this
+_ESCAPES = str.maketrans(
+    {
+        **{sign: "\\" + sign for sign in "%&_#${}"},
+        "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}",
+        "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}",
+    }
+)  # fmt: skip
+
+
+def escaped(text: str) -> str:
+    return re.sub(r"(?<=[-,`'])(?=[-,`'])|(?<=[!?])(?=`)", "{}", text.translate(_ESCAPES))
+
+
+def phrase(text: str) -> str:
+    """Words with LaTeX between dollar signs."""
+    return "".join(
+        part if at % 2 else escaped(part) for at, part in enumerate(re.split(r"(\$[^$]+\$)", text))
+    )
+
+
+def steps_tex(worked: Worked, highlight: str = "", overlay: int | None = None) -> str:
+    """`highlight` is the command for what changed. With `overlay`, Beamer reveals the lines from it on."""
+    parts = [f"% derive: {declaration}" for declaration in worked.declarations]
+    for chain in chains(worked.lines):
+        rows = []
+        for line, own in zip(chain, aligned(chain)):
+            command = highlight if overlay is None else rf"\alert<{overlay}>"
+            rows += [_row(row, line, row is own[-1], command, overlay) for row in own]
+            overlay = overlay and overlay + 1
+        parts += [r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}"]
+    if worked.remarks:
+        parts.append(_revealed(phrase(worked.remarks), overlay and overlay - 1))
+    return "\n".join(parts)
+
+
+def _row(row: Row, line: Line, last: bool, highlight: str, overlay: int | None) -> str:
+    left, right = row.left, coloured(row.right, highlight)
+    if width(left + row.right) > _FULL_WIDTH and r"\begin" not in right and highlight:
+        right = rf"\resizebox{{{_FULL_WIDTH - width(left):.0f}em}}{{!}}{{$\displaystyle {{}}{right}$}}"
+    if overlay and overlay > 1:
+        # A cell in braces no longer sees the cell beside it, so its sign is given something to follow.
+        left, right = left + "{}" * (left in CONNECTIVES), "{}" * (not right.startswith("-")) + right
+    gap = " " if left or not line.sign or line.sign in CONNECTIVES else ""
+    text = f"{_revealed(left, overlay)}{' ' * bool(left)}&{gap}{_revealed(right, overlay)}"
+    if last and line.reason:
+        reason = _revealed(phrase(line.reason), overlay)
+        text += "\n" + rf"    \tag*{{\parbox{{0.3\linewidth}}{{\raggedright\footnotesize {reason}}}}}"
+    return "  " + text
+
+
+def _revealed(text: str, overlay: int | None) -> str:
+    return rf"\uncover<{overlay}->{{{text}}}" if text and overlay and overlay > 1 else text
