@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from derive.terms import (
+    MINUS_ONE,
     ONE,
     ZERO,
     Term,
@@ -127,4 +128,5 @@ def build(name: str, operands: Sequence[Term]) -> Term:
 
 def size(term: Term) -> int:
     """Roughly how many marks it takes to write the term."""
-    return (head(term) != "mul") + sum(map(size, args(term)))
+    marks = len(term.args) - 1 if head(term) == "add" else head(term) != "mul" and term is not MINUS_ONE
+    return int(marks) + sum(map(size, args(term)))

@@ -1,10 +1,10 @@
 """The notation in which rules are written: Python's own, parsed but never run.
 
 `A * B`, `A + B`, `A - B`, `a / b`, `A ** p`, `A.T`, `A.I` (the inverse), whole numbers, and any operation by
-name, as in `trace(A)`; `add(...)` has any operands. A capital stands for any term, a small letter for a scalar.
-Scalar factors and summands match in any order, and a variable may stand for a run of matrices in a product.
-A sum or product that is the whole pattern may match part of a longer one. Inside a pattern it must match all,
-and its last variable takes what is left.
+name, as in `trace(A)`; `add(...)` has any operands. A capital stands for any term, a small letter for a
+scalar. Scalar factors and summands match in any order, and a variable may stand for a run of matrices in a
+product. A sum or product that is the whole pattern may match part of a longer one. Inside a pattern it must
+match all, and its last variable takes what is left.
 """
 
 import ast
@@ -19,13 +19,20 @@ ASSOCIATIVE = ("add", "mul", "hadamard")
 
 
 class Pattern(NamedTuple):
-    head: str  # an operation, "variable", "number" or "any"
+    head: str  # an operation, "variable" or "any"
     parts: tuple["Pattern", ...] = ()
-    value: Term = None  # a variable's name, or a number
+    value: Term = None  # a variable's name, or the one term that matches
 
 
 def parse(text: str) -> Pattern:
     return _from_syntax(ast.parse(text, mode="eval").body)
+
+
+def literal(term: Term) -> Pattern:
+    """The pattern of exactly this term."""
+    if head(term) in ASSOCIATIVE:
+        return _joined(head(term), *map(literal, term.args))
+    return Pattern(head(term), value=term)
 
 
 def _joined(name: str, *parts: Pattern) -> Pattern:
@@ -63,6 +70,10 @@ def _from_syntax(node: ast.expr) -> Pattern:
     raise ValueError(f"not a pattern: {ast.unparse(node)}")
 
 
+def operations(pattern: Pattern) -> set[str]:
+    return {pattern.head}.union(*map(operations, pattern.parts)) - {"variable", "any"}
+
+
 def fill(pattern: Pattern, bound: Bindings) -> Term:
     """The term that a pattern describes."""
     if pattern.head in ("variable", "number"):
@@ -75,7 +86,7 @@ def match(pattern: Pattern, term: Term, bound: Bindings) -> Iterator[Bindings]:
     if pattern.head == "variable":
         if bound.get(pattern.value, term) == term and not (term.is_Matrix and pattern.value.islower()):
             yield {**bound, pattern.value: term}
-    elif pattern.head == "number":
+    elif pattern.value is not None:
         if term == pattern.value:
             yield bound
     elif pattern.head == head(term):

@@ -7,12 +7,13 @@ from functools import cached_property
 from types import SimpleNamespace
 
 from derive.engine.monomials import build
-from derive.engine.patterns import Pattern, fill, match_part, parse
+from derive.engine.patterns import Pattern, fill, match_part, operations, parse
 from derive.errors import LimitError
-from derive.terms import BINDERS, DERIVATIVES, Context, Term, args, has, head
+from derive.terms import BINDERS, DERIVATIVES, Context, Term, args, has, head, is_reciprocal, subterms
 from derive.terms.printer import latex
 
 MOST_REWRITES = 2000
+MOST_MOVES = 60
 
 
 class Match(SimpleNamespace):
@@ -23,13 +24,19 @@ class Match(SimpleNamespace):
 class Rule:
     name: str
     reason: str  # what a lecturer would say; <A> stands for the LaTeX of what A matched
-    pattern: str  # in the notation of `patterns`
+    pattern: str | Pattern  # in the notation of `patterns`
     result: str | Callable[[Match], Term | None]  # None declines the match
     condition: Mapping[str, str] | Callable[[Match], object] = field(default_factory=dict)  # or properties
+    in_denominators: bool = True
 
     @cached_property
     def left(self) -> Pattern:
-        return parse(self.pattern)
+        return parse(self.pattern) if isinstance(self.pattern, str) else self.pattern
+
+    @cached_property
+    def heads(self) -> set[str]:
+        """The operations that a term must hold for the rule to apply."""
+        return operations(self.left)
 
     @cached_property
     def right(self) -> Callable[[Match], Term | None]:
@@ -79,6 +86,9 @@ class Rewriter:
             self._done[term] = self._done[result] = result
         return self._done[term]
 
+    def could_change(self, heads: set[str]) -> bool:
+        return any(rule.heads <= heads for rule in self.rules)
+
     def _at_top(self, term: Term) -> Term | None:
         for rule in self._by_head.get(head(term), ()):
             if applied := rule.apply(term, self.context):
@@ -90,6 +100,8 @@ class Rewriter:
 
     def _inside(self, term: Term) -> Term:
         name, old = head(term), args(term)
+        if not old or (is_reciprocal(term) and not all(rule.in_denominators for rule in self.rules)):
+            return term
         if name in DERIVATIVES and old[1].is_Matrix and self.context.declared(old[1]):
             # Under a derivative every entry of the variable is free, whatever is declared of it.
             inner = Rewriter(self.rules, Context())
@@ -102,7 +114,7 @@ class Rewriter:
 
     def reason(self) -> str:
         sentences = list(dict.fromkeys(rule.sentence(found) for rule, found in self.used))
-        return " and ".join(sentences) if len(sentences) < 3 else self.used[0][0].name
+        return " and ".join(sentences) if 0 < len(sentences) < 3 else self.rules[0].name
 
 
 def rewritten(term: Term, rules: Sequence[Rule], context: Context) -> Term:
@@ -110,15 +122,28 @@ def rewritten(term: Term, rules: Sequence[Rule], context: Context) -> Term:
     return Rewriter(rules, context)(term)
 
 
-def moves(term: Term, rules: Sequence[Rule], context: Context) -> Iterator[tuple[Term, str]]:
-    """Lines and their reasons. Each uses the first rules that apply and share a name, wherever they do."""
+def _lines(term: Term, rules: Sequence[Rule], context: Context) -> Iterator[tuple[Term, Rewriter]]:
     named: dict[str, list[Rule]] = {}
     for rule in rules:
         named.setdefault(rule.name, []).append(rule)
     rewriters = [Rewriter(group, context) for group in named.values()]
     seen = {term}
-    while mover := next((rewriter for rewriter in rewriters if rewriter(term) not in seen), None):
-        term = mover(term)
-        seen.add(term)
-        yield term, mover.reason() if mover.used else mover.rules[0].name
+    while len(seen) <= MOST_MOVES:
+        heads = set(map(head, subterms(term)))
+        mover = next((one for one in rewriters if one.could_change(heads) and one(term) not in seen), None)
+        if mover is None:
+            return
+        seen.add(term := mover(term))
+        yield term, mover
         mover.used.clear()
+    raise LimitError(f"this takes more than {MOST_MOVES} steps; split it into parts")
+
+
+def moves(term: Term, rules: Sequence[Rule], context: Context) -> Iterator[tuple[Term, str]]:
+    """Lines and their reasons. Each uses the first rules that apply and share a name, wherever they do."""
+    return ((line, mover.reason()) for line, mover in _lines(term, rules, context))
+
+
+def last_line(term: Term, rules: Sequence[Rule], context: Context) -> Term:
+    """Where `moves` ends."""
+    return [term, *(line for line, _ in _lines(term, rules, context))][-1]

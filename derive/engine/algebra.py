@@ -1,0 +1,124 @@
+"""Expanding and simplifying, silently on terms and step by step on a chain."""
+
+from collections.abc import Iterator, Sequence
+
+from derive.engine.chain import Chain
+from derive.engine.collecting import common_factor, like_terms, opened
+from derive.engine.givens import defined_in, folding, hypotheses, unfolding
+from derive.engine.laws import EXPANDING, FACTORING, FRACTIONS, OPENING, TIDYING
+from derive.engine.moments import MOMENTS
+from derive.engine.monomials import Monomial, size, transposed
+from derive.engine.rules import Rule, last_line, moves, rewritten
+from derive.errors import LimitError
+from derive.steps import Working
+from derive.terms import Context, Term, add, depends_on, head, subterms, summands
+
+Path = list[tuple[Term, str]]
+
+
+def tidy(term: Term, context: Context) -> Term:
+    """With transposes taken inwards, factors cancelled and like terms merged, but nothing multiplied out."""
+    return rewritten(term, TIDYING, context)
+
+
+def expanded(term: Term, context: Context) -> Term:
+    return last_line(term, EXPANDING, context)
+
+
+def factored(term: Term, context: Context) -> Term:
+    return rewritten(tidy(term, context), (*TIDYING, *FACTORING), context)
+
+
+def folded(term: Term, context: Context) -> Term:
+    """With defined symbols in place of what they stand for."""
+    return last_line(term, folding(context), context)
+
+
+def collected(term: Term, variable: Term, context: Context) -> Term:
+    """Multiplied out, with one term for each way in which the variable occurs: `x^T (A + B) x + b^T x + c`."""
+
+    def varies(part: Term) -> bool:
+        return depends_on(part, variable)
+
+    def variable_last(part: Term) -> Term:
+        parts = opened(part)
+        if part.is_Matrix or not parts.chain or varies(parts.chain[-1]) or not varies(parts.chain[0]):
+            return part
+        return tidy(
+            Monomial(parts.number, parts.powers, tuple(map(transposed, parts.chain[::-1]))).term(), context
+        )
+
+    def occurrence(parts: Monomial) -> tuple[Term, ...]:
+        parts = opened(parts.term())
+        return *(pair for pair in parts.powers.items() if varies(pair[0])), *filter(varies, parts.chain)
+
+    groups = like_terms(add(*map(variable_last, summands(expanded(term, context)))), occurrence)
+    return add(
+        *(common_factor(group, varies) if group[1:] and varies(group[0]) else add(*group) for group in groups)
+    )
+
+
+def _routes(term: Term, context: Context) -> Iterator[list[Sequence[Rule]]]:
+    """The ways to try, plainest first. Each is some tables to be used in turn."""
+    definitions, given, fold = (
+        unfolding(defined_in(term, context), context),
+        hypotheses(context),
+        folding(context),
+    )
+    for first in ([], definitions) if definitions else ([],):
+        for known in ([], given) if given else ([],):
+            tidying = (*known, *first, *TIDYING, *MOMENTS, *OPENING)
+            closing = (*TIDYING, *FACTORING, *FRACTIONS)
+            yield [tidying, closing, fold]
+            yield [(*tidying, *EXPANDING), closing, fold]
+
+
+def _cost(term: Term, context: Context) -> tuple[int, int, int]:
+    """What is still to be worked out, the length with definitions written out, and the length as it stands."""
+    unfolded = context.unfold(term)
+    pending = sum(
+        size(part) ** 2 for part in subterms(unfolded) if head(part) in ("expectation", "covariance")
+    )
+    return pending, size(unfolded), size(term)
+
+
+def _simplest_path(term: Term, context: Context) -> Path:
+    best: Path = [(term, "")]
+    for route in _routes(term, context):
+        path = [(term, "")]
+        try:
+            for rules in route:
+                path += moves(path[-1][0], rules, context)
+        except LimitError:
+            pass  # the lines so far still count
+        end = min(range(len(path)), key=lambda at: _cost(path[at][0], context))
+        best = min(best, path[: end + 1], key=lambda one: (_cost(one[-1][0], context), len(one)))
+    return best[1:]
+
+
+def simplest(term: Term, context: Context) -> Term:
+    """The shortest form found."""
+    return [(term, ""), *_simplest_path(term, context)][-1][0]
+
+
+def expand_line(chain: Chain) -> None:
+    chain.apply(EXPANDING)
+
+
+def simplify_line(chain: Chain) -> None:
+    chain.follow(_simplest_path(chain.line, chain.context))
+
+
+def expand(term: Term, context: Context) -> Working:
+    """Substitute the definitions, multiply out, and collect like terms."""
+    chain = Chain(context)
+    chain.start(term)
+    chain.apply([*unfolding(defined_in(term, context), context), *EXPANDING, *MOMENTS])
+    return chain.finish(question=term)
+
+
+def simplify(term: Term, context: Context) -> Working:
+    chain = Chain(context)
+    chain.start(term)
+    simplify_line(chain)
+    return chain.finish(question=term)

@@ -1,0 +1,170 @@
+"""Means and covariances of affine and quadratic forms."""
+
+from derive.engine.collecting import opened
+from derive.engine.monomials import Monomial, product, transposed
+from derive.engine.rules import Match, Rule
+from derive.terms import (
+    DISTRIBUTIONS,
+    ONE,
+    Context,
+    Moments,
+    Term,
+    add,
+    args,
+    free_symbols,
+    head,
+    identity,
+    make,
+    mul,
+    shape,
+    summands,
+    zero,
+)
+
+
+def _sources(term: Term, context: Context) -> set[Term]:
+    """The random symbols that a term's value depends on, directly or through a model."""
+    if head(term) in ("expectation", "covariance"):
+        return set()
+    if head(term) != "symbol" or term in context.definitions:
+        parts = args(term) or [context.unfold(term)] * (term in context.definitions)
+        return set().union(*(_sources(part, context) for part in parts))
+    for model in context.models:
+        if free_symbols(model.variable)[0] == term:
+            return {term} | _sources(model.distribution, context)
+    return {term} & set(context.random)
+
+
+def _declared(variable: Term, context: Context) -> Moments:
+    for model in context.models:
+        if model.variable == variable:
+            law, parameters = DISTRIBUTIONS[head(model.distribution)], model.distribution.args
+            mean, spread = law.mean(*parameters), law.covariance(*parameters)
+            if _sources(model.distribution, context):  # the laws of total expectation and covariance
+                return Moments(_mean(mean), add(_mean(spread), _covariance(mean, mean)))
+            return Moments(mean, spread)
+    return context.random.get(variable, Moments())
+
+
+def _mean(term: Term) -> Term:
+    return make("expectation", term)
+
+
+def _covariance(left: Term, right: Term) -> Term:
+    return make("covariance", left, right)
+
+
+def _peeled(term: Term, context: Context) -> tuple[Term, list[Term], Term, list[Term]]:
+    """A product as a fixed scalar, fixed matrices, a random middle, and fixed matrices."""
+    parts = opened(term)
+    random = {base: times for base, times in parts.powers.items() if _sources(base, context)}
+    scalar = Monomial(
+        parts.number, {base: k for base, k in parts.powers.items() if base not in random}
+    ).term()
+    places = [at for at, matrix in enumerate(parts.chain) if _sources(matrix, context)]
+    if not places:
+        return scalar, list(parts.chain), Monomial(ONE, random).term(), []
+    middle = Monomial(ONE, random, parts.chain[places[0] : places[-1] + 1]).term()
+    return scalar, list(parts.chain[: places[0]]), middle, list(parts.chain[places[-1] + 1 :])
+
+
+def _mean_of_product(m: Match) -> Term:
+    scalar, left, middle, right = _peeled(m.term.args[0], m.context)
+    return product(scalar, *left, _mean(middle), *right)
+
+
+def _second_moment(m: Match) -> Term | None:
+    """E[u^T A v], or E[u v^T], from the means and the covariance."""
+    parts = opened(m.A)
+    scalars = [base for base, k in parts.powers.items() for _ in range(k.p if k in (1, 2) else 3)]
+    factors = list(parts.chain) or scalars
+    if parts.number is not ONE or len(factors) < 2 or (scalars and (parts.chain or len(scalars) > 2)):
+        return None
+    (first, *between, last), middle = factors, mul(ONE, *factors[1:-1])
+    if _sources(middle, m.context):
+        return None
+    if shape(first)[0] is ONE and shape(last)[1] is ONE:
+        spread = mul(*between, _covariance(last, transposed(first)))
+        return add(
+            make("trace", spread) if spread.is_Matrix else spread, mul(_mean(first), middle, _mean(last))
+        )
+    if shape(first)[1] is ONE and not between:
+        return add(_covariance(first, transposed(last)), mul(_mean(first), _mean(last)))
+    return None
+
+
+def _without_constants(m: Match) -> Term:
+    sides = [[part for part in summands(side) if _sources(part, m.context)] for side in m.term.args]
+    return _covariance(*(add(*side) for side in sides)) if all(sides) else zero(shape(m.term))
+
+
+def _covariance_of_products(m: Match) -> Term | None:
+    maps, middles = [], []
+    for side in m.term.args:
+        scalar, left, middle, right = _peeled(side, m.context)
+        if right and not side.is_Matrix and not left:
+            left, middle, right = [transposed(mul(*right))], transposed(middle), []
+        if right or shape(middle)[1] is not ONE:
+            return None
+        maps.append(product(scalar, *left, identity(shape(middle)[0])))
+        middles.append(middle)
+    return product(maps[0], _covariance(*middles), transposed(maps[1]))
+
+
+def _independent(m: Match) -> bool:
+    modelled = {free_symbols(model.variable)[0] for model in m.context.models}
+
+    def apart(u: Term, v: Term) -> bool:
+        declared = [(a, b) for a, moments in m.context.random.items() for b in moments.independent_of]
+        return (u, v) in declared or (v, u) in declared or (u != v and {u, v} <= modelled)
+
+    return all(apart(u, v) for u in _sources(m.A, m.context) for v in _sources(m.B, m.context))
+
+
+def _bilinear(m: Match) -> Term:
+    return add(*(_covariance(left, right) for left in summands(m.A) for right in summands(m.B)))
+
+
+_LINEAR, _COV = "expectation is linear", r"\operatorname{Cov}"
+MOMENTS = (
+    Rule("use the model", "the mean of $<A>$", "expectation(A)", lambda m: _declared(m.A, m.context).mean),
+    Rule(
+        "use the model",
+        "the covariance of $<A>$",
+        "covariance(A, A)",
+        lambda m: _declared(m.A, m.context).covariance,
+    ),
+    Rule(_LINEAR, _LINEAR, "expectation(A)", "A", lambda m: not _sources(m.A, m.context)),
+    Rule(_LINEAR, _LINEAR, "expectation(A + B)", "expectation(A) + expectation(B)"),
+    Rule(_LINEAR, _LINEAR, "expectation(A.T)", "expectation(A).T"),
+    Rule(_LINEAR, _LINEAR, "expectation(trace(A))", "trace(expectation(A))"),
+    Rule(_LINEAR, _LINEAR, "expectation(mul(...))", _mean_of_product),
+    Rule(
+        "take the second moment",
+        rf"$\mathbb{{E}}[u v^\top] = {_COV}[u, v] + \mathbb{{E}}[u] \mathbb{{E}}[v]^\top$",
+        "expectation(A)",
+        _second_moment,
+        lambda m: m.A.is_Matrix or not opened(m.A).chain,
+    ),
+    Rule(
+        "take the second moment",
+        rf"$\mathbb{{E}}[u^\top A v] = \operatorname{{tr}}(A {_COV}[v, u]) + \mathbb{{E}}[u]^\top A \mathbb{{E}}[v]$",
+        "expectation(A)",
+        _second_moment,
+    ),
+    Rule("drop the constants", "a constant has no covariance", "covariance(A, B)", _without_constants),
+    Rule(
+        "use independence",
+        "$<A>$ and $<B>$ are independent",
+        "covariance(A, B)",
+        lambda m: zero(shape(m.term)),
+        _independent,
+    ),
+    Rule(
+        "take out the matrices",
+        rf"${_COV}[A u, B v] = A {_COV}[u, v] B^\top$",
+        "covariance(A, B)",
+        _covariance_of_products,
+    ),
+    Rule("split the covariance", "covariance is bilinear", "covariance(A, B)", _bilinear),
+)
