@@ -22,6 +22,7 @@ _WIDTHS = {
 }
 _OPENS = re.compile(r"[(\[]|\\l[Vv]ert|\\left\.")
 _CLOSES = re.compile(r"[)\]]|\\r[Vv]ert|\\right\|")
+_CLOSING = re.compile(r"\\(right|rVert|rvert|mid)")
 # A word that the next one belongs to: an opening bracket, an operator, or a prefix such as `\log`.
 _LEADS_ON = re.compile(r"([(\[.]|\\l[Vv]ert|\\log|\\ln|\\mid|\\quad)$|(^|\W)\\(sum|prod|nabla|arg|partial)")
 
@@ -80,9 +81,8 @@ def _gaps(formula: str) -> Iterator[_Gap]:
             yield _Gap(at, cost + (-1 if after in _RELATIONS else 2.5 if after == r"\cdot" else 0), "")
         elif before.endswith((",", r"\quad")):
             yield _Gap(at, cost + 1, "")
-        elif not (before in _RELATIONS | _OPERATORS or _LEADS_ON.search(before)):
-            if not after.startswith((r"\right", r"\rVert", r"\rvert", r"\mid")):
-                yield _Gap(at, cost + 2.5, r"\cdot ")
+        elif not (before in _RELATIONS | _OPERATORS or _LEADS_ON.search(before) or _CLOSING.match(after)):
+            yield _Gap(at, cost + 2.5, r"\cdot ")
 
 
 def broken(formula: str, room: float) -> list[str]:
@@ -105,7 +105,7 @@ def broken(formula: str, room: float) -> list[str]:
 def _self_contained(row: str) -> str:
     """Brackets that close on another row get a fixed size, and marks that do are dropped."""
     tokens = TOKEN.findall(row)
-    for opening, closing, alone in [(r"\left", r"\right", (r"\Bigl", r"\Bigr")), (START, END, ("", ""))]:
+    for opening, closing, alone in [(r"\left", r"\right", (r"\biggl", r"\biggr")), (START, END, ("", ""))]:
         waiting = []
         for at, token in enumerate(tokens):
             if token == opening:

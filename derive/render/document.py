@@ -1,11 +1,15 @@
 """The document model that every writer reads."""
 
+import re
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from string import Template
 from typing import TYPE_CHECKING, TypeAlias
 
 from derive.render.drawing import Drawing
 from derive.render.givens import givens
 from derive.render.lines import Line, in_notation, lines_of
+from derive.render.programs import png
 from derive.steps import Working
 from derive.terms.printer import Notation
 
@@ -47,6 +51,15 @@ Block: TypeAlias = "Prose | Worked | Figure | Algorithm"
 class Picture:
     path: str  # from the output folder
     content: bytes
+    source: Path
+
+    @property
+    def raster_path(self) -> str:
+        """TeX and PowerPoint are given an SVG picture as PNG."""
+        return re.sub(r"\.svg$", ".png", self.path)
+
+    def raster(self) -> bytes:
+        return png(self.content.decode(errors="replace")) if self.path.endswith(".svg") else self.content
 
 
 @dataclass
@@ -54,6 +67,7 @@ class Document:
     name: str  # of its files, and of the folder for its fragments and pictures
     title: str
     author: str = ""
+    checked: str = ""  # how its steps were checked
     font: str = ""  # for scripts that TeX's own fonts lack
     blocks: list[Block] = field(default_factory=list)
     pictures: dict[str, Picture] = field(default_factory=dict)  # by the address that the prose gives
@@ -73,3 +87,11 @@ def worked(working: Working, notation: Notation, detail: str = "normal") -> Work
 
 def sentence(phrase: str, stop: str = ".") -> str:
     return phrase[:1].upper() + phrase[1:].rstrip(".") + stop
+
+
+class _Template(Template):
+    delimiter = "@"  # dollar signs are TeX's
+
+
+def template(name: str) -> Template:
+    return _Template((Path(__file__).with_name("templates") / name).read_text(encoding="utf-8"))

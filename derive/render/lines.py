@@ -12,7 +12,7 @@ from derive.terms import Term, args, head
 from derive.terms.printer import Notation, latex
 
 FORMULA_WIDTH = 28.0  # ems, in every format; the reasons stand to the right of it
-REASON_LETTERS = 30  # to a line of a reason
+REASON_LETTERS = 33  # to a line of a reason
 _LEFT_WIDTH = 8.5  # a wider left side gets a row of its own
 _SIGNS = {
     "equal": "=",

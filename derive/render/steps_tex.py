@@ -8,6 +8,7 @@ from derive.render.document import Worked
 from derive.render.lines import CONNECTIVES, Line, Row, aligned, chains
 
 _FULL_WIDTH = 39.0  # ems: a row that cannot be broken is shrunk to this
+_NO_EMPTY_LINE = "\\par\\nointerlineskip\n"  # which TeX would put above a display that opens a paragraph
 _ESCAPES = str.maketrans(
     {
         **{sign: "\\" + sign for sign in "%&_#${}"},
@@ -37,9 +38,9 @@ def steps_tex(worked: Worked, highlight: str = "", overlay: int | None = None) -
             command = highlight if overlay is None else rf"\alert<{overlay}>"
             rows += [_row(row, line, row is own[-1], command, overlay) for row in own]
             overlay = overlay and overlay + 1
-        parts += [r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}"]
+        parts += [_NO_EMPTY_LINE * bool(highlight) + r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}"]
     if worked.remarks:
-        parts.append(_revealed(phrase(worked.remarks), overlay and overlay - 1))
+        parts.append("\n" + _revealed(phrase(worked.remarks), overlay and overlay - 1))
     return "\n".join(parts)
 
 

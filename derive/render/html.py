@@ -1,0 +1,132 @@
+"""The HTML writer: one file that needs no network, and is a deck on screen and a handout on paper."""
+
+import mimetypes
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Sequence
+from html import escape
+
+from markdown_it.tree import SyntaxTreeNode
+
+from derive.render.changes import coloured
+from derive.render.document import MADE_BY, Algorithm, Block, Document, Figure, template
+from derive.render.drawing import svg
+from derive.render.lines import Line, aligned, chains
+from derive.render.mathml import mathml
+from derive.render.programs import maths_font
+from derive.render.prose import DISPLAYS, Prose, prose, typed, words
+from derive.render.slides import Slide, slides
+from derive.render.steps_markdown import phrase
+
+Maths = Callable[[str, bool], str]  # of a formula, and whether it is displayed
+
+
+def data_address(name: str, content: bytes) -> str:
+    return f"data:{mimetypes.guess_type(name)[0] or 'font/ttf'};base64,{b64encode(content).decode()}"
+
+
+def _mathml(formula: str, display: bool) -> str:
+    return mathml(formula, display, block=display)
+
+
+def prose_html(node: SyntaxTreeNode, document: Document, maths: Maths = _mathml) -> str:
+    inside = "".join(prose_html(child, document, maths) for child in node.children)
+    if node.type in ("math_inline", *DISPLAYS):
+        return maths(node.content, node.type in DISPLAYS)
+    if node.type == "image":
+        picture = document.pictures[str(node.attrs["src"])]
+        if maths is _mathml:
+            address = data_address(picture.path, picture.content)
+            return f'<img src="{address}" alt="{escape(words(node))}"><small>{inside}</small>'
+        return (
+            f'<img src="{data_address(picture.raster_path, picture.raster())}" alt="{escape(words(node))}">'
+        )
+    if node.type in ("softbreak", "hardbreak", "hr"):
+        return "\n" if node.type == "softbreak" else f"<{node.tag}>"
+    if not node.children and node.token:
+        text = escape(typed(node) if "html" in node.type else node.content)
+        return (
+            f"<pre><code>{text}</code></pre>"
+            if node.block and node.tag
+            else f"<code>{text}</code>"
+            if node.tag
+            else text
+        )
+    if not node.tag or node.hidden:
+        return inside
+    attributes = "".join(f' {name}="{escape(str(value))}"' for name, value in node.attrs.items())
+    return f"<{node.tag}{attributes}>{inside}</{node.tag}>"
+
+
+def inline_html(markdown: str, document: Document, maths: Maths = _mathml) -> str:
+    return "".join(prose_html(block.node, document, maths) for block in prose(markdown, inline=True))
+
+
+def heading_html(slide: Slide, document: Document, maths: Maths = _mathml) -> str:
+    if slide.heading is None:
+        return inline_html(document.title, document, maths)
+    return prose_html(slide.heading.children[0], document, maths)
+
+
+def deck(document: Document) -> Iterator[tuple[str, str]]:
+    yield (
+        f"{document.name}.html",
+        template("deck.html").substitute(
+            made_by=MADE_BY,
+            name=escape("".join(words(block.node) for block in prose(document.title, inline=True))),
+            title=inline_html(document.title, document),
+            author=inline_html(document.author, document),
+            checked=document.checked,
+            font=data_address("font", maths_font().read_bytes()),
+            slides="\n".join(_slide(slide, document) for slide in slides(document)),
+        ),
+    )
+
+
+def _slide(slide: Slide, document: Document) -> str:
+    title = heading_html(slide, document) + " <small>(continued)</small>" * slide.continued
+    body = "\n".join(_block(block, document) for block in slide.blocks)
+    kind = ' class="continued"' * slide.continued
+    return f'<section{kind}><h2>{title}</h2><div class="body">\n{body}\n</div></section>'
+
+
+def _block(block: Block, document: Document) -> str:
+    if isinstance(block, Prose):
+        return prose_html(block.node, document)
+    if isinstance(block, Figure):
+        caption = inline_html(block.caption, document)
+        return f"<figure>{svg(block.drawing)}<figcaption>{caption}</figcaption></figure>"
+    if isinstance(block, Algorithm):
+        lines = (
+            f'<div style="margin-left:{1.5 * depth}em">{mathml(text, False)}</div>'
+            for depth, text in block.lines
+        )
+        return f'<div class="algorithm"><b>{inline_html(phrase(block.title), document)}</b>{"".join(lines)}</div>'
+    remarks = f"<p>{inline_html(phrase(block.remarks), document)}</p>" if block.remarks else ""
+    return _lines(block.lines, document, "step", block.resumes) + remarks
+
+
+def _lines(lines: Sequence[Line], document: Document, kind: str, resumes: bool = False) -> str:
+    parts = []
+    for chain in chains(lines):
+        parts.append('<div class="chain">')
+        for line, rows in zip(chain, aligned(chain)):
+            cells = "".join(
+                f'<div class="left">{_cell(left)}</div><div>{_cell(right)}</div>' for left, right in rows
+            )
+            reason = inline_html(phrase(line.reason), document)
+            if line.substeps:
+                reason += ' <button aria-expanded="false">details</button>'
+            inner = f'<div class="substeps" hidden>{_lines(line.substeps, document, "substep")}</div>' * bool(
+                line.substeps
+            )
+            classes = kind + " resumed" * (resumes and line is lines[0])
+            aside = f'<div class="reason" style="grid-row:1/{len(rows) + 1}">{reason}</div>'
+            parts.append(f'<div class="{classes}">{aside}{cells}{inner}</div>')
+        parts.append("</div>")
+    return "\n".join(parts)
+
+
+def _cell(formula: str) -> str:
+    # The empty group gives a leading sign its space on both sides.
+    lead = "" if formula.startswith("-") else "{}"
+    return mathml(lead + coloured(formula, r"\class{changed}")) if formula else ""

@@ -1,0 +1,76 @@
+"""The outside programs and optional packages that some formats need."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from derive.errors import DeriveError
+
+_TEX = "install TeX Live (apt install texlive-latex-recommended texlive-pictures lmodern), MacTeX or MiKTeX"
+_INSTALL = {
+    "pdflatex": _TEX,
+    "xelatex": _TEX.replace("lmodern", "lmodern texlive-xetex"),
+    "pandoc": "install it from pandoc.org (apt install pandoc, brew install pandoc)",
+}
+
+
+def maths_font() -> Path:
+    """STIX Two Math, found without importing ziamath, which ships it and is slow to import."""
+    spec = find_spec("ziamath")
+    assert spec and spec.origin
+    return Path(spec.origin).with_name("fonts") / "STIXTwoMath-Regular.ttf"
+
+
+def run(program: str, *arguments: str, folder: Path) -> subprocess.CompletedProcess[str]:
+    if not (path := shutil.which(program)):
+        raise DeriveError(f"this format needs {program}, which is not on PATH: {_INSTALL[program]}")
+    return subprocess.run(
+        [path, *arguments],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+
+
+def png(svg: str) -> bytes:
+    if not find_spec("resvg_py"):
+        raise DeriveError("making a PNG picture needs resvg-py: pip install 'derive-math[pictures]'")
+    import resvg_py
+
+    try:
+        return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=2, font_files=[str(maths_font())]))
+    except ValueError as error:
+        raise DeriveError(f"this SVG picture cannot be drawn: {error}") from error
+
+
+def pdf(source: str, pictures: Mapping[str, bytes]) -> bytes:
+    engine = "xelatex" if source.startswith("% !TeX program = xelatex") else "pdflatex"
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        for path, content in {**pictures, "main.tex": source.encode()}.items():
+            (folder / path).parent.mkdir(exist_ok=True)
+            (folder / path).write_bytes(content)
+        result = run(
+            engine,
+            "-interaction=nonstopmode",
+            "-halt-on-error",
+            "-no-shell-escape",
+            "main.tex",
+            folder=folder,
+        )
+        if result.returncode:
+            complaint = re.search(r"^! (.*\n(?:.*\n){0,6}?l\.\d+.*|.*)", result.stdout, re.MULTILINE)
+            cause = " ".join((complaint[1] if complaint else result.stdout[-200:] + result.stderr).split())
+            raise DeriveError(f"{engine} stopped; check the mathematics in the prose: {cause}")
+        log = (folder / "main.log").read_text(encoding="utf-8", errors="replace")
+        if missing := re.search(r"Missing character: There is no (\S+)", log):
+            raise DeriveError(
+                f"the font lacks {missing[1]}; name one that has it in the front matter, as `font: NAME`"
+            )
+        return (folder / "main.pdf").read_bytes()

@@ -1,0 +1,93 @@
+"""Markdown prose, parsed once for every writer."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.tree import SyntaxTreeNode
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+DISPLAYS = ("math_block", "math_inline_double", "amsmath")
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+
+
+def parser() -> MarkdownIt:
+    """Markup such as `<b>` is text here, as no other format could follow it."""
+    markdown = MarkdownIt("commonmark").enable("table").disable("html_block").use(amsmath_plugin)
+    markdown.block.ruler.before("paragraph", "comment", _comment_block)
+    return markdown.use(
+        dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True
+    )
+
+
+def _comment_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    return state.src.startswith("<!--", state.bMarks[line] + state.tShift[line]) and html_block(
+        state, line, end, silent
+    )
+
+
+_PARSER = parser()
+
+
+@dataclass(frozen=True)
+class Prose:
+    """One top-level block: a heading, a paragraph, a list."""
+
+    source: str
+    node: SyntaxTreeNode
+    line: int  # counted from 1
+
+
+def prose(text: str, inline: bool = False) -> list[Prose]:
+    tokens = _PARSER.parseInline(text) if inline else _PARSER.parse(text)
+    lines, nodes = text.split("\n"), SyntaxTreeNode(tokens).children
+    starts = [node.map[0] if node.map else 0 for node in nodes]
+    # A block's source runs to the next block, so that it keeps any definitions of links.
+    spans = zip([0, *starts[1:]], [*starts[1:], len(lines)])
+    return [
+        Prose("\n".join(lines[start:end]).strip("\n"), node, line + 1)
+        for node, line, (start, end) in zip(nodes, starts, spans)
+    ]
+
+
+def typed(node: SyntaxTreeNode) -> str:
+    """The text of raw markup, less its comments."""
+    return _COMMENT.sub("", node.content)
+
+
+def words(node: SyntaxTreeNode) -> str:
+    """A node's text with no markup."""
+    return "".join(typed(leaf) or " " * ("break" in leaf.type) for leaf in leaves(node))
+
+
+def leaves(node: SyntaxTreeNode) -> Iterator[SyntaxTreeNode]:
+    return (part for part in node.walk() if not part.children and part.token)
+
+
+def halves(block: Prose) -> list[Prose]:
+    """A block too long for a slide as two, cut between items, rows, lines or sentences."""
+    lines, kind = block.source.split("\n"), block.node.type
+    cut = len(lines) // 2
+    if kind.endswith("list") and len(items := block.node.children) > 1:
+        cut = (items[len(items) // 2].map or [0])[0] - block.line + 1
+        parts = ["\n".join(lines[:cut]), "\n".join(lines[cut:])]
+    elif kind in ("table", "fence", "code_block") and len(lines) > 5:
+        opening = lines[: {"table": 2, "fence": 1}.get(kind, 0)]
+        parts = ["\n".join(lines[:cut]), "\n".join([*opening, *lines[cut:]])]
+    else:
+        gaps = [gap.end() for gap in re.finditer(r"[.!?;:]\s|。|\$\$\s", block.source)]
+        gaps = [at for at in gaps if at < len(block.source) and not _inside_maths(block.source[:at])]
+        if not gaps:
+            return [block]
+        cut = min(gaps, key=lambda at: abs(at - len(block.source) / 2))
+        parts = [block.source[:cut], block.source[cut:]]
+    return [half for part in parts for half in prose(part)]
+
+
+def _inside_maths(before: str) -> bool:
+    return bool(
+        before.count("$$") % 2 or before.count("$") % 2 or before.count(r"\begin") > before.count(r"\end")
+    )

@@ -1,0 +1,131 @@
+"""Dealing a document's blocks onto slides, so that nothing runs off one."""
+
+import math
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from markdown_it.tree import SyntaxTreeNode
+
+from derive.render.breaking import height, width
+from derive.render.document import Algorithm, Block, Document, Figure, Worked
+from derive.render.lines import Line, aligned, chains, line_height, resumed
+from derive.render.prose import DISPLAYS, Prose, halves, leaves, prose, typed
+
+# A slide's body, in ems. Each deck sets its type so that the body has this size.
+WIDTH, HEIGHT = 41.0, 20.0
+PICTURE_HEIGHT = 14.0
+_TEXT_LINE, _GAP = 1.25, 0.6
+
+
+@dataclass
+class Slide:
+    heading: SyntaxTreeNode | None
+    continued: bool = False
+    blocks: list[Block] = field(default_factory=list)
+    room: float = HEIGHT
+
+
+def slides(document: Document, reasons_above: bool = False) -> list[Slide]:
+    """A heading or a rule starts a slide. `reasons_above` is for decks with no column for reasons."""
+    deck = [Slide(None)]
+    waiting = list(reversed(document.blocks))
+    while waiting:
+        block, slide = waiting.pop(), deck[-1]
+        if isinstance(block, Prose) and block.node.type == "heading":
+            deck.append(Slide(block.node))
+            continue
+        need = _height(block, reasons_above)
+        if isinstance(block, Prose) and need > HEIGHT and len(parts := halves(block)) > 1:
+            waiting += reversed(parts)
+            continue
+        if (
+            need > slide.room
+            and isinstance(block, Worked | Algorithm)
+            and (parts := _split(block, slide, reasons_above))
+        ):
+            waiting += reversed(parts)
+        elif isinstance(block, Prose) and block.node.type == "hr":
+            deck.append(Slide(slide.heading, continued=True))
+        elif slide.blocks and (need > slide.room or (isinstance(block, Worked) and block.resumes)):
+            deck.append(Slide(slide.heading, continued=True))
+            waiting.append(block)
+        elif need:
+            slide.blocks.append(block)
+            slide.room -= need
+    return [slide for slide in deck if slide.blocks or (slide.heading and not slide.continued)]
+
+
+def _split(block: Worked | Algorithm, slide: Slide, reasons_above: bool) -> list[Block]:
+    """Some lines that fit and the rest, or nothing if the block had better start a slide."""
+    resumes = isinstance(block, Worked) and block.resumes
+    if slide.blocks and (isinstance(block, Algorithm) or resumes or slide.room < HEIGHT / 2):
+        return []
+    options = []
+    for count in range(2 if slide.blocks or resumes else 1, len(block.lines)):
+        first, rest, awkwardness = _cut(block, count)
+        if (spare := slide.room - _height(first, reasons_above)) < 0:
+            break
+        options.append((spare + awkwardness, count, first, rest))
+    return list(min(options)[2:]) if options else []
+
+
+def _cut(block: Worked | Algorithm, count: int) -> tuple[Block, Block, float]:
+    """The two parts, and how many ems of empty slide it is worth to avoid this cut."""
+    if isinstance(block, Algorithm):
+        return replace(block, lines=block.lines[:count]), replace(block, lines=block.lines[count:]), 0
+    first, rest = replace(block, lines=block.lines[:count], remarks=""), block.lines[count:]
+    if rest[0].opens:
+        return first, replace(block, lines=rest, resumes=False), 0
+    chain = chains(first.lines)[-1]
+    again = replace(resumed(chain), reason="so far")
+    return (
+        first,
+        replace(block, lines=(again, *rest), resumes=True),
+        8 + 5 * (len(chain) == 1 or len(rest) == 1),
+    )
+
+
+def _height(block: Block, reasons_above: bool) -> float:
+    if isinstance(block, Worked):
+        remarks = sum(_prose_height(part.node, WIDTH) for part in prose(block.remarks))
+        return remarks + sum(sum(_chain_heights(chain, reasons_above)) for chain in chains(block.lines))
+    if isinstance(block, Algorithm):
+        return 3.0 + sum(max(height(formula) - 0.3, _TEXT_LINE) for _, formula in block.lines)
+    if isinstance(block, Figure):
+        return 15.5 + sum(_prose_height(part.node, WIDTH) for part in prose(block.caption))
+    return _prose_height(block.node, WIDTH)
+
+
+def _chain_heights(chain: list[Line], reasons_above: bool) -> Iterator[float]:
+    yield _GAP
+    for line, rows in zip(chain, aligned(chain)):
+        yield line_height(replace(line, reason=""), rows) + 1.8 if reasons_above else line_height(line, rows)
+
+
+def _prose_height(node: SyntaxTreeNode, room: float) -> float:
+    if node.type in DISPLAYS:
+        return 1.2 + sum(map(height, node.content.split(r"\\")))
+    if node.type in ("fence", "code_block"):
+        return _GAP + _TEXT_LINE * sum(1 + len(line) // 80 for line in node.content.splitlines())
+    if node.type == "html_block":
+        return _GAP + _TEXT_LINE * math.ceil(len(text) / 80) if (text := typed(node).strip()) else 0.0
+    if node.type == "tr":
+        return max(_prose_height(cell, room / len(node.children)) for cell in node.children) + 0.1
+    if node.type != "inline":
+        indent = 2.0 * (node.type in ("list_item", "blockquote"))
+        gap = _GAP * (node.type in ("paragraph", "table"))
+        return gap + sum(_prose_height(child, room - indent) for child in node.children)
+    length = extra = 0.0
+    for leaf in leaves(node):
+        if leaf.type in DISPLAYS:
+            extra += _prose_height(leaf, room) + _TEXT_LINE
+        elif leaf.type == "math_inline":
+            length += 1.05 * width(leaf.content)
+        else:
+            length += sum(
+                1.0 if unicodedata.east_asian_width(c) == "W" else 0.47 for c in leaf.content or " "
+            )
+            extra += _TEXT_LINE * (leaf.type == "hardbreak")
+    pictures = sum(part.type == "image" for part in node.walk())
+    return _TEXT_LINE * max(math.ceil(length / room), 1) + extra + PICTURE_HEIGHT * pictures

@@ -1,0 +1,191 @@
+"""The LaTeX writers: a handout, a Beamer deck, and the fragments of both."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from markdown_it.tree import SyntaxTreeNode
+from pylatexenc.latexencode import get_builtin_uni2latex_dict
+
+from derive.render.document import MADE_BY, Algorithm, Block, Document, Figure, Worked, template
+from derive.render.drawing import tikz
+from derive.render.prose import DISPLAYS, Prose, prose, typed, words
+from derive.render.slides import PICTURE_HEIGHT, Slide, slides
+from derive.render.steps_tex import escaped, phrase, steps_tex
+
+_SECTIONS = {"h1": "section", "h2": "section", "h3": "subsection"}
+_WRAPPERS = {
+    "strong": r"\textbf{{{}}}",
+    "em": r"\emph{{{}}}",
+    "paragraph": "{}\n\n",
+    "blockquote": "\\begin{{quote}}\n{}\\end{{quote}}\n\n",
+    "bullet_list": "\\begin{{itemize}}\n{}\\end{{itemize}}\n\n",
+    "ordered_list": "\\begin{{enumerate}}\n{}\\end{{enumerate}}\n\n",
+    "softbreak": "\n",
+    "hardbreak": "\\newline\n",
+    "hr": "\\medskip\\hrule\\medskip\n\n",
+}
+# Characters that pdfLaTeX's own fonts have.
+_OTHER_SCRIPT = r"[^\x00-\u017f–—‘’“”„‚…€†‡•‰™]"
+
+
+def handout(document: Document) -> Iterator[tuple[str, str]]:
+    body = "".join(_block(block, document, None) for block in document.blocks)
+    yield f"{document.name}.tex", _whole("handout.tex", document, body)
+    for block in document.blocks:
+        if isinstance(block, Worked):
+            yield f"{document.name}/{block.name}.tex", f"% {MADE_BY}\n{steps_tex(block)}\n"
+
+
+def beamer(document: Document) -> Iterator[tuple[str, str]]:
+    frames = "".join(_frame(slide, document) for slide in slides(document))
+    body = template("frames.tex").substitute(frames=frames)
+    yield f"{document.name}-slides.tex", _whole("deck.tex", document, body)
+    yield f"{document.name}/frames.tex", f"% {MADE_BY}\n{body}"
+
+
+def _whole(name: str, document: Document, body: str) -> str:
+    title, author = (_inline(text, document) for text in (document.title, document.author))
+    foreign = r"\otherscript{" in title + author + body.replace(r"{\otherscript}", "")
+    fonts = template("scripts.tex").substitute(font=escaped(document.font) or "Noto Sans") if foreign else ""
+    packages = fonts + "\\usepackage{tikz}\n" * ("{tikzpicture}" in body)
+    opening = "% !TeX program = xelatex\n" * foreign + f"% {MADE_BY}\n"
+    values = {"title": title, "author": author, "checked": document.checked, "packages": packages}
+    return opening + template(name).substitute(values, body=body)
+
+
+def _frame(slide: Slide, document: Document) -> str:
+    title = _children(slide.heading, document) if slide.heading else _inline(document.title, document)
+    parts, overlay = [], 1
+    for block in slide.blocks:
+        if isinstance(block, Worked):
+            parts.append(_block(block, document, overlay))
+            overlay += len(block.lines)
+        else:
+            text = _block(block, document, 1)
+            parts.append(f"\\uncover<{overlay - 1}->{{{text.strip()}}}\n\n" if overlay > 2 else text)
+    title += r" {\small (continued)}" * slide.continued
+    return f"\\begin{{frame}}[t]{{{title}}}\\derivefit\n{''.join(parts).strip()}\n\\end{{frame}}\n\n"
+
+
+def _block(block: Block, document: Document, overlay: int | None) -> str:
+    if isinstance(block, Prose):
+        return _node(block.node, document)
+    if isinstance(block, Worked):
+        return steps_tex(block, r"\textcolor{changed}", overlay) + "\n\n"
+    if isinstance(block, Figure):
+        picture = f"\\resizebox{{30em}}{{!}}{{{tikz(block.drawing)}}}"
+        caption = rf"{{\footnotesize {_inline(block.caption, document)}\par}}"
+        return f"\\begin{{minipage}}{{\\linewidth}}\\centering\n{picture}\n\n{caption}\n\\end{{minipage}}\n\n"
+    return _algorithm(block)
+
+
+def _algorithm(block: Algorithm) -> str:
+    lines = [
+        rf"\hspace*{{{1.5 * depth:g}em}}" * bool(depth) + f"${formula}$" for depth, formula in block.lines
+    ]
+    inside = "\\\\\n".join([rf"\textbf{{{phrase(block.title)}}}", *lines])
+    return f"\\fbox{{\\parbox{{\\dimexpr\\linewidth-2\\fboxsep-2\\fboxrule}}{{\\raggedright\n{inside}}}}}\n\n"
+
+
+def _inline(markdown: str, document: Document) -> str:
+    return "".join(_node(block.node, document) for block in prose(markdown, inline=True)).strip()
+
+
+def _children(node: SyntaxTreeNode, document: Document) -> str:
+    return "".join(_node(child, document) for child in node.children)
+
+
+def _node(node: SyntaxTreeNode, document: Document) -> str:
+    if node.type in _WRITERS:
+        return _WRITERS[node.type](node, document)
+    return _WRAPPERS.get(node.type, "{}").format(_children(node, document))
+
+
+@cache
+def _signs() -> dict[int, str]:
+    """Greek letters and mathematical signs, which any TeX can set as mathematics."""
+    table = get_builtin_uni2latex_dict()
+    return {code: text for code, text in table.items() if code > 0x17F and text.startswith(r"\ensuremath")}
+
+
+def _text(text: str) -> str:
+    def other(run: re.Match[str]) -> str:
+        is_word = re.search(r"\w\w", run[0]) or not all(ord(c) in _signs() or c == " " for c in run[0])
+        return rf"\otherscript{{{run[0]}}}" if is_word else run[0].translate(_signs())
+
+    # A long run with no space, such as an address, may break anywhere.
+    pieces = re.split(r"(?<=\S{30})(?=\S)", unicodedata.normalize("NFC", text))
+    return re.sub(f"{_OTHER_SCRIPT}+( {_OTHER_SCRIPT}+)*", other, r"\allowbreak{}".join(map(escaped, pieces)))
+
+
+def _formula(node: SyntaxTreeNode) -> str:
+    return node.content.strip().translate(_signs())
+
+
+def _display(node: SyntaxTreeNode, document: Document) -> str:
+    formula = _formula(node)
+    if not re.match(r"\\begin\{(align|equation|gather|multline|eqnarray|flalign|alignat)\*?\}", formula):
+        formula = f"\\[ {formula} \\]"
+    return formula + "\n" * node.block
+
+
+def _code(node: SyntaxTreeNode, document: Document) -> str:
+    lines = (_text(line.expandtabs(4)).replace(" ", "\\ ") for line in node.content.splitlines())
+    return (
+        "{\\ttfamily\\small\\raggedright\n"
+        + "\\\\\n".join(r"\mbox{}" + line for line in lines)
+        + "\\par}\n\n"
+    )
+
+
+def _heading(node: SyntaxTreeNode, document: Document) -> str:
+    return f"\\{_SECTIONS.get(node.tag, 'subsubsection')}*{{{_children(node, document)}}}\n\n"
+
+
+def _item(node: SyntaxTreeNode, document: Document) -> str:
+    label = f"[{node.info}.]" if node.info else ""
+    return f"\\item{label} {_children(node, document).strip()}\n"
+
+
+def _link(node: SyntaxTreeNode, document: Document) -> str:
+    address = re.sub("[%#]", r"\\\g<0>", str(node.attrs["href"]))
+    return rf"\href{{{address}}}{{{_children(node, document)}}}"
+
+
+def _image(node: SyntaxTreeNode, document: Document) -> str:
+    size = rf"width=\linewidth,height={PICTURE_HEIGHT - 1:g}em,keepaspectratio"
+    picture = rf"\includegraphics[{size}]{{{document.pictures[str(node.attrs['src'])].raster_path}}}"
+    return f"\\begin{{center}}{picture}\\par{{\\footnotesize {_children(node, document)}}}\\end{{center}}"
+
+
+def _table(node: SyntaxTreeNode, document: Document) -> str:
+    rows = [row.children for part in node.children for row in part.children]
+    lengths = [max(len(words(cell)) for cell in column) + 3 for column in zip(*rows)]
+    columns = "".join(str(cell.attrs.get("style", ":l")).split(":")[1][0] for cell in rows[0])
+    if sum(lengths) > 85:
+        shares = (
+            rf"\dimexpr{(length + 10) / (sum(lengths) + 10 * len(lengths)) - 0.001:.3f}\linewidth"
+            for length in lengths
+        )
+        columns = "".join(rf"p{{{share}-2\tabcolsep}}" for share in shares)
+    lines = [" & ".join(_children(cell, document) for cell in row) + r" \\" for row in rows]
+    inside = "\n".join([rf"\begin{{tabular}}{{{columns}}}\hline", lines[0] + r"\hline", *lines[1:]])
+    return f"{inside}\n\\hline\\end{{tabular}}\n\n"
+
+
+_WRITERS: dict[str, Callable[[SyntaxTreeNode, Document], str]] = {
+    "text": lambda node, _: _text(node.content),
+    "html_inline": lambda node, _: _text(typed(node)),
+    "html_block": lambda node, _: _text(typed(node)) + "\n",
+    "code_inline": lambda node, _: rf"\texttt{{{_text(node.content)}}}",
+    "math_inline": lambda node, _: f"${_formula(node)}$",
+    **dict.fromkeys(DISPLAYS, _display),
+    **dict.fromkeys(["fence", "code_block"], _code),
+    "heading": _heading,
+    "list_item": _item,
+    "link": _link,
+    "image": _image,
+    "table": _table,
+}
