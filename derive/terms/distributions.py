@@ -27,6 +27,7 @@ from derive.terms.shapes import HALF, ONE, TWO, Shape, Term, shape
 
 @dataclass(frozen=True)
 class Distribution:
+    title: str  # in a sentence
     names: tuple[str, ...]  # as written; the first is printed
     parameters: tuple[str, ...]
     shape: Callable[..., Shape]
@@ -79,6 +80,7 @@ def _scalars(*parameters: Term) -> Shape:
 
 DISTRIBUTIONS = {
     "normal": Distribution(
+        "Gaussian",
         ("N", "Normal", "Gaussian"),
         ("mean", "covariance"),
         _normal_shape,
@@ -88,6 +90,7 @@ DISTRIBUTIONS = {
         lambda mean, c: [make("succ", c, zero(shape(c)))] if c.is_Matrix else _positive(c),
     ),
     "bernoulli": Distribution(
+        "Bernoulli",
         ("Bernoulli", "Bern", "Ber"),
         ("probability",),
         _scalars,
@@ -100,6 +103,7 @@ DISTRIBUTIONS = {
     ),
     # A draw is a one-hot vector.
     "categorical": Distribution(
+        "categorical",
         ("Categorical", "Cat"),
         ("probabilities",),
         shapes.vector,
@@ -111,6 +115,7 @@ DISTRIBUTIONS = {
         discrete=True,
     ),
     "poisson": Distribution(
+        "Poisson",
         ("Poisson", "Poiss", "Pois"),
         ("rate",),
         _scalars,
@@ -122,6 +127,7 @@ DISTRIBUTIONS = {
         discrete=True,
     ),
     "exponential": Distribution(
+        "exponential",
         ("Exponential", "Exp"),
         ("rate",),
         _scalars,
@@ -132,6 +138,7 @@ DISTRIBUTIONS = {
         _positive,
     ),
     "laplace": Distribution(
+        "Laplace",
         ("Laplace", "Lap"),
         ("location", "scale"),
         _scalars,
@@ -141,6 +148,7 @@ DISTRIBUTIONS = {
         lambda mean, b: _positive(b),
     ),
     "beta_distribution": Distribution(
+        "Beta",
         ("Beta", "Bet"),
         ("a", "b"),
         _scalars,
@@ -155,6 +163,7 @@ DISTRIBUTIONS = {
         _between_0_and_1,
     ),
     "gamma_distribution": Distribution(
+        "Gamma",
         ("Gamma", "Gam"),
         ("shape", "rate"),
         _scalars,
