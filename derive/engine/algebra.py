@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from derive.engine.chain import Chain
 from derive.engine.collecting import common_factor, like_terms, opened
 from derive.engine.givens import defined_in, folding, hypotheses, unfolding
-from derive.engine.laws import EXPANDING, FACTORING, FRACTIONS, OPENING, TIDYING
+from derive.engine.laws import DIFFERENTIATING, EXPANDING, FACTORING, FRACTIONS, OPENING, TIDYING
 from derive.engine.moments import MOMENTS
 from derive.engine.monomials import Monomial, size, transposed
 from derive.engine.rules import Rule, last_line, moves, rewritten
 from derive.errors import LimitError
 from derive.steps import Working
-from derive.terms import Context, Term, add, depends_on, head, subterms, summands
+from derive.terms import DERIVATIVES, Context, Term, add, depends_on, has, head, subterms, summands
 
 Path = list[tuple[Term, str]]
+_PENDING = {"expectation", "covariance", *DERIVATIVES}
 
 
 def tidy(term: Term, context: Context) -> Term:
@@ -67,22 +68,31 @@ def _routes(term: Term, context: Context) -> Iterator[list[Sequence[Rule]]]:
     )
     for first in ([], definitions) if definitions else ([],):
         for known in ([], given) if given else ([],):
-            tidying = (*known, *first, *TIDYING, *MOMENTS, *OPENING)
+            tidying = (*known, *first, *DIFFERENTIATING, *TIDYING, *MOMENTS, *OPENING)
             closing = (*TIDYING, *FACTORING, *FRACTIONS)
             yield [tidying, closing, fold]
             yield [(*tidying, *EXPANDING), closing, fold]
 
 
+def _is_easy(factor: Term, context: Context) -> bool:
+    """Whether a factorisation is better inverted factor by factor, for the sake of this one."""
+    return factor.is_Matrix and any(
+        has(name, factor, context) for name in ("lower triangular", "orthonormal columns")
+    )
+
+
 def _cost(term: Term, context: Context) -> tuple[int, int, int]:
     """What is still to be worked out, the length with definitions written out, and the length as it stands."""
     unfolded = context.unfold(term)
-    pending = sum(
-        size(part) ** 2 for part in subterms(unfolded) if head(part) in ("expectation", "covariance")
+    pending = sum(size(part) ** 2 for part in subterms(unfolded) if head(part) in _PENDING)
+    inverted = [part.args[0] for part in subterms(unfolded) if head(part) in ("inverse", "pinv")]
+    factorised = sum(
+        any(_is_easy(factor, context) for factor in part.args) for part in inverted if head(part) == "mul"
     )
-    return pending, size(unfolded), size(term)
+    return pending, size(unfolded) + 2 * factorised, size(term)
 
 
-def _simplest_path(term: Term, context: Context) -> Path:
+def simplest_path(term: Term, context: Context) -> Path:
     best: Path = [(term, "")]
     for route in _routes(term, context):
         path = [(term, "")]
@@ -98,7 +108,7 @@ def _simplest_path(term: Term, context: Context) -> Path:
 
 def simplest(term: Term, context: Context) -> Term:
     """The shortest form found."""
-    return [(term, ""), *_simplest_path(term, context)][-1][0]
+    return [(term, ""), *simplest_path(term, context)][-1][0]
 
 
 def expand_line(chain: Chain) -> None:
@@ -106,7 +116,7 @@ def expand_line(chain: Chain) -> None:
 
 
 def simplify_line(chain: Chain) -> None:
-    chain.follow(_simplest_path(chain.line, chain.context))
+    chain.follow(simplest_path(chain.line, chain.context))
 
 
 def expand(term: Term, context: Context) -> Working:

@@ -1,9 +1,11 @@
 """A derivation as it is written: each line goes through the judge before it is kept."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 
+from derive.engine.monomials import size
 from derive.engine.rules import Rule, moves
 from derive.errors import DeriveError
 from derive.judge import judge
@@ -11,6 +13,8 @@ from derive.judge.verdict import Verdict
 from derive.steps import Kind, Step, Working
 from derive.terms import CLAIMS, Context, Term, eq, head, make
 from derive.terms.printer import plain
+
+MOST_STEPS = 10  # in one run of rewriting
 
 
 class Chain:
@@ -65,12 +69,21 @@ class Chain:
         verdict = judge(claim, self.context)
         if not verdict.holds:
             raise self.stuck(f"the line {plain(expr)} is {verdict}")
-        self.steps.append(Step(expr, reason, verdict, kind, left))
-        self.assume(*verdict.assumes)
+        self.keep(Step(expr, reason, verdict, kind, left))
 
-    def follow(self, lines: Iterator[tuple[Term, str]] | Sequence[tuple[Term, str]]) -> None:
-        for expr, reason in lines:
-            self.equal(expr, reason)
+    def keep(self, step: Step) -> None:
+        self.steps.append(step)
+        self.assume(*step.verdict.assumes)
+
+    def follow(self, lines: Iterable[tuple[Term, str]], most: int = MOST_STEPS) -> None:
+        """Add lines of equal value. Of too many, the longest become substeps."""
+        lines = list(lines)
+        shown = sorted(range(len(lines) - 1), key=lambda at: size(lines[at][0]))[: most - 1]
+        ends = [0, *sorted(at + 1 for at in shown), len(lines)]
+        for first, end in pairwise(ends):
+            with self.group():
+                for expr, reason in lines[first:end]:
+                    self.equal(expr, reason)
 
     def apply(self, rules: Sequence[Rule]) -> None:
         """Rewrite the line until no rule applies, with a step for each move."""
@@ -91,6 +104,16 @@ class Chain:
             self.steps[first:] = [
                 Step(self.line, reason, verdict, kind, inner[0].left, substeps=tuple(inner))
             ]
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Take back all that is done inside if it ends in a DeriveError, which is raised again."""
+        before = self.context.copy(), list(self.steps), self.assumes
+        try:
+            yield
+        except DeriveError:
+            self.context, self.steps, self.assumes = before
+            raise
 
     def assume(self, *phrases: str) -> None:
         self.assumes = list(dict.fromkeys([*self.assumes, *phrases]))

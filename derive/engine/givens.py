@@ -59,11 +59,15 @@ def unfolding(names: Iterable[Term], context: Context) -> list[Rule]:
     return [rule(name) for name in names]
 
 
-def folding(context: Context) -> list[Rule]:
-    """Rules that put defined symbols back in place of what they stand for."""
+def folding(context: Context, unknown: Term | None = None) -> list[Rule]:
+    """Rules that put defined symbols back in place of what they stand for, unless that hides the unknown."""
     rules = []
     for name, definition in context.definitions.items():
-        if definition.parameters or not args(definition.body):
+        if (
+            definition.parameters
+            or not args(definition.body)
+            or unknown in free_symbols(context.unfold(name))
+        ):
             continue
         reason = f"definition of ${latex(name)}$"
         bodies = (definition.body, rewritten(context.unfold(definition.body), TIDYING, context))

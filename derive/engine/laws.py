@@ -24,6 +24,7 @@ from derive.terms import (
     transpose,
     zero,
 )
+from derive.terms.calculus import differentiate
 
 MULTIPLY_OUT, COLLECT, FACTOR = "multiply out", "collect like terms", "factor"
 Result = Callable[[Match], Term | None]
@@ -392,4 +393,13 @@ FACTORING = (
     Rule(FACTOR, FACTOR, "add(...)", _shortest(lambda m: list(factorings(m.term)))),
     Rule(FACTOR, FACTOR, "hadamard(A, B) + hadamard(A, C)", "hadamard(A, B + C)"),
     Rule(FACTOR, FACTOR, "hadamard(A, B) - hadamard(A, C)", "hadamard(A, B - C)"),
+)
+DIFFERENTIATING = tuple(
+    Rule(
+        "differentiate",
+        "differentiate",
+        f"{name}(...)",
+        lambda m: rewritten(differentiate(m.term, m.context), TIDYING, m.context),
+    )
+    for name in ("gradient", "jacobian", "hessian", "differential", "subs")
 )

@@ -1,0 +1,88 @@
+"""All the solutions of `A x B = C`, where A or B may have no inverse."""
+
+from typing import NamedTuple
+
+from derive.engine.algebra import factored, simplest, tidy
+from derive.engine.chain import Chain
+from derive.engine.collecting import opened
+from derive.engine.monomials import Monomial, product, transposed
+from derive.judge import judge
+from derive.terms import (
+    ONE,
+    Context,
+    Term,
+    add,
+    eq,
+    fresh,
+    identity,
+    is_zero,
+    make,
+    mul,
+    norm,
+    power,
+    shape,
+    sub,
+    substitute,
+)
+from derive.terms.printer import latex
+
+
+class Solution(NamedTuple):
+    value: Term  # the only solution, or the one of least norm
+    family: Term | None = None  # all of them, in a free symbol
+
+
+def _least_squares(before: list[Term], right: Term, context: Context) -> tuple[list[Term], Term]:
+    """X and y if these are the normal equations `X^T X w = X^T y`; else the system as it is."""
+    half, parts = len(before) // 2, opened(factored(right, context))
+    if half and [tidy(transposed(matrix), context) for matrix in before[half:][::-1]] == before[:half]:
+        if list(parts.chain[:half]) == before[:half] and parts.chain[half:]:
+            return before[half:], Monomial(parts.number, parts.powers, parts.chain[half:]).term()
+    return before, right
+
+
+def solve_singular(chain: Chain, unknown: Term, before: list[Term], after: list[Term]) -> Solution:
+    context, equation = chain.context, chain.line
+    before, right = _least_squares(before, equation.args[1], context)
+    a, b = mul(ONE, *before), mul(ONE, *after)
+    a_plus, b_plus = (make("pinv", side) if side.is_Matrix else ONE for side in (a, b))
+    value = product(a_plus, right, b_plus)
+
+    def ignored(x: Term) -> Term:
+        """The part of x that the equation does not see."""
+        if before and after:
+            return sub(x, mul(a_plus, a, x, b, b_plus))
+        rows, columns = map(identity, shape(x))
+        return mul(sub(rows, mul(a_plus, a)), x) if before else mul(x, sub(columns, mul(b, b_plus)))
+
+    free = fresh("z" if shape(unknown)[1] is ONE else "Z", unknown, *context.symbols.values(), equation)
+    unique = is_zero(tidy(ignored(free), context))
+    if not unique:
+        context.declare(free)
+    family, fixed_point = (value if unique else add(value, ignored(x)) for x in (free, unknown))
+    reason = "multiply by the pseudoinverse" if unique else f"all solutions, with ${latex(free)}$ free"
+    solves = substitute(equation, {unknown: value})
+    left_at_family = substitute(equation.args[0], {unknown: family})
+    if judge(solves, context):
+        claim = make(
+            "all", make("iff", equation, eq(unknown, fixed_point)), eq(left_at_family, equation.args[1])
+        )
+        chain.record(eq(unknown, family), reason, "equivalent", claim)
+    else:
+        claim = make(
+            "all", make("implies", equation, eq(unknown, fixed_point)), eq(left_at_family, solves.args[0])
+        )
+        chain.record(eq(unknown, family), reason, "implied", claim)
+        chain.assume(f"there is a solution, that is, ${latex(solves)}$")
+    shortest = simplest(value, context)
+    if shortest != value and shortest not in context.definitions:
+        family = shortest if unique else add(shortest, ignored(free))
+        chain.equal(eq(unknown, family), "simplify")
+        value = shortest
+    if unique:
+        return Solution(value)
+    chain.box()
+    squares = [power(norm(part), 2) for part in (family, value, ignored(free))]
+    reason = f"the two parts are orthogonal, so the norm is least at ${latex(free)} = 0$"
+    chain.state(eq(squares[0], add(*squares[1:])), reason)
+    return Solution(value, family)
