@@ -1,0 +1,110 @@
+"""A formula's solvers against plain NumPy, on seeded data that meet the declarations."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from derive.errors import DeriveError
+from derive.solvers.plain import plain_value, relative_difference
+from derive.solvers.signature import Signature
+from derive.solvers.solver import compile_solver, methods_for
+from derive.terms import Context, Term, args, head, make, map_args
+
+# How far a design's last column is from its first, and the difference that round-off then explains.
+# Plain NumPy itself loses the square of the condition number.
+DATA = {"well-conditioned": (None, 1e-9), "nearly collinear": (1e-4, 1e-4), "rank-deficient": (0.0, 1e-9)}
+
+
+class Comparison(NamedTuple):
+    method: str
+    data: str
+    difference: float  # relative to the largest entry of the result, or to 1
+    tolerance: float
+
+    @property
+    def agrees(self) -> bool:
+        return self.difference <= self.tolerance
+
+
+def _sizes(signature: Signature) -> dict[Term, Any]:
+    """Distinct sizes, which make each matrix tall unless it is declared to have full row rank."""
+    level = dict.fromkeys([*signature.sources, *signature.counts], 0)
+    for _ in level:
+        for symbol, axes in signature.axes.items():
+            pair = axes[-2:][:: -1 if "full row rank" in signature.context.declared(symbol) else 1]
+            if len(set(pair) & level.keys()) == 2:
+                level[pair[0]] = max(level[pair[0]], level[pair[1]] + 1)
+    return {
+        size: 4 + 3 * at for at, size in enumerate(sorted(level, key=lambda size: (level[size], str(size))))
+    }
+
+
+def _matrix(size: list[int], declared: frozenset[str], gap: float | None, random: np.random.Generator) -> Any:
+    A = random.normal(size=size)
+    rows, columns = size
+    if "nonnegative" in declared or "diagonal" in declared:
+        A = random.uniform(0.1, 0.9, size)
+    if "integer" in declared:
+        A = np.ceil(3 * A)
+    if "positive semidefinite" in declared:
+        A = A @ A.T / rows + np.eye(rows)
+    elif "symmetric" in declared:
+        A = A + A.T
+    if "orthonormal columns" in declared:
+        A = np.linalg.qr(A)[0]
+    for side, cut in {"upper": np.triu, "lower": np.tril}.items():
+        A = cut(A + 2 * np.eye(rows, columns)) if f"{side} triangular" in declared else A
+    if "rank deficient" in declared:
+        gap = 0.0
+    elif rows == columns or not declared <= {"full column rank", "full row rank"}:
+        gap = None
+    if gap is not None and min(size) > 1:
+        tall = A if rows >= columns else A.T
+        tall[:, -1] = tall[:, 0] + gap * tall[:, -1]
+    return np.eye(rows) if "identity" in declared else np.ones(size) if "all ones" in declared else A
+
+
+def _draw(signature: Signature, gap: float | None) -> dict[Term, Any]:
+    random, values = np.random.default_rng(0), _sizes(signature)
+    for symbol in (symbol for symbol in signature.keywords if symbol not in values):
+        declared = signature.context.declared(symbol)
+        size = [
+            3 if axis is None else int(plain_value(axis, values).item()) for axis in signature.axes[symbol]
+        ]
+        if len(size) == 3:
+            values[symbol] = np.array([_matrix(size[1:], declared, gap, random) for _ in range(size[0])])
+        elif size:
+            values[symbol] = _matrix(size, declared, gap, random)
+        else:
+            counts = "integer" in declared or symbol in signature.context.indices
+            values[symbol] = 2 if counts else random.uniform(0.3, 0.9)
+    for claim in signature.hypotheses:
+        if head(claim) == "eq" and args(claim)[0] in signature.keywords:
+            values[args(claim)[0]] = plain_value(args(claim)[1], values)
+    return values
+
+
+def _with_pseudoinverses(term: Term) -> Term:
+    term = map_args(term, _with_pseudoinverses)
+    return make("pinv", *args(term)) if head(term) == "inverse" else term
+
+
+def compare(term: Term, context: Context) -> list[Comparison]:
+    """A row for each method and kind of data, leaving out the pairs that the solver rightly refuses."""
+    solvers = [compile_solver(term, context, method) for method in methods_for(term, context)]
+    signature, rows, seen = solvers[0].signature, [], []
+    for kind, (gap, tolerance) in DATA.items():
+        values = _draw(signature, gap)
+        if seen and all(np.array_equal(value, seen[0][symbol]) for symbol, value in values.items()):
+            continue
+        seen.append(values)
+        for solver in solvers:
+            try:
+                found = solver(**{keyword: values[symbol] for symbol, keyword in signature.keywords.items()})
+            except DeriveError:
+                continue
+            formulas = map(_with_pseudoinverses, solver.results) if gap == 0 else solver.results
+            pairs = zip(found if isinstance(found, tuple) else [found], formulas)
+            worst = max(relative_difference(ours, plain_value(part, values), 1) for ours, part in pairs)
+            rows.append(Comparison(solver.method, kind, worst, tolerance))
+    return rows

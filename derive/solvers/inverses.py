@@ -1,0 +1,266 @@
+"""How each inverse in a product is applied: by least squares, or by the factorisation that suits it."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+from derive.solvers.chains import (
+    Chain,
+    Share,
+    flatten_all,
+    gram_shares,
+    is_diagonal,
+    joined,
+    mirrored,
+    pushed_summands,
+)
+from derive.terms import ONE, Term, add, args, has, head, inverse, make, mul, power, shape, transpose, zero
+
+if TYPE_CHECKING:
+    from derive.solvers.printer import SourcePrinter
+
+
+class Link(NamedTuple):
+    """A factor of a product, as source."""
+
+    code: str
+    action: str = ""  # an operator's code for its product with {}; none for an array
+    entries: str = ""  # of a diagonal matrix
+
+
+def operator(code: str) -> Link:
+    return Link(code, code + ".solve({})")
+
+
+def scaling(entries: str) -> Link:
+    return Link(f"Diagonal({entries})", entries + " * {}", entries)
+
+
+class Problem(NamedTuple):
+    """A matrix as `scale (shares + ridge I)`."""
+
+    scale: Term
+    shares: list[Share]
+    ridge: list[Term]
+
+
+class Inverses:
+    def __init__(self, printer: "SourcePrinter", method: str) -> None:
+        self.printer, self.program, self.context = printer, printer.program, printer.context
+        self._method = method
+        self.verified: set[tuple[Term, str]] = set()  # the declarations that a factorisation tests anyway
+
+    @property
+    def method(self) -> str:
+        return "auto" if self.program.indices else self._method  # a recipe needs lines of its own
+
+    def quotient(self, top: list[Term], bottom: Term) -> Term:
+        """A quotient of scalars, with common factors cancelled."""
+        powers: Counter[Term] = Counter()
+
+        def gather(term: Term, exponent: int) -> None:
+            whole = term in self.printer.labels or any(part.is_Matrix for part in args(term))
+            if head(term) == "mul" and not whole:
+                for factor in args(term):
+                    gather(factor, exponent)
+            elif head(term) == "pow" and term.args[1].is_Integer and not whole:
+                gather(term.args[0], exponent * int(term.args[1]))
+            elif term is not ONE:
+                powers[term] += exponent
+
+        gather(joined(top), 1)
+        gather(bottom, -1)
+        return joined(
+            [
+                *(power(b, e) for b, e in (+powers).items()),
+                *(inverse(power(b, e)) for b, e in (-powers).items()),
+            ]
+        )
+
+    def problem(self, matrix: Term, scaled: bool = True) -> Problem | None:
+        shares = gram_shares(matrix, self.context)
+        if not shares or is_diagonal(matrix, self.context):
+            return None
+        scale = shares[0].scale if scaled and has("positive", shares[0].scale, self.context) else ONE
+        shares = [share._replace(scale=self.quotient([share.scale], scale)) for share in shares]
+        ridge = [share.scale for share in shares if not share.design and not share.weight]
+        return Problem(scale, [share for share in shares if share.design or share.weight], ridge)
+
+    def _weighted(self, share: Share, matrix: str) -> str:
+        parts = [matrix]
+        if share.weight:
+            parts.append(self.printer.weight(joined(share.weight)).code)
+        if share.scale is not ONE:
+            parts.append(f"scale={self.printer.code(share.scale)}")
+        return f"Weighted({', '.join(parts)})" if len(parts) > 1 else matrix
+
+    def _designs(self, problem: Problem) -> list[str]:
+        size = self.printer.code(shape(problem.shares[0].design[-1])[1])
+        return [
+            self.printer.code(joined(s.design)) if s.design else f"np.eye({size})" for s in problem.shares
+        ]
+
+    def _blame(self, problem: Problem) -> str:
+        """The designs' arguments. With no ridge and one design, a fit tests that design's rank."""
+        design = joined(problem.shares[0].design)
+        if len(problem.shares) == 1 and not problem.ridge and self.method != "svd":
+            self.verified |= {(design, "full column rank"), (transpose(design), "full row rank")}
+        return self.printer.blame(*(part for share in problem.shares for part in share.design + share.weight))
+
+    def fit(self, problem: Problem) -> str:
+        parts = list(map(self._weighted, problem.shares, self._designs(problem)))
+        parts += [f"ridge={self.printer.code(add(*problem.ridge))}"] if problem.ridge else []
+        return self.program.value(f"least_squares({', '.join(parts)}, name={self._blame(problem)})", "F")
+
+    def _stacked(self, problem: Problem, blocks: list[str], below: str, name: str) -> str:
+        """The blocks whitened, one above another, with what the ridge adds."""
+        parts = []
+        for share, block in zip(problem.shares, blocks):
+            weighted = self._weighted(share, block)
+            parts.append(block if weighted == block else f"whiten({weighted}, {self._blame(problem)})")
+        parts += [below] * bool(problem.ridge)
+        return self.program.value(f"stack({', '.join(parts)})" if parts[1:] else parts[0], name)
+
+    def _stacked_design(self, problem: Problem) -> str:
+        size = self.printer.code(shape(problem.shares[0].design[-1])[1])
+        ridge = self.printer.code(add(*problem.ridge)) if problem.ridge else ""
+        return self._stacked(problem, self._designs(problem), f"np.sqrt({ridge}) * np.eye({size})", "A")
+
+    def _recipe(self, matrix: str, blame: str, full_rank: bool = False, gram: bool = False) -> list[Link]:
+        """By the chosen method: A^+, or with `gram` the inverse of A^T A."""
+        if self.method == "svd":
+            U, s, V = self.program.values(f"svd({matrix}, {blame}{', True' * full_rank})", "U", "s", "V")
+            divide = Link(f"Diagonal(1 / {s})", "{} / " + s)
+            return [Link(V), divide, *([divide, Link(f"{V}.T")] if gram else [Link(f"{U}.T")])]
+        if self.method == "cholesky":
+            return [*self._cholesky(f"{matrix}.T @ {matrix}", blame), Link(f"{matrix}.T")]
+        Q, R = self.program.values(f"qr({matrix}, {blame})", "Q", "R")
+        return self._substitutions(R, blame) if gram else [self._substitutions(R, blame)[0], Link(f"{Q}.T")]
+
+    def _cholesky(self, matrix: str, blame: str) -> list[Link]:
+        return self._substitutions(self.program.value(f"cholesky({matrix}, {blame})", "R"), blame)
+
+    def _substitutions(self, R: str, blame: str) -> list[Link]:
+        solver = f"triangular_solver({R}, {blame})"
+        return [Link(solver, f"solve_upper({R}, {{}})"), Link(solver + ".T", f"solve_lower({R}.T, {{}})")]
+
+    def definite(self, matrix: Term) -> str:
+        self.verified |= {(matrix, "positive definite"), (matrix, "symmetric")}
+        code = f"cholesky_solver({self.printer.code(matrix)}, {self.printer.blame(matrix)})"
+        return self.program.value(code, "C")
+
+    def factorised(self, matrix: Term) -> str:
+        """One operator for the inverse of a matrix that is not diagonal."""
+        if problem := self.problem(matrix, scaled=False):
+            return self.program.value(f"{self.fit(problem)}.gram()", "G")
+        if has("positive definite", matrix, self.context):
+            return self.definite(matrix)
+        self.verified |= {(matrix, "invertible")}
+        given = f"{self.printer.code(matrix)}, {self.printer.blame(matrix)}"
+        for side, option in {"upper": "", "lower": ", lower=True"}.items():
+            if has(f"{side} triangular", matrix, self.context):
+                return self.program.value(f"triangular_solver({given}{option})", "F")
+        return self.program.value(f"lu_solver({given})", "F")
+
+    def inverse(self, matrix: Term) -> list[Link]:
+        code, blame = self.printer.code, self.printer.blame(matrix)
+        if has("orthogonal", matrix, self.context):
+            return [Link(code(transpose(matrix)))]
+        if self.method == "auto":
+            return [operator(self.factorised(matrix))]
+        problem = self.problem(matrix, scaled=False)
+        if self.method == "cholesky":
+            suits = problem or has("symmetric", matrix, self.context)
+            return self._cholesky(code(matrix), blame) if suits else [operator(self.factorised(matrix))]
+        if problem:
+            return self._recipe(self._stacked_design(problem), self._blame(problem), True, gram=True)
+        return self._recipe(code(matrix), blame, True)
+
+    def pseudoinverse(self, matrix: Term) -> list[Link]:
+        if self.method == "auto":
+            return [operator(self._pseudoinverse(matrix))]
+        return self._recipe(self.printer.code(matrix), self.printer.blame(matrix))
+
+    def _pseudoinverse(self, matrix: Term) -> str:
+        if has("full column rank", matrix, self.context):
+            return self.fit(Problem(ONE, [Share(ONE, [matrix], [])], []))
+        return self.program.value(f"pseudoinverse({self.printer.code(matrix)})", "F")
+
+    def recognise(self, scalars: list[Term], chain: Chain) -> tuple[list[Term], Chain]:
+        """The same product, with each least-squares pattern replaced by stand-ins for its links."""
+        for at, factor in reversed(list(enumerate(chain))):
+            before, after = chain[:at], chain[at + 1 :]
+            if head(factor) == "pinv" and self.method == "auto" and before[-1:] == [factor.args[0]]:
+                basis = self._projector(self._pseudoinverse(factor.args[0]), factor.args[0])
+                return self.recognise(scalars, before[:-1] + basis + after)
+            problem = self.problem(factor.args[0]) if head(factor) == "inverse" else None
+            if problem is None or self.method == "cholesky":
+                continue
+            if found := self._with_targets(problem, scalars, after):
+                return self.recognise([], before + [found])
+            if new := self._with_design(problem, factor, before, after):
+                return self.recognise([self.quotient(scalars, problem.scale)], new)
+        return scalars, chain
+
+    def _projector(self, fit: str, design: Term) -> Chain:
+        basis = self.printer.stand_in([Link(self.program.value(f"{fit}.basis()", "Q"))], shape(design))
+        return [basis, transpose(basis)]
+
+    def _with_design(self, problem: Problem, factor: Term, before: Chain, after: Chain) -> Chain:
+        """G^-1 X^T W as one operator, its transpose, or the projector X G^-1 X^T."""
+        share, stand_in = problem.shares[0], self.printer.stand_in
+        opening, plain = share.opening(self.context), not share.weight and not problem.ridge
+        count, size = len(opening), shape(joined(opening))
+        if len(problem.shares) > 1 or share.scale is not ONE:
+            return []
+        if self.method != "auto":
+            if not plain or after[:count] != opening:
+                return []
+            links = self._recipe(self._stacked_design(problem), self._blame(problem))
+            return [*before, stand_in(links, size), *after[count:]]
+        closes = before[-count:] == mirrored(opening, self.context) and has("symmetric", factor, self.context)
+        if after[:count] == opening and closes and plain:
+            return before[:-count] + self._projector(self.fit(problem), joined(share.design)) + after[count:]
+        if after[:count] == opening:
+            return [*before, stand_in([operator(self.fit(problem))], size), *after[count:]]
+        if closes:
+            return [*before[:-count], stand_in([operator(f"{self.fit(problem)}.T")], size[::-1]), *after]
+        return []
+
+    def _with_targets(self, problem: Problem, scalars: list[Term], after: Chain) -> Term | None:
+        """G^-1 (X_1^T W_1 y_1 + X_2^T W_2 y_2 + ...) as one problem with a target for each share."""
+        first = problem.shares[0]
+        parts = pushed_summands(after[0]) if after else []
+        simple = self.method == "auto" or not (first.weight or problem.ridge)
+        if len(parts) == 1 and len(problem.shares) == 1 and first.scale is ONE and simple:
+            return None
+        targets: list[list[Term]] = [[] for _ in problem.shares]
+        others = []
+        for part in parts:
+            more, chain = flatten_all((part, *after[1:]), self.context)
+            for share, target in zip(problem.shares, targets):
+                opening = share.opening(self.context)
+                matches = chain[: len(opening)] == opening and chain[len(opening) :]
+                if matches and has("invertible", share.scale, self.context):
+                    scale = self.quotient(scalars + more, make("mul", problem.scale, share.scale))
+                    target.append(mul(scale, *chain[len(opening) :]))
+                    break
+            else:
+                others.append(mul(*scalars, part, *after[1:]))
+        if not any(targets):
+            return None
+        size = (shape(after[0])[0], shape(after[-1])[1])
+        heights = [shape(joined(share.opening(self.context)))[1] for share in problem.shares]
+        blocks = [self.printer.code(add(zero((h, size[1])), *t)) for h, t in zip(heights, targets)]
+        if self.method == "auto":
+            code = f"{self.fit(problem)}.solve({', '.join(blocks)})"
+            gram = [operator(f"{self.fit(problem)}.gram()")]
+        else:
+            design, blame = self._stacked_design(problem), self._blame(problem)
+            target = self._stacked(problem, blocks, self.printer.code(zero(size)), "b")
+            code = self.printer.applied(self._recipe(design, blame), target)
+            gram = self._recipe(design, blame, gram=True)
+        if others:
+            code += " + " + self.printer.applied(
+                gram, self.printer.code(mul(inverse(problem.scale), add(*others)))
+            )
+        return self.printer.stand_in([Link(self.program.value(code))], size)

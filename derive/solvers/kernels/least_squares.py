@@ -1,0 +1,151 @@
+"""Weighted, generalised, stacked, ridge and minimum-norm least squares, reduced to a tall problem."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas
+
+from derive.errors import DeriveError
+from derive.solvers.kernels.factors import GramInverse, Inverse, dense_root, inverse_norm, lu_solver
+from derive.solvers.kernels.operators import EPSILON, Array, Operator, product, times
+from derive.solvers.kernels.tall import Tall
+
+DEPENDENT = "it has lost rank, so the inverse does not exist. Drop what is redundant, or use a pseudoinverse"
+
+
+class Weighted(NamedTuple):
+    """The share `scale X^T weight X` of a Gram matrix."""
+
+    X: Array
+    weight: Array = None
+    scale: float = 1.0
+
+    def weigh(self, B: Array) -> Array:
+        return self.scale * (B if self.weight is None else product(self.weight, B))
+
+    def root(self) -> Operator | None:
+        """C with C^T C = scale weight."""
+        size, factor = (len(self.X), len(self.X)), np.sqrt(self.scale)
+        if self.weight is None:
+            root: Operator | None = Operator(size, lambda B: B)
+        else:
+            root = self.weight.root() if isinstance(self.weight, Operator) else dense_root(self.weight)
+        if root is None or self.scale < 0:
+            return None
+        if factor == 1:
+            return root
+        return Operator(size, lambda B: factor * root.solve(B), lambda B: factor * root.solve_transposed(B))
+
+
+class Fit(Operator):
+    """G^-1 X^T W, for G = X^T W X + ridge I. `solve` takes one target for each share of G.
+
+    `gram()` is G^-1 alone, and `basis()` has orthonormal columns that span those of X.
+    """
+
+    solve: Callable[..., Array]
+    gram: Callable[[], Inverse]
+    basis: Callable[[], Array]
+
+
+def stack(*blocks: Array) -> Array:
+    return np.vstack(blocks) if len(blocks) > 1 else blocks[0]
+
+
+def full_rank(X: Array, name: str, ridge: float = 0.0) -> Tall:
+    tall = Tall(X, ridge) if ridge or len(X) >= X.shape[1] else None
+    if tall is None or tall.rank < X.shape[1]:
+        raise DeriveError(DEPENDENT, name)
+    return tall
+
+
+def _ordinary(X: Array, ridge: float, name: str) -> Fit:
+    if ridge and len(X) < X.shape[1]:  # (X^T X + ridge I)^-1 X^T = X^T (X X^T + ridge I)^-1
+        dual = cache(lambda: full_rank(X.T, name, ridge))
+        fit = Fit(X.shape[::-1], lambda y: dual().solve_transposed(y), lambda b: dual().solve(b))
+        fit.gram = cache(lambda: GramInverse(full_rank(X, name, ridge).factor()))
+        return fit
+    tall = full_rank(X, name, ridge)
+    fit = Fit(X.shape[::-1], tall.solve, tall.solve_transposed)
+    fit.gram, fit.basis = lambda: GramInverse(tall.factor()), tall.basis
+    return fit
+
+
+def _indefinite(shares: list[Weighted], ridge: float, name: str) -> Fit:
+    """With a negative weight there is no sum of squares, and only the normal equations are left."""
+    X = shares[0].X
+    gram = lu_solver(sum(times(s.X.T, s.weigh(s.X)) for s in shares) + ridge * np.eye(X.shape[1]), name)
+    fit = Fit(
+        X.shape[::-1],
+        lambda *targets: gram.solve(sum(times(s.X.T, s.weigh(y)) for s, y in zip(shares, targets))),
+        lambda b: product(*[W.T for W in [shares[0].weight] if W is not None], X, gram.T, b),
+    )
+    fit.gram = lambda: gram
+    return fit
+
+
+def least_squares(*designs: Array, ridge: float = 0.0, name: str) -> Fit:
+    if len(designs) == 1 and ridge >= 0 and not isinstance(designs[0], Weighted):
+        return _ordinary(designs[0], ridge, name)
+    shares = [design if isinstance(design, Weighted) else Weighted(design) for design in designs]
+    roots = [root for share in shares if (root := share.root())]
+    if ridge < 0 or len(roots) < len(shares):
+        return _indefinite(shares, ridge, name)
+
+    def whiten(*blocks: Array) -> Array:
+        return stack(*(root.solve(block) for root, block in zip(roots, blocks)))
+
+    white = _ordinary(whiten(*(share.X for share in shares)), ridge, name)
+    fit = Fit(
+        white.shape,
+        lambda *targets: white.solve(whiten(*targets)),
+        lambda b: roots[0].solve_transposed(white.solve_transposed(b)),
+    )
+    fit.gram = white.gram
+    return fit
+
+
+def _dependence(tall: Tall) -> tuple[Tall, Array]:
+    """X as C T: C holds independent columns of X, and T has full row rank."""
+    kept, others = tall.order[: tall.rank], tall.order[tall.rank :]
+    columns, norms = Tall(tall.X.take(kept, axis=1)), tall.norms
+    R = tall.pivoted[: tall.rank]
+    mix = blas.dtrsm(1.0, R[:, : tall.rank], R[:, tall.rank :])
+    if norms.max() > 100 * norms.min():  # the least norm is then sensitive to round-off in `mix`
+        mix = columns.solve(tall.X[:, others]) * norms[kept, None] / norms[others]
+        mix[np.abs(mix) < EPSILON * min(inverse_norm(columns.R, columns.norms), 1e3)] = 0
+    T = np.zeros((tall.rank, len(norms)))
+    T[np.arange(tall.rank), kept] = 1
+    T[:, others] = mix * norms[others] / norms[kept, None]
+    return columns, T
+
+
+def pseudoinverse(X: Array) -> Fit:
+    """X^+, with the rank decided after scaling. It has no `gram`."""
+    m, n = X.shape
+    tall = Tall(X.T if m < n else X)
+    if tall.rank == 0:
+        fit = Fit((n, m), lambda y: np.zeros((n, y.shape[1])), lambda b: np.zeros((m, b.shape[1])))
+        fit.basis = lambda: np.zeros((m, 1))
+        return fit
+    if tall.rank == min(m, n):
+        actions = [tall.solve, tall.solve_transposed]
+        bases = [tall.basis, lambda: np.eye(m)]
+    else:
+        columns, T = _dependence(tall)
+        rows = Tall(T.T)
+        actions = [
+            lambda y: rows.solve_transposed(columns.solve(y)),
+            lambda b: columns.solve_transposed(rows.solve(b)),
+        ]
+        bases = [columns.basis, rows.basis]
+    fit = Fit((n, m), actions[m < n], actions[m >= n])
+    fit.basis = bases[m < n]
+    return fit
+
+
+def rank(X: Array) -> int:
+    X = np.atleast_2d(X)
+    return Tall(X.T if len(X) < X.shape[1] else X).rank

@@ -1,0 +1,121 @@
+"""Matrices that are applied without being formed, and products ordered by their sizes."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.linalg import blas
+
+Array: TypeAlias = Any
+EPSILON = 2.0**-52
+
+
+def _stored(A: Array) -> tuple[Array, bool]:
+    """A or its transpose, whichever BLAS reads without a copy."""
+    return (A, False) if A.flags.f_contiguous else (A.T, True)
+
+
+def times(A: Array, B: Array) -> Array:
+    """A @ B in SciPy's BLAS, whose threads would otherwise compete with NumPy's."""
+    A, flip_a = _stored(A)
+    if B.shape[1] == 1:
+        return blas.dgemv(1.0, A, B[:, 0], trans=flip_a)[:, None]
+    B, flip_b = _stored(B)
+    return blas.dgemm(1.0, A, B, trans_a=flip_a, trans_b=flip_b)
+
+
+def upper_gram(X: Array) -> Array:
+    """The upper triangle of X^T X."""
+    X, flipped = _stored(X)
+    return blas.dsyrk(1.0, X, trans=not flipped)
+
+
+class Operator:
+    """A matrix known by its action: `solve(B)` is the matrix times B.
+
+    `root()` is an operator C for which C^T C is the matrix, if there is one.
+    """
+
+    def __init__(
+        self,
+        shape: tuple[int, int],
+        solve: Callable[[Array], Array],
+        solve_transposed: Callable[[Array], Array] | None = None,
+        root: Callable[[], "Operator | None"] = lambda: None,
+    ) -> None:
+        self.shape, self.root = shape, root
+        self.solve, self.solve_transposed = solve, solve_transposed or solve
+
+    @property
+    def T(self) -> "Operator":
+        return Operator(self.shape[::-1], self.solve_transposed, self.solve, self.root)
+
+
+class Diagonal(Operator):
+    def __init__(self, entries: Array) -> None:
+        def root() -> Operator | None:
+            return Diagonal(np.sqrt(entries)) if entries.min() >= 0 else None
+
+        super().__init__((len(entries), len(entries)), lambda B: entries * B, root=root)
+
+
+def _formed(A: Array) -> Array:
+    if not isinstance(A, Operator):
+        return A
+    rows, columns = A.shape
+    return A.solve(np.eye(columns)) if columns <= rows else A.solve_transposed(np.eye(rows)).T
+
+
+def _multiply(A: Array, B: Array) -> Array:
+    if isinstance(A, Operator) and not isinstance(B, Diagonal):
+        return A.solve(_formed(B))
+    return B.solve_transposed(_formed(A).T).T if isinstance(B, Operator) else times(A, B)
+
+
+def product(*factors: Array) -> Array:
+    """The product of arrays and operators, in the order that takes the fewest multiplications."""
+    sizes = [factors[0].shape[0], *(factor.shape[1] for factor in factors)]
+
+    def is_diagonal(start: int, stop: int) -> bool:
+        return stop - start == 1 and isinstance(factors[start], Diagonal)
+
+    @cache
+    def cheapest(start: int, stop: int) -> tuple[int, int]:
+        options = []
+        for cut in range(start + 1, stop):
+            inner = 1 if is_diagonal(start, cut) or is_diagonal(cut, stop) else sizes[cut]
+            parts = cheapest(start, cut)[0] + cheapest(cut, stop)[0]
+            options.append((parts + sizes[start] * inner * sizes[stop], cut))
+        return min(options, default=(0, start))
+
+    def multiply(start: int, stop: int) -> Array:
+        cut = cheapest(start, stop)[1]
+        return factors[start] if cut == start else _multiply(multiply(start, cut), multiply(cut, stop))
+
+    return _formed(multiply(0, len(factors)))
+
+
+def diagonal(*factors: Array) -> Array:
+    """The diagonal of a product, without its other entries."""
+    if len(factors) == 1:
+        return _formed(factors[0]).diagonal()[:, None]
+    cut = min(range(1, len(factors)), key=lambda at: factors[at].shape[0])
+    return np.einsum("ij,ji->i", product(*factors[:cut]), product(*factors[cut:]))[:, None]
+
+
+def trace(*factors: Array) -> Array:
+    """The trace of a product, rotated to its smallest size."""
+    start = min(range(len(factors)), key=lambda at: factors[at].shape[0])
+    return diagonal(*factors[start:], *factors[:start]).sum()
+
+
+def sandwich(B: Array, middle: Operator) -> Array:
+    """B^T M B, at half the cost where M has a root."""
+    root = middle.root()
+    if root is None:
+        return times(B.T, middle.solve(B))
+    upper = upper_gram(root.solve(B))
+    whole = upper + upper.T
+    np.fill_diagonal(whole, upper.diagonal())
+    return whole

@@ -1,0 +1,109 @@
+"""A formula evaluated as it stands, with explicit inverses and none of the code that it checks."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from derive.errors import DeriveError
+from derive.terms import Term, args, density, head, shape
+
+
+def _times(A: Any, B: Any) -> Any:
+    return A * B if 1 in (A.size, B.size) else A @ B
+
+
+def _power(A: Any, exponent: Any) -> Any:
+    p = exponent.item()
+    if A.size == 1:
+        return A**p
+    if p == int(p):
+        return np.linalg.matrix_power(A, int(p))
+    values, vectors = np.linalg.eigh(A)
+    return vectors @ np.diag(np.maximum(values, 0) ** p) @ vectors.T
+
+
+def _at(index: Any) -> int:
+    return int(index.item()) - 1
+
+
+def _block(width: Any, *cells: Any) -> Any:
+    step = int(width.item())
+    return np.block([list(cells[at : at + step]) for at in range(0, len(cells), step)])
+
+
+_VALUES: dict[str, Callable[..., Any]] = {
+    **{
+        name: getattr(np, name)
+        for name in ["exp", "log", "tanh", "sin", "cos", "abs", "sign", "trace", "transpose"]
+    },
+    "pi": lambda: np.pi,
+    "infinity": lambda: np.inf,
+    "add": lambda *parts: sum(parts),
+    "mul": lambda *parts: reduce(_times, parts),
+    "hadamard": lambda *parts: reduce(np.multiply, parts),
+    "pow": _power,
+    "entrywise_pow": np.power,
+    "inverse": np.linalg.inv,
+    "pinv": lambda A: np.linalg.pinv(A, rtol=None),
+    "det": np.linalg.det,
+    "rank": np.linalg.matrix_rank,
+    "norm": lambda A, p: np.linalg.norm(A.ravel(), p.item()),
+    "spectral_norm": lambda A: np.linalg.norm(A, 2),
+    "diag": np.diagflat,
+    "diagonal": lambda A: np.diag(A)[:, None],
+    "entry": lambda A, i, j=None: A.ravel()[_at(i)] if j is None else A[_at(i), _at(j)],
+    "row": lambda A, i: A[_at(i), :, None],
+    "column": lambda A, j: A[:, _at(j), None],
+    "member": lambda A, i: A[_at(i)],
+    "unit": lambda i, size: np.eye(int(size.item()))[:, _at(i), None],
+    "block": _block,
+    "softmax": lambda z: np.exp(z) / np.exp(z).sum(),
+    "logsumexp": lambda z: np.log(np.exp(z).sum()),
+    "gamma": special.gamma,
+    "factorial": lambda x: special.gamma(x + 1),
+    "polygamma": lambda x, order: special.polygamma(order, x),
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "relu": lambda x: x * (x > 0),
+    "step": lambda x: x > 0,
+}
+_CONSTANTS: dict[str, Callable[..., Any]] = {
+    "identity": lambda size: np.eye(*size),
+    "zero": np.zeros,
+    "ones": np.ones,
+}
+
+
+def _evaluate(term: Term, values: dict[Term, Any]) -> Any:
+    if term not in values:
+        name, operands = head(term), args(term)
+        if name == "number":
+            values[term] = float(term)
+        elif name in _CONSTANTS:
+            values[term] = _CONSTANTS[name]([int(_evaluate(size, values).item()) for size in shape(term)])
+        elif name == "density":
+            values[term] = _evaluate(density(*operands), values)
+        elif name in ("sum", "product"):
+            given = {key: value for key, value in values.items() if head(key) == "symbol"}
+            steps = range(_at(_evaluate(operands[2], values)), _at(_evaluate(operands[3], values)) + 1)
+            parts = [_evaluate(operands[0], {**given, operands[1]: i + 1}) for i in steps]
+            values[term] = (np.sum if name == "sum" else np.prod)(parts, axis=0)
+        else:
+            values[term] = _VALUES[name](*(_evaluate(operand, values) for operand in operands))
+    return np.atleast_2d(np.asarray(values[term], dtype=float))
+
+
+def plain_value(term: Term, values: dict[Term, Any]) -> Any:
+    try:
+        with np.errstate(all="ignore"):
+            return _evaluate(term, dict(values))
+    except np.linalg.LinAlgError as error:
+        raise DeriveError(f"plain NumPy cannot evaluate the formula on these data: {error}") from None
+
+
+def relative_difference(ours: Any, plain: Any, floor: float = 0.0) -> float:
+    """The largest difference, relative to the largest entry or to `floor` if that is larger."""
+    gap, size = np.abs(np.ravel(ours) - np.ravel(plain)).max(), max(np.abs(ours).max(), floor)
+    return float(gap / (size or 1)) if np.isfinite(gap) else np.inf

@@ -1,0 +1,141 @@
+"""Rewrite a term into one that is made only of operations with a value, each in a form that is safe."""
+
+from derive.errors import DeriveError
+from derive.solvers.sums import fold_sum
+from derive.terms import (
+    CLAIMS,
+    DERIVATIVES,
+    MINUS_ONE,
+    ONE,
+    Context,
+    Term,
+    add,
+    args,
+    density,
+    has,
+    head,
+    is_reciprocal,
+    make,
+    map_args,
+    mul,
+    neg,
+    subterms,
+    summands,
+)
+
+NO_VALUE = {
+    **dict.fromkeys(CLAIMS, "a claim. Give one side of it"),
+    **dict.fromkeys(["argmin", "argmax"], "an optimisation. Derive its solution first"),
+    **dict.fromkeys(["expectation", "covariance"], "a moment of a random quantity. Simplify it first"),
+    **dict.fromkeys(["call", *DERIVATIVES], "a function or differential with no formula. Define it with :="),
+}
+
+
+def explicit(term: Term, context: Context) -> Term:
+    """The term with definitions, derivatives and densities written out."""
+    term = context.unfold(term)
+    if any(head(part) in DERIVATIVES or head(part) == "subs" for part in subterms(term)):
+        from derive.terms.calculus import differentiate
+
+        term = differentiate(term, context)
+    for part in subterms(term):
+        if head(part) in NO_VALUE:
+            raise DeriveError(f"a solver needs a formula with a value, but this holds {NO_VALUE[head(part)]}")
+    return term
+
+
+def prepare(term: Term, context: Context) -> Term:
+    done: dict[Term, Term] = {}
+
+    def visit(part: Term) -> Term:
+        if part not in done:
+            name = head(part)
+            if name == "density":  # its factors may overflow where it does not
+                done[part] = make("exp", _logarithm(visit(density(*args(part))), context, positive=True))
+            else:
+                new = map_args(part, visit)
+                done[part] = _RULES[name](new, context) if name in _RULES else new
+        return done[part]
+
+    return visit(term)
+
+
+def _is_one(term: Term) -> bool:
+    return term is ONE or head(term) == "ones" or (head(term) == "mul" and all(map(_is_one, args(term))))
+
+
+def _beside_one(term: Term) -> Term | None:
+    """x, of 1 + x."""
+    parts = summands(term)
+    others = [part for part in parts if not _is_one(part)]
+    return others[0] if len(parts) == 2 and len(others) == 1 else None
+
+
+def _summed_exponent(term: Term) -> Term | None:
+    """z, of the sum of the entries of exp(z)."""
+    if head(term) != "mul" or term.is_Matrix or len(term.args) != 2:
+        return None
+    parts = sorted((p.args[0] if head(p) == "transpose" else p for p in term.args), key=head)
+    return parts[0].args[0] if list(map(head, parts)) == ["exp", "ones"] else None
+
+
+def _logarithm(x: Term, context: Context, positive: bool = False) -> Term:
+    """log x, taken inside whatever could overflow or underflow."""
+    name, operands = head(x), args(x)
+
+    def splits(*parts: Term) -> bool:
+        return positive or all(has("nonnegative", part, context) for part in parts)
+
+    if name == "exp":
+        return operands[0]
+    if (z := _summed_exponent(x)) is not None:
+        return make("logsumexp", z)
+    if name == "mul" and not any(part.is_Matrix for part in operands) and splits(*operands):
+        return add(*(_logarithm(part, context, positive) for part in operands))
+    if name == "pow" and not x.is_Matrix and (operands[1].is_Number or not positive) and splits(operands[0]):
+        return mul(operands[1], _logarithm(operands[0], context, positive))
+    if name == "product" and (head(operands[0]) == "exp" or splits(operands[0])):
+        return _fold_sum(make("sum", _logarithm(operands[0], context), *operands[1:]), context)
+    if (p := _beside_one(x)) is not None and head(neg(p)) == "sigmoid":
+        return make("log", make("sigmoid", neg(neg(p).args[0])))
+    return make("log", x)
+
+
+def _sigmoid_of_reciprocal(term: Term, context: Context) -> Term:
+    """1 / (1 + exp(z)) = sigmoid(-z)"""
+    power = _beside_one(term.args[0])
+    if term.args[1] is MINUS_ONE and power is not None and head(power) == "exp":
+        return make("sigmoid", neg(power.args[0])) if head(term) != "pow" or not term.is_Matrix else term
+    return term
+
+
+def _cancel_exponentials(term: Term, context: Context) -> Term:
+    """exp(z) sigmoid(-z) = sigmoid(z), and exp(z) over its sum is softmax(z)."""
+    parts = list(args(term))
+    for at, top in enumerate(parts):
+        for other, bottom in enumerate(parts if head(top) == "exp" else []):
+            z, entrywise = top.args[0], head(term) == "hadamard" or not top.is_Matrix
+            if entrywise and bottom == make("sigmoid", neg(z)):
+                parts[at] = make("sigmoid", z)
+            elif is_reciprocal(bottom) and _summed_exponent(bottom.args[0]) == z:
+                parts[at] = make("softmax", z)
+            else:
+                continue
+            del parts[other]
+            return make(head(term), *parts) if len(parts) > 1 else parts[0]
+    return term
+
+
+def _fold_sum(term: Term, context: Context) -> Term:
+    folded = fold_sum(term, context)
+    return term if folded is term else prepare(folded, context)
+
+
+_RULES = {
+    "log": lambda term, context: _logarithm(term.args[0], context),
+    "pow": _sigmoid_of_reciprocal,
+    "entrywise_pow": _sigmoid_of_reciprocal,
+    "mul": _cancel_exponentials,
+    "hadamard": _cancel_exponentials,
+    "sum": _fold_sum,
+}

@@ -1,0 +1,373 @@
+"""The printer from prepared terms to NumPy source."""
+
+from collections.abc import Callable
+
+from sympy.printing.printer import Printer
+
+from derive.errors import DeriveError
+from derive.solvers.chains import (
+    Chain,
+    as_share,
+    flatten,
+    flatten_all,
+    is_diagonal,
+    is_implicit_sum,
+    is_square,
+    joined,
+    mirrored,
+    pushed_summands,
+)
+from derive.solvers.inverses import Inverses, Link, operator, scaling
+from derive.solvers.program import Program, unique
+from derive.terms import (
+    HALF,
+    MINUS_ONE,
+    ONE,
+    Context,
+    Shape,
+    Term,
+    add,
+    args,
+    factors,
+    free_symbols,
+    has,
+    head,
+    identity,
+    is_reciprocal,
+    make,
+    mul,
+    neg,
+    shape,
+    symbol,
+    transpose,
+)
+
+# Operations that are one call on their operands' values.
+CALLS = {
+    **{name: f"np.{name}({{}})" for name in ["exp", "tanh", "sin", "cos", "abs", "sign"]},
+    **{name: f"special.{name}({{}})" for name in ["gamma", "softmax", "logsumexp"]},
+    "pi": "np.pi",
+    "infinity": "np.inf",
+    "factorial": "special.gamma({} + 1)",
+    "polygamma": "special.polygamma({1}, {0})",
+    "sigmoid": "special.expit({})",
+    "relu": "np.maximum({}, 0)",
+    "step": "np.heaviside({}, 0)",
+    "det": "np.linalg.det(np.atleast_2d({}))",
+    "rank": "rank({})",
+    "norm": "norm({}, {})",
+    "spectral_norm": "np.linalg.norm(np.atleast_2d({}), 2)",
+    "row": "row({}, {})",
+    "column": "row({}.T, {})",
+    "unit": "unit({}, {})",
+    "member": "member({}, {})",
+}
+LOGARITHMS = {
+    "sigmoid": "special.log_expit({})",
+    "softmax": "special.log_softmax({})",
+    "gamma": "special.gammaln({})",
+    "factorial": "special.gammaln({} + 1)",
+}
+# Operations that are the operand itself where that is a scalar.
+_PLAIN_ON_SCALARS = ("transpose", "trace", "det", "diag", "diagonal", "entry", "row", "column")
+_IN_PRODUCTS = ("mul", "inverse", "pinv", "diag")
+MOST_EXPANDED = 3  # the sums in one trace or diagonal that are multiplied out
+
+
+class SourcePrinter(Printer):  # type: ignore[misc]
+    """Prints a term as a placeholder for its value, and adds the lines that compute it to a program."""
+
+    def __init__(self, program: Program, context: Context, names: dict[Term, str], method: str) -> None:
+        super().__init__()
+        self.program, self.context, self.names = program, context, names
+        self.labels: dict[Term, str] = {}  # names for values that the author defined
+        self.keywords: dict[Term, str] = {}  # the arguments as the caller spells them
+        self.inverses = Inverses(self, method)
+        self._stand_ins: dict[Term, list[Link]] = {}
+        self._printed: dict[tuple[Term, tuple[str, ...]], str] = {}
+
+    def _print(self, term: Term, **_: object) -> str:
+        key = (term, tuple(self.program.indices))
+        if key not in self._printed:
+            code = self._operation(term)
+            atom = code.removesuffix(".T").isidentifier() or code.isdigit()
+            label = "" if term.is_Matrix else self.labels.get(term, "")
+            self._printed[key] = code if atom and not label else self.program.value(code, label)
+        return self._printed[key]
+
+    code = _print
+
+    def _operation(self, term: Term) -> str:
+        name, operands = head(term), args(term)
+        if term in self._stand_ins or (name in _IN_PRODUCTS and term.is_Matrix):
+            return self._product(*flatten(term, self.context), shape(term))
+        if name in _PLAIN_ON_SCALARS and not operands[0].is_Matrix:
+            return self.code(operands[0])
+        if name in CALLS:
+            return CALLS[name].format(*map(self.code, operands))
+        if not hasattr(self, "_print_" + name):
+            raise DeriveError(f"a solver cannot compute {name.replace('_', ' ')} inside a formula")
+        return str(getattr(self, "_print_" + name)(term, *operands))
+
+    def blame(self, *terms: Term) -> str:
+        """A string literal that lists the arguments in these terms."""
+        found = (self.keywords.get(part) for term in terms for part in free_symbols(term))
+        return repr(", ".join(dict.fromkeys(filter(None, found))))
+
+    def _print_symbol(self, term: Term) -> str:
+        return self.names[term]
+
+    def _print_number(self, term: Term) -> str:
+        if max(abs(term.p), term.q) < 2**53:
+            return str(term.p) if term.q == 1 else f"{term.p} / {term.q}"
+        return repr(float(term)).replace("inf", "np.inf")
+
+    def _print_identity(self, term: Term) -> str:
+        return f"np.eye({self.code(shape(term)[0])})"
+
+    def _print_zero(self, term: Term) -> str:
+        return "np.zeros(({}, {}))".format(*map(self.code, shape(term)))
+
+    def _print_ones(self, term: Term) -> str:
+        return "np.ones(({}, {}))".format(*map(self.code, shape(term)))
+
+    def _print_transpose(self, term: Term, operand: Term) -> str:
+        return self.code(operand) + ".T"
+
+    def _print_add(self, term: Term, *parts: Term) -> str:
+        return self._signed_sum(list(parts), self.code)
+
+    def _signed_sum(self, parts: list[Term], code: Callable[[Term], str]) -> str:
+        text = code(parts[0])
+        for part in parts[1:]:
+            first = factors(part)[0]
+            text += f" - {code(neg(part))}" if first.is_Number and first < 0 else f" + {code(part)}"
+        return text
+
+    def _print_hadamard(self, term: Term, *parts: Term) -> str:
+        return " * ".join(map(self.code, parts))
+
+    def _print_mul(self, term: Term, *parts: Term) -> str:
+        scalars, chain = flatten_all(parts, self.context)
+        if not chain:
+            return self._scaled(scalars, "")
+        if head(chain[-1]) == "ones":
+            chain = mirrored(chain, self.context)
+        if head(transpose(chain[0])) == "ones" or head(chain[0]) == "ones":
+            return self._scaled(scalars, self.code(joined(chain[1:])) + ".sum()")
+        return self._scaled(scalars, self.program.value(self._product([], chain, shape(term))) + ".item()")
+
+    def _scaled(self, scalars: list[Term], code: str) -> str:
+        scalars = [
+            part
+            for s in scalars
+            for part in ([s] if s in self.labels or not _is_scalar_product(s) else args(s))
+        ]
+        below = [self.code(s.args[0]) for s in scalars if is_reciprocal(s)]
+        above = [self.code(s) for s in scalars if not is_reciprocal(s) and s not in (ONE, MINUS_ONE)]
+        sign = "-" * (scalars.count(MINUS_ONE) % 2)
+        return sign + " / ".join([" * ".join(above + [code] * bool(code)) or "1", *below])
+
+    def _print_entrywise_pow(self, term: Term, base: Term, exponent: Term) -> str:
+        code = self.code(base)
+        if exponent is MINUS_ONE or exponent is HALF:
+            return f"1 / {code}" if exponent is MINUS_ONE else f"np.sqrt({code})"
+        if exponent.is_Integer and abs(exponent) <= 16:
+            return f"{code} ** {self.code(exponent)}"
+        return f"np.float_power({code}, {self.code(exponent)})"
+
+    def _print_pow(self, term: Term, base: Term, exponent: Term) -> str:
+        if not base.is_Matrix:
+            return self._print_entrywise_pow(term, base, exponent)
+        scalars, chain = flatten(term, self.context)
+        if chain != [term] or is_diagonal(base, self.context):
+            return self._product(scalars, chain, shape(term))
+        return f"matrix_power({self.code(base)}, {self.code(exponent)}, {self.blame(base)})"
+
+    def _print_pinv(self, term: Term, scalar: Term) -> str:
+        return "{0} and 1 / {0}".format(self.code(scalar))
+
+    def _print_entry(self, term: Term, whole: Term, *indices: Term) -> str:
+        if len(indices) == 1 and shape(whole)[0] is ONE:
+            whole = transpose(whole)
+        elif len(indices) == 2 and indices[0] == indices[1] and head(whole) == "mul" and is_square(whole):
+            whole, indices = make("diagonal", whole), indices[:1]
+        return f"entry({', '.join(map(self.code, [whole, *indices]))})"
+
+    def _print_block(self, term: Term, width: Term, *cells: Term) -> str:
+        codes, step = list(map(self.code, cells)), int(width)
+        rows = ", ".join(f"[{', '.join(codes[at : at + step])}]" for at in range(0, len(codes), step))
+        return f"np.block([{rows}])" if term.is_Matrix else codes[0]
+
+    def _loop(self, body: Term, index: Term, start: Term, stop: Term) -> str:
+        steps, outer = f"range(int({self.code(start)}), int({self.code(stop)}) + 1)", self.names
+        name = unique("i", self.program.taken)
+        self.names = {**outer, index: name}
+        self.program.indices.append(name)
+        code = self.code(body)
+        self.program.indices.pop()
+        self.names = outer
+        return f"[{code} for {name} in {steps}]"
+
+    def _print_sum(self, term: Term, *operands: Term) -> str:
+        loop = self._loop(*operands)
+        return f"sum(({loop[1:-1]}), {self._print_zero(term)})" if term.is_Matrix else f"np.sum({loop})"
+
+    def _print_product(self, term: Term, *operands: Term) -> str:
+        return f"np.prod({self._loop(*operands)}, dtype=float)"
+
+    def _print_log(self, term: Term, x: Term) -> str:
+        name, operands = head(x), args(x)
+        if name in LOGARITHMS and (name != "gamma" or has("positive", operands[0], self.context)):
+            return LOGARITHMS[name].format(self.code(operands[0]))
+        if name == "det" and operands[0].is_Matrix:
+            return self._log_det(operands[0])
+        if name == "abs" and head(operands[0]) == "det" and operands[0].args[0].is_Matrix:
+            return f"np.linalg.slogdet({self.code(operands[0].args[0])})[1]"
+        exponents = (
+            [self._exponent(part) for part in operands] if name == "add" and len(operands) == 2 else []
+        )
+        if exponents and all(exponents):
+            return "np.logaddexp({}, {})".format(*exponents)
+        return f"np.log({self.code(x)})"
+
+    def _exponent(self, term: Term) -> str:
+        if term is ONE or head(term) == "ones":
+            return self._print_zero(term) if term.is_Matrix else "0"
+        return self.code(term.args[0]) if head(term) == "exp" else ""
+
+    def _log_det(self, matrix: Term) -> str:
+        scalars, chain = flatten(matrix, self.context)
+        if scalars and has("positive", joined(scalars), self.context):
+            volume = mul(shape(matrix)[0], make("log", joined(scalars)))
+            return self.code(add(volume, make("log", make("det", joined(chain)))) if chain else volume)
+        if head(matrix) == "inverse":
+            return self.code(neg(make("log", make("det", matrix.args[0]))))
+        if is_diagonal(matrix, self.context) and has("positive semidefinite", matrix, self.context):
+            return f"np.log({self.entries(matrix)}).sum()"
+        if self.inverses.problem(matrix) or has("positive definite", matrix, self.context):
+            return self.inverses.factorised(matrix) + ".log_det()"
+        return f"log_det({self.code(matrix)})"
+
+    def _print_trace(self, term: Term, matrix: Term) -> str:
+        return self._reduced("trace", matrix)
+
+    def _print_diagonal(self, term: Term, matrix: Term) -> str:
+        return self._reduced("diagonal", matrix)
+
+    def _reduced(self, kernel: str, matrix: Term) -> str:
+        """A trace or a diagonal, which needs only some entries of a product."""
+        scalars, chain = flatten(matrix, self.context)
+        if is_diagonal(matrix, self.context):
+            return self.entries(matrix) + ".sum()" * (kernel == "trace")
+        sums = [at for at, factor in enumerate(chain) if is_implicit_sum(factor, self.context)]
+        if 0 < len(sums) <= MOST_EXPANDED:
+            before, after = chain[: sums[0]], chain[sums[0] + 1 :]
+            parts = [mul(*scalars, *before, part, *after) for part in pushed_summands(chain[sums[0]])]
+            return self._signed_sum(parts, lambda part: self.code(make(kernel, part)))
+        for end, rest in [(chain[0], chain[1:]), (chain[-1], chain[:-1])]:
+            if is_diagonal(end, self.context):
+                code = f"({self.entries(end)} * {self.code(make('diagonal', joined(rest)))})"
+                return self._scaled(scalars, code + ".sum()" * (kernel == "trace"))
+        scalars, chain = self.inverses.recognise(scalars, chain)
+        return self._scaled(scalars, f"{kernel}({', '.join(link.code for link in self._links(chain))})")
+
+    def entries(self, matrix: Term) -> str:
+        """The column of a diagonal matrix's entries."""
+        name, operands = head(matrix), args(matrix)
+        if name == "diag":
+            code = self.code(operands[0] if shape(operands[0])[1] is ONE else transpose(operands[0]))
+        elif name in ("identity", "zero"):
+            code = f"np.{'ones' if name == 'identity' else 'zeros'}(({self.code(shape(matrix)[0])}, 1))"
+        elif name == "add":
+            code = self._signed_sum(list(operands), self.entries)
+        elif name == "transpose":
+            code = self.entries(operands[0])
+        elif name == "inverse":
+            code = f"reciprocal({self.entries(operands[0])}, {self.blame(matrix)})"
+        elif name == "pow":
+            code = f"np.float_power({self.entries(operands[0])}, {self.code(operands[1])})"
+        elif name == "pinv":
+            code = "np.where({0} == 0, 0, 1 / {0})".format(self.entries(operands[0]))
+        elif name == "mul" and all(is_diagonal(part, self.context) for part in operands):
+            matrices = " * ".join(self.entries(part) for part in operands if part.is_Matrix)
+            code = self._scaled([part for part in operands if not part.is_Matrix], matrices)
+        elif name == "mul":
+            code = f"diagonal({', '.join(self.code(part) for part in operands if part.is_Matrix)})"
+            code = self._scaled([part for part in operands if not part.is_Matrix], code)
+        else:
+            code = f"diagonal({self.code(matrix)})"
+        return self.program.value(code)
+
+    def stand_in(self, links: list[Link], size: Shape) -> Term:
+        """A symbol for a factor that is already source."""
+        made = symbol(f"\0{len(self._stand_ins)}", size)
+        self._stand_ins[made] = links
+        return made
+
+    def weight(self, matrix: Term) -> Link:
+        """A square matrix as one link, which knows its root if it has one."""
+        if not is_diagonal(matrix, self.context):
+            if head(matrix) == "inverse":
+                return operator(self.inverses.factorised(matrix.args[0]))
+            if head(matrix) == "symbol" and has("positive definite", matrix, self.context):
+                return operator(self.inverses.definite(matrix) + ".matrix")
+            return Link(self.code(matrix))
+        return scaling(self.entries(matrix))
+
+    def _links(self, chain: Chain) -> list[Link]:
+        return [link for factor in chain for link in self._link(factor)]
+
+    def _link(self, factor: Term) -> list[Link]:
+        name = head(factor)
+        if factor in self._stand_ins:
+            return self._stand_ins[factor]
+        if is_diagonal(factor, self.context):
+            return [scaling(self.entries(factor))]
+        if name == "transpose":
+            links = reversed(self._link(factor.args[0]))
+            return [operator(link.code + ".T") if link.action else Link(link.code + ".T") for link in links]
+        if name == "inverse":
+            return self.inverses.inverse(factor.args[0])
+        return self.inverses.pseudoinverse(factor.args[0]) if name == "pinv" else [Link(self.code(factor))]
+
+    def applied(self, links: list[Link], code: str) -> str:
+        """The links times an array, from right to left."""
+        for link in reversed(links):
+            code = self.program.value((link.action or link.code + " @ {}").format(code))
+        return code
+
+    def _product(self, scalars: list[Term], chain: Chain, size: Shape) -> str:
+        if not chain:
+            return self._scaled(scalars, self.code(identity(size[0])))
+        sums = [at for at, factor in enumerate(chain) if is_implicit_sum(factor, self.context)]
+        inner = [at for at in sums if at < len(chain) - 1]
+        if len(chain) > 1 and ((size[0] is ONE and size[1] is not ONE) or (sums and not inner)):
+            return self.code(joined(scalars + mirrored(chain, self.context))) + ".T"
+        if inner:
+            return self._distributed(scalars, chain, inner[-1], size)
+        scalars, chain = self.inverses.recognise(scalars, chain)
+        _, design, middle = as_share(joined(chain), self.context)
+        short = len(design) == 1 or (len(design) == 2 and any(map(is_square, design)))
+        if short and len(middle) == 1 and size[1] is not ONE and self.inverses.method == "auto":
+            link = self.weight(middle[0])
+            if link.action:
+                return self._scaled(scalars, f"sandwich({self.code(joined(design))}, {link.code})")
+        links = self._links(chain)
+        if not links[-1].action and (size[1] is ONE or len(links) <= 2):
+            return self._scaled(scalars, self.applied(links[:-1], links[-1].code))
+        return self._scaled(scalars, f"product({', '.join(link.code for link in links)})")
+
+    def _distributed(self, scalars: list[Term], chain: Chain, at: int, size: Shape) -> str:
+        """A (B + C) D as A (B D + C D), with D computed once."""
+
+        def held(term: Term) -> Term:
+            return self.stand_in([Link(self.code(term))], shape(term))
+
+        right = chain[at + 1] if at + 2 == len(chain) else held(joined(chain[at + 1 :]))
+        total = add(*(mul(part, right) for part in pushed_summands(chain[at])))
+        return self._product(scalars, [*chain[:at], held(total)], size)
+
+
+def _is_scalar_product(term: Term) -> bool:
+    return head(term) == "mul" and not any(part.is_Matrix for part in args(term))
