@@ -71,7 +71,10 @@ class Context:
     families: dict[str, Term] = field(default_factory=dict)
     unknowns: list[Term] = field(default_factory=list)
     layout: str | None = None  # "numerator" or "denominator"
-    macros: dict[str, Any] = field(default_factory=dict)  # the reader's own
+    # The reader's own: macros, what a name in a font stands for, and definitions such as `r_i := ...`.
+    macros: dict[str, Any] = field(default_factory=dict)
+    spellings: dict[tuple[str, str], Term] = field(default_factory=dict)
+    indexed: dict[str, tuple[Definition, Term]] = field(default_factory=dict)  # with the count
     _unfolded: dict[Term, Term] = field(default_factory=dict, repr=False, compare=False)
 
     def copy(self) -> "Context":

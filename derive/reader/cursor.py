@@ -1,0 +1,181 @@
+"""A place in a list of tokens, and the moves that LaTeX needs: arguments, scripts and braces."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from derive.errors import ReadError
+from derive.reader import limits
+from derive.reader.macros import Token
+from derive.reader.tokens import SIGNS, joined, top_level
+from derive.reader.vocabulary import CLOSERS, UNSUPPORTED
+
+Result = TypeVar("Result")
+_SCRIPTS = ("^", "_", "'")
+# One superscript that holds two marks: `w^{*T}`, `x^{(i)\top}`, `A^{-1T}`.
+_TWO_MARKS = re.compile(
+    r"(\([^()]*\)|\*|\+|-1|\\dagger)(T|\\top|'|2|-1)|(\w+)(\\top|')|(')(')|(T|\\top|')(-1)"
+)
+
+
+class Cursor:
+    def __init__(self, tokens: list[Token] | None = None) -> None:
+        self.tokens = tokens or []
+        self.depth = 0
+        self.bar = ""  # the kind of bar that is open, if no bracket was opened since
+        self.move(0)
+
+    def move(self, place: int) -> None:
+        self.place = place
+        self.next = self.tokens[place].text if place < len(self.tokens) else ""
+
+    def peek(self, ahead: int) -> str:
+        place = self.place + ahead
+        return self.tokens[place].text if place < len(self.tokens) else ""
+
+    def take(self) -> Token:
+        if not self.next:
+            raise self.unexpected()
+        self.move(self.place + 1)
+        return self.tokens[self.place - 1]
+
+    def accept(self, *texts: str) -> bool:
+        if self.next not in texts:
+            return False
+        self.move(self.place + 1)
+        return True
+
+    def close(self, opener: str, *closers: str) -> None:
+        if not self.accept(*closers):
+            is_open = not self.next or self.next in SIGNS or self.next in CLOSERS.values()
+            raise ReadError(f"the bracket `{opener}` is never closed") if is_open else self.unexpected()
+
+    def unexpected(self) -> ReadError:
+        before = self.tokens[self.place - 1].text if self.place else ""
+        if self.next in UNSUPPORTED:
+            return ReadError(f"{UNSUPPORTED[self.next]} (`{self.next}`) are not supported")
+        if (
+            self.next in CLOSERS.values()
+            and sum((t.text in CLOSERS) - (t.text in CLOSERS.values()) for t in self.tokens) < 0
+        ):
+            return ReadError(f"the bracket `{self.next}` was never opened")
+        if not self.next:
+            return ReadError(
+                f"something is missing after `{before}`" if before else "a formula or a part of it is empty"
+            )
+        return ReadError(f"`{self.next}` cannot " + (f"follow `{before}`" if before else "come first"))
+
+    def nested(self, read: Callable[[], Result]) -> Result:
+        self.depth += 1
+        limits.NESTING.check(self.depth)
+        result = read()
+        self.depth -= 1
+        return result
+
+    def within(self, tokens: list[Token], read: Callable[[], Result]) -> Result:
+        """Read all of these tokens, and come back."""
+        outer = self.tokens, self.place, self.bar
+        self.tokens, self.bar = list(tokens), ""
+        self.move(0)
+        result = read()
+        if self.next:
+            raise self.unexpected()
+        self.tokens, place, self.bar = outer
+        self.move(place)
+        return result
+
+    def partner(self) -> int:
+        """The place of the bracket that closes the next token."""
+        opener, closer, depth = self.next, CLOSERS[self.next], 0
+        for place in range(self.place, len(self.tokens)):
+            text = self.tokens[place].text
+            if text == opener:
+                depth += 1
+                limits.NESTING.check(depth)
+            elif text == closer and not (depth := depth - 1):
+                return place
+        raise ReadError(f"the bracket `{opener}` is never closed")
+
+    def drop_braces(self) -> None:
+        """Braces do not show, so they group nothing, unless a script or `\\over` needs them."""
+        while self.next == "{":
+            end = self.partner()
+            inside = self.tokens[self.place + 1 : end]
+            outer = [inside[place].text for place in top_level(inside)]
+            is_name = (
+                len(outer) <= 3
+                and outer[1:2] in ([], ["_"])
+                and (not inside or inside[0].text not in CLOSERS)
+            )
+            if r"\over" in outer or (self.peek(end + 1 - self.place) in _SCRIPTS and not is_name):
+                return
+            self.tokens[self.place : end + 1] = inside
+            self.move(self.place)
+
+    def argument(self, command: str, whole: bool = False) -> list[Token]:
+        """A group's tokens, or one token. As in TeX, `\\frac12` has two arguments, unless numbers are whole."""
+        if self.next == "{":
+            start, end = self.place, self.partner()
+            self.move(end + 1)
+            return self.tokens[start + 1 : end]
+        if not self.next:
+            raise ReadError(f"`{command}` lacks an argument")
+        token = self.tokens[self.place]
+        if len(token.text) > 1 and token.text.isdigit() and not whole:
+            self.tokens[self.place] = token._replace(text=token.text[1:])
+            self.move(self.place)
+            return [token._replace(text=token.text[0])]
+        return [self.take()]
+
+    def script(self) -> list[Token]:
+        """What follows `^` or `_`, in LaTeX or as it is typed: `^{-1}`, `^-1`, `^(n/2)`."""
+        start = self.place
+        if self.next == "(":
+            self.move(self.partner() + 1)
+            return [Token("(", font="typed"), *self.tokens[start + 1 : self.place]]
+        if self.next in ("-", r"\circ") and (
+            self.peek(1)[:1].isalnum() or self.peek(1) in ("(", r"\top", "{")
+        ):
+            return [self.take(), *self.nested(self.script)]
+        if self.accept(r"\frac"):
+            self.argument(r"\frac")
+            self.argument(r"\frac")
+            if self.place - start > 2:
+                return self.tokens[start : self.place]
+            raise ReadError("put braces around a fraction in a script")
+        script = self.argument(self.tokens[start - 1].text, whole=True)
+        if not joined(script):
+            return []
+        while script[0].text + script[-1].text == "{}" and sum(token.text == "{" for token in script) == 1:
+            script = script[1:-1]
+        return script
+
+    def scripts(self) -> tuple[list[Token], list[list[Token]]]:
+        """The subscript, and each superscript or prime."""
+        subscript: list[Token] = []
+        marks: list[list[Token]] = []
+        while self.next in _SCRIPTS or (
+            self.next == "*" and (not self.peek(1) or self.peek(1) in (*SIGNS, ")", ":", "^", "'"))
+        ):
+            limits.NESTING.check(len(marks))
+            if self.next == "_" and subscript:
+                break
+            token = self.take()
+            if token.text == "_":
+                subscript = self.script()
+            elif token.text != "^":
+                marks.append([token])
+            elif mark := self.script():
+                if marks and joined(marks[-1]).isdigit() and joined(mark) not in ("T", r"\top"):
+                    raise ReadError("two exponents in a row may group either way; add brackets")
+                marks += _parted(mark)
+        return subscript, marks
+
+
+def _parted(mark: list[Token]) -> list[list[Token]]:
+    found = len(mark) > 1 and _TWO_MARKS.fullmatch(joined(mark))
+    if not found or any(token.text == "^" for token in mark):
+        return [mark]
+    mark = [token for token in mark if token.text not in "{}"]
+    cut = -2 if joined(mark).endswith("-1") else -1
+    return [mark[:cut], mark[cut:]]

@@ -1,0 +1,151 @@
+"""Which tokens make one name, and what a name stands for."""
+
+import re
+from functools import lru_cache
+
+from derive.errors import ReadError
+from derive.reader.macros import Token
+from derive.reader.tokens import joined, tokenize
+from derive.reader.vocabulary import FUNCTIONS, WORDS
+from derive.terms import Context, Term
+from derive.terms.names import ACCENTS, GREEK, PLAIN_NAME
+
+_VARIANTS = {name: "var" + name for name in ("epsilon", "phi", "theta", "rho")}
+_VARIANTS |= {variant: name for name, variant in _VARIANTS.items()}
+_BARS = dict.fromkeys([r"\mid", r"\lvert", r"\rvert"], "|")
+
+
+class UndeclaredError(ReadError):
+    """A name with no declaration. `name` is the one that its symbol would have."""
+
+    def __init__(self, name: str) -> None:
+        shown = re.sub(r"^[A-Za-z]+", lambda word: "\\" * (word[0] in GREEK) + word[0], name)
+        super().__init__(f"`{shown}` is not declared; add a line such as `{shown}: n` or `{shown}: scalar`")
+        self.name = name
+
+
+def lookup(context: Context, name: str, font: str = "") -> Term | None:
+    """What a name stands for. Fonts, and twins such as ϵ and ε, differ only where both are declared."""
+    for term in (context.spellings.get((name, font)), context.symbols.get(name)):
+        if term is not None:
+            return term
+    base, mark, rest = name.partition("_")
+    twin = context.symbols.get(_VARIANTS[base] + mark + rest) if base in _VARIANTS else None
+    return context.spellings.get((name, ""), twin)
+
+
+def is_declared(context: Context, name: str, font: str = "") -> bool:
+    return lookup(context, name, font) is not None or name in context.families or name in context.indexed
+
+
+def is_function(context: Context, term: Term | None) -> bool:
+    return term in context.functions or (
+        term in context.definitions and bool(context.definitions[term].parameters)
+    )
+
+
+def capitalised(name: str) -> str:
+    return name[0].upper() + name[1:]
+
+
+def spell(base: str, subscript: list[Token], marks: list[list[Token]]) -> str:
+    """The name with this subscript, and these superscripts and primes."""
+    if subscript:
+        base += "_" + joined(subscript).replace(r"\mid", "|")
+    return base + "".join(text if (text := joined(mark)) == "'" else "^" + text for mark in marks)
+
+
+def as_latex(tokens: list[Token]) -> str:
+    """The name of a symbol that has no plain one."""
+    text = ""
+    for token in tokens:
+        base, *accents = token.text.split("_") if token.text[0].isalpha() else [token.text]
+        if base in GREEK or base in ("log", "exp", "det"):
+            base = "\\" + base
+        elif len(base) > 1 and base.isalpha() and not token.loose:
+            base = rf"\mathrm{{{base}}}"
+        for accent in accents:
+            base = rf"\{accent}{{{base}}}"
+        text += " " * (text[-1:] == "," or (text[-1:].isalpha() and base[0].isalpha())) + base
+    return text
+
+
+@lru_cache(maxsize=4096)
+def _long_name(name: str) -> tuple[Token, ...]:
+    """The tokens of a name that is its own LaTeX, and none for a plain name."""
+    try:
+        tokens = [] if PLAIN_NAME.fullmatch(name) else tokenize(name, {})
+    except ReadError:
+        return ()
+    return tuple(token for token in tokens if token.text not in "{}") if len(tokens) > 1 else ()
+
+
+def gather_names(tokens: list[Token], context: Context) -> list[Token]:
+    """Part bare letters into names, and join the tokens of each declared name such as `\\nabla^2 f(a)`."""
+    tokens = _part_words(tokens, context)
+    for name in sorted(filter(_long_name, context.symbols), key=len, reverse=True):
+        wanted = [_BARS.get(token.text, token.text) for token in _part_words(list(_long_name(name)), context)]
+        place = 0
+        while place < len(tokens):
+            if end := _match(tokens, place, wanted):
+                tokens[place:end] = [Token(name, tokens[place].at, "name")]
+            place += 1
+    return tokens
+
+
+def _match(tokens: list[Token], place: int, wanted: list[str]) -> int:
+    """Where the wanted tokens end if they start here, braces aside, or else 0."""
+    found = depth = 0
+    for end in range(place, len(tokens)):
+        text = tokens[end].text
+        if text in "{}" and found:
+            depth += 1 if text == "{" else -1
+        elif found < len(wanted) and _BARS.get(text, text) == wanted[found]:
+            found += 1
+        else:
+            break
+        if depth < 0 or (found == len(wanted) and not depth):
+            return end + 1 if not depth else 0
+    return 0
+
+
+def _part_words(tokens: list[Token], context: Context) -> list[Token]:
+    parted: list[Token] = []
+    known: set[str] | None = None
+    for place, token in enumerate(tokens):
+        text = token.text
+        if token.loose and len(text) > 1:
+            if known is None:
+                names = [
+                    *context.symbols,
+                    *context.families,
+                    *context.indexed,
+                    *(n for n, _ in context.spellings),
+                ]
+                known = set(re.findall("[A-Za-z]+", " ".join(names)))
+            before = parted[-1].text if parted else ""
+            after = tokens[place + 1].text if place + 1 < len(tokens) else ""
+            parted += [Token(word, token.at, token.font) for word in _words(text, before, after, known)]
+        elif text == "11" and (token.font or joined(tokens[place + 1 : place + 4])[:2] in ("^T", "^\\")):
+            parted += [token._replace(text="1", font="bold")] * 2
+        elif text[0].isdigit() and "e" in text and "e" in context.symbols:
+            raise ReadError(f"`{text}` may be a number or a multiple of e; use a power of 10 or a space")
+        else:
+            parted.append(token)
+    return parted
+
+
+def _words(text: str, before: str, after: str, known: set[str]) -> list[str]:
+    """Bare letters as names: `lambdaI` is two, `inv` is one, and in `x_ix_i` the subscript is `i`."""
+    if text in known:
+        return [text]
+    if before in ("_", "^"):
+        is_whole = text in ACCENTS or text in GREEK or set(text) <= set("ijk")
+        return [text] if is_whole else [text[0], *_words(text[1:], "", after, known)]
+    if text in WORDS and (not known.issuperset(text) or (text in FUNCTIONS and after == "(") or text == "pi"):
+        return [text]
+    found = re.findall(
+        "|".join([*sorted((w for w in known | {"lambda", "sigma"} if w in text), key=len)[::-1], "."]), text
+    )
+    is_word = len(text) > 2 and text[1:].islower() and len(found) > 2 and not known.issuperset(found[1:])
+    return [text] if is_word else found

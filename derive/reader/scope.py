@@ -1,0 +1,105 @@
+"""The state of one reading of a tree, and the sizing of what has no size of its own: I, 0 and 1."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from derive.errors import ReadError
+from derive.reader.limits import WORK
+from derive.reader.names import UndeclaredError, lookup
+from derive.reader.tree import Node
+from derive.terms import Context, Term, is_zero, shape, zero
+
+# The rows and columns that would fit, as far as they are known.
+Hint: TypeAlias = tuple[Term | None, Term | None]
+NO_HINT: Hint = (None, None)
+Rule: TypeAlias = Callable[["Scope", Node, Hint], Term]
+
+
+class UnsizedError(ReadError):
+    def __init__(self, text: str) -> None:
+        super().__init__(f"nothing here gives the size of `{text}`; write it as `{text}_n`")
+
+
+@dataclass
+class Scope:
+    context: Context
+    rules: Mapping[str, Rule]
+    tree: Node
+    others: frozenset[str] = frozenset()  # the doubts that this reading settles the other way
+    usual_size: Term | None = None  # for an I that nothing sizes
+    free_indices: dict[Term, Term] | None = None  # where to record them, if undeclared ones are allowed
+    doubts: dict[str, bool] = field(default_factory=dict)  # those met, and whether both ways are plausible
+    bound: dict[str, Term] = field(default_factory=dict)  # the indices of the open sums
+    limits: dict[Term, Term | None] = field(default_factory=dict)  # how far those run, where that is written
+    uses: list[tuple[Term, Term]] = field(default_factory=list)  # each index, with the size that it indexes
+    work: int = 0
+
+    def term(self, node: Node, hint: Hint = NO_HINT) -> Term:
+        self.work += 1
+        if not self.work % 1024:
+            WORK.check(self.work)
+        return self.rules[node.kind](self, node, hint)
+
+    def other_way(self, doubt: str, plausible: bool = True) -> bool:
+        """Whether to take a second reading. One that is not plausible is tried only if shapes do not fit."""
+        self.doubts[doubt] = plausible
+        return doubt in self.others
+
+    def find(self, node: Node) -> Term | None:
+        return (
+            self.bound[node.text] if node.text in self.bound else lookup(self.context, node.text, node.font)
+        )
+
+    def symbol(self, node: Node) -> Term:
+        term = self.find(node)
+        if term is None:
+            raise UndeclaredError(node.text)
+        return term
+
+    def size(self, text: str, *candidates: Term | None) -> Term:
+        for size in (*candidates, self.usual_size):
+            if size is not None:
+                return size
+        raise UnsizedError(text)
+
+    def sized(self, nodes: Sequence[Node], hint_at: Callable[[int, list[Term | None]], Hint]) -> list[Term]:
+        """Terms for neighbouring nodes. Those with no size of their own take one from the others."""
+        terms: list[Term | None] = [None] * len(nodes)
+        failures: dict[int, tuple[Hint, UnsizedError]] = {}
+
+        def attempt(place: int, hint: Hint) -> bool:
+            if place not in failures or failures[place][0] != hint:
+                try:
+                    terms[place] = self.term(nodes[place], hint)
+                    failures.pop(place, None)
+                except UnsizedError as error:
+                    failures[place] = hint, error
+            return place not in failures
+
+        usual, self.usual_size = self.usual_size, None
+        try:
+            for place in range(len(nodes)):
+                attempt(place, NO_HINT)
+            while failures:
+                if not any(attempt(place, hint_at(place, terms)) for place in list(failures)):
+                    place, (hint, error) = failures.popitem()
+                    if usual is None:
+                        raise error
+                    self.usual_size = usual
+                    terms[place], self.usual_size = self.term(nodes[place], hint), None
+        finally:
+            self.usual_size = usual
+        return terms
+
+    def alike(self, nodes: Sequence[Node], hint: Hint = NO_HINT) -> list[Term]:
+        """Terms that should have one shape. A zero takes the shape of the others."""
+
+        def hint_at(_: int, terms: list[Term | None]) -> Hint:
+            shapes = [shape(term) for term in terms if term is not None and not is_zero(term)]
+            matrices = (shape(term) for term in terms if term is not None and term.is_Matrix)
+            return next(matrices, hint if hint != NO_HINT or not shapes else shapes[0])
+
+        terms = self.sized(nodes, hint_at)
+        size = shape(min(terms, key=lambda term: (is_zero(term), not term.is_Matrix)))
+        return [zero(size) if is_zero(term) else term for term in terms]

@@ -1,0 +1,88 @@
+"""The syntax tree: what a formula says, before any shapes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Node(NamedTuple):
+    """One of these kinds, with its `args` and `text`:
+
+    number, name, const, infinity   leaves; a name's text is its symbol's name
+    sized (I, sizes...)             `I_n`, `0_{m \\times n}`, `1_n`
+    index (x, indices...)           `x_i`, `X_{ij}`, `x^{(i)}`; a `slice` leaf is the colon of `X_{:,j}`
+    group (items...)                text is the opening bracket and then the separators: `(,`, `[;`, `(|,`
+    sum (terms...), neg (x)
+    product (factors...)            written side by side
+    times (operands...)             text is the signs between them, with spaces: `\\cdot /`
+    fraction (top, bottom), power (base, exponent), entrywise_power (base, exponent), root (x, degree)
+    transpose (x), pinv (x), factorial (x), bars (x), norm (x, subscript?), inner (x, y), binomial (n, k)
+    apply (group, subscript?)       text is a known function: `log`, `trace`, `expectation`
+    call (name, group)              a declared function, or a name before a list
+    primed (call or apply)          `f'(x)`
+    distribution (group)            text is the distribution's head
+    matrix (rows...)                each a `row` of cells
+    big (body, index, from?, to?)   text is `sum` or `product`
+    derivative (body, variables...) text is `partial`, `nabla` or `hessian`; a nabla may have no variable
+    differential (x)
+    optimum (body, variable, constraints...)   text is `argmin`, `argmax`, `min` or `max`
+    at (body, variable, value)
+    either (first, second)          two readings; text names the doubt, and is empty for a mere fallback
+    chain (sides...), logic (claims...)        text is the signs, with spaces
+    all (claims...)
+    """
+
+    kind: str
+    args: tuple["Node", ...] = ()
+    text: str = ""
+    font: str = ""
+
+
+POSTFIX = frozenset({"power", "entrywise_power", "transpose", "pinv", "index", "factorial"})
+
+
+def nodes(tree: Node) -> Iterator[Node]:
+    """Each node, outermost and leftmost first. Of two readings, only the first is entered."""
+    waiting = [tree]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting += node.args[:1] if node.kind == "either" else reversed(node.args)
+
+
+def names_in(tree: Node) -> list[str]:
+    """The names that a tree uses, in order, without the indices that its sums bind."""
+    bound = {node.args[1].text for node in nodes(tree) if node.kind == "big"}
+    return list(dict.fromkeys(n.text for n in nodes(tree) if n.kind == "name" and n.text not in bound))
+
+
+def mentions(tree: Node, name: str) -> bool:
+    return any(node.kind == "name" and node.text == name for node in nodes(tree))
+
+
+def product(factors: list[Node] | tuple[Node, ...]) -> Node:
+    return factors[0] if len(factors) == 1 else Node("product", tuple(factors))
+
+
+def factors_of(node: Node) -> tuple[Node, ...]:
+    return node.args if node.kind == "product" else (node,)
+
+
+def bracketed(node: Node) -> Node:
+    return node if node.kind == "group" else Node("group", (node,), "(")
+
+
+def unbracketed(node: Node) -> Node:
+    while node.kind == "group" and len(node.args) == 1:
+        node = node.args[0]
+    return node
+
+
+def core(node: Node) -> Node:
+    """A factor without its superscripts and subscripts."""
+    while node.kind in POSTFIX:
+        node = node.args[0]
+    return node
+
+
+def with_core(node: Node, new: Node) -> Node:
+    return node._replace(args=(with_core(node.args[0], new), *node.args[1:])) if node.kind in POSTFIX else new
