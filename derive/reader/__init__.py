@@ -7,7 +7,7 @@ The stages are public: `tokenize` (macros and spellings), `split` (at relation s
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from derive.errors import ReadError, located
+from derive.errors import located
 from derive.reader import limits
 from derive.reader.adoption import adopt, declare_symbols
 from derive.reader.declarations import add_line, assume, declare

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     r"(s\.t\.|const\.|i\.i\.d\.?)|(?:np|numpy)\.(?:linalg\.)?|%.*\n|([A-Za-z]+)"
     r"|(\\(?:operatorname|tag|hspace|(?:re)?newcommand|DeclareMathOperator)\*|\\[A-Za-z]+|\\[\s\S]"
     r"|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|\.\.\.?|\.[0-9]+|\.T(?![A-Za-z])|\.[*/^']|#[1-9]"
-    rf"|<==?>|==?>|[:<>=!]=|=:|->|(?<![{_^])\*\*|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\S)"
+    rf"|<==?>|==?>|[:<>=!]=|=:|->|(?<![{{_^])\*\*|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\S)"
 )
 _DEFINER = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|def|let)(?![A-Za-z])"
