@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from derive import terms
 from derive.errors import LimitError, ReadError, ShapeError
-from derive.judge import judge
 from derive.judge.verdict import Verdict
 from derive.reader import AmbiguousError, Formula, Given, read, read_given, read_variable
 from derive.steps import Working
@@ -44,6 +43,8 @@ class Derivation(Working):
 
 def check(claim: Formula, given: Given = None) -> Verdict:
     """Judge an equation, a chain of them, or another claim."""
+    from derive.judge import judge
+
     context = read_given(given, claim)
     try:
         return judge(_claim(claim, context), context)
