@@ -1,0 +1,323 @@
+"""The value of a term at an instance: one rule for each operation."""
+
+from collections.abc import Callable
+from functools import reduce
+from math import prod
+from operator import add
+from random import Random
+
+from flint import acb, arb, fmpq, fmpq_mat
+
+from derive.errors import LimitError
+from derive.judge.refutation import derivatives, moments, numbers, optima
+from derive.judge.refutation.numbers import (
+    Number,
+    OutOfReach,
+    Undefined,
+    Value,
+    like,
+    matrix,
+    scalar,
+    tabulate,
+)
+from derive.judge.refutation.setting import SELECTIONS, Setting, root_of
+from derive.terms import TWO, Term, args, density, head, shape
+from derive.terms.printer import plain
+
+MOST_ENTRIES = 40_000
+
+
+class Instance:
+    """Values for symbols, and a memory of the terms worked out from them."""
+
+    def __init__(self, setting: Setting, values: dict[Term, Value], seed: int) -> None:
+        self.setting = setting
+        self.values = values
+        self.seed = seed  # picks the opaque functions, and the distributions that are known only by moments
+        self._known: dict[Term, Value] = {}
+        self._parent: tuple[Instance, Term] | None = None
+
+    def bind(self, symbol: Term, value: Value) -> "Instance":
+        """This instance with one value changed. What does not depend on it is not worked out again."""
+        child = self.having(self.values | {symbol: value})
+        child._parent = self, symbol
+        return child
+
+    def having(self, values: dict[Term, Value]) -> "Instance":
+        return Instance(self.setting, values, self.seed)
+
+    def assign(self, variable: Term, value: Value) -> "Instance":
+        """Like `bind`, for a variable that may be part of a symbol, or a power or logarithm of one."""
+        name, parts = head(variable), args(variable)
+        if name == "symbol":
+            return self.bind(variable, value)
+        if name in SELECTIONS:
+            whole = self.values[root := root_of(variable)]
+            entries = whole.entries()
+            places = self.bind(root, like(whole, range(len(entries)))).value(variable)
+            for place, entry in zip(places.entries(), value.entries()):
+                entries[int(place)] = entry
+            return self.bind(root, like(whole, entries))
+        if name == "inverse":
+            return self.assign(parts[0], numbers.inverse(value))
+        if name == "log":
+            return self.assign(parts[0], like(value, [arb(x).exp() for x in value.entries()]))
+        if name == "pow" and not variable.is_Matrix and head(parts[1]) == "number":
+            size = numbers.power(abs(value[0, 0]), 1 / self.number(parts[1]))
+            return self.assign(parts[0], scalar(size * numbers.sign(self.number(parts[0]))))
+        raise OutOfReach(f"{plain(variable)} cannot be varied on its own")
+
+    def value(self, term: Term) -> Value:
+        found = self._known.get(term)
+        if found is None:
+            if self._parent and self._parent[1] not in self.setting.symbols(term):
+                found = self._parent[0].value(term)
+            else:
+                try:
+                    found = RULES[head(term)](self, term)
+                except Undefined as undefined:
+                    undefined.term = term if undefined.term is None else undefined.term
+                    raise
+                self.setting.spend(1 + found.nrows() * found.ncols() // 32)
+            self._known[term] = found
+        return found
+
+    def number(self, term: Term) -> Number:
+        return self.value(term)[0, 0]
+
+    def whole(self, term: Term) -> int:
+        found = term.p if term.is_Integer else numbers.whole(self.number(self.setting.context.unfold(term)))
+        if found is None:
+            raise Undefined
+        return int(found)
+
+    def size(self, term: Term) -> tuple[int, int]:
+        rows, columns = map(self.whole, shape(term))
+        if min(rows, columns) < 1:
+            raise Undefined(term=term)
+        if rows * columns > MOST_ENTRIES:
+            raise LimitError(f"a {rows} x {columns} matrix is past the limit of {MOST_ENTRIES:,} entries")
+        return rows, columns
+
+    def position(self, index: Term, count: int) -> int:
+        if not 1 <= (found := self.whole(index)) <= count:
+            raise Undefined
+        return found - 1
+
+    def chance(self, symbol: Term) -> Random:
+        return Random(f"{self.seed} {symbol.name}")
+
+
+Rule = Callable[[Instance, Term], Value]
+
+
+def _on_values(function: Callable[..., Value]) -> Rule:
+    return lambda at, term: function(*map(at.value, args(term)))
+
+
+def _entrywise(function: Callable[..., Number]) -> Rule:
+    def rule(at: Instance, term: Term) -> Value:
+        operand, others = at.value(term.args[0]), [at.number(part) for part in term.args[1:]]
+        return like(operand, [function(entry, *others) for entry in operand.entries()])
+
+    return rule
+
+
+def _filled(entry: Callable[[int, int], int]) -> Rule:
+    return lambda at, term: tabulate(*at.size(term), entry)
+
+
+def _symbol(at: Instance, term: Term) -> Value:
+    parameters = at.setting.context.functions.get(term)
+    return _opaque(at, term, *parameters) if parameters else at.values[term]
+
+
+def _opaque(at: Instance, function: Term, *arguments: Term) -> Value:
+    """A random quartic with no special form, whose constant term is the value drawn for its symbol."""
+    chance, constant = at.chance(function), at.values[function]
+    inputs = [fmpq(1), *(entry for argument in arguments for entry in at.value(argument).entries())]
+
+    def line() -> Number:
+        return sum(entry * chance.choice((-3, -2, -1, 1, 2, 3)) for entry in inputs)
+
+    def quartic() -> Number:
+        return sum(line() * line() for _ in inputs) / 8 + line() * line() * line() * line() / 64
+
+    at.setting.spend(len(inputs) ** 2 * len(constant.entries()) // 2)
+    if not (declared := at.setting.context.declared(function)):
+        return like(constant, [entry + quartic() for entry in constant.entries()])
+    if declared & {"orthonormal columns", "all ones", "integer"}:
+        raise OutOfReach(f"no function with the properties of {plain(function)} can be drawn")
+    raise_by = quartic()
+    return numbers.scale(constant, 1 + raise_by * raise_by)
+
+
+def _product(at: Instance, term: Term) -> Value:
+    result, *rest = map(at.value, term.args)
+    for factor in rest:
+        if result.nrows() == result.ncols() == 1:
+            result = numbers.scale(factor, result[0, 0])
+        elif factor.nrows() == factor.ncols() == 1:
+            result = numbers.scale(result, factor[0, 0])
+        else:
+            result = result * factor
+    if type(result) is fmpq_mat and result[0, 0].height_bits() > numbers.MOST_BITS:
+        raise LimitError(f"a product has more than the limit of {numbers.MOST_BITS:,} binary digits")
+    return result
+
+
+def _power(at: Instance, term: Term) -> Value:
+    base, exponent = term.args[0], at.number(term.args[1])
+    if base.is_Matrix:
+        return numbers.matrix_power(at.value(base), exponent)
+    if head(base) == "norm" and base.args[1] == TWO:  # so that a squared norm stays exact
+        return scalar(numbers.power(sum(x * x for x in at.value(base.args[0]).entries()), exponent / 2))
+    return scalar(numbers.power(at.number(base), exponent))
+
+
+def _norm(at: Instance, term: Term) -> Value:
+    sizes = [abs(entry) for entry in at.value(term.args[0]).entries()]
+    if head(term.args[1]) == "infinity":
+        return scalar(_largest(sizes))
+    order = at.number(term.args[1])
+    if order == 0:
+        return scalar(sum(map(numbers.sign, sizes)))
+    return scalar(numbers.power(sum(numbers.power(size, order) for size in sizes), 1 / order))
+
+
+def _largest(entries: list[Number]) -> Number:
+    return reduce(lambda a, b: (a + b + abs(a - b)) / 2, entries)
+
+
+def _spectral_norm(value: Value) -> Value:
+    squared = _largest([root.real for root in numbers.eigenvalues(value.transpose() * value)])
+    return scalar(numbers.power(squared, fmpq(1, 2)))
+
+
+def _entry(at: Instance, term: Term) -> Value:
+    value, (first, *second) = at.value(term.args[0]), term.args[1:]
+    if second:
+        return scalar(value[at.position(first, value.nrows()), at.position(second[0], value.ncols())])
+    entries = value.entries()
+    return scalar(entries[at.position(first, len(entries))])
+
+
+def _row(at: Instance, value: Value, index: Term) -> Value:
+    row = at.position(index, value.nrows())
+    return matrix(value.ncols(), 1, [value[row, j] for j in range(value.ncols())])
+
+
+def _member(at: Instance, term: Term) -> Value:
+    """A family of matrices is held one above another, from member 0."""
+    (rows, columns), family, index = at.size(term), at.value(term.args[0]), at.whole(term.args[1])
+    if not 0 <= index < family.nrows() // rows:
+        raise OutOfReach("a family has too many members")
+    return tabulate(rows, columns, lambda i, j: family[index * rows + i, j])
+
+
+def _unit(at: Instance, term: Term) -> Value:
+    place = at.position(term.args[0], length := at.size(term)[0])
+    return tabulate(length, 1, lambda i, _: int(i == place))
+
+
+def _diag(vector: Value) -> Value:
+    entries = vector.entries()
+    return tabulate(len(entries), len(entries), lambda i, j: entries[i] if i == j else 0)
+
+
+def _block(at: Instance, term: Term) -> Value:
+    width, cells = int(term.args[0]), [at.value(cell).tolist() for cell in term.args[1:]]
+    bands = [zip(*cells[first : first + width]) for first in range(0, len(cells), width)]
+    return matrix(
+        *at.size(term), [entry for band in bands for row in band for piece in row for entry in piece]
+    )
+
+
+def _terms_of(at: Instance, term: Term) -> list[Value]:
+    body, index, first, last = term.args
+    if head(last) == "infinity":
+        raise OutOfReach("an infinite series cannot be evaluated")
+    steps = range(at.whole(first), at.whole(last) + 1)
+    at.setting.spend(max(steps.stop - steps.start, 0))
+    return [at.bind(index, scalar(step)).value(body) for step in steps]
+
+
+def _exponentials(value: Value) -> list[arb]:
+    return [numbers.moderate(entry).exp() for entry in value.entries()]
+
+
+def _softmax(value: Value) -> Value:
+    weights = like(value, _exponentials(value))
+    return weights / sum(weights.entries())
+
+
+def _polygamma(x: Number, order: Number) -> Number:
+    return acb(numbers.off_poles(x)).polygamma(acb(order)).real
+
+
+def _no_value(at: Instance, term: Term) -> Value:
+    raise OutOfReach(f"{plain(term)} has no numerical value")
+
+
+class _Rules(dict[str, Rule]):
+    def __missing__(self, name: str) -> Rule:
+        return _no_value
+
+
+RULES = _Rules(
+    number=lambda at, term: fmpq_mat(1, 1, [fmpq(term.p, term.q)]),
+    symbol=_symbol,
+    pi=lambda at, term: scalar(arb.pi()),
+    identity=lambda at, term: numbers.eye(at.size(term)[0]),
+    zero=lambda at, term: fmpq_mat(*at.size(term)),
+    ones=_filled(lambda i, j: 1),
+    add=lambda at, term: reduce(add, map(at.value, term.args)),
+    mul=_product,
+    pow=_power,
+    transpose=lambda at, term: at.value(term.args[0]).transpose(),
+    inverse=_on_values(numbers.inverse),
+    pinv=_on_values(numbers.pseudoinverse),
+    trace=_on_values(lambda a: scalar(sum(a[i, i] for i in range(a.nrows())))),
+    det=_on_values(lambda a: scalar(a.det())),
+    rank=_on_values(lambda a: scalar(numbers.rank(a))),
+    norm=_norm,
+    spectral_norm=_on_values(_spectral_norm),
+    hadamard=_on_values(lambda *parts: like(parts[0], [*map(prod, zip(*(p.entries() for p in parts)))])),
+    entrywise_pow=_entrywise(numbers.power),
+    diag=_on_values(_diag),
+    diagonal=_on_values(lambda a: tabulate(a.nrows(), 1, lambda i, _: a[i, i])),
+    entry=_entry,
+    row=lambda at, term: _row(at, at.value(term.args[0]), term.args[1]),
+    column=lambda at, term: _row(at, at.value(term.args[0]).transpose(), term.args[1]),
+    unit=_unit,
+    block=_block,
+    sum=lambda at, term: sum(_terms_of(at, term), fmpq_mat(*at.size(term))),
+    product=lambda at, term: prod(_terms_of(at, term), start=scalar(1)),
+    softmax=_on_values(_softmax),
+    logsumexp=_on_values(lambda v: scalar(sum(_exponentials(v), arb(0)).log())),
+    call=lambda at, term: _opaque(at, *term.args),
+    member=_member,
+    gradient=derivatives.gradient,
+    jacobian=derivatives.jacobian,
+    hessian=derivatives.hessian,
+    differential=derivatives.differential,
+    subs=lambda at, term: at.assign(term.args[1], at.value(term.args[2])).value(term.args[0]),
+    expectation=lambda at, term: moments.mean(at, term.args[0]),
+    covariance=lambda at, term: moments.covariance(at, *term.args),
+    argmin=optima.optimiser,
+    argmax=optima.optimiser,
+    density=lambda at, term: at.value(density(*term.args)),
+    exp=_on_values(lambda value: like(value, _exponentials(value))),
+    log=_entrywise(lambda x: numbers.positive(x).log()),
+    tanh=_entrywise(lambda x: (numbers.moderate(2 * x) / 2).tanh()),
+    sin=_entrywise(lambda x: arb(x).sin()),
+    cos=_entrywise(lambda x: arb(x).cos()),
+    abs=_entrywise(abs),
+    sign=_entrywise(numbers.sign),
+    gamma=_entrywise(numbers.gamma),
+    factorial=_entrywise(lambda x: numbers.gamma(x + 1)),
+    polygamma=_entrywise(_polygamma),
+    sigmoid=_entrywise(lambda x: 1 / (1 + numbers.moderate(-x).exp())),
+    relu=_entrywise(lambda x: (x + abs(x)) / 2),
+    step=_entrywise(lambda x: int(numbers.sign(x) > 0)),
+)

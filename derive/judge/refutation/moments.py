@@ -1,0 +1,220 @@
+"""Means and covariances, as exact finite sums.
+
+A symbol known only by its moments takes a few equally likely values, with no symmetry. A modelled one is
+its mean plus independent offsets, each with weights that give the right moments up to a polynomial's degree.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations, product
+from math import comb, factorial, inf, prod
+from typing import TYPE_CHECKING, TypeAlias
+
+from flint import fmpq, fmpq_mat, fmpz
+
+from derive.judge.refutation import draws, numbers
+from derive.judge.refutation.derivatives import axes
+from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, like, scalar, scale, stack
+from derive.terms import DISTRIBUTIONS, Model, Moments, Term, args, head
+from derive.terms.printer import plain
+
+if TYPE_CHECKING:
+    from derive.judge.refutation.evaluation import Instance
+
+Offsets: TypeAlias = list[tuple[Number, Value]]  # weights that sum to 1, and offsets from the mean
+Outcomes: TypeAlias = Iterator[tuple[Number, "Instance"]]
+
+HIGHEST_DEGREE = 8
+
+
+def _rising(x: Number, count: int) -> Number:
+    return prod((x + k for k in range(count)), start=fmpq(1))
+
+
+def _shifted(centre: Number, r: int, even_moment: Callable[[int], Number]) -> Number:
+    return sum(comb(r, k) * even_moment(k) * numbers.power(centre, fmpq(r - k)) for k in range(0, r + 1, 2))
+
+
+# E[x^r], from r and the parameters.
+_RAW_MOMENTS: dict[str, Callable[..., Number]] = {
+    "normal": lambda r, mean, v: _shifted(mean, r, lambda k: prod(range(1, k, 2)) * v ** (k // 2)),
+    "laplace": lambda r, mean, b: _shifted(mean, r, lambda k: factorial(k) * b**k),
+    "poisson": lambda r, rate: sum(fmpz.stirling_s2(r, k) * rate**k for k in range(r + 1)),
+    "exponential": lambda r, rate: factorial(r) / rate**r,
+    "gamma_distribution": lambda r, a, rate: _rising(a, r) / rate**r,
+    "beta_distribution": lambda r, a, b: _rising(a, r) / _rising(a + b, r),
+}
+
+
+def mean(at: "Instance", term: Term, held: frozenset[Term] = frozenset()) -> Value:
+    weighted = (scale(outcome.value(term), weight) for weight, outcome in outcomes(at, [term], held))
+    return sum(weighted, fmpq_mat(*at.size(term)))
+
+
+def covariance(at: "Instance", left: Term, right: Term, held: frozenset[Term] = frozenset()) -> Value:
+    found = list(outcomes(at, [left, right], held))
+    xs, ys = (stack([outcome.value(term) for _, outcome in found]) for term in (left, right))
+    weighted = stack([scale(outcome.value(left), weight) for weight, outcome in found]).transpose()
+    weights = numbers.matrix(1, len(found), [weight for weight, _ in found])
+    return weighted * ys - (weights * xs).transpose() * (weights * ys)
+
+
+def outcomes(at: "Instance", factors: list[Term], held: frozenset[Term]) -> Outcomes:
+    """Weighted instances that give the exact mean of any product of these terms' entries."""
+    setting = at.setting
+    sources = setting.sources(frozenset().union(*map(setting.symbols, factors)), held)
+    degrees = {}
+    for position, source in enumerate(sources):
+        weights = {source: 1.0}
+        for later in sources[position + 1 :]:
+            weights[later] = max(
+                (setting.degree(part, weights) for part in _parameters(at, later)), default=0
+            )
+        degrees[source] = sum(setting.degree(factor, weights) for factor in factors)
+    return _descend(at, sources, degrees, _couplings(at, sources), {})
+
+
+def _parameters(at: "Instance", source: Term) -> list[Term]:
+    parts = at.setting.parts(source)
+    if isinstance(law := at.setting.laws[source], Model):
+        row = DISTRIBUTIONS[head(law.distribution)]
+        return [moment(*args(law.distribution)) for moment in (row.mean, row.covariance)]
+    return parts
+
+
+def _couplings(at: "Instance", sources: list[Term]) -> dict[Term, tuple[Term, ...]]:
+    """Groups of symbols that vary together, since nothing declares them independent."""
+    laws = {source: law for source in sources if isinstance(law := at.setting.laws[source], Moments)}
+    groups: list[list[Term]] = []
+    for source in sorted(laws, key=lambda source: at.chance(source).random()):
+        for group in groups:
+            if not any(source in laws[s].independent_of or s in laws[source].independent_of for s in group):
+                group.append(source)
+                break
+        else:
+            groups.append([source])
+    return {source: tuple(group) for group in groups for source in group}
+
+
+def _descend(
+    at: "Instance",
+    sources: list[Term],
+    degrees: dict[Term, float],
+    groups: dict[Term, tuple[Term, ...]],
+    picks: dict[tuple[Term, ...], int],
+) -> Outcomes:
+    if not sources:
+        yield fmpq(1), at
+        return
+    source, law = sources[0], at.setting.laws[sources[0]]
+    if isinstance(law, Moments):
+        group = groups[source]
+        points = _points(at, source, law, 2 + max(prod(at.size(member)) for member in group))
+        chosen = [picks[group]] if group in picks else range(len(points))
+        choices = [(fmpq(1, len(chosen)), points[pick], picks | {group: pick}) for pick in chosen]
+    elif isinstance(law, Model):
+        choices = [(weight, value, picks) for weight, value in _draws(at, source, law, degrees[source])]
+    elif law is not None:
+        choices = [(fmpq(1), at.value(law), picks)]
+    else:
+        raise OutOfReach(f"the declarations do not give the distribution of {plain(source)} directly")
+    for weight, value, made in choices:
+        for more, outcome in _descend(at.bind(source, value), sources[1:], degrees, groups, made):
+            yield weight * more, outcome
+
+
+def _points(at: "Instance", source: Term, law: Moments, count: int) -> list[Value]:
+    """Equally likely values with the declared mean and covariance."""
+    context, chance, size = at.setting.context, at.chance(source), at.size(source)
+    declared = context.declared(source)
+    at.setting.spend(5 * count)
+    points = [draws.draw(size, declared, draws.GENERIC, chance) for _ in range(count)]
+    average = sum(points, fmpq_mat(*size)) / count
+    centre = average if law.mean is None else at.value(context.unfold(law.mean))
+    offsets = stack([point - average for point in points])
+    spread = None if law.covariance is None else at.value(context.unfold(law.covariance))
+    if numbers.size_of(centre) != size or (spread is not None and spread.nrows() != offsets.ncols()):
+        raise OutOfReach(f"the joint distribution of {plain(source)} is not declared")
+    if spread is not None:
+        offsets = offsets * numbers.inverse(_root(offsets.transpose() * offsets / count)) * _root(spread)
+    points = [centre + like(centre, row) for row in offsets.tolist()]
+    if not all(draws.meets(point, declared) for point in points):
+        raise OutOfReach(f"no distribution was found with all that is declared of {plain(source)}")
+    return points
+
+
+def _squares(spread: Value) -> list[tuple[Number, Value]]:
+    if (terms := numbers.squares(spread)) is None:
+        raise Undefined
+    return terms
+
+
+def _root(spread: Value) -> Value:
+    """A square matrix R with R^T R equal to a covariance."""
+    rows = [scale(v, numbers.power(d, fmpq(1, 2))) for d, v in _squares(spread)]
+    return stack(rows + [fmpq_mat(spread.nrows(), 1)] * (spread.nrows() - len(rows)))
+
+
+def _draws(at: "Instance", source: Term, model: Model, degree: float) -> Iterator[tuple[Number, Value]]:
+    """Weighted values of a modelled symbol."""
+    size = at.size(source)
+    centre, parts = fmpq_mat(*size), []
+    empty = at.bind(source, centre)
+    for position in range(1 if model.index is None else size[head(model.variable) == "column"]):
+        here = empty if model.index is None else empty.bind(model.index, scalar(position + 1))
+        middle, offsets = _offsets(
+            head(model.distribution), degree, *map(here.value, args(model.distribution))
+        )
+        centre += here.assign(model.variable, middle).values[source]
+        parts += [[(w, here.assign(model.variable, x).values[source]) for w, x in part] for part in offsets]
+    # An offset's first power averages to zero, so only monomials in at most degree / 2 offsets count.
+    if degree < 2 * len(parts):
+        parts = [[*part, (fmpq(-1), centre * 0)] for part in parts]
+        subsets = [s for count in range(int(degree) // 2 + 1) for s in combinations(parts, count)]
+    else:
+        subsets = [tuple(parts)]
+    at.setting.spend(sum(prod(map(len, subset)) for subset in subsets))
+    for subset in subsets:
+        for choice in product(*subset):
+            yield prod((w for w, _ in choice), start=fmpq(1)), sum((x for _, x in choice), centre)
+
+
+def _offsets(name: str, degree: float, *parameters: Value) -> tuple[Value, list[Offsets]]:
+    """A distribution's mean, and its independent offsets."""
+    first = parameters[0]
+    if name == "bernoulli":
+        return first, [[(first[0, 0], scalar(1) - first), (1 - first[0, 0], -first)]]
+    if name == "categorical":
+        return first, [[(p, corner - first) for p, corner in zip(first.entries(), axes(first))]]
+    if degree == inf or degree > HIGHEST_DEGREE:
+        raise OutOfReach(f"only the mean of a polynomial up to degree {HIGHEST_DEGREE} can be worked out")
+    if name == "normal":
+        return first, [_matching(name, int(degree), v, fmpq(0), d) for d, v in _squares(parameters[1])]
+    scalars = [parameter[0, 0] for parameter in parameters]
+    return scalar(_RAW_MOMENTS[name](1, *scalars)), [_matching(name, int(degree), scalar(1), *scalars)]
+
+
+def _matching(name: str, degree: int, direction: Value, *parameters: Number) -> Offsets:
+    """Offsets along a direction, at 0, 1, ..., degree, with weights that match a distribution's moments."""
+    count = max(degree, 1) + 1
+    moments = [_RAW_MOMENTS[name](r, *parameters) for r in range(count)]
+    weights = numbers.tabulate(count, count, lambda r, x: x**r).inv() * numbers.matrix(count, 1, moments)
+    return [(weight, scale(direction, x - moments[1])) for x, weight in enumerate(weights.entries())]
+
+
+def mean_under(at: "Instance", term: Term, model: Model, degree: int) -> Value:
+    """The mean of a polynomial in one variable, under a model that need not be declared."""
+    found = _draws(at, model.variable, model, degree)
+    weighted = (scale(at.bind(model.variable, value).value(term), weight) for weight, value in found)
+    return sum(weighted, fmpq_mat(*at.size(term)))
+
+
+def is_normal(at: "Instance", term: Term, sources: list[Term]) -> bool:
+    """Whether a term is affine in normal symbols whose means are affine in each other."""
+    setting, linear = at.setting, dict.fromkeys(sources, 1)
+    for source in sources:
+        law = setting.laws[source]
+        if isinstance(law, Moments) or (isinstance(law, Model) and head(law.distribution) != "normal"):
+            return False
+        if any(setting.degree(part, linear) > most for part, most in zip(_parameters(at, source), (1, 0))):
+            return False
+    return setting.degree(term, linear) <= 1

@@ -1,0 +1,142 @@
+"""The declarations, hypotheses and premises that an instance must meet, all as properties of terms."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from derive.judge.refutation import draws
+from derive.judge.refutation.evaluation import Instance
+from derive.judge.refutation.numbers import OutOfReach, Value, scalar
+from derive.judge.refutation.setting import SELECTIONS, root_of
+from derive.terms import (
+    DISTRIBUTIONS,
+    ONE,
+    PROPERTIES,
+    TWO,
+    Context,
+    Model,
+    Term,
+    args,
+    head,
+    is_zero,
+    make,
+    mul,
+    sub,
+    subterms,
+    transpose,
+)
+from derive.terms.printer import plain
+
+# What a relation says of left - right.
+RELATIONS = {
+    "eq": "zero",
+    "ge": "nonnegative",
+    "gt": "positive",
+    "succeq": "positive semidefinite",
+    "succ": "positive definite",
+}
+_SUPPORTS = {
+    "bernoulli": ("binary", "integer"),
+    "categorical": ("one-hot", "binary", "integer"),
+    "poisson": ("nonnegative", "integer"),
+    "exponential": ("positive",),
+    "gamma_distribution": ("positive",),
+    "beta_distribution": ("positive", "below one"),
+}
+
+
+def closure(*names: str) -> frozenset[str]:
+    """These properties, and all that follow from them."""
+    return frozenset(names).union(*(closure(*PROPERTIES.get(name, ())) for name in names))
+
+
+class Requirement(NamedTuple):
+    term: Term
+    properties: frozenset[str]  # none, where the term only has to exist
+    indices: tuple[tuple[Term, Term], ...] = ()  # it holds for each of these, up to its size
+
+    @property
+    def is_equation(self) -> bool:
+        return "zero" in self.properties or bool(self.properties and self.properties <= draws.PATTERNS)
+
+    def values(self, at: Instance) -> list[Value]:
+        places = [at]
+        for index, size in self.indices:
+            places = [place.bind(index, scalar(k + 1)) for place in places for k in range(at.whole(size))]
+        return [place.value(self.term) for place in places]
+
+    def is_met(self, at: Instance) -> bool:
+        return all(draws.meets(value, self.properties) for value in self.values(at))
+
+
+def required_by(claim: Term) -> Iterator[Requirement]:
+    name = head(claim)
+    if name == "all":
+        for part in claim.args:
+            yield from required_by(part)
+    elif name not in RELATIONS:
+        yield Requirement(claim, frozenset())  # it has no value, so no instance will be drawn
+    elif name == "eq" and (unit := _of_unit_length(*claim.args)) is not None:
+        yield Requirement(unit, closure("orthonormal columns"))
+    else:
+        left, right = claim.args
+        yield Requirement(left if is_zero(right) else sub(left, right), closure(RELATIONS[name]))
+
+
+def _of_unit_length(left: Term, right: Term) -> Term | None:
+    """The symbol in `Q^T Q = I` or `||u|| = 1`, which is better drawn than solved for."""
+    if (right is ONE or head(right) == "identity") and head(symbol := root_of(left)) == "symbol":
+        length = make("norm", symbol, TWO)
+        lengths = (length, make("pow", length, TWO)) if symbol.is_Matrix and symbol.shape[1] is ONE else ()
+        if symbol.is_Matrix and left in (mul(transpose(symbol), symbol), *lengths):
+            return symbol
+    return None
+
+
+def declared(context: Context) -> Iterator[Requirement]:
+    """All that a context asks of an instance, with its definitions unfolded."""
+    found = [Requirement(context.unfold(term), names) for term, names in context.properties.items()]
+    for hypothesis in context.hypotheses:
+        found += required_by(context.unfold(hypothesis))
+    for model in context.models:
+        found += _of_model(model, context)
+    for law in context.random.values():
+        if law.covariance is not None:
+            found.append(Requirement(context.unfold(law.covariance), closure("positive semidefinite")))
+    for requirement in found:
+        plain_symbol = head(requirement.term) == "symbol"
+        yield requirement if plain_symbol or not context.indices else _for_each_index(requirement, context)
+
+
+def _of_model(model: Model, context: Context) -> Iterator[Requirement]:
+    name, variable = head(model.distribution), context.unfold(model.variable)
+    if name in _SUPPORTS:
+        whole = model.index is not None and head(variable) in SELECTIONS
+        yield Requirement(variable.args[0] if whole else variable, closure(*_SUPPORTS[name]))
+    for claim in DISTRIBUTIONS[name].domain(*args(context.unfold(model.distribution))):
+        yield from required_by(claim)
+
+
+def _for_each_index(requirement: Requirement, context: Context) -> Requirement:
+    """A hypothesis about `x_i` is about every i."""
+    selections = [part for part in subterms(requirement.term) if head(part) in SELECTIONS]
+    used = {index for part in selections for operand in part.args[1:] for index in subterms(operand)}
+    bound = {part.args[1] for part in subterms(requirement.term) if head(part) in ("sum", "product")}
+    indices = tuple((index, size) for index, size in context.indices.items() if index in used - bound)
+    return requirement._replace(indices=indices)
+
+
+class Unmet(OutOfReach):
+    """A draw that misses a requirement. It is `forced` if no other draw could do better."""
+
+    def __init__(self, requirement: Requirement, forced: bool = False) -> None:
+        self.requirement = requirement
+        self.forced = forced
+
+    def __str__(self) -> str:
+        return f"no instance was found in which {self.wanted}"
+
+    @property
+    def wanted(self) -> str:
+        names = self.requirement.properties
+        strongest = names.difference(*(PROPERTIES.get(name, ()) for name in names))
+        return f"{plain(self.requirement.term)} is {' and '.join(sorted(strongest))}"
