@@ -1,8 +1,68 @@
-"""The search for a proof."""
+"""The search for a proof: split a claim into goals, and try each in passes of growing effort."""
 
-from derive.terms import Context, Term
+from derive.errors import DeriveError
+from derive.judge.proof.claims import CHECKS
+from derive.judge.proof.givens import Setting
+from derive.judge.proof.kernel import Kernel, Rejected
+from derive.judge.proof.minima import minimises
+from derive.judge.proof.optimisers import OPTIMISERS, objective, same_optimisers
+from derive.judge.proof.polynomials import OutOfReach
+from derive.judge.proof.search import Rewriter
+from derive.terms import Context, Term, args, head
+from derive.terms.calculus import differentiate
+
+# How many facts each pass may conclude. A later pass also knows what the earlier ones learnt.
+BUDGETS = (0, 30, 150)
 
 
 def prove(claim: Term, context: Context) -> str | None:
     """One sentence that names the proof which the kernel accepted, or None if none was found."""
-    return None
+    if head(claim) == "eq" and claim.args[0] == claim.args[1]:
+        return "Both sides are the same."
+    proof = _Proof()
+    if not proof.holds(claim, context):
+        return None
+    found = "Both sides expand to the same terms" if head(claim) == "eq" else "It follows by algebra"
+    return f"{found}, using {' and '.join(sorted(proof.sources))}." if proof.sources else f"{found}."
+
+
+class _Proof:
+    def __init__(self) -> None:
+        self.sources: set[str] = set()
+
+    def holds(self, claim: Term, context: Context, *written: Term) -> bool:
+        try:
+            claim, *others = (differentiate(term, context) for term in (claim, *written))
+            return self._split(claim, context, others)
+        except (OutOfReach, Rejected, DeriveError, RecursionError):
+            return False
+
+    def _split(self, claim: Term, context: Context, written: list[Term]) -> bool:
+        name, parts = head(claim), args(claim)
+        if name == "all":
+            return all(self._split(part, context, written) for part in parts)
+        if name in ("implies", "iff"):
+            directions = [parts, parts[::-1]][: 1 + (name == "iff")]
+            return all(a == b or self._split(b, _supposing(context, a), written) for a, b in directions)
+        if name == "eq" and parts[0] == parts[1]:
+            return True
+        optimisers = [side for side in parts if name == "eq" and head(side) in OPTIMISERS]
+        if name == "minimises" or len(optimisers) == 1:
+            self.sources.add("convexity")
+            for side in optimisers:
+                parts = (parts[parts[0] == side], objective(side), *side.args[1:])
+            return minimises(self.holds, context, *parts, only=bool(optimisers))
+        search = Rewriter()
+        kernel, check = Kernel(search), same_optimisers if optimisers else CHECKS[name]
+        for budget in BUDGETS:
+            search.budget, kernel.thorough = budget, budget > 0
+            if check(Setting(kernel, context, claim, written, last=budget == BUDGETS[-1]), *parts):
+                self.sources |= kernel.sources
+                return True
+        return False
+
+
+def _supposing(context: Context, premise: Term) -> Context:
+    context = context.copy()
+    context.hypotheses.append(premise)
+    return context

@@ -1,0 +1,313 @@
+"""From a term to its polynomial: one entry for each operation."""
+
+from collections.abc import Callable, Iterable
+from copy import copy
+from functools import partial
+
+from derive.judge.proof import matrices, scalars
+from derive.judge.proof.determinants import LARGEST_EXPLICIT, determinant, product
+from derive.judge.proof.kernel import Kernel
+from derive.judge.proof.polynomials import UNIT, Atom, OutOfReach, Poly, constant, ratio, single, total
+from derive.terms import (
+    ONE,
+    SCALAR,
+    TWO,
+    Context,
+    Shape,
+    Term,
+    args,
+    density,
+    free_symbols,
+    head,
+    length,
+    number,
+    shape,
+    substitute,
+)
+
+LONGEST_UNROLLED = 12
+# What a property of a scalar, or of a diagonal matrix, says of its entries.
+_OF_ENTRIES = {
+    "positive": "invertible",
+    "invertible": "invertible",
+    "full column rank": "invertible",
+    "full row rank": "invertible",
+    "nonnegative": "nonnegative",
+    "positive semidefinite": "nonnegative",
+    "integer": "integer",
+}
+
+
+class Expansion:
+    """Terms come with their definitions unfolded and their derivatives worked out."""
+
+    def __init__(self, kernel: Kernel, context: Context, explicit: bool = False) -> None:
+        self.kernel, self.ring, self.context = kernel, kernel.ring, context
+        self.explicit = explicit  # whether small matrices of a fixed size are written out entry by entry
+        self.bound: dict[Term, Atom] = {}
+        self.rules = dict(RULES)
+        self._done: dict[Term, Poly] = {}
+
+    def __call__(self, term: Term) -> Poly:
+        if (poly := self._done.get(term)) is None:
+            rule = self.rules.get(head(term))
+            poly = self._done[term] = rule(self, term, *args(term)) if rule else self.opaque(term)
+        return poly
+
+    def reduced(self, term: Term) -> Poly:
+        return self.kernel.reduced(self(term), shape(term))
+
+    def under(self, index: Term, size: Term, avoid: Iterable[Atom] = ()) -> tuple["Expansion", Atom]:
+        """The expansion of what stands under a sum over this index."""
+        inner, letter = copy(self), self.ring.fresh(size, [*self.bound.values(), *avoid])
+        inner.bound, inner._done = {**self.bound, index: letter}, {}
+        return inner, letter
+
+    def index(self, term: Term, size: Term) -> Poly:
+        """The basis vector e_i."""
+        if term in self.bound and self.bound[term].shape[0] == size:
+            return single(self.bound[term])
+        if any(symbol in self.bound for symbol in free_symbols(term)):
+            raise OutOfReach
+        if not (term.is_Integer or head(term) == "symbol"):
+            raise OutOfReach
+        return matrices.unit(self.ring, int(term) if term.is_Integer else term, size)
+
+    def written_out(self, poly: Poly, size: Shape) -> Poly:
+        if not self.explicit:
+            return poly
+        small = [side.is_Integer and side <= LARGEST_EXPLICIT for side in size]
+        units = [
+            matrices.partition(self.kernel, (ONE,) * int(n)) if ok else [UNIT] for n, ok in zip(size, small)
+        ]
+        left, right = (total(self.ring.times(unit, unit.T) for unit in side) for side in units)
+        return self.ring.times(left, poly, right)
+
+    def opaque(self, term: Term) -> Poly:
+        """Some function of the term's symbols."""
+        parts = [
+            single(self.bound[each]) if each in self.bound else self(each) for each in free_symbols(term)
+        ]
+        properties = ["symmetric"] * (head(term) == "hessian")
+        return single(self.ring.atom("opaque", *parts, label=term, shape=shape(term), properties=properties))
+
+    def leaf(self, symbol: Term, *position: Poly) -> Poly:
+        """A symbol, or with a position a member of its family, with the declared properties."""
+        ring, size, declared = self.ring, shape(symbol), self.context.declared(symbol)
+        if symbol in self.bound:
+            raise OutOfReach
+        if "identity" in declared:
+            return UNIT
+        if "all ones" in declared:
+            return _ones(self, symbol)
+        of_entries = {_OF_ENTRIES[name] for name in declared if name in _OF_ENTRIES}
+        properties = set(declared) if symbol.is_Matrix else of_entries
+        if declared & {"upper triangular", "lower triangular"} and symbol.is_Matrix:
+            properties.discard("positive")
+        elif "positive" in declared and size[1] is ONE:
+            properties.add("full column rank")
+        atom = ring.atom("symbol", label=symbol, shape=size, properties=properties)
+        if position:
+            atom = ring.atom("member", single(atom), *position, shape=size, properties=properties)
+        if "diagonal" in declared and symbol.is_Matrix and size[0] == size[1]:
+            index = ring.fresh(size[0], atom.free)
+            entry = ring.atom("diagonal entry", single(atom), single(index), properties=of_entries)
+            if "orthogonal" in declared:
+                self.kernel.assume(
+                    ring.times(*[ring.diagonal(index, single(entry))] * 2) - UNIT, size, "orthogonality"
+                )
+            return self.written_out(ring.diagonal(index, single(entry)), size)
+        self.assume_properties(single(atom), size, declared)
+        return self.written_out(single(atom), size)
+
+    def assume_properties(self, poly: Poly, size: Shape, properties: frozenset[str]) -> None:
+        """The equations behind orthogonality and full rank."""
+        if size == SCALAR:
+            return
+        kernel, square = self.kernel, size[0] == size[1]
+        for side, columns, name in (poly, size[1], "full column rank"), (poly.T, size[0], "full row rank"):
+            if "orthonormal columns" in properties and (square or side is poly):
+                kernel.assume(self.ring.times(side.T, side) - UNIT, (columns, columns), "orthogonality")
+            elif name in properties and kernel.thorough:
+                matrices.inverse(kernel, columns, poly if square else self.ring.times(side.T, side))
+
+    def entrywise(self, function: Callable[..., Poly], *terms: Term) -> Poly:
+        ring, polys = self.ring, [self.reduced(term) for term in terms]
+        row, column = ring.fresh_pair(shape(terms[0]), self.bound.values())
+        return ring.tabulate(function(*[ring.entry(poly, row, column) for poly in polys]), row, column)
+
+    def entry_total(self, poly: Poly, size: Shape) -> Poly:
+        return self.ring.times(self.ring.ones(size[0]).T, poly, self.ring.ones(size[1]))
+
+
+def _ones(expand: Expansion, term: Term) -> Poly:
+    rows, columns = shape(term)
+    return expand.written_out(
+        expand.ring.times(expand.ring.ones(rows), expand.ring.ones(columns).T), shape(term)
+    )
+
+
+def _product(expand: Expansion, term: Term, *factors: Term) -> Poly:
+    polys = sorted(((factor.is_Matrix, expand(factor)) for factor in factors), key=lambda pair: not pair[0])
+    return expand.ring.times(*[poly for _, poly in polys])
+
+
+def _power(expand: Expansion, term: Term, base: Term, exponent: Term) -> Poly:
+    if base.is_Matrix:
+        return matrices.matrix_power(expand.kernel, shape(base)[0], expand(base), expand.reduced(exponent))
+    if head(base) == "norm" and base.args[1] == TWO and exponent.is_Integer and exponent.p % 2 == 0:
+        return scalars.power(expand.ring, _squared_norm(expand, base.args[0]), constant(exponent.p // 2))
+    return scalars.power(expand.ring, expand.reduced(base), expand.reduced(exponent))
+
+
+def _squared_norm(expand: Expansion, term: Term) -> Poly:
+    poly = expand.reduced(term)
+    return expand.kernel.reduced(expand.ring.trace(expand.ring.times(poly.T, poly), shape(term)[1]), SCALAR)
+
+
+def _norm(expand: Expansion, term: Term, operand: Term, order: Term) -> Poly:
+    ring = expand.ring
+    if head(order) != "number" or order <= 0:
+        return single(
+            ring.atom("norm", expand.reduced(operand), label=term.args[1:], properties=["nonnegative"])
+        )
+    if order == TWO:
+        return scalars.raised(ring, _squared_norm(expand, operand), ratio(1, 2))
+    powers = expand.entrywise(lambda entry: scalars.magnitude(ring, entry, ratio(order.p, order.q)), operand)
+    return scalars.raised(ring, expand.entry_total(powers, shape(operand)), ratio(order.q, order.p))
+
+
+def _column(expand: Expansion, vector: Term) -> Poly:
+    return expand.reduced(vector) if shape(vector)[1] is ONE else expand.reduced(vector).T
+
+
+def _entry(expand: Expansion, term: Term, operand: Term, *indices: Term) -> Poly:
+    if len(indices) == 1:
+        return expand.ring.times(expand.index(indices[0], length(operand)).T, _column(expand, operand))
+    row, column = map(expand.index, indices, shape(operand))
+    return expand.ring.times(row.T, expand(operand), column)
+
+
+def _diag(expand: Expansion, term: Term, vector: Term) -> Poly:
+    index, _ = expand.ring.fresh_pair((length(vector), ONE), expand.bound.values())
+    entry = expand.ring.entry(_column(expand, vector), index, None)
+    return entry if index is None else expand.written_out(expand.ring.diagonal(index, entry), shape(term))
+
+
+def _diagonal(expand: Expansion, term: Term, matrix: Term) -> Poly:
+    index, _ = expand.ring.fresh_pair(shape(term), expand.bound.values())
+    return expand.ring.tabulate(expand.ring.entry(expand.reduced(matrix), index, index), index, None)
+
+
+def _block(expand: Expansion, term: Term, width: Term, *cells: Term) -> Poly:
+    rows = matrices.partition(expand.kernel, tuple(shape(cell)[0] for cell in cells[:: int(width)]))
+    columns = matrices.partition(expand.kernel, tuple(shape(cell)[1] for cell in cells[: int(width)]))
+    places = ((row, column) for row in rows for column in columns)
+    return total(expand.ring.times(row, expand(cell), column.T) for (row, column), cell in zip(places, cells))
+
+
+def _indexed(expand: Expansion, term: Term, body: Term, index: Term, low: Term, high: Term) -> Poly:
+    is_sum = head(term) == "sum"
+    if low.is_Integer and high.is_Integer and 0 <= high - low < LONGEST_UNROLLED:
+        if expand.explicit or low is not ONE or high is ONE or index in _used_as_number(body, index):
+            parts = [expand(substitute(body, {index: number(k)})) for k in range(int(low), int(high) + 1)]
+            return total(parts) if is_sum else expand.ring.times(*parts)
+    if low is not ONE or any(symbol in expand.bound for symbol in free_symbols(high)):
+        raise OutOfReach
+    inner, letter = expand.under(index, high)
+    if is_sum:
+        return expand.ring.matrix_sum(inner.reduced(body), shape(body), [letter])
+    return product(expand.ring, letter, inner.reduced(body))
+
+
+def _used_as_number(term: Term, index: Term) -> list[Term]:
+    operands = args(term)[:1] if head(term) in ("entry", "row", "column", "member") else args(term)
+    return [term] if term == index else [found for part in operands for found in _used_as_number(part, index)]
+
+
+def _member(expand: Expansion, term: Term, family: Term, index: Term) -> Poly:
+    if index in expand.bound:
+        return expand.leaf(family, single(expand.bound[index]))
+    return expand.leaf(family, expand.index(index, expand.context.indices.get(index, TWO)))
+
+
+def _exponentials(expand: Expansion, vector: Term) -> tuple[Poly, Poly]:
+    values = expand.entrywise(partial(scalars.exp, expand.ring), vector)
+    return values, expand.entry_total(values, shape(vector))
+
+
+def _softmax(expand: Expansion, term: Term, vector: Term) -> Poly:
+    values, whole = _exponentials(expand, vector)
+    return expand.ring.times(scalars.reciprocal(expand.ring, whole), values)
+
+
+def _call(expand: Expansion, term: Term, function: Term, *arguments: Term) -> Poly:
+    parts = [expand.kernel.simplified(expand(argument), shape(argument)) for argument in arguments]
+    name = single(expand.ring.atom("symbol", label=function, shape=shape(function)))
+    label = tuple(map(shape, arguments))
+    return single(expand.ring.atom("call", name, *parts, label=label, shape=shape(term)))
+
+
+def _each(function: Callable[..., Poly]) -> Callable[..., Poly]:
+    """The rule for a function of the ring and a scalar, which acts on each entry."""
+    return lambda expand, term, x: expand.entrywise(partial(function, expand.ring), x)
+
+
+def _step(ring: scalars.Ring, poly: Poly) -> Poly:
+    atom = ring.atom("step", poly, properties=["nonnegative"], rebuild=partial(_step, ring))
+    atom.carry = (2, single(atom))
+    return single(atom)
+
+
+def _differential(expand: Expansion, term: Term, function: Term, variable: Term) -> Poly:
+    if function != variable:
+        return expand.opaque(term)
+    return single(expand.ring.atom("symbol", label=term, shape=shape(term)))
+
+
+RULES: dict[str, Callable[..., Poly]] = {
+    "number": lambda e, term: constant(ratio(term.p, term.q)),
+    "symbol": lambda e, term: e.leaf(term),
+    "pi": lambda e, term: single(e.ring.atom("pi", properties=scalars.POSITIVE)),
+    "infinity": lambda e, term: scalars.reciprocal(e.ring, Poly()),
+    "identity": lambda e, term: e.written_out(UNIT, shape(term)),
+    "zero": lambda e, term: Poly(),
+    "ones": _ones,
+    "add": lambda e, term, *parts: total(map(e, parts)),
+    "mul": _product,
+    "pow": _power,
+    "transpose": lambda e, term, a: e(a).T,
+    "inverse": lambda e, term, a: matrices.inverse(e.kernel, shape(a)[0], e(a)),
+    "pinv": lambda e, term, a: matrices.pseudoinverse(e.kernel, shape(a), e(a)),
+    "trace": lambda e, term, a: e.ring.trace(e(a), shape(a)[0]),
+    "det": lambda e, term, a: determinant(e.kernel, shape(a)[0], e(a)),
+    "rank": lambda e, term, a: matrices.rank(e.kernel, shape(a), e(a)),
+    "norm": _norm,
+    "hadamard": lambda e, term, *parts: e.entrywise(e.ring.times, *parts),
+    "entrywise_pow": lambda e, term, a, p: e.entrywise(lambda x: scalars.power(e.ring, x, e.reduced(p)), a),
+    "diag": _diag,
+    "diagonal": _diagonal,
+    "entry": _entry,
+    "row": lambda e, term, a, i: e.ring.times(e(a).T, e.index(i, shape(a)[0])),
+    "column": lambda e, term, a, j: e.ring.times(e(a), e.index(j, shape(a)[1])),
+    "unit": lambda e, term, i, size: e.index(i, size),
+    "block": _block,
+    "sum": _indexed,
+    "product": _indexed,
+    "softmax": _softmax,
+    "logsumexp": lambda e, term, v: scalars.log(e.ring, _exponentials(e, v)[1]),
+    "call": _call,
+    "member": _member,
+    "differential": _differential,
+    "density": lambda e, term, distribution, x: e(density(distribution, x)),
+    "exp": _each(scalars.exp),
+    "log": _each(scalars.log),
+    "abs": _each(scalars.magnitude),
+    "gamma": _each(scalars.gamma),
+    "factorial": _each(lambda ring, x: scalars.gamma(ring, x + UNIT)),
+    "sigmoid": _each(scalars.sigmoid),
+    "tanh": _each(lambda ring, x: scalars.sigmoid(ring, x.scaled(2)).scaled(2) - UNIT),
+    "step": _each(_step),
+    "relu": _each(lambda ring, x: ring.times(x, _step(ring, x))),
+    **{name: _each(partial(scalars.odd_or_even, name)) for name in ("sin", "cos", "sign")},
+}

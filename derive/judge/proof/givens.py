@@ -1,0 +1,153 @@
+"""What a proof may assume: hypotheses, the domains of models, and properties of whole terms."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from derive.judge.proof import moments
+from derive.judge.proof.expansion import Expansion
+from derive.judge.proof.kernel import Kernel
+from derive.judge.proof.matrices import inverse
+from derive.judge.proof.order import Bound, Order
+from derive.judge.proof.polynomials import OutOfReach, Poly
+from derive.judge.proof.scalars import learn_nonnegative, learn_nonzero
+from derive.terms import (
+    DISTRIBUTIONS,
+    ONE,
+    SCALAR,
+    Context,
+    Model,
+    Term,
+    args,
+    eq,
+    free_symbols,
+    head,
+    identity,
+    make,
+    ones,
+    shape,
+    transpose,
+    zero,
+)
+from derive.terms.calculus import differentiate
+
+# The claim behind each property of a whole term.
+_CLAIMS = {
+    "symmetric": lambda term: eq(term, transpose(term)),
+    "identity": lambda term: eq(term, identity(shape(term)[0])),
+    "all ones": lambda term: eq(term, ones(shape(term))),
+    "positive definite": lambda term: make("succ", term, zero(shape(term))),
+    "positive semidefinite": lambda term: make("succeq", term, zero(shape(term))),
+    "positive": lambda term: make("gt", term, zero(shape(term))),
+    "nonnegative": lambda term: make("ge", term, zero(shape(term))),
+}
+
+
+def connected(symbols: Iterable[Term], terms: Iterable[Term]) -> set[Term]:
+    """These symbols, and all that the terms tie to them."""
+    found, groups = set(symbols), [set(free_symbols(term)) for term in terms]
+    while touching := [group for group in groups if group & found and not group <= found]:
+        found.update(*touching)
+    return found
+
+
+class Setting:
+    """One pass at a proof, with all that is given about the symbols of some terms."""
+
+    def __init__(self, kernel: Kernel, context: Context, goal: Term, written: list[Term], last: bool) -> None:
+        self.kernel, self.ring, self.context = kernel, kernel.ring, context
+        self.ring.memo.clear()
+        numbered = last and any(
+            a.kind == "unit" and isinstance(a.label, int) for a in self.ring.known.values()
+        )
+        self.expand, self.order = Expansion(kernel, context, explicit=numbered), Order(kernel)
+        self.expand.rules.update(moments.RULES)
+        declared = [
+            term for term in context.properties if head(term) != "symbol" or term in context.definitions
+        ]
+        if declared or context.hypotheses or context.models:
+            self._assume_context(declared, [goal, *written])
+        for term in written:
+            with suppress(OutOfReach):
+                self.expand(term)
+
+    def _assume_context(self, declared: list[Term], about: list[Term]) -> None:
+        hypotheses = [self.prepared(claim) for claim in self.context.hypotheses]
+        wholes = [self.prepared(term) for term in declared]
+        self.relevant = connected((s for term in about for s in free_symbols(term)), hypotheses + wholes)
+        for claim in filter(self._matters, hypotheses):
+            self.assume(claim)
+        for term, whole in zip(declared, wholes):
+            if self._matters(whole):
+                self._assume_properties(whole, self.context.declared(term))
+        for model in self.context.models:
+            self._assume_model(model)
+
+    def prepared(self, term: Term) -> Term:
+        return differentiate(term, self.context)
+
+    def _matters(self, term: Term) -> bool:
+        return not self.relevant.isdisjoint(free_symbols(term))
+
+    def difference(self, claim: Term) -> Poly:
+        return self.expand(claim.args[0]) - self.expand(claim.args[1])
+
+    def assume(self, claim: Term, expand: Expansion | None = None) -> None:
+        """Record what can be used of a claim."""
+        name, expand = head(claim), expand or self.expand
+        for part in args(claim) if name == "all" else ():
+            self.assume(part, expand)
+        if name not in ("eq", "ge", "gt", "succeq", "succ"):
+            return
+        with suppress(OutOfReach):
+            poly, size = expand(claim.args[0]) - expand(claim.args[1]), shape(claim.args[0])
+            if name == "eq":
+                self.kernel.assume(poly, size, "the hypotheses")
+                self.kernel.assume(self.ring.retabulated(poly, size), size, "the hypotheses")
+                for index in expand.bound.values() if size == SCALAR else ():
+                    self.kernel.assume(self.ring.tabulate(poly, index, None), index.shape, "the hypotheses")
+            elif name in ("ge", "gt") or size == SCALAR:
+                entry = self.ring.entry(poly, *self.ring.fresh_pair(size, poly.free))
+                self._assume_sign(self.kernel.reduced(entry, SCALAR), name in ("gt", "succ"))
+            else:
+                self._assume_semidefinite(poly, size[0], name == "succ")
+
+    def _assume_sign(self, poly: Poly, strict: bool) -> None:
+        self.order.given.append(Bound(poly, ONE, strict))
+        if strict:
+            learn_nonzero(self.ring, poly)
+        learn_nonnegative(self.ring, poly)
+        if indices := sorted(leaf for leaf in poly.free if leaf.kind == "index"):
+            self.order.given.append(Bound(self.ring.summed(poly, indices), ONE, strict))
+        if len(indices) == 1:
+            (scalars, word), *others = vector = self.ring.tabulate(poly, indices[0], None)
+            if not others and not scalars and len(word) == 1 and vector[scalars, word] > 0:
+                word[0].properties.add("positive" if strict else "nonnegative")
+
+    def _assume_semidefinite(self, poly: Poly, size: Term, strict: bool) -> None:
+        self.order.given.append(Bound(poly, size, strict))
+        self.kernel.assume(poly - poly.T, (size, size), "symmetry")
+        for matrix in [
+            poly,
+            *([inverse(self.kernel, size, poly)] if strict and self.kernel.thorough else []),
+        ]:
+            (scalars, word), *others = matrix
+            if not others and not scalars and len(word) == 1 and matrix[scalars, word] > 0:
+                word[0].properties.update(["positive semidefinite", *["invertible"] * strict])
+
+    def _assume_properties(self, term: Term, properties: frozenset[str]) -> None:
+        patterned = properties & {"upper triangular", "lower triangular"}
+        for name, claim in _CLAIMS.items():
+            if name in properties and not (name == "positive" and patterned):
+                self.assume(claim(term))
+        with suppress(OutOfReach):
+            self.expand.assume_properties(self.expand(term), shape(term), properties)
+            if "invertible" in properties and not term.is_Matrix:
+                learn_nonzero(self.ring, self.expand.reduced(term))
+
+    def _assume_model(self, model: Model) -> None:
+        law, expand = DISTRIBUTIONS[head(model.distribution)], self.expand
+        if model.index is not None:
+            expand, _ = expand.under(model.index, shape(free_symbols(model.variable)[0])[0])
+        for claim in law.domain(*args(model.distribution)) + law.support(model.variable):
+            if self._matters(claim := self.prepared(claim)):
+                self.assume(claim, expand)
