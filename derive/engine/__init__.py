@@ -1,1 +1,7 @@
 """The engine: rule tables, and the strategies that turn a goal into checked steps."""
+
+from derive.engine.algebra import expand, simplify
+from derive.engine.equations import solve
+from derive.engine.proofs import prove
+
+__all__ = ["expand", "prove", "simplify", "solve"]
