@@ -5,10 +5,21 @@ from collections.abc import Iterator, Sequence
 from derive.engine.chain import Chain
 from derive.engine.collecting import common_factor, like_terms, opened
 from derive.engine.givens import defined_in, folding, hypotheses, unfolding
-from derive.engine.laws import DIFFERENTIATING, EXPANDING, FACTORING, FRACTIONS, OPENING, TIDYING
+from derive.engine.laws import (
+    CANCELLING,
+    DIFFERENTIATING,
+    EXPANDING,
+    FACTORING,
+    FRACTIONS,
+    OPENING,
+    POWERS,
+    TIDYING,
+)
+from derive.engine.logarithms import EXP_LAWS, LOG_LAWS
 from derive.engine.moments import MOMENTS
 from derive.engine.monomials import Monomial, size, transposed
 from derive.engine.rules import Rule, last_line, moves, rewritten
+from derive.engine.sums import ROWS_TO_MATRICES, SUM_LAWS
 from derive.errors import LimitError
 from derive.steps import Working
 from derive.terms import DERIVATIVES, Context, Term, add, depends_on, has, head, subterms, summands
@@ -61,17 +72,12 @@ def collected(term: Term, variable: Term, context: Context) -> Term:
 
 def _routes(term: Term, context: Context) -> Iterator[list[Sequence[Rule]]]:
     """The ways to try, plainest first. Each is some tables to be used in turn."""
-    definitions, given, fold = (
-        unfolding(defined_in(term, context), context),
-        hypotheses(context),
-        folding(context),
-    )
-    for first in ([], definitions) if definitions else ([],):
-        for known in ([], given) if given else ([],):
-            tidying = (*known, *first, *DIFFERENTIATING, *TIDYING, *MOMENTS, *OPENING)
-            closing = (*TIDYING, *FACTORING, *FRACTIONS)
-            yield [tidying, closing, fold]
-            yield [(*tidying, *EXPANDING), closing, fold]
+    definitions, given = unfolding(defined_in(term, context), context), hypotheses(context)
+    closing = [(*TIDYING, *FACTORING, *FRACTIONS), folding(context)]
+    for known in dict.fromkeys([(), (*given,), (*definitions,), (*given, *definitions)]):
+        tidying = (*known, *DIFFERENTIATING, *CANCELLING, *MOMENTS, *TIDYING, *OPENING, *ROWS_TO_MATRICES)
+        yield [(*tidying, *EXP_LAWS), *closing]
+        yield [(*tidying, *EXPANDING, *LOG_LAWS, *SUM_LAWS), *closing]
 
 
 def _is_easy(factor: Term, context: Context) -> bool:
@@ -83,7 +89,7 @@ def _is_easy(factor: Term, context: Context) -> bool:
 
 def _cost(term: Term, context: Context) -> tuple[int, int, int]:
     """What is still to be worked out, the length with definitions written out, and the length as it stands."""
-    unfolded = context.unfold(term)
+    unfolded = rewritten(context.unfold(term), hypotheses(context), context)
     pending = sum(size(part) ** 2 for part in subterms(unfolded) if head(part) in _PENDING)
     inverted = [part.args[0] for part in subterms(unfolded) if head(part) in ("inverse", "pinv")]
     factorised = sum(
@@ -124,6 +130,7 @@ def expand(term: Term, context: Context) -> Working:
     chain = Chain(context)
     chain.start(term)
     chain.apply([*unfolding(defined_in(term, context), context), *EXPANDING, *MOMENTS])
+    chain.apply(POWERS)
     return chain.finish(question=term)
 
 

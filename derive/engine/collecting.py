@@ -111,7 +111,8 @@ def common_factor(group: list[Term], wanted: Callable[[Term], bool] = lambda _: 
         rest = {base: times - powers.get(base, ZERO) for base, times in part.powers.items()}
         chain = part.chain[len(left) : len(part.chain) - len(right)] or (filler,)
         inside.append(Monomial(part.number / scale, rest, chain))
-    inside.sort(key=lambda part: part.number.p < 0 and inside[0].number.p < 0)
+    if inside[0].number.p < 0:
+        inside.sort(key=lambda part: part.number.p < 0)
     return product(Monomial(scale, powers).term(), *left, add(*(part.term() for part in inside)), *right)
 
 

@@ -1,6 +1,6 @@
 """Solving an equation that is linear in a vector or a matrix, or a simple one in a scalar."""
 
-from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from derive.engine.algebra import folded, simplest_path, tidy
@@ -10,8 +10,8 @@ from derive.engine.families import Solution, solve_singular
 from derive.engine.givens import defined_in, folding, hypotheses, unfolding
 from derive.engine.laws import DIFFERENTIATING, MULTIPLY_OUT, TIDYING
 from derive.engine.monomials import Monomial, monomial, product, size, transposed
-from derive.engine.rules import Match, Rule, moves, rewritten
-from derive.engine.sums import ROWS_TO_MATRICES, SUM_LAWS, varies
+from derive.engine.rules import MOST_MOVES, Match, Rule, moves, rewritten
+from derive.engine.sums import CONSTANTS_OUT, ROWS_TO_MATRICES, SPLIT_SUM, varies
 from derive.errors import DeriveError
 from derive.steps import Working
 from derive.terms import (
@@ -43,7 +43,7 @@ from derive.terms.printer import latex, plain
 
 __all__ = ["NoClosedForm", "Solution", "solve", "solve_line"]
 
-MOST_ROUNDS = 4  # of clearing denominators, or of undoing a function
+MOST_ROUNDS = 4  # of undoing a function
 _UNDOING = {
     "exp": ("take logarithms", lambda value: make("log", value)),
     "log": ("exponentiate", lambda value: make("exp", value)),
@@ -112,34 +112,26 @@ class _Isolation:
         raise self.fail("the equation is not linear in it")
 
     def open(self) -> None:
-        """Free the unknown from denominators, inverses, brackets and sums."""
-        sums = [
-            replace(rule, condition=lambda m: self.varies(m.term)) for rule in (*ROWS_TO_MATRICES, *SUM_LAWS)
-        ]
+        """Free the unknown from denominators, inverses, sums and brackets."""
         brackets = Rule(MULTIPLY_OUT, MULTIPLY_OUT, "mul(...)", self._open_brackets, in_denominators=False)
-        for _ in range(MOST_ROUNDS):
-            count = len(self.moves)
+        commuting = Rule("reorder", "a scalar commutes", "mul(...)", self._unknown_last)
+        rules = [*TIDYING, CONSTANTS_OUT, *ROWS_TO_MATRICES, SPLIT_SUM, brackets, commuting]
+        for _ in range(MOST_MOVES):
+            before = self.line
             self.scale()
             self.cancel_matrices()
-            self.apply(
-                *TIDYING,
-                sums[0],
-                brackets,
-                *sums[1:],
-                Rule("reorder", "a scalar commutes", "mul(...)", self._unknown_last),
-            )
-            chains = [opened(term).chain for term in self.terms()]
-            flipped = transpose(self.symbol)
-            if (
-                flipped != self.symbol
-                and any(flipped in c for c in chains)
-                and not any(self.symbol in c for c in chains)
-            ):
-                self.move(
-                    *(tidy(transposed(side), self.context) for side in self.line.args), "transpose both sides"
-                )
-            if len(self.moves) == count:
+            self.turn()
+            for line, reason in islice(moves(self.line, rules, self.context), 1):
+                self.move(*line.args, reason, sidewise=True)
+            if self.line == before:
                 return
+
+    def turn(self) -> None:
+        matrices = {matrix for term in self.terms() for matrix in opened(term).chain}
+        if transpose(self.symbol) in matrices and self.symbol not in matrices:
+            self.move(
+                *(tidy(transposed(side), self.context) for side in self.line.args), "transpose both sides"
+            )
 
     def _open_brackets(self, m: Match) -> Term | None:
         parts = opened(m.term)
@@ -180,11 +172,11 @@ class _Isolation:
                 base: -k for base, k in part.powers.items() if base in known and not self.varies(base)
             }
             options.append(Monomial(1 / abs(part.number), constants | clearing).term())
+        if len(parts) == 1 and parts[0].number.p < 0:
+            options = list(map(neg, options))
 
         def length(option: Term) -> int:
-            scaled = [
-                folded(product(option, Monomial(p.number, p.powers).term()), self.context) for p in parts
-            ]
+            scaled = [folded(product(option, p.scalar()), self.context) for p in parts]
             return sum(size(one) + 2 * _is_fraction(one) for one in scaled if one not in (ONE, -ONE))
 
         best = min(options, key=length)
@@ -220,11 +212,16 @@ class _Isolation:
         if sum(monomial(term).number.p < 0 for term in moving) * 2 > len(moving):
             terms, moving = list(map(neg, terms)), list(map(neg, moving))
         fixed = sorted((neg(t) for t in terms if t not in moving), key=lambda t: monomial(t).number.p < 0)
-        right = add(zero(shape(left)), *fixed)
+        right = tidy(add(zero(shape(left)), *fixed), self.context)
         self.move(add(*moving), right, f"bring the terms in ${latex(self.unknown)}$ to the left")
         if len(moving) > 1:
+            parts = monomial(tidy(common_factor(moving), self.context))
+            powers = dict(sorted(parts.powers.items(), key=lambda pair: self.varies(pair[0])))
             self.move(
-                tidy(common_factor(moving), self.context), right, f"factor out ${latex(self.unknown)}$", True
+                Monomial(parts.number, powers, parts.chain).term(),
+                right,
+                f"factor out ${latex(self.unknown)}$",
+                True,
             )
         self.apply(*folding(self.context, self.symbol))
         parts = opened(self.line.args[0]) if self.symbol.is_Matrix else monomial(self.line.args[0])

@@ -35,9 +35,9 @@ class Solution(NamedTuple):
 def _least_squares(before: list[Term], right: Term, context: Context) -> tuple[list[Term], Term]:
     """X and y if these are the normal equations `X^T X w = X^T y`; else the system as it is."""
     half, parts = len(before) // 2, opened(factored(right, context))
-    if half and [tidy(transposed(matrix), context) for matrix in before[half:][::-1]] == before[:half]:
-        if list(parts.chain[:half]) == before[:half] and parts.chain[half:]:
-            return before[half:], Monomial(parts.number, parts.powers, parts.chain[half:]).term()
+    mirrored = [tidy(transposed(matrix), context) for matrix in before[half:][::-1]]
+    if half and parts.chain[half:] and mirrored == before[:half] == list(parts.chain[:half]):
+        return before[half:], Monomial(parts.number, parts.powers, parts.chain[half:]).term()
     return before, right
 
 
@@ -45,7 +45,7 @@ def solve_singular(chain: Chain, unknown: Term, before: list[Term], after: list[
     context, equation = chain.context, chain.line
     before, right = _least_squares(before, equation.args[1], context)
     a, b = mul(ONE, *before), mul(ONE, *after)
-    a_plus, b_plus = (make("pinv", side) if side.is_Matrix else ONE for side in (a, b))
+    a_plus, b_plus = (tidy(make("pinv", side), context) if side.is_Matrix else ONE for side in (a, b))
     value = product(a_plus, right, b_plus)
 
     def ignored(x: Term) -> Term:
@@ -73,7 +73,7 @@ def solve_singular(chain: Chain, unknown: Term, before: list[Term], after: list[
             "all", make("implies", equation, eq(unknown, fixed_point)), eq(left_at_family, solves.args[0])
         )
         chain.record(eq(unknown, family), reason, "implied", claim)
-        chain.assume(f"there is a solution, that is, ${latex(solves)}$")
+        chain.assume(f"there is a solution, that is, ${latex(eq(product(solves.args[0]), solves.args[1]))}$")
     shortest = simplest(value, context)
     if shortest != value and shortest not in context.definitions:
         family = shortest if unique else add(shortest, ignored(free))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from derive.engine.collecting import opened
 from derive.engine.laws import EXPANDING, TIDYING
-from derive.engine.monomials import Monomial, monomial, product, size, transposed
+from derive.engine.monomials import monomial, product, size, transposed
 from derive.engine.patterns import literal
 from derive.engine.rules import Match, Rule, last_line, rewritten
 from derive.terms import (
@@ -119,7 +119,7 @@ def eliminating(equation: Term, context: Context) -> list[Rule]:
         longest = max(terms, key=lambda term: sum(map(size, opened(term).chain)))
         parts = opened(longest)
         if parts.chain and free_symbols(old := product(*parts.chain)):
-            scale = neg(inverse(Monomial(parts.number, parts.powers).term()))
+            scale = neg(inverse(parts.scalar()))
             others = [product(scale, term) for term in terms if term != longest]
             new = add(zero(shape(old)), *sorted(others, key=lambda term: monomial(term).number.p < 0))
             rules.append(replacing(old, new, f"${latex(equation)}$, so ${latex(eq(old, new))}$"))

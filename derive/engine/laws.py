@@ -44,7 +44,12 @@ def _is(*names: str) -> Callable[[Match], bool]:
 
 def _each(name: str) -> Result:
     """The operation taken inside a sum."""
-    return lambda m: add(*(make(name, part) for part in m.term.args[0].args))
+    return lambda m: add(
+        *(
+            product(part.scalar(), make(name, mul(*part.chain)))
+            for part in map(monomial, summands(m.term.args[0]))
+        )
+    )
 
 
 def _flipped(m: Match) -> Term:
@@ -70,8 +75,10 @@ def _scaled(m: Match) -> bool:
 
 def _cycled(m: Match) -> bool:
     """Whether factors cancel once the first of them have moved to the back."""
-    turned = mul(m.B, m.A)
-    return m.A.is_Matrix and m.B.is_Matrix and size(rewritten(turned, CANCELLING, m.context)) < size(turned)
+    if not (m.A.is_Matrix and m.B.is_Matrix):
+        return False
+    turned, straight = (rewritten(mul(*pair), CANCELLING, m.context) for pair in ((m.B, m.A), (m.A, m.B)))
+    return size(turned) < size(straight)
 
 
 def _matrix_powers(m: Match) -> Term | None:
@@ -85,13 +92,12 @@ def _as_power(term: Term) -> tuple[Term, Term]:
     return term.args if head(term) in ("pow", "inverse") and head(term.args[1]) == "number" else (term, ONE)
 
 
-def _entrywise_scalars(m: Match) -> Term:
-    parts = [monomial(factor) for factor in m.term.args]
+def _entrywise(*factors: Term) -> Term:
+    """A flat entrywise product, with the scalars in front."""
+    parts = [monomial(factor) for factor in factors]
     matrices = [mul(*part.chain) for part in parts]
-    flat = [
-        inner for matrix in matrices for inner in (matrix.args if head(matrix) == "hadamard" else [matrix])
-    ]
-    return product(*(Monomial(part.number, part.powers).term() for part in parts), hadamard(*flat))
+    flat = [inner for one in matrices for inner in (one.args if head(one) == "hadamard" else [one])]
+    return product(*(part.scalar() for part in parts), hadamard(*flat))
 
 
 def _at_zero(m: Match) -> Term | None:
@@ -230,7 +236,7 @@ EVALUATING = (
     Rule("evaluate", "$(a^p)^q = a^{p q}$", "(a ** p) ** q", "a ** (p * q)", {"a": "positive"}),
     Rule("take out the scalars", "take out the scalar", "trace(c * A)", "c * trace(A)", _scaled),
     Rule("take out the scalars", "take out the scalar", "diag(c * A)", "c * diag(A)", _scaled),
-    Rule("take out the scalars", "take out the scalar", "hadamard(...)", _entrywise_scalars),
+    Rule("take out the scalars", "take out the scalar", "hadamard(...)", lambda m: _entrywise(*m.term.args)),
     *(Rule("gather the scalars", "gather the scalars", text, _gathered) for text in ("mul(...)", "a ** p")),
 )
 
@@ -253,7 +259,7 @@ def _multiply_matrices(m: Match) -> Term | None:
     parts = opened(m.term)
     if len(parts.chain) < 2 or "add" not in map(head, parts.chain):
         return None
-    return product(Monomial(parts.number, parts.powers).term(), multiplied_out(parts.chain))
+    return product(parts.scalar(), multiplied_out(parts.chain))
 
 
 def _multiply_scalars(m: Match) -> Term | None:
@@ -284,7 +290,7 @@ EXPANDING = (
     Rule("write out the power", "write out the power", "A ** k", _written_out),
     *TIDYING,
     Rule(MULTIPLY_OUT, MULTIPLY_OUT, "mul(...)", _multiply_matrices),
-    Rule(MULTIPLY_OUT, MULTIPLY_OUT, "hadamard(...)", lambda m: multiplied_out(m.term.args, hadamard)),
+    Rule(MULTIPLY_OUT, MULTIPLY_OUT, "hadamard(...)", lambda m: multiplied_out(m.term.args, _entrywise)),
     Rule("use linearity", "the trace is linear", "trace(add(...))", _each("trace")),
     Rule("use linearity", r"$\operatorname{diag}$ is linear", "diag(add(...))", _each("diag")),
     *(
@@ -379,12 +385,13 @@ def _over_one_denominator(m: Match) -> list[Term]:
     """The scalar multiples of each product of matrices, as one fraction."""
     terms = []
     for group in like_terms(m.term, lambda parts: parts.chain):
-        scalar = add(*(Monomial(parts.number, parts.powers).term() for parts in map(monomial, group)))
+        scalar = add(*(parts.scalar() for parts in map(monomial, group)))
         reduced = product(lowest_terms(scalar, m.context), *monomial(group[0]).chain)
         terms += summands(min(add(*group), reduced, key=size))
     return [add(*terms)]
 
 
+POWERS = (Rule("write it as a power", "write it as a power", "A * A", "A ** 2", _scaled), CANCELLING[-1])
 FRACTIONS = tuple(
     Rule("reduce the scalars", "combine the scalars and cancel", text, _shortest(_over_one_denominator))
     for text in ("add(...)", "mul(...)")

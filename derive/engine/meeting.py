@@ -11,7 +11,7 @@ from derive.engine.givens import defined_in, eliminating, equations, hypotheses,
 from derive.engine.laws import DIFFERENTIATING, EXPANDING, FRACTIONS, OPENING, TIDYING
 from derive.engine.logarithms import EXP_LAWS, LOG_LAWS, PRODUCT_LAWS
 from derive.engine.moments import MOMENTS
-from derive.engine.monomials import Monomial, monomial, product, size
+from derive.engine.monomials import monomial, product, size
 from derive.engine.rules import Match, Rule, last_line, moves
 from derive.engine.sums import ALL_ROWS_TO_MATRICES, SUM_LAWS
 from derive.errors import LimitError
@@ -39,7 +39,7 @@ def _scalar_out(m: Match) -> Term | None:
     for start, end in combinations(range(len(parts.chain)), repeat=2):
         run, rest = parts.chain[start : end + 1], parts.chain[:start] + parts.chain[end + 1 :]
         if run and rest and shape(run[0])[0] is ONE and shape(run[-1])[1] is ONE:
-            return product(Monomial(parts.number, parts.powers).term(), mul(*run), mul(*rest))
+            return product(parts.scalar(), mul(*run), mul(*rest))
     return None
 
 
@@ -54,7 +54,7 @@ def _absorbed(inverse_first: bool) -> Rule:
         m.C = add(*(term for term in m.A.args if term != longest))
         m.D, pair = longest, (inverse(m.A), m.C)
         whole = sub(identity(shape(m.A)[0]), product(*(pair if inverse_first else pair[::-1])))
-        return product(inverse(Monomial(parts.number, parts.powers).term()), whole)
+        return product(inverse(parts.scalar()), whole)
 
     reason = "add and subtract $<C>$ beside $<D>$, and cancel the inverse"
     return Rule(

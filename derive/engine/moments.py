@@ -127,13 +127,6 @@ def _bilinear(m: Match) -> Term:
 
 _LINEAR, _COV = "expectation is linear", r"\operatorname{Cov}"
 MOMENTS = (
-    Rule("use the model", "the mean of $<A>$", "expectation(A)", lambda m: _declared(m.A, m.context).mean),
-    Rule(
-        "use the model",
-        "the covariance of $<A>$",
-        "covariance(A, A)",
-        lambda m: _declared(m.A, m.context).covariance,
-    ),
     Rule(_LINEAR, _LINEAR, "expectation(A)", "A", lambda m: not _sources(m.A, m.context)),
     Rule(_LINEAR, _LINEAR, "expectation(A + B)", "expectation(A) + expectation(B)"),
     Rule(_LINEAR, _LINEAR, "expectation(A.T)", "expectation(A).T"),
@@ -167,4 +160,11 @@ MOMENTS = (
         _covariance_of_products,
     ),
     Rule("split the covariance", "covariance is bilinear", "covariance(A, B)", _bilinear),
+    Rule("use the model", "the mean of $<A>$", "expectation(A)", lambda m: _declared(m.A, m.context).mean),
+    Rule(
+        "use the model",
+        "the covariance of $<A>$",
+        "covariance(A, A)",
+        lambda m: _declared(m.A, m.context).covariance,
+    ),
 )

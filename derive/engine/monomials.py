@@ -34,6 +34,9 @@ class Monomial:
     powers: dict[Term, Term]  # each scalar's rational exponent; an inner product is one scalar
     chain: tuple[Term, ...] = ()
 
+    def scalar(self) -> Term:
+        return Monomial(self.number, self.powers).term()
+
     def term(self) -> Term:
         """Numbers first, then one fraction of the small scalars, the large scalars, and the matrices."""
         above = [power(base, times) for base, times in self.powers.items() if times.p > 0]

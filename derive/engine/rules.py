@@ -20,7 +20,7 @@ class Match(SimpleNamespace):
     """What each variable of a pattern stands for, as attributes beside `term` and `context`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
     name: str
     reason: str  # what a lecturer would say; <A> stands for the LaTeX of what A matched

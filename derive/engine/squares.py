@@ -5,7 +5,7 @@ from derive.engine.chain import Chain
 from derive.engine.collecting import Keys, opened
 from derive.engine.givens import defined_in, unfolding
 from derive.engine.laws import EXPANDING
-from derive.engine.monomials import Monomial, product, transposed
+from derive.engine.monomials import product, transposed
 from derive.terms import (
     HALF,
     ONE,
@@ -46,7 +46,7 @@ def _as_square(term: Term, context: Context) -> Term:
     if not half:
         return term
     scalar, middle, vector = (
-        Monomial(parts.number, parts.powers).term(),
+        parts.scalar(),
         chain[half:-half],
         mul(*chain[-half:]),
     )
