@@ -43,6 +43,8 @@ class Rule(NamedTuple):
 def inner(left: Term, right: Term) -> Term:
     """The sum of the products of matching entries."""
     rows, columns = shape(left)
+    if is_zero(left) or is_zero(right):
+        return ZERO
     if head(left) == "ones" and ONE not in (rows, columns):
         return total(right)
     product = mul(left, transpose(right)) if rows is ONE else mul(transpose(left), right)
@@ -138,24 +140,24 @@ def _entrywise(identity_: str, slope: Callable[..., Term]) -> Rule:
     return Rule(identity_, lambda d, term, u, *rest: hadamard(slope(term, u, *rest), d(u)))
 
 
-_FLAT = Rule(r"d\operatorname{sign} u = 0", lambda d, term, u: zero(shape(u)))
+_FLAT = Rule(r"d \operatorname{sign} u = 0", lambda d, term, u: zero(shape(u)))
 
 RULES: dict[str, Rule] = {
     "add": Rule("d(U + V) = dU + dV", lambda d, t, *parts: add(*map(d, parts))),
     "mul": Rule(r"d(UV) = dU\,V + U\,dV", _leibniz(mul)),
     "hadamard": Rule(r"d(U \odot V) = dU \odot V + U \odot dV", _leibniz(hadamard)),
-    "pow": Rule(r"d(u^p) = p\,u^{p-1}\,du", _power),
+    "pow": Rule(r"(u^p)' = p\,u^{p-1}", _power),
     "varying exponent": Rule(r"d(u^v) = v\,u^{v-1}\,du + u^v \log u\,dv", _power),
     "matrix power": Rule(r"d(U^k) = \sum_r U^{r-1}\,dU\,U^{k-r}", _matrix_power),
     "transpose": Rule(r"d(U^\top) = (dU)^\top", lambda d, t, u: transpose(d(u))),
     "inverse": Rule(r"d(U^{-1}) = -U^{-1}\,dU\,U^{-1}", lambda d, t, u: neg(mul(t, d(u), t))),
     "pinv": Rule(r"d(U^+) = -U^+\,dU\,U^+ + \dots", _pseudoinverse),
     "det": Rule(
-        r"d\det U = \det U \operatorname{tr}(U^{-1}\,dU)",
+        r"d \det U = \det U \operatorname{tr}(U^{-1}\,dU)",
         lambda d, t, u: mul(t, trace(mul(inverse(u), d(u)))),
     ),
     "log of det": Rule(
-        r"d\log\det U = \operatorname{tr}(U^{-1}\,dU)",
+        r"d \log \det U = \operatorname{tr}(U^{-1}\,dU)",
         lambda d, t, det: trace(mul(inverse(det.args[0]), d(det.args[0]))),
     ),
     "squared norm": Rule(
@@ -170,31 +172,35 @@ RULES: dict[str, Rule] = {
     ),
     "softmax": Rule(r"ds = (\operatorname{diag}(s) - s s^\top)\,du", _softmax),
     "logsumexp": Rule(
-        r"d\operatorname{logsumexp}(u) = \operatorname{softmax}(u)^\top du",
+        r"d \operatorname{logsumexp}(u) = \operatorname{softmax}(u)^\top du",
         lambda d, t, u: inner(make("softmax", u), d(u)),
     ),
     "product": Rule(
-        r"d\prod_i u_i = \prod_i u_i \sum_i du_i / u_i",
+        r"d \prod_i u_i = \prod_i u_i \sum_i du_i / u_i",
         lambda d, t, u, *limits: mul(t, make("sum", div(d(u), u), *limits)),
     ),
     "block": Rule("d[U, V] = [dU, dV]", lambda d, t, width, *cells: make("block", width, *map(d, cells))),
-    "trace": _linear(r"d\operatorname{tr} U = \operatorname{tr} dU"),
-    "diag": _linear(r"d\operatorname{diag}(u) = \operatorname{diag}(du)"),
-    "diagonal": _linear(r"d\operatorname{diag}(U) = \operatorname{diag}(dU)"),
+    "trace": _linear(r"d \operatorname{tr} U = \operatorname{tr} dU"),
+    "diag": _linear(r"d \operatorname{diag}(u) = \operatorname{diag}(du)"),
+    "diagonal": _linear(r"d \operatorname{diag}(U) = \operatorname{diag}(dU)"),
     "entry": _linear("d(u_i) = (du)_i"),
     "row": _linear("d(u_i) = (dU)_i"),
     "column": _linear("d(U e_j) = dU e_j"),
     "member": _linear("d(U_i) = dU_i"),
-    "sum": _linear(r"d\sum_i u_i = \sum_i du_i"),
+    "sum": _linear(r"d \sum_i u_i = \sum_i du_i"),
     "expectation": _linear(r"d\,\mathbb{E}[u] = \mathbb{E}[du]"),
     "covariance": Rule(
-        r"d\operatorname{Cov}(u, v) = \operatorname{Cov}(du, v) + \operatorname{Cov}(u, dv)",
+        r"d \operatorname{Cov}(u, v) = \operatorname{Cov}(du, v) + \operatorname{Cov}(u, dv)",
         _leibniz(lambda u, v: make("covariance", u, v)),
     ),
     "exp": _entrywise(r"(e^u)' = e^u", lambda t, u: t),
     "log": _entrywise(r"(\log u)' = 1/u", lambda t, u: entrywise_power(u, MINUS_ONE)),
     "log of sigmoid": Rule(
-        r"(\log\sigma)' = 1 - \sigma", lambda d, t, s: hadamard(_one_minus(s), d(s.args[0]))
+        r"(\log \sigma)' = 1 - \sigma", lambda d, t, s: hadamard(_one_minus(s), d(s.args[0]))
+    ),
+    "log of softmax": Rule(
+        r"d \log \operatorname{softmax}(u) = du - \mathbf{1} \operatorname{softmax}(u)^\top du",
+        lambda d, t, s: sub(d(s.args[0]), mul(inner(s, d(s.args[0])), ones(shape(s)))),
     ),
     "sigmoid": _entrywise(r"\sigma' = \sigma\,(1 - \sigma)", lambda t, u: hadamard(t, _one_minus(t))),
     "tanh": _entrywise(r"\tanh' = 1 - \tanh^2", lambda t, u: _one_minus(entrywise_power(t, TWO))),

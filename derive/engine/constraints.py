@@ -1,0 +1,168 @@
+"""Equality constraints, by Lagrange multipliers.
+
+A point that meets the constraints and minimises the Lagrangian, for any value of the multipliers, is a minimum.
+"""
+
+from collections.abc import Sequence
+
+from derive.engine.algebra import expanded, simplest, tidy
+from derive.engine.chain import Chain
+from derive.engine.curvature import Curvature, Sense, gap, is_positive, kink
+from derive.engine.derivatives import gradient_lines, new_symbol
+from derive.engine.domain import require_within_domain
+from derive.engine.equations import NoClosedForm, solve_line
+from derive.engine.monomials import product
+from derive.engine.slopes import simplest_slope
+from derive.engine.variable import Variable
+from derive.errors import DeriveError
+from derive.terms import (
+    HALF,
+    ONE,
+    TWO,
+    Term,
+    add,
+    depends_on,
+    eq,
+    has,
+    head,
+    is_zero,
+    make,
+    mul,
+    neg,
+    power,
+    shape,
+    sub,
+    substitute,
+    summands,
+    zero,
+)
+from derive.terms.calculus import differentiate
+from derive.terms.differentials import inner
+from derive.terms.printer import latex, plain
+
+
+class Lagrangian:
+    def __init__(self, chain: Chain, f: Term, x: Variable, sense: Sense, constraints: Sequence[Term]) -> None:
+        self.chain, self.f, self.x, self.sense = chain, f, x, sense
+        self.constraints = list(map(self._prepared, constraints))
+
+    def _prepared(self, claim: Term) -> Term:
+        """The equation with the unknown on the left, and a norm squared."""
+        if head(claim) != "eq" or not self.x.moves(claim):
+            raise DeriveError(f"a constraint must be an equation in {plain(self.x.term)}, not {plain(claim)}")
+        left, right = claim.args if self.x.moves(claim.args[0]) else claim.args[::-1]
+        if head(left) == "norm" and left.args[1] == TWO and has("nonnegative", right, self.x.context):
+            return eq(power(left, 2), product(right, right))
+        return eq(left, right)
+
+    def lines(self, name: Term) -> Term:
+        """Write the steps, and return the optimiser or else the stationary condition."""
+        chain, x = self.chain, self.x
+        is_eigenproblem = len(self.constraints) == 1 and all(
+            map(self._is_quadratic_form, (self.f, self.constraints[0].args[0]))
+        )
+        gaps = [sub(*claim.args) for claim in self.constraints]
+        multipliers = [self._multiplier(h, is_eigenproblem) for h in gaps]
+        sign = -ONE if is_eigenproblem else self.sense.sign
+        formula = add(self.f, *(mul(sign, inner(nu, h)) for nu, h in zip(multipliers, gaps)))
+        lagrangian = new_symbol(chain, "L_cal", ONE)
+        chain.context.define(lagrangian, formula)
+        chain.start(formula, "the Lagrangian", left=lagrangian)
+        slope = gradient_lines(chain, lagrangian, x.term)
+        stationary = eq(slope, zero(shape(slope)))
+        chain.context.unknowns = [x.symbol]
+        chain.start(stationary, "set the gradient to zero")
+        if is_eigenproblem:
+            return self._eigenproblem(multipliers[0])
+        written = len(chain.steps)
+        try:
+            unfolded = chain.context.unfold(formula)
+            if kink(unfolded, x) or gap(unfolded, x):
+                raise NoClosedForm("")
+            return self._solved(lagrangian, slope, multipliers, name)
+        except NoClosedForm:
+            del chain.steps[written:]
+        chain.box()
+        chain.notes.append(
+            "No closed form was found. This condition and the constraints are to be solved together, "
+            f"and a solution need not be a {self.sense.optimum}."
+        )
+        return stationary
+
+    def _is_quadratic_form(self, term: Term) -> bool:
+        """Whether each term of it has the unknown as a factor exactly twice."""
+        x, context = self.x.term, self.x.context
+        doubled = substitute(context.unfold(term), {x: mul(TWO, x)})
+        scales = sub(doubled, mul(TWO, TWO, context.unfold(term)))
+        return bool(x.is_Matrix) and is_zero(expanded(scales, context))
+
+    def _multiplier(self, h: Term, is_eigenproblem: bool) -> Term:
+        names = "Lambda M N" if ONE not in shape(h) else "lambda mu" if is_eigenproblem else "nu lambda mu"
+        multiplier = new_symbol(self.chain, names, h)
+        if is_eigenproblem and h.is_Matrix and has("symmetric", h, self.x.context):
+            self.chain.context.declare(multiplier, "symmetric")
+        if not (is_eigenproblem or h.is_Matrix or self.x.is_affine(h)):
+            self.chain.context.declare(
+                multiplier, "positive"
+            )  # the root that can leave the Lagrangian convex
+        return multiplier
+
+    def _eigenproblem(self, multiplier: Term) -> Term:
+        chain, [constraint] = self.chain, self.constraints
+        terms = summands(expanded(product(HALF, chain.line.args[0]), chain.context))
+        right = [neg(term) for term in terms if depends_on(term, multiplier)]
+        left = [term for term in terms if not depends_on(term, multiplier)]
+        problem = eq(*(simplest_slope(add(*side), chain.context) for side in (left, right)))
+        chain.equivalent(problem, "an eigenproblem")
+        chain.box()
+        value = eq(self.f, tidy(inner(multiplier, constraint.args[1]), chain.context))
+        claim = make("implies", make("all", problem, constraint), value)
+        chain.record(
+            value, f"multiply by ${latex(self.x.term)}^\\top$ and use the constraint", "implied", claim
+        )
+        which = "largest" if self.sense.optimum == "maximum" else "smallest"
+        if self._is_bounded(constraint):
+            chain.notes.append(
+                f"Each eigenvector is stationary, and the objective there is ${latex(value.args[1])}$. So the "
+                f"{self.sense.optimum} is at the eigenvector of the {which} eigenvalue, and there is no closed form."
+            )
+        else:
+            chain.notes.append(f"Each solution is stationary, and need not be a {self.sense.optimum}.")
+        return problem
+
+    def _is_bounded(self, constraint: Term) -> bool:
+        left, right = constraint.args
+        if left.is_Matrix or ONE not in shape(self.x.term):
+            return False
+        second = tidy(differentiate(make("hessian", left, self.x.term), self.x.context), self.x.context)
+        return all(is_positive(part, self.x.context, strictly=True) for part in (second, right))
+
+    def _solved(self, lagrangian: Term, slope: Term, multipliers: list[Term], name: Term) -> Term:
+        chain, x = self.chain, self.x
+        values = {x.term: self._only_solution(x.term)}
+        for multiplier, constraint in zip(multipliers, self.constraints):
+            chain.start(substitute(chain.context.unfold(constraint), values), "put this into the constraint")
+            found = {multiplier: self._only_solution(multiplier)}
+            values = {unknown: substitute(value, found) for unknown, value in values.items()} | found
+        point = simplest(values.pop(x.term), chain.context)
+        curvature = Curvature(chain, lagrangian, x.term, slope, self.sense)
+        there = simplest(substitute(curvature.value, values), chain.context)
+        if not (is_positive(product(self.sense.sign, there), chain.context) and curvature.state_if_convex()):
+            raise curvature.doubt(there)
+        require_within_domain(chain, x, point)
+        fixed = mul(self.sense.sign, substitute(chain.context.unfold(lagrangian), values))
+        met = (substitute(chain.context.unfold(claim), {x.term: point}) for claim in self.constraints)
+        claim = make("all", make("minimises", point, fixed, x.term), *met)
+        reason = f"it meets the constraint, and is a {self.sense.optimum} of the Lagrangian"
+        chain.record(point, reason, "equal", claim, name)
+        chain.box()
+        return point
+
+    def _only_solution(self, unknown: Term) -> Term:
+        solution = solve_line(self.chain, unknown)
+        if solution.family is not None:
+            raise self.chain.stuck(
+                f"{plain(unknown)} is not determined; declare the ranks, such as `X: m x n, full column rank` "
+                "for a design and `C: k x n, full row rank` for constraints"
+            )
+        return solution.value

@@ -1,0 +1,191 @@
+"""Why a stationary point is a minimum or a maximum, or why it cannot be called one."""
+
+from typing import NamedTuple
+
+from derive.engine.algebra import simplest, tidy
+from derive.engine.chain import Chain
+from derive.engine.derivatives import hessian_lines, new_symbol
+from derive.engine.monomials import product
+from derive.engine.slopes import simplest_slope
+from derive.engine.variable import Variable
+from derive.errors import DeriveError
+from derive.judge import judge
+from derive.terms import (
+    MINUS_ONE,
+    ONE,
+    TWO,
+    Context,
+    Term,
+    args,
+    div,
+    has,
+    head,
+    inverse,
+    is_zero,
+    make,
+    power,
+    shape,
+    substitute,
+    subterms,
+    zero,
+)
+from derive.terms.calculus import differentiate
+from derive.terms.differentials import inner
+from derive.terms.printer import latex, plain
+
+
+class Sense(NamedTuple):
+    sign: Term  # what the objective is multiplied by to be minimised
+    optimum: str
+    curved: str
+    operator: str
+    opposite: str
+
+
+LEAST = Sense(ONE, "minimum", "convex", "argmin", "maximum")
+GREATEST = Sense(MINUS_ONE, "maximum", "concave", "argmax", "minimum")
+_KINKED = frozenset({"abs", "relu", "sign", "step", "pinv"})
+
+
+def kink(f: Term, x: Variable) -> Term | None:
+    """A part of f that may have no derivative at some point."""
+    name, operands = head(f), args(f)
+    if name == "pow" and head(operands[0]) == "norm" and operands[0].args[1] == operands[1] == TWO:
+        operands = operands[0].args
+    elif (name in _KINKED or name == "norm") and x.moves(f):
+        return f
+    return next(filter(None, (kink(part, x) for part in operands)), None)
+
+
+def gap(f: Term, x: Variable) -> Term | None:
+    """A part of f that may be undefined between two points where it is defined, as 1/x is."""
+    for part in filter(x.moves, subterms(f)):
+        name, operands = head(part), args(part)
+        is_power = name in ("pow", "entrywise_pow") and x.moves(operands[0])
+        if is_power and has("integer", operands[1], x.context) and has("positive", operands[1], x.context):
+            continue
+        if name == "inverse" or (name == "pow" and part.is_Matrix):
+            safe = has("positive definite", operands[0], x.context) or not x.moves(operands[0])
+        elif name == "log" or is_power:
+            # A logarithm or a root of something affine is defined on a half-space.
+            on_a_side = (name == "log" or not operands[1].is_Integer) and x.is_affine(operands[0])
+            counts = is_power and operands[1].is_Integer and operands[1].p >= 0
+            safe = on_a_side or counts or _keeps_sign(operands[0], x.context)
+        else:
+            safe = name not in ("gamma", "factorial", "polygamma") or has("positive", operands[0], x.context)
+        if not safe:
+            return part
+    return None
+
+
+def _keeps_sign(term: Term, context: Context) -> bool:
+    return has("positive", term, context) or (
+        not term.is_Matrix and is_positive(term, context, strictly=True)
+    )
+
+
+def _above_zero(term: Term, strictly: bool) -> Term:
+    return make(["ge", "gt", "succeq", "succ"][2 * term.is_Matrix + strictly], term, zero(shape(term)))
+
+
+def is_positive(term: Term, context: Context, strictly: bool = False) -> bool:
+    """Whether a scalar's sign, or a matrix's definiteness, is proved. Passing tests is not enough."""
+    if has("positive definite" if strictly else "positive semidefinite", term, context):
+        return True
+    return judge(_above_zero(term, strictly), context).status == "proved"
+
+
+class Curvature:
+    """The second derivative of an objective. Making one writes the steps to it."""
+
+    def __init__(self, chain: Chain, f: Term, x: Term, slope: Term, sense: Sense) -> None:
+        self.chain, self.f, self.x, self.slope, self.sense = chain, f, x, slope, sense
+        self.context = Variable(x, chain.context).context
+        if ONE in shape(x):
+            self.left, self.value = make("hessian", f, x), hessian_lines(chain, f, x, slope)
+        else:
+            self.left = make("differential", make("differential", f, x), x)
+            self.value = self._second_differential(slope, x, make("differential", x, x))
+            chain.start(self.value, "the second differential", left=self.left)
+
+    def _second_differential(self, slope: Term, x: Term, direction: Term) -> Term:
+        context, dx = self.chain.context, make("differential", x, x)
+        change = simplest_slope(differentiate(make("differential", slope, x), context), context)
+        return simplest_slope(substitute(inner(dx, change), {dx: direction}), context)
+
+    def _claim(self, left: Term, strictly: bool) -> Term:
+        return _above_zero(product(self.sense.sign, left), strictly)
+
+    def _has_sign(self, value: Term, sign: Term, strictly: bool = False) -> bool:
+        return is_positive(product(sign, self.sense.sign, value), self.chain.context, strictly)
+
+    def state_if_convex(self) -> bool:
+        """State convexity, or concavity for a maximum, if it is proved."""
+        if not self._has_sign(self.value, ONE):
+            return False
+        strictly = ONE in shape(self.x) and self._has_sign(self.value, ONE, strictly=True)
+        shape_of_f = f"${latex(self.f)}$ is {'strictly ' * strictly}{self.sense.curved}"
+        reason = (
+            f"so {shape_of_f}, and a stationary point is {'the' if strictly else 'a'} {self.sense.optimum}"
+        )
+        self.chain.state(self._claim(self.left, strictly), reason)
+        return True
+
+    def refuse_the_opposite(self) -> None:
+        """Raise if the curvature shows that there is no optimum of the wanted kind."""
+        wanted = self.sense.optimum
+        if is_zero(self.value):
+            raise DeriveError(f"the objective is linear in {plain(self.x)}, so it has no single {wanted}")
+        if self._has_sign(self.value, MINUS_ONE):
+            raise DeriveError(
+                f"a stationary point is a {self.sense.opposite}, not a {wanted}: the second derivative is "
+                f"{plain(self.value)}; ask to {self.sense.opposite[:5]}ize"
+            )
+
+    def state_at(self, point: Term) -> None:
+        """Certify the only stationary point of an objective that is not convex in x, or raise."""
+        if not self.x.is_Matrix:
+            return self._state_second_derivative_test(point)
+        if ONE not in shape(self.x) and has("positive definite", self.x, self.context):
+            return self._state_convex_in_inverse()
+        raise self.doubt(self.value)
+
+    def doubt(self, second: Term) -> DeriveError:
+        kind = "positive" if self.sense is LEAST else "negative"
+        return DeriveError(
+            f"the stationary point may be a saddle or a {self.sense.opposite}, not a {self.sense.optimum}: "
+            f"the second derivative {plain(second)} is not known to be {kind}{' semidefinite' * second.is_Matrix}"
+            "; declare what makes it so, such as `A: n x n, positive definite` or `a > 0`"
+        )
+
+    def _state_second_derivative_test(self, point: Term) -> None:
+        base, times = self.x.args if head(self.x) == "pow" else (self.x, ONE)
+        value = simplest(substitute(self.value, {base: power(point, div(ONE, times))}), self.context)
+        if not self._has_sign(value, ONE, strictly=True):
+            raise self.doubt(value)
+        at_point = make("subs", self.left, self.x, point)
+        reason = f"the second derivative at the only stationary point, so that is the {self.sense.optimum}"
+        self.chain.record(
+            self._claim(value, True),
+            reason,
+            "statement",
+            make("all", make("eq", at_point, value), self._claim(value, True)),
+        )
+
+    def _state_convex_in_inverse(self) -> None:
+        chain, x = self.chain, self.x
+        precision, direction = new_symbol(chain, "Lambda K P", x), new_symbol(chain, "V E D", x)
+        chain.context.declare(precision, "positive definite")
+        chain.context.declare(direction, "symmetric")
+        f = substitute(chain.context.unfold(self.f), {x: inverse(precision)})
+        slope = simplest_slope(
+            differentiate(make("gradient", tidy(f, chain.context), precision), chain.context), chain.context
+        )
+        second = self._second_differential(slope, precision, direction)
+        if not self._has_sign(second, ONE):
+            raise self.doubt(self.value)
+        reason = (
+            f"the second differential in ${latex(precision)} = {latex(inverse(x))}$ along a symmetric "
+            f"${latex(direction)}$, so ${latex(self.f)}$ is {self.sense.curved} in ${latex(precision)}$"
+        )
+        chain.state(self._claim(second, False), reason)

@@ -1,0 +1,196 @@
+"""The goals `gradient`, `jacobian` and `hessian`."""
+
+from derive.engine.algebra import expand_line, folded, tidy
+from derive.engine.chain import Chain
+from derive.engine.layers import Layers
+from derive.engine.monomials import monomial, size, transposed
+from derive.engine.rules import rewritten
+from derive.engine.slopes import simplest_slope, tidy_slope
+from derive.engine.sums import ROWS_TO_MATRICES
+from derive.engine.termwise import Termwise
+from derive.engine.variable import Variable
+from derive.errors import DeriveError
+from derive.steps import Working
+from derive.terms import DERIVATIVES, ONE, Context, Term, fresh, head, make, shape, subterms
+from derive.terms.calculus import differentiate, is_free_differential
+from derive.terms.differentials import inner
+from derive.terms.linear import Linear
+from derive.terms.printer import latex, plain
+
+_PARTS = {"entry": "an entry", "row": "a row", "column": "a column", "transpose": "the transpose"}
+
+
+def gradient(f: Term, x: Term, context: Context) -> Working:
+    """The gradient of a scalar, with the shape of x, or the derivative of anything in a scalar x."""
+    if f.is_Matrix and x.is_Matrix:
+        raise DeriveError(f"{plain(f)} is not a scalar, so it has no gradient; ask for a Jacobian")
+    chain = Chain(context)
+    gradient_lines(chain, f, x, multiply_out=context.layout is not None)
+    return _finished(chain, make("gradient", f, x))
+
+
+def jacobian(f: Term, x: Term, context: Context) -> Working:
+    """The matrix with a row for each entry of f."""
+    _require_vectors("Jacobian", f, x)
+    chain = Chain(context)
+    _derivative_lines(chain, "jacobian", f, x)
+    return _finished(chain, make("jacobian", f, x))
+
+
+def hessian(f: Term, x: Term, context: Context) -> Working:
+    _require_vectors("Hessian", x)
+    question, chain = make("hessian", f, x), Chain(context)
+    f = named(chain, f, 3)
+    hessian_lines(chain, f, x, gradient_lines(chain, f, x))
+    return _finished(chain, question)
+
+
+def _require_vectors(goal: str, *terms: Term) -> None:
+    for term in terms:
+        if ONE not in shape(term):
+            raise DeriveError(f"a {goal} needs vectors, and {plain(term)} is a matrix; take one row of it")
+
+
+def _finished(chain: Chain, question: Term) -> Working:
+    name = next((step.left for step in reversed(chain.steps) if step.left is not None), question)
+    return chain.finish(name=name, question=question)
+
+
+def new_symbol(chain: Chain, names: str, like: Term, *avoid: Term) -> Term:
+    """A symbol with the first of these names that is free."""
+    taken = chain.context.symbols
+    name = next((name for name in names.split() if name not in taken), names.split()[0])
+    chain.context.declare(made := fresh(name, like, *taken.values(), *avoid))
+    return made
+
+
+def named(chain: Chain, f: Term, longest_unnamed: int = 12) -> Term:
+    """A short name for a long function, given in a step of its own."""
+    if size(f) <= longest_unnamed or head(f) == "call":
+        return f
+    name = new_symbol(chain, "f J F g", f, f)
+    chain.context.define(name, f)
+    chain.start(f, "name the function", left=name)
+    return name
+
+
+def gradient_lines(chain: Chain, f: Term, x: Term, multiply_out: bool = False) -> Term:
+    """Write the steps to the gradient. With `multiply_out`, a sum of squares is expanded first."""
+    in_rows = chain.context.layout == "numerator" and x.is_Matrix and shape(x)[1] is ONE
+    expands = multiply_out and _is_one_square(f, Variable(x, chain.context))
+    f = named(chain, f, 1) if in_rows or expands else f
+    form = _multiplied_out(chain, f, Variable(x, chain.context)) if expands else None
+    if not in_rows:
+        return _derivative_lines(chain, "gradient", f, x, form)
+    column = simplest_slope(transposed(_derivative_lines(chain, "jacobian", f, x, form)), chain.context)
+    chain.start(column, "the gradient is the transpose of this row", left=make("gradient", f, x))
+    return column
+
+
+def hessian_lines(chain: Chain, f: Term, x: Term, slope: Term) -> Term:
+    """Write the steps from the gradient of f to its Hessian."""
+    variable, question = Variable(x, chain.context), make("hessian", f, x)
+    if x.is_Matrix and not variable.is_affine(slope) and _needs_no_shortcut(question, variable):
+        return _by_layers(chain, question, slope, variable)
+    second = _polished(differentiate(make("jacobian", slope, x), variable.context), variable.context)
+    chain.start(second, "differentiate the gradient" if x.is_Matrix else "differentiate again", left=question)
+    return second
+
+
+def _is_one_square(f: Term, x: Variable) -> bool:
+    """Whether f is a multiple of `‖r‖^2` or of `r^T A r`, for a residual r that is affine in a vector."""
+    powers = monomial(x.meaning(f) or f).powers
+    [square, *others] = [base for base in powers if x.moves(base)] or [f]
+    is_norm = head(square) == "norm" and square.args[1] == powers[square] == 2
+    if others or not (is_norm or (head(square) == "mul" and powers.get(square) is ONE)):
+        return False
+    residual = square.args[0 if is_norm else -1]
+    return head(residual) == "add" and x.is_affine(residual) and x.term.is_Matrix and shape(x.term)[1] is ONE
+
+
+def _multiplied_out(chain: Chain, f: Term, x: Variable) -> Term:
+    body = x.meaning(f) or f
+    if not chain.steps or chain.line != body:
+        chain.start(body, "the definition", left=f)
+    expand_line(chain)
+    return chain.line
+
+
+def _derivative_lines(chain: Chain, operator: str, f: Term, x: Term, form: Term | None = None) -> Term:
+    """The steps to f's gradient or Jacobian. `form` is another way to write f."""
+    variable, question = Variable(x, chain.context), make(operator, f, x)
+    if not variable.moves(f):
+        chain.start(differentiate(question, chain.context), f"nothing here depends on ${latex(x)}$", question)
+    elif head(x) in _PARTS and x.args[0] == variable.symbol and operator == "gradient" and not f.is_Matrix:
+        part = make(head(x), _derivative_lines(chain, operator, f, variable.symbol), *x.args[1:])
+        chain.start(tidy(part, chain.context), f"take {_PARTS[head(x)]} of the gradient", left=question)
+    elif not _needs_no_shortcut(question, variable):
+        chain.start(
+            _polished(differentiate(question, chain.context), chain.context), "the chain rule", question
+        )
+    elif (
+        x.is_Matrix
+        and not f.is_Matrix
+        and (lines := Termwise(variable, operator == "jacobian").lines(form or f))
+    ):
+        chain.start(*lines[0], left=question)
+        chain.follow(lines[1:])
+        _collect(chain, variable)
+    else:
+        f = named(chain, f) if x.is_Matrix else f
+        _by_layers(chain, make(operator, f, x), f, Variable(x, chain.context))
+    return chain.line
+
+
+def _needs_no_shortcut(question: Term, x: Variable) -> bool:
+    """Whether each step can be shown. It cannot through an unknown function, or in a part of a symbol."""
+    left = [part for part in subterms(differentiate(question, x.context)) if head(part) in DERIVATIVES]
+    for node in left:
+        if head(node.args[0]) not in ("call", *DERIVATIVES) and not is_free_differential(node):
+            raise DeriveError(f"no rule here gives the derivative of {plain(node.args[0])}")
+    return not left and (x.term == x.symbol or not x.symbol.is_Matrix)
+
+
+def _by_layers(chain: Chain, question: Term, f: Term, x: Variable) -> Term:
+    """Work out the differential of f, which is the question's function or its gradient, and read it off."""
+    layers = Layers(x)
+    lines = list(layers.lines(f)) or [(layers.dx, "")]
+    if not x.term.is_Matrix:
+        chain.start(*lines[0], left=layers.node(f))
+        chain.follow(lines[1:])
+        if head(question) == "jacobian" and shape(chain.line) != shape(question):
+            chain.start(tidy(transposed(chain.line), x.context), "a row for each output", left=question)
+        return _collect(chain, x)
+    shown = make("gradient", *question.args) if head(question) == "hessian" else f
+    chain.start(*lines[0], left=layers.node(shown))
+    chain.follow(lines[1:])
+    linear, name, dx = Linear(layers.dx), latex(x.term), latex(layers.dx)
+    if head(question) != "gradient":
+        slope = simplest_slope(linear.jacobian(chain.line), x.context)
+        chain.start(slope, f"read off the matrix that multiplies ${dx}$", left=question)
+        return _collect(chain, x)
+    slope = simplest_slope(linear.gradient(chain.line), x.context)
+    if ONE in shape(x.term):
+        reason = rf"$df = g^\top {dx}$ gives $\nabla_{{{name}}} f = g$"
+    else:
+        reason = rf"$df = \operatorname{{tr}}(G^\top {dx})$ gives $\nabla_{{{name}}} f = G$"
+        collected = tidy_slope(inner(slope, layers.dx), x.context)
+        if collected != tidy_slope(chain.line, x.context):
+            chain.equal(collected, f"cycle and transpose under the trace, to bring ${dx}$ to the right")
+    chain.start(slope, reason, left=question)
+    return _collect(chain, x)
+
+
+def _collect(chain: Chain, x: Variable) -> Term:
+    """Write the last line as a textbook prints it."""
+    if size(simpler := simplest_slope(chain.line, x.context)) < size(chain.line) - 1:
+        chain.equal(simpler, "collect and factor")
+    if (matrices := rewritten(chain.line, ROWS_TO_MATRICES, x.context)) != chain.line:
+        chain.equal(simplest_slope(matrices, x.context), "write the sum with matrices")
+    chain.equal(folded(chain.line, x.context), "use the definitions")
+    return chain.line
+
+
+def _polished(term: Term, context: Context) -> Term:
+    matrices = rewritten(simplest_slope(term, context), ROWS_TO_MATRICES, context)
+    return folded(simplest_slope(matrices, context), context)

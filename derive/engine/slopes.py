@@ -1,0 +1,154 @@
+"""A derivative as a textbook prints it: sigmoids recognised, factors cancelled, and the rest factored."""
+
+from collections.abc import Callable
+
+from derive.engine.algebra import tidy
+from derive.engine.collecting import factorings, opened
+from derive.engine.laws import FRACTIONS, TIDYING
+from derive.engine.monomials import build, monomial, product, size
+from derive.engine.rules import Match, Rule, rewritten
+from derive.engine.sums import CONSTANTS_OUT
+from derive.terms import (
+    ENTRYWISE,
+    MINUS_ONE,
+    ONE,
+    Context,
+    Term,
+    add,
+    args,
+    entrywise_power,
+    hadamard,
+    head,
+    make,
+    mul,
+    neg,
+    ones,
+    power,
+    shape,
+    subterms,
+    symbol,
+    transpose,
+)
+
+_ENTRY_BY_ENTRY = frozenset({"add", "hadamard", "entrywise_pow", *ENTRYWISE})
+
+
+def _as_sigmoid(m: Match) -> Term | None:
+    """e^u / (1 + e^u) = σ(u), and 1 / (1 + e^u) = σ(-u)."""
+    for base, times in (powers := monomial(m.term).powers).items():
+        rest = [part for part in args(base) if part is not ONE]
+        if times.p < 0 and head(base) == "add" and len(args(base)) == 2 and [*map(head, rest)] == ["exp"]:
+            if powers.get(rest[0], -ONE).p > 0:
+                return product(m.term, base, power(rest[0], -1), make("sigmoid", *rest[0].args))
+            return product(m.term, base, make("sigmoid", product(neg(*rest[0].args))))
+    return None
+
+
+class _Entries:
+    """An entrywise formula as the scalar formula of a typical entry, and back."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[Term, Term] = {}
+        self._entries: dict[Term, Term] = {}
+
+    def lowered(self, term: Term) -> Term:
+        name, operands = head(term), args(term)
+        if not term.is_Matrix or name == "ones":
+            return ONE if term.is_Matrix else term
+        if name in _ENTRY_BY_ENTRY or (name == "mul" and sum(part.is_Matrix for part in operands) == 1):
+            scalar_name = {"hadamard": "mul", "entrywise_pow": "pow"}.get(name, name)
+            return make(scalar_name, *map(self.lowered, operands))
+        if name == "mul" and monomial(term).number.p < 0:
+            return neg(self.lowered(neg(term)))
+        entry = self._entries.setdefault(term, symbol(f"entry {len(self._entries)}"))
+        self.arrays[entry] = term
+        return entry
+
+    def _varies(self, term: Term) -> bool:
+        return any(part in self.arrays for part in subterms(term))
+
+    def raised(self, term: Term, all_ones: Term) -> Term:
+        name, operands = head(term), args(term)
+        if term in self.arrays or not self._varies(term):
+            return self.arrays.get(term) or mul(term, all_ones)
+        if name in ("add", "mul"):
+            fixed = [part for part in operands if name == "mul" and not self._varies(part)]
+            arrays = [self.raised(part, all_ones) for part in operands if part not in fixed]
+            return add(*arrays) if name == "add" else product(*fixed, hadamard(*arrays))
+        array = self.raised(operands[0], all_ones)
+        return entrywise_power(array, operands[1]) if name == "pow" else make(name, array, *operands[1:])
+
+
+def _entrywise_shortest(m: Match) -> Term | None:
+    if not m.term.is_Matrix or not any(head(part) == "hadamard" for part in subterms(m.term)):
+        return None
+    entries = _Entries()
+    entry = rewritten(entries.lowered(m.term), _SIMPLIFYING, m.context)
+    return min(m.term, entries.raised(entry, ones(shape(m.term))), key=size)
+
+
+def _factored(m: Match) -> Term:
+    """The shortest factoring, except that a bare minus sign is not taken out."""
+    options = (one for one in factorings(m.term) if monomial(one).number.p > 0 or opened(one).chain[1:])
+    return min([m.term, *options], key=size)
+
+
+def _minus_inside(m: Match) -> Term | None:
+    """-A (u - v) as A (v - u)."""
+    for at, part in enumerate(m.term.args if m.term.args[0] is MINUS_ONE else ()):
+        if head(part) == "add" and monomial(part.args[-1]).number.p < 0:
+            turned = add(*(product(MINUS_ONE, term) for term in reversed(part.args)))
+            return product(*m.term.args[1:at], turned, *m.term.args[at + 1 :])
+    return None
+
+
+def _as_one_transpose(m: Match) -> Term | None:
+    """u^T - v^T as (u - v)^T."""
+    if not m.term.is_Matrix or shape(m.term)[0] is not ONE:
+        return None
+    return min(m.term, transpose(tidy(transpose(m.term), m.context)), key=size)
+
+
+def _same_shape(m: Match) -> bool:
+    return shape(m.A) == shape(m.B)
+
+
+def _rule(
+    pattern: str, result: str | Callable[[Match], Term | None], *condition: Callable[[Match], bool]
+) -> Rule:
+    return Rule("simplify", "simplify", pattern, result, *condition)
+
+
+_SIMPLIFYING = (
+    *TIDYING,
+    CONSTANTS_OUT,
+    _rule("mul(...)", _as_sigmoid),
+    _rule("mul(...)", _minus_inside),
+    _rule("diag(A) * B", "hadamard(A, B)", _same_shape),
+    _rule("diag(A) * diag(B)", "diag(hadamard(A, B))", _same_shape),
+    _rule("add(...)", _entrywise_shortest),
+    _rule("hadamard(...)", _entrywise_shortest),
+    *FRACTIONS,
+    _rule("add(...)", _factored),
+)
+_PRESENTING = (
+    _rule("A.T.I", "A.I.T"),
+    _rule("add(...)", _as_one_transpose),
+    _rule("hadamard(...)", _as_one_transpose),
+)
+
+
+def tidy_slope(term: Term, context: Context) -> Term:
+    return rewritten(tidy(term, context), _PRESENTING, context)
+
+
+def simplest_slope(term: Term, context: Context) -> Term:
+    return rewritten(rewritten(term, _SIMPLIFYING, context), _PRESENTING, context)
+
+
+def replaced(term: Term, values: dict[Term, Term]) -> Term:
+    """Unlike `substitute`, this leaves each bound index as it is, and gathers the scalars of a product."""
+    if term in values or not args(term):
+        return values.get(term, term)
+    operands = [replaced(part, values) for part in args(term)]
+    return term if tuple(operands) == args(term) else build(head(term), operands)

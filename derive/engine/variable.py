@@ -1,0 +1,49 @@
+"""The variable of a derivative, and how terms depend on it."""
+
+from derive.errors import DeriveError
+from derive.terms import DERIVATIVES, Context, Term, args, density, depends_on, free_symbols, head, substitute
+from derive.terms.calculus import differentiate
+
+_LINEAR = frozenset(
+    {"add", "transpose", "trace", "diag", "diagonal", "entry", "row", "column", "sum", "block"}
+)
+
+
+class Variable:
+    """`term` is a symbol, or a power or a part of `symbol`. It is free here, even if it has a definition."""
+
+    def __init__(self, term: Term, context: Context) -> None:
+        if not free_symbols(term):
+            raise DeriveError("a derivative needs a variable, not a constant")
+        self.term, self.symbol = term, free_symbols(term)[0]
+        self.context = context
+        if self.symbol in context.definitions:
+            self.context = context.copy()
+            del self.context.definitions[self.symbol]
+        self._moves: dict[Term, bool] = {}
+
+    def moves(self, term: Term) -> bool:
+        if term not in self._moves:
+            self._moves[term] = depends_on(self.context.unfold(term), self.symbol)
+        return self._moves[term]
+
+    def is_linear_step(self, term: Term) -> bool:
+        """Whether the outermost operation is linear in the operands that move."""
+        name = head(term)
+        return sum(map(self.moves, args(term))) == 1 if name in ("mul", "hadamard") else name in _LINEAR
+
+    def is_affine(self, term: Term) -> bool:
+        term = self.context.unfold(term)
+        if term == self.term or not self.moves(term):
+            return True
+        return self.is_linear_step(term) and all(map(self.is_affine, args(term)))
+
+    def meaning(self, term: Term) -> Term | None:
+        """What a defined symbol or function, a density or an inner derivative stands for."""
+        name, operands = head(term), args(term)
+        if definition := self.context.definitions.get(operands[0] if name == "call" else term):
+            pairs = zip(definition.parameters, operands[1:])
+            return substitute(definition.body, {old: new for old, new in pairs if old != new})
+        if name in DERIVATIVES or name == "subs":
+            return differentiate(term, self.context)
+        return density(*operands) if name == "density" else None
