@@ -10,3 +10,12 @@ def algorithm_box(source: str) -> str:
     from derive.solvers.typesetting import Algorithm
 
     return str(Algorithm().visit(ast.parse(source)))
+
+
+def algorithm_lines(source: str) -> tuple[tuple[int, str], ...]:
+    if find_spec("latexify") is None:
+        lines = source.replace("_", r"\_").splitlines()
+        return tuple((min(at, 1), rf"\texttt{{{line.strip()}}}") for at, line in enumerate(lines))
+    from derive.solvers.typesetting import formulas
+
+    return formulas(ast.parse(source).body[0])

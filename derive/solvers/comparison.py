@@ -8,10 +8,10 @@ from derive.errors import DeriveError
 from derive.solvers.plain import plain_value, relative_difference
 from derive.solvers.signature import Signature
 from derive.solvers.solver import compile_solver, methods_for
-from derive.terms import Context, Term, args, head, make, map_args
+from derive.terms import Context, Term, args, factors, head, make, map_args, mul, transpose
 
 # How far a design's last column is from its first, and the difference that round-off then explains.
-# Plain NumPy itself loses the square of the condition number.
+# The normal equations lose the square of the condition number.
 DATA = {"well-conditioned": (None, 1e-9), "nearly collinear": (1e-4, 1e-4), "rank-deficient": (0.0, 1e-9)}
 
 
@@ -85,8 +85,14 @@ def _draw(signature: Signature, gap: float | None) -> dict[Term, Any]:
 
 
 def _with_pseudoinverses(term: Term) -> Term:
+    """Equal wherever the inverses exist, and with (B^T B)^-1 as B^+ B^+T, which keeps more digits."""
     term = map_args(term, _with_pseudoinverses)
-    return make("pinv", *args(term)) if head(term) == "inverse" else term
+    if head(term) != "inverse":
+        return term
+    parts = factors(term.args[0])
+    if len(parts) == 2 and parts[0] == transpose(parts[1]):
+        return mul(make("pinv", parts[1]), transpose(make("pinv", parts[1])))
+    return make("pinv", term.args[0])
 
 
 def compare(term: Term, context: Context) -> list[Comparison]:
@@ -103,7 +109,7 @@ def compare(term: Term, context: Context) -> list[Comparison]:
                 found = solver(**{keyword: values[symbol] for symbol, keyword in signature.keywords.items()})
             except DeriveError:
                 continue
-            formulas = map(_with_pseudoinverses, solver.results) if gap == 0 else solver.results
+            formulas = solver.results if gap is None else map(_with_pseudoinverses, solver.results)
             pairs = zip(found if isinstance(found, tuple) else [found], formulas)
             worst = max(relative_difference(ours, plain_value(part, values), 1) for ours, part in pairs)
             rows.append(Comparison(solver.method, kind, worst, tolerance))

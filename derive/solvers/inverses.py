@@ -58,7 +58,7 @@ class Inverses:
         powers: Counter[Term] = Counter()
 
         def gather(term: Term, exponent: int) -> None:
-            whole = term in self.printer.labels or any(part.is_Matrix for part in args(term))
+            whole = any(part.is_Matrix for part in args(term))
             if head(term) == "mul" and not whole:
                 for factor in args(term):
                     gather(factor, exponent)

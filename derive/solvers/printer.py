@@ -258,6 +258,8 @@ class SourcePrinter(Printer):  # type: ignore[misc]
     def _reduced(self, kernel: str, matrix: Term) -> str:
         """A trace or a diagonal, which needs only some entries of a product."""
         scalars, chain = flatten(matrix, self.context)
+        if not chain and kernel == "trace":
+            return self._scaled(scalars, self.code(shape(matrix)[0]))
         if is_diagonal(matrix, self.context):
             return self.entries(matrix) + ".sum()" * (kernel == "trace")
         sums = [at for at, factor in enumerate(chain) if is_implicit_sum(factor, self.context)]
@@ -354,6 +356,8 @@ class SourcePrinter(Printer):  # type: ignore[misc]
             if link.action:
                 return self._scaled(scalars, f"sandwich({self.code(joined(design))}, {link.code})")
         links = self._links(chain)
+        if len(chain) == 1 and head(chain[0]) == "inverse" and not links[0].entries:
+            links = [*links, Link(self.code(identity(size[0])))]
         if not links[-1].action and (size[1] is ONE or len(links) <= 2):
             return self._scaled(scalars, self.applied(links[:-1], links[-1].code))
         return self._scaled(scalars, f"product({', '.join(link.code for link in links)})")

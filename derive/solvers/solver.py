@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from derive.errors import DeriveError
-from derive.solvers.algorithm import algorithm_box
+from derive.solvers.algorithm import algorithm_box, algorithm_lines
 from derive.solvers.kernels.arguments import checked, read_arguments
 from derive.solvers.module import NAMESPACE, module_text
 from derive.solvers.plain import plain_value, relative_difference
@@ -139,6 +139,10 @@ class Solver:
     def algorithm(self) -> str:
         """The source as LaTeX, for the packages algpseudocode and amsmath."""
         return algorithm_box(self.source)
+
+    def algorithm_lines(self) -> tuple[tuple[int, str], ...]:
+        """The same box for other formats: each line's depth, and its LaTeX for maths mode."""
+        return algorithm_lines(self.source)
 
     def module(self) -> str:
         """The text of a module that needs only NumPy and SciPy."""

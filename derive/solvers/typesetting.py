@@ -1,6 +1,7 @@
 """latexify's generators, taught about matrices. Unaided they print (A + B).T as A + B.T, and `*` like `@`."""
 
 import ast
+from typing import Any
 
 from latexify.codegen import AlgorithmicCodegen, ExpressionCodegen
 
@@ -71,7 +72,9 @@ class Expression(ExpressionCodegen):  # type: ignore[misc]
     def visit_Call(self, node: ast.Call) -> str:
         # The strings that name arguments for error messages are no part of the algorithm.
         parts = [self.visit(part) for part in node.args if not _is_blame(part)]
-        parts += [rf"\mathrm{{{k.arg}}} = {self.visit(k.value)}" for k in node.keywords if k.arg != "name"]
+        parts += [
+            rf"\mathrm{{{k.arg}}}{{:}}\ {self.visit(k.value)}" for k in node.keywords if k.arg != "name"
+        ]
         if isinstance(node.func, ast.Name):
             function = rf"\operatorname{{{_escaped(node.func.id)}}}"
         elif isinstance(node.func, ast.Attribute) and node.func.attr in _FORMS:
@@ -96,3 +99,15 @@ class Algorithm(AlgorithmicCodegen):  # type: ignore[misc]
             body = list(map(self.visit, node.body))
         opening = rf"\Function{{{_escaped(node.name)}}}{{${parameters or '{}'}$}}"
         return "\n".join([r"\begin{algorithmic}", opening, *body, r"\EndFunction", r"\end{algorithmic}"])
+
+
+def formulas(function: Any) -> tuple[tuple[int, str], ...]:
+    """The function's heading and statements as depths and formulas."""
+    typeset = Expression().visit
+    heading = ast.Call(ast.Name(function.name), [ast.Name(p.arg) for p in function.args.args], [])
+    lines = [(0, rf"\mathbf{{function}}\ {typeset(heading)}")]
+    for statement in function.body:
+        start = "".join(rf"{typeset(target)} \gets " for target in getattr(statement, "targets", []))
+        start += r"\mathbf{return}\ " * isinstance(statement, ast.Return)
+        lines.append((1, start + typeset(statement.value)))
+    return tuple(lines)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from derive.errors import DeriveError
-from derive.solvers.kernels.factors import GramInverse, Inverse, dense_root, inverse_norm, lu_solver
+from derive.solvers.kernels.factors import GramInverse, Inverse, dense_root, lu_solver
 from derive.solvers.kernels.operators import EPSILON, Array, Operator, product, times
 from derive.solvers.kernels.tall import Tall
 
@@ -110,12 +110,12 @@ def least_squares(*designs: Array, ridge: float = 0.0, name: str) -> Fit:
 def _dependence(tall: Tall) -> tuple[Tall, Array]:
     """X as C T: C holds independent columns of X, and T has full row rank."""
     kept, others = tall.order[: tall.rank], tall.order[tall.rank :]
-    columns, norms = Tall(tall.X.take(kept, axis=1)), tall.norms
+    columns, norms = tall.independent, tall.norms
     R = tall.pivoted[: tall.rank]
     mix = blas.dtrsm(1.0, R[:, : tall.rank], R[:, tall.rank :])
-    if norms.max() > 100 * norms.min():  # the least norm is then sensitive to round-off in `mix`
+    if columns.growth > 1e5 or norms.max() > 100 * norms.min():  # round-off in `mix` would then show
         mix = columns.solve(tall.X[:, others]) * norms[kept, None] / norms[others]
-        mix[np.abs(mix) < EPSILON * min(inverse_norm(columns.R, columns.norms), 1e3)] = 0
+        mix[np.abs(mix) < EPSILON * min(columns.growth, 1e3)] = 0
     T = np.zeros((tall.rank, len(norms)))
     T[np.arange(tall.rank), kept] = 1
     T[:, others] = mix * norms[others] / norms[kept, None]

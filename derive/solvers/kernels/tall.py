@@ -1,5 +1,7 @@
 """Least squares for one tall matrix: Cholesky where that is safe, else QR, and then refinement."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.linalg import blas, lapack
 
@@ -53,20 +55,63 @@ def _precise_gradient(X: Array, norms: Array, y: Array, w: Array) -> Array:
 
 
 class Tall:
-    """The factor R of X^T X + ridge I. Its solves are meaningful only if `rank` is full."""
+    """The factor R of X^T X + ridge I. Its solves are meaningful only if `rank` is full.
 
-    def __init__(self, X: Array, ridge: float = 0.0) -> None:
+    `growth` estimates the squared condition number after each column is scaled to norm 1.
+    """
+
+    def __init__(self, X: Array, ridge: float = 0.0, persist: bool = True) -> None:
         self.X, self.ridge, self.rank = X, ridge, X.shape[1]
         self.reflectors: tuple[Array, Array] | None = None
+        self.preconditioned: tuple[Tall, Array] | None = None
         gram = upper_gram(X)
         if ridge:
             gram.flat[:: len(gram) + 1] += ridge
         self.norms = np.sqrt(gram.diagonal())
+        self.R, failed = lapack.dpotrf(gram)
+        if failed and not X[:, self.norms == 0].any():
+            self.norms[self.norms == 0] = 1
         self.moderate = self.norms.min() > 1e-100 and self.norms.max() < 1e100  # squares cannot overflow
-        self.R, failed = lapack.dpotrf(gram, overwrite_a=True)
         self.growth = np.inf if failed or not self.moderate else inverse_norm(self.R, self.norms)
-        if self.growth > CHOLESKY_LIMIT:
-            self._householder()
+        if self.growth > CHOLESKY_LIMIT and persist:
+            shortcuts = (
+                (self._is_plainly_deficient, self._precondition) if self.moderate and not ridge else ()
+            )
+            if not any(shortcut(gram) for shortcut in shortcuts):
+                self._householder()
+
+    @cached_property
+    def independent(self) -> "Tall":
+        """The problem of the columns that span X, where it has lost rank."""
+        return Tall(self.X.take(self.order[: self.rank], axis=1))
+
+    def _is_plainly_deficient(self, gram: Array) -> bool:
+        """Whether pivoted Cholesky finds well-conditioned columns that give the others up to round-off."""
+        self.pivoted, order, rank, _ = lapack.dpstrf(gram / self.norms / self.norms[:, None], tol=1e-11)
+        if not 0 < rank < len(gram) or self.pivoted[rank - 1, rank - 1] < 1e-3:
+            return False
+        self.order, self.rank = order - 1, rank
+        others = self.order[rank:]
+        blend = np.zeros((len(gram), 4))
+        blend[others] = np.random.default_rng(0).normal(size=(len(others), 4)) / self.norms[others, None]
+        target, R = times(self.X, blend), self.pivoted[:rank, :rank]
+        kept, scale = self.order[:rank], self.norms[self.order[:rank], None]
+        for _ in range(2):
+            blend[kept] -= lapack.dpotrs(R, times(self.X.T, target)[kept] / scale)[0] / scale
+            target = times(self.X, blend)
+        return bool(blas.dnrm2(target.ravel("K")) <= rank_tolerance(self.X) * len(others) ** 0.5)
+
+    def _precondition(self, gram: Array) -> bool:
+        """Shifted Cholesky QR, which on a thin matrix is faster than Householder's."""
+        if len(self.X) < 100 * len(gram):
+            return False
+        first, failed = lapack.dpotrf(gram + np.diag(gram.diagonal() * len(gram) * 4 * EPSILON))
+        inner = None if failed else Tall(blas.dtrsm(1.0, first, self.X.T, trans_a=True).T, persist=False)
+        if inner is None or inner.growth > CHOLESKY_LIMIT:
+            return False
+        self.preconditioned = inner, first
+        self._adopt(times(inner.R, first))
+        return True
 
     def _householder(self) -> None:
         m, n = self.X.shape
@@ -75,17 +120,21 @@ class Tall:
             stacked[rows] = self.X[rows]
         if self.ridge:
             stacked[m:] = np.sqrt(self.ridge) * np.eye(n)
-        self.reflectors = lapack.dgeqrt(min(n, max(16, n // 10)), stacked, overwrite_a=True)[:2]
-        self.R = np.tril(self.reflectors[0][:n].T).T
+        self.reflectors = lapack.dgeqrt(min(n, max(8, n // 4), 128), stacked, overwrite_a=True)[:2]
+        self._adopt(np.tril(self.reflectors[0][:n].T).T)
+
+    def _adopt(self, R: Array) -> None:
+        """Take the factor of a QR decomposition, which is accurate enough to decide the rank."""
+        self.R, self.rank, tolerance = R, len(R), rank_tolerance(self.X)
         if not self.moderate:
-            self.norms = np.hypot.reduce(self.R, axis=0, initial=0.0)
+            self.norms = np.hypot.reduce(R, axis=0, initial=0.0)
             self.norms[self.norms == 0] = 1
-        self.growth, tolerance = inverse_norm(self.R, self.norms), rank_tolerance(self.X)
+        self.growth = inverse_norm(R, self.norms)
         if self.growth * tolerance**2 > 0.01:
-            self.pivoted, order, *_ = lapack.dgeqp3(self.R / self.norms, lwork=66 * (n + 1))
+            self.pivoted, order, *_ = lapack.dgeqp3(R / self.norms, lwork=66 * (len(R) + 1))
             self.order = order - 1
             independent = int((np.abs(self.pivoted.diagonal()) > tolerance).sum())
-            self.rank = min(independent, n - (self.growth * EPSILON**2 > 1))
+            self.rank = min(independent, len(R) - (self.growth * EPSILON**2 > 1))
 
     def factor(self) -> Array:
         """R for use on its own, where no refinement makes up for the digits that Cholesky loses."""
@@ -102,42 +151,48 @@ class Tall:
     def _step(self, gradient: Array, w: Array) -> Array:
         return lapack.dpotrs(self.R, gradient - self.ridge * w if self.ridge else gradient)[0]
 
+    def _estimate(self, y: Array) -> Array:
+        """A solution as good as that of QR."""
+        if self.reflectors:
+            return blas.dtrsm(1.0, self.R, self._rotate(y, "T")[: len(self.R)])
+        if self.preconditioned:
+            inner, first = self.preconditioned
+            return blas.dtrsm(1.0, first, inner._estimate(y))
+        w = np.zeros((len(self.R), y.shape[1]))
+        for step in range(2 if self.growth < 1e7 else 3):
+            w += self._step(times(self.X.T, y - times(self.X, w) if step else y), w)
+        return w
+
     def solve(self, y: Array) -> Array:
         """(X^T X + ridge I)^-1 X^T y"""
-        X, norms = self.X, self.norms[:, None]
+        w, norms = self._estimate(y), self.norms[:, None]
         size = blas.dnrm2(y.ravel("K")) / y.shape[1] ** 0.5
-        if self.reflectors:
-            w = blas.dtrsm(1.0, self.R, self._rotate(y, "T")[: len(norms)])
-            contraction, passes = EPSILON * self.growth**0.5, 2 * self.moderate
-        else:
-            w = lapack.dpotrs(self.R, times(X.T, y))[0]
-            w += self._step(times(X.T, y - times(X, w)), w)
-            contraction, passes = EPSILON * self.growth, 3
+        if self.growth <= len(norms) or not (self.moderate and 1e-100 < size < 1e100):
+            return w
         allowed = TARGET * np.abs(norms * w).min()
-        error = EPSILON / 2 * self.growth * size / len(X) ** 0.5
-        for _ in range(passes if 1e-100 < size < 1e100 else 0):
-            if error <= allowed:
-                break
-            step = self._step(_precise_gradient(X, self.norms, y, w), w)
-            w += step
-            error = 100 * contraction * np.abs(norms * step).max()
+        error = EPSILON / 2 * self.growth * size / len(y) ** 0.5
+        # On large data one pass is worth its cost: it already goes past what the rounding of X leaves.
+        for _ in range(1 if self.X.size > BLOCK else 3):
+            if error > allowed:
+                step = self._step(_precise_gradient(self.X, self.norms, y, w), w)
+                w += step
+                error = EPSILON * self.growth * np.abs(norms * step).max()
         return w
 
     def solve_transposed(self, b: Array) -> Array:
         """X (X^T X + ridge I)^-1 b"""
-        if self.reflectors:
-            return self._rotate(blas.dtrsm(1.0, self.R, b, trans_a=True), "N")[: len(self.X)]
+        if self.reflectors or self.growth > 1e7:
+            z = blas.dtrsm(1.0, self.factor(), b, trans_a=True)
+            return self._rotate(z, "N")[: len(self.X)]
         z = lapack.dpotrs(self.R, b)[0]
         w = times(self.X, z)
-        for _ in range(1 if self.growth < 1e6 else 2):
-            step = self._step(b - times(self.X.T, w), z)
-            z += step
-            w += times(self.X, step)
-        return w
+        return w + times(self.X, self._step(b - times(self.X.T, w), z))
 
     def basis(self) -> Array:
         """Orthonormal columns that span those of X."""
         if self.reflectors:
             return self._rotate(np.eye(self.rank), "N")
+        if self.preconditioned:
+            return self.preconditioned[0].basis()
         Q = blas.dtrsm(1.0, self.R, self.X.T, trans_a=True).T
         return Q if self.growth < 100 else Tall(Q).basis()
