@@ -1,6 +1,6 @@
 """Equality constraints, by Lagrange multipliers.
 
-A point that meets the constraints and minimises the Lagrangian, for any value of the multipliers, is a minimum.
+A point that meets the constraints and minimises the Lagrangian, for some multipliers, is a minimum.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,6 @@ from derive.terms import (
     make,
     mul,
     neg,
-    power,
     shape,
     sub,
     substitute,
@@ -52,7 +51,7 @@ class Lagrangian:
             raise DeriveError(f"a constraint must be an equation in {plain(self.x.term)}, not {plain(claim)}")
         left, right = claim.args if self.x.moves(claim.args[0]) else claim.args[::-1]
         if head(left) == "norm" and left.args[1] == TWO and has("nonnegative", right, self.x.context):
-            return eq(power(left, 2), product(right, right))
+            return eq(inner(left.args[0], left.args[0]), product(right, right))
         return eq(left, right)
 
     def lines(self, name: Term) -> Term:
@@ -65,7 +64,7 @@ class Lagrangian:
         multipliers = [self._multiplier(h, is_eigenproblem) for h in gaps]
         sign = -ONE if is_eigenproblem else self.sense.sign
         formula = add(self.f, *(mul(sign, inner(nu, h)) for nu, h in zip(multipliers, gaps)))
-        lagrangian = new_symbol(chain, "L_cal", ONE)
+        lagrangian = new_symbol(chain, ["L_cal"], ONE)
         chain.context.define(lagrangian, formula)
         chain.start(formula, "the Lagrangian", left=lagrangian)
         slope = gradient_lines(chain, lagrangian, x.term)
@@ -98,7 +97,7 @@ class Lagrangian:
 
     def _multiplier(self, h: Term, is_eigenproblem: bool) -> Term:
         names = "Lambda M N" if ONE not in shape(h) else "lambda mu" if is_eigenproblem else "nu lambda mu"
-        multiplier = new_symbol(self.chain, names, h)
+        multiplier = new_symbol(self.chain, names.split(), h)
         if is_eigenproblem and h.is_Matrix and has("symmetric", h, self.x.context):
             self.chain.context.declare(multiplier, "symmetric")
         if not (is_eigenproblem or h.is_Matrix or self.x.is_affine(h)):
@@ -123,8 +122,8 @@ class Lagrangian:
         which = "largest" if self.sense.optimum == "maximum" else "smallest"
         if self._is_bounded(constraint):
             chain.notes.append(
-                f"Each eigenvector is stationary, and the objective there is ${latex(value.args[1])}$. So the "
-                f"{self.sense.optimum} is at the eigenvector of the {which} eigenvalue, and there is no closed form."
+                f"There is no closed form. At an eigenvector the objective is ${latex(value.args[1])}$, "
+                f"so the {self.sense.optimum} is at the eigenvector of the {which} eigenvalue."
             )
         else:
             chain.notes.append(f"Each solution is stationary, and need not be a {self.sense.optimum}.")
@@ -141,7 +140,8 @@ class Lagrangian:
         chain, x = self.chain, self.x
         values = {x.term: self._only_solution(x.term)}
         for multiplier, constraint in zip(multipliers, self.constraints):
-            chain.start(substitute(chain.context.unfold(constraint), values), "put this into the constraint")
+            put_in = substitute(chain.context.unfold(constraint), values)
+            chain.start(put_in, "put this into the constraint")
             found = {multiplier: self._only_solution(multiplier)}
             values = {unknown: substitute(value, found) for unknown, value in values.items()} | found
         point = simplest(values.pop(x.term), chain.context)
@@ -162,7 +162,7 @@ class Lagrangian:
         solution = solve_line(self.chain, unknown)
         if solution.family is not None:
             raise self.chain.stuck(
-                f"{plain(unknown)} is not determined; declare the ranks, such as `X: m x n, full column rank` "
-                "for a design and `C: k x n, full row rank` for constraints"
+                f"{plain(unknown)} is not determined; declare the ranks, such as `full column rank` "
+                "for a design and `full row rank` for constraints"
             )
         return solution.value

@@ -17,13 +17,12 @@ from derive.terms import (
     Context,
     Term,
     args,
-    div,
+    eq,
     has,
     head,
     inverse,
     is_zero,
     make,
-    power,
     shape,
     substitute,
     subterms,
@@ -40,10 +39,11 @@ class Sense(NamedTuple):
     curved: str
     operator: str
     opposite: str
+    bent: str  # the sign of the second derivative
 
 
-LEAST = Sense(ONE, "minimum", "convex", "argmin", "maximum")
-GREATEST = Sense(MINUS_ONE, "maximum", "concave", "argmax", "minimum")
+LEAST = Sense(ONE, "minimum", "convex", "argmin", "maximum", "positive")
+GREATEST = Sense(MINUS_ONE, "maximum", "concave", "argmax", "minimum", "negative")
 _KINKED = frozenset({"abs", "relu", "sign", "step", "pinv"})
 
 
@@ -101,17 +101,22 @@ class Curvature:
     def __init__(self, chain: Chain, f: Term, x: Term, slope: Term, sense: Sense) -> None:
         self.chain, self.f, self.x, self.slope, self.sense = chain, f, x, slope, sense
         self.context = Variable(x, chain.context).context
+        self.left: Term | None = None
         if ONE in shape(x):
             self.left, self.value = make("hessian", f, x), hessian_lines(chain, f, x, slope)
+        elif has("symmetric", x, chain.context):
+            self.direction = new_symbol(chain, ["V", "E", "D"], x)
+            chain.context.declare(self.direction, "symmetric")
+            self.value = self._second_differential(f, x, self.direction)
         else:
             self.left = make("differential", make("differential", f, x), x)
-            self.value = self._second_differential(slope, x, make("differential", x, x))
+            self.value = self._second_differential(f, x, make("differential", x, x))
             chain.start(self.value, "the second differential", left=self.left)
 
-    def _second_differential(self, slope: Term, x: Term, direction: Term) -> Term:
+    def _second_differential(self, f: Term, x: Term, direction: Term) -> Term:
         context, dx = self.chain.context, make("differential", x, x)
-        change = simplest_slope(differentiate(make("differential", slope, x), context), context)
-        return simplest_slope(substitute(inner(dx, change), {dx: direction}), context)
+        change = differentiate(make("differential", make("gradient", f, x), x), context)
+        return simplest_slope(inner(direction, substitute(change, {dx: direction})), context)
 
     def _claim(self, left: Term, strictly: bool) -> Term:
         return _above_zero(product(self.sense.sign, left), strictly)
@@ -128,7 +133,9 @@ class Curvature:
         reason = (
             f"so {shape_of_f}, and a stationary point is {'the' if strictly else 'a'} {self.sense.optimum}"
         )
-        self.chain.state(self._claim(self.left, strictly), reason)
+        if self.left is None:
+            reason = f"the second differential along a symmetric ${latex(self.direction)}$, {reason}"
+        self.chain.state(self._claim(self.left or self.value, strictly), reason)
         return True
 
     def refuse_the_opposite(self) -> None:
@@ -151,37 +158,27 @@ class Curvature:
         raise self.doubt(self.value)
 
     def doubt(self, second: Term) -> DeriveError:
-        kind = "positive" if self.sense is LEAST else "negative"
+        wanted = self.sense.bent + " semidefinite" * second.is_Matrix
         return DeriveError(
             f"the stationary point may be a saddle or a {self.sense.opposite}, not a {self.sense.optimum}: "
-            f"the second derivative {plain(second)} is not known to be {kind}{' semidefinite' * second.is_Matrix}"
-            "; declare what makes it so, such as `A: n x n, positive definite` or `a > 0`"
+            f"the second derivative {plain(second)} is not known to be {wanted}; declare what makes it so, "
+            "such as `A: n x n, positive definite` or `a > 0`"
         )
 
     def _state_second_derivative_test(self, point: Term) -> None:
-        base, times = self.x.args if head(self.x) == "pow" else (self.x, ONE)
-        value = simplest(substitute(self.value, {base: power(point, div(ONE, times))}), self.context)
+        at_point = make("subs", self.left, self.x, point)
+        value = simplest(differentiate(make("subs", self.value, self.x, point), self.context), self.context)
         if not self._has_sign(value, ONE, strictly=True):
             raise self.doubt(value)
-        at_point = make("subs", self.left, self.x, point)
-        reason = f"the second derivative at the only stationary point, so that is the {self.sense.optimum}"
-        self.chain.record(
-            self._claim(value, True),
-            reason,
-            "statement",
-            make("all", make("eq", at_point, value), self._claim(value, True)),
-        )
+        claim = make("all", eq(at_point, value), self._claim(value, True))
+        self.chain.record(value, f"this is {self.sense.bent}", "equal", claim, at_point)
 
     def _state_convex_in_inverse(self) -> None:
         chain, x = self.chain, self.x
-        precision, direction = new_symbol(chain, "Lambda K P", x), new_symbol(chain, "V E D", x)
+        precision, direction = new_symbol(chain, ["Lambda", "K", "P"], x), self.direction
         chain.context.declare(precision, "positive definite")
-        chain.context.declare(direction, "symmetric")
         f = substitute(chain.context.unfold(self.f), {x: inverse(precision)})
-        slope = simplest_slope(
-            differentiate(make("gradient", tidy(f, chain.context), precision), chain.context), chain.context
-        )
-        second = self._second_differential(slope, precision, direction)
+        second = self._second_differential(tidy(f, chain.context), precision, direction)
         if not self._has_sign(second, ONE):
             raise self.doubt(self.value)
         reason = (

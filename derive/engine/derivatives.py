@@ -56,10 +56,10 @@ def _finished(chain: Chain, question: Term) -> Working:
     return chain.finish(name=name, question=question)
 
 
-def new_symbol(chain: Chain, names: str, like: Term, *avoid: Term) -> Term:
+def new_symbol(chain: Chain, names: list[str], like: Term, *avoid: Term) -> Term:
     """A symbol with the first of these names that is free."""
     taken = chain.context.symbols
-    name = next((name for name in names.split() if name not in taken), names.split()[0])
+    name = next((name for name in names if name not in taken), names[0])
     chain.context.declare(made := fresh(name, like, *taken.values(), *avoid))
     return made
 
@@ -68,7 +68,7 @@ def named(chain: Chain, f: Term, longest_unnamed: int = 12) -> Term:
     """A short name for a long function, given in a step of its own."""
     if size(f) <= longest_unnamed or head(f) == "call":
         return f
-    name = new_symbol(chain, "f J F g", f, f)
+    name = new_symbol(chain, ["f", "J", "F", "g"], f, f)
     chain.context.define(name, f)
     chain.start(f, "name the function", left=name)
     return name

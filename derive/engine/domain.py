@@ -26,7 +26,7 @@ def require_within_domain(chain: Chain, x: Variable, point: Term) -> None:
         opposite = _ASSUMABLE.get(name)
         if opposite is None or (opposite and has(opposite, product(MINUS_ONE, point), context)):
             raise chain.stuck(
-                f"{plain(x.symbol)} is declared {name}, and the stationary point {plain(point)} is not known to be"
+                f"the stationary point {plain(point)} is not known to be {name}, as {plain(x.symbol)} must be"
             )
         if name in ("positive definite", "positive semidefinite") and not judge(
             eq(point, transpose(point)), context

@@ -23,6 +23,7 @@ from derive.terms import (
     Context,
     Term,
     eq,
+    free_symbols,
     head,
     inverse,
     make,
@@ -31,10 +32,13 @@ from derive.terms import (
     power,
     shape,
     sub,
+    substitute,
+    symbol,
     zero,
 )
 from derive.terms.calculus import differentiate
 from derive.terms.differentials import column
+from derive.terms.names import PLAIN_NAME
 from derive.terms.printer import latex, plain
 
 
@@ -53,9 +57,16 @@ def _optimise(f: Term, x: Term, context: Context, subject_to: Sequence[Term], se
     if (simpler := _without_increasing_maps(f, Variable(x, context))) != f:
         chain.start(question)
         chain.equal(make(sense.operator, simpler, x, *subject_to), "an increasing function keeps the optimum")
-    name = new_symbol(chain, f"{x.name}^*", x) if head(x) == "symbol" and "^" not in x.name else x
+    name = _marked(chain, x, "^*" if head(x) == "symbol" else "_hat")
     result = optimum_lines(chain, simpler, x, name, sense is GREATEST, subject_to, multiply_out=True)
     return chain.finish(result, result_name(chain), question)
+
+
+def _marked(chain: Chain, x: Term, mark: str) -> Term:
+    """x with a new symbol in it, such as `w^*`."""
+    old = free_symbols(x)[0]
+    name = old.name + mark if PLAIN_NAME.fullmatch(old.name + mark) else old.name + "'"
+    return substitute(x, {old: new_symbol(chain, [name], old)})
 
 
 def result_name(chain: Chain) -> Term | None:
@@ -111,6 +122,12 @@ def optimum_lines(
             f"the stationary point may not be the global {sense.optimum}: {plain(hole)} may not exist "
             f"everywhere; declare a range, such as `x > 0`"
         )
+    if solution.family is not None and not judge(
+        there := substitute(stationary, {x: solution.value}), chain.context
+    ):
+        raise chain.stuck(
+            f"there is no {sense.optimum} unless {plain(there)}; declare that, or a definite matrix"
+        )
     require_within_domain(chain, variable, solution.value)
     if not convex:
         if solution.family is not None:
@@ -118,7 +135,11 @@ def optimum_lines(
         curvature.state_at(solution.value)
     claim = make("minimises", solution.value, mul(sense.sign, f), x)
     if solution.family is not None or not convex:
-        which = f"the {sense.optimum}{' of least norm' * (solution.family is not None)}"
+        which = (
+            f"the {sense.optimum} of least norm"
+            if convex
+            else f"so the only stationary point is the {sense.optimum}"
+        )
         chain.record(solution.value, which, "equal", claim, name)
     else:
         solved = chain.steps.pop()
@@ -156,7 +177,7 @@ def _newton_lines(chain: Chain, curvature: Curvature, convex: bool) -> Term:
         undone = make("pinv", second)  # the Hessian is always singular
     move = product(tidy(undone, chain.context), column(slope))
     step = tidy(sub(x, move if shape(move) == shape(x) else make("transpose", move)), chain.context)
-    new = new_symbol(chain, f"{x.name}^new" if head(x) == "symbol" and "^" not in x.name else "t", x)
+    new = _marked(chain, x if head(x) == "symbol" else symbol("t"), "^new")
     chain.context.define(new, step)
     chain.start(step, "Newton's step: subtract the inverse Hessian times the gradient", left=new)
     chain.box()
@@ -165,7 +186,9 @@ def _newton_lines(chain: Chain, curvature: Curvature, convex: bool) -> Term:
 
 def _newton_system(chain: Chain, curvature: Curvature) -> Term:
     """For a matrix unknown, the linear equation whose solution dX is Newton's step."""
-    change = differentiate(make("differential", curvature.slope, curvature.x), chain.context)
+    change = differentiate(
+        make("differential", make("gradient", curvature.f, curvature.x), curvature.x), chain.context
+    )
     system = eq(simplest_slope(change, chain.context), product(neg(curvature.slope)))
     dx = latex(make("differential", curvature.x, curvature.x))
     chain.start(system, f"Newton's step adds the ${dx}$ that solves this linear system")

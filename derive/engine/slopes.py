@@ -17,6 +17,7 @@ from derive.terms import (
     add,
     args,
     entrywise_power,
+    factors,
     hadamard,
     head,
     make,
@@ -93,13 +94,14 @@ def _factored(m: Match) -> Term:
     return min([m.term, *options], key=size)
 
 
-def _minus_inside(m: Match) -> Term | None:
+def _minus_inside(term: Term) -> Term:
     """-A (u - v) as A (v - u)."""
-    for at, part in enumerate(m.term.args if m.term.args[0] is MINUS_ONE else ()):
+    parts = factors(term)
+    for at, part in enumerate(parts if parts[0] is MINUS_ONE else ()):
         if head(part) == "add" and monomial(part.args[-1]).number.p < 0:
-            turned = add(*(product(MINUS_ONE, term) for term in reversed(part.args)))
-            return product(*m.term.args[1:at], turned, *m.term.args[at + 1 :])
-    return None
+            turned = add(*(product(MINUS_ONE, summand) for summand in reversed(part.args)))
+            return product(*parts[1:at], turned, *parts[at + 1 :])
+    return term
 
 
 def _as_one_transpose(m: Match) -> Term | None:
@@ -123,7 +125,6 @@ _SIMPLIFYING = (
     *TIDYING,
     CONSTANTS_OUT,
     _rule("mul(...)", _as_sigmoid),
-    _rule("mul(...)", _minus_inside),
     _rule("diag(A) * B", "hadamard(A, B)", _same_shape),
     _rule("diag(A) * diag(B)", "diag(hadamard(A, B))", _same_shape),
     _rule("add(...)", _entrywise_shortest),
@@ -143,7 +144,7 @@ def tidy_slope(term: Term, context: Context) -> Term:
 
 
 def simplest_slope(term: Term, context: Context) -> Term:
-    return rewritten(rewritten(term, _SIMPLIFYING, context), _PRESENTING, context)
+    return rewritten(_minus_inside(rewritten(term, _SIMPLIFYING, context)), _PRESENTING, context)
 
 
 def replaced(term: Term, values: dict[Term, Term]) -> Term:

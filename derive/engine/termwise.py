@@ -7,7 +7,9 @@ from functools import cached_property
 
 from derive.engine.monomials import product
 from derive.engine.patterns import Pattern, match, parse
+from derive.engine.rules import rewritten
 from derive.engine.slopes import replaced, simplest_slope, tidy_slope
+from derive.engine.sums import CONSTANTS_OUT
 from derive.engine.variable import Variable
 from derive.terms import (
     ONE,
@@ -130,8 +132,10 @@ class Termwise:
             atom = mark.args[0]
             slope = Linear(mark).gradient(change)
             slope = simplest_slope(slope, self.x.context) if self.chain_rules else slope
-            is_sum = head(atom) == "sum"
-            gradient = make("sum", self._spread(atom.args[0]), *atom.args[1:]) if is_sum else self.node(atom)
+            gradient = self.node(atom)
+            if head(atom) == "sum":
+                gradient = make("sum", self._spread(atom.args[0]), *atom.args[1:])
+                gradient = rewritten(gradient, [CONSTANTS_OUT], self.x.context)
             parts.append(product(slope, gradient))
         return add(*parts)
 

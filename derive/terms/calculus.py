@@ -7,6 +7,7 @@ from derive.terms.differentials import column, inner, rule_for
 from derive.terms.distributions import density
 from derive.terms.linear import ADJOINTS, Linear, unit
 from derive.terms.nodes import args, head, make
+from derive.terms.properties import has
 from derive.terms.shapes import ONE, Term, shape
 from derive.terms.walk import BINDERS, DERIVATIVES, depends_on, free_symbols, fresh, map_args, substitute
 
@@ -30,6 +31,9 @@ def _evaluated(term: Term, context: Context) -> Term:
     name, operands = head(term), args(term)
     if name == "subs" and head(operands[1]) == "symbol":
         return substitute(operands[0], {operands[1]: operands[2]})
+    if name == "subs" and _is_power_of_positive(operands[1], context):
+        base, times = operands[1].args
+        return substitute(operands[0], {base: power(operands[2], ONE / times)})
     if name not in DERIVATIVES or is_free_differential(term):
         return term
     f, x = operands
@@ -42,6 +46,11 @@ def _evaluated(term: Term, context: Context) -> Term:
     if name == "jacobian":
         return Linear(dx).jacobian(df)
     return Linear(dx).gradient(df) if x.is_Matrix else substitute(df, {dx: ONE})
+
+
+def _is_power_of_positive(x: Term, context: Context) -> bool:
+    is_power = [head(part) for part in (x, *args(x))] == ["pow", "symbol", "number"]
+    return is_power and not x.is_Matrix and has("positive", x.args[0], context)
 
 
 def is_free_differential(term: Term) -> bool:

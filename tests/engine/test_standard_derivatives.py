@@ -1,4 +1,4 @@
-"""The standard identities of matrix calculus are derived with every step proved, and end in the known form."""
+"""The standard identities of matrix calculus are derived, with every step proved."""
 
 import pytest
 
