@@ -14,6 +14,7 @@ from derive.judge.proof.matrices import (
     is_square,
     known_invertible,
     normalised,
+    only_letter,
     part_of,
     partition,
     pivots,
@@ -60,7 +61,9 @@ def determinant(kernel: Kernel, size: Term, poly: Poly) -> Poly:
         if key not in visited:
             visited[key] = factor
             if kernel.thorough:
-                forms += [(ring.times(factor, more), *form) for more, *form in _linked(kernel, side, matrix)]
+                forms += [
+                    (ring.times(factor, more), new, n) for more, new, n in _linked(kernel, side, matrix)
+                ]
     else:
         result = ring.times(next(iter(visited.values())), _atom(kernel, size, normalised(ring, poly)[1]))
     for form, factor in visited.items():
@@ -73,14 +76,9 @@ def _atom(kernel: Kernel, size: Term, poly: Poly) -> Poly:
     atom = kernel.ring.atom("det", poly, label=size, rebuild=partial(determinant, kernel, size))
     if known_invertible(kernel, poly):
         atom.properties.add("invertible")
-    if all(letter.kind == "symbol" and orthonormal(letter) for letter in poly.atoms()) and _is_letter(poly):
+    if (only := only_letter(poly)) is not None and orthonormal(only):
         atom.carry = (2, UNIT)
     return single(atom)
-
-
-def _is_letter(poly: Poly) -> bool:
-    word = next(iter(poly))[1]
-    return len(word) == 1 and poly == letters(*word)
 
 
 def _by_structure(kernel: Kernel, size: Term, poly: Poly) -> Poly | None:
@@ -89,8 +87,8 @@ def _by_structure(kernel: Kernel, size: Term, poly: Poly) -> Poly | None:
         return poly
     if diagonal := diagonal_entry(ring, poly, size):
         return product(ring, *diagonal)
-    if _is_letter(poly):
-        return _of_letter(kernel, size, *poly.atoms())
+    if (only := only_letter(poly)) is not None:
+        return _of_letter(kernel, size, only)
     if len(words := poly.by_word()) == 1 and UNIT not in words.values():
         [(word, factor)] = words.items()
         return ring.times(power(ring, factor, ring.size(size)), again(letters(*word)))

@@ -8,6 +8,7 @@ from derive.judge.proof import matrices, scalars
 from derive.judge.proof.determinants import LARGEST_EXPLICIT, determinant, product
 from derive.judge.proof.kernel import Kernel
 from derive.judge.proof.polynomials import UNIT, Atom, OutOfReach, Poly, constant, ratio, single, total
+from derive.judge.proof.ring import Ring
 from derive.terms import (
     ONE,
     SCALAR,
@@ -208,10 +209,10 @@ def _block(expand: Expansion, term: Term, width: Term, *cells: Term) -> Poly:
 
 def _indexed(expand: Expansion, term: Term, body: Term, index: Term, low: Term, high: Term) -> Poly:
     is_sum = head(term) == "sum"
-    if low.is_Integer and high.is_Integer and 0 <= high - low < LONGEST_UNROLLED:
-        if expand.explicit or low is not ONE or high is ONE or index in _used_as_number(body, index):
-            parts = [expand(substitute(body, {index: number(k)})) for k in range(int(low), int(high) + 1)]
-            return total(parts) if is_sum else expand.ring.times(*parts)
+    short = low.is_Integer and high.is_Integer and 0 <= high - low < LONGEST_UNROLLED
+    if short and (expand.explicit or low is not ONE or high is ONE or _is_counted(body, index)):
+        parts = [expand(substitute(body, {index: number(k)})) for k in range(int(low), int(high) + 1)]
+        return total(parts) if is_sum else expand.ring.times(*parts)
     if low is not ONE or any(symbol in expand.bound for symbol in free_symbols(high)):
         raise OutOfReach
     inner, letter = expand.under(index, high)
@@ -220,9 +221,10 @@ def _indexed(expand: Expansion, term: Term, body: Term, index: Term, low: Term, 
     return product(expand.ring, letter, inner.reduced(body))
 
 
-def _used_as_number(term: Term, index: Term) -> list[Term]:
+def _is_counted(term: Term, index: Term) -> bool:
+    """Whether an index is used as a number, and not only as a position."""
     operands = args(term)[:1] if head(term) in ("entry", "row", "column", "member") else args(term)
-    return [term] if term == index else [found for part in operands for found in _used_as_number(part, index)]
+    return term == index or any(_is_counted(operand, index) for operand in operands)
 
 
 def _member(expand: Expansion, term: Term, family: Term, index: Term) -> Poly:
@@ -253,7 +255,7 @@ def _each(function: Callable[..., Poly]) -> Callable[..., Poly]:
     return lambda expand, term, x: expand.entrywise(partial(function, expand.ring), x)
 
 
-def _step(ring: scalars.Ring, poly: Poly) -> Poly:
+def _step(ring: Ring, poly: Poly) -> Poly:
     atom = ring.atom("step", poly, properties=["nonnegative"], rebuild=partial(_step, ring))
     atom.carry = (2, single(atom))
     return single(atom)

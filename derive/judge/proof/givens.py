@@ -1,14 +1,14 @@
 """What a proof may assume: hypotheses, the domains of models, and properties of whole terms."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from derive.judge.proof import moments
 from derive.judge.proof.expansion import Expansion
 from derive.judge.proof.kernel import Kernel
-from derive.judge.proof.matrices import inverse
+from derive.judge.proof.matrices import inverse, pseudoinverse
 from derive.judge.proof.order import Bound, Order
-from derive.judge.proof.polynomials import OutOfReach, Poly
+from derive.judge.proof.polynomials import OutOfReach, Poly, letters
 from derive.judge.proof.scalars import learn_nonnegative, learn_nonzero
 from derive.terms import (
     DISTRIBUTIONS,
@@ -31,7 +31,7 @@ from derive.terms import (
 from derive.terms.calculus import differentiate
 
 # The claim behind each property of a whole term.
-_CLAIMS = {
+_CLAIMS: dict[str, Callable[[Term], Term]] = {
     "symmetric": lambda term: eq(term, transpose(term)),
     "identity": lambda term: eq(term, identity(shape(term)[0])),
     "all ones": lambda term: eq(term, ones(shape(term))),
@@ -103,6 +103,7 @@ class Setting:
             if name == "eq":
                 self.kernel.assume(poly, size, "the hypotheses")
                 self.kernel.assume(self.ring.retabulated(poly, size), size, "the hypotheses")
+                self._cancel_transposes(poly)
                 for index in expand.bound.values() if size == SCALAR else ():
                     self.kernel.assume(self.ring.tabulate(poly, index, None), index.shape, "the hypotheses")
             elif name in ("ge", "gt") or size == SCALAR:
@@ -110,6 +111,12 @@ class Setting:
                 self._assume_sign(self.kernel.reduced(entry, SCALAR), name in ("gt", "succ"))
             else:
                 self._assume_semidefinite(poly, size[0], name == "succ")
+
+    def _cancel_transposes(self, poly: Poly) -> None:
+        """X^T X a = 0 gives X a = 0, by way of X's pseudoinverse."""
+        for _, word in poly if self.kernel.thorough else ():
+            if len(word) > 1 and word[0] == word[1].T:
+                pseudoinverse(self.kernel, word[1].shape, letters(word[1]))
 
     def _assume_sign(self, poly: Poly, strict: bool) -> None:
         self.order.given.append(Bound(poly, ONE, strict))

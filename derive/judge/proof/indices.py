@@ -300,7 +300,7 @@ class IndexedRing(Ring):
     def _sum_out(self, index: Atom, scalars: Scalars) -> Poly:
         ends, loops = _ends(index, scalars)[:2], sorted(_between(scalars, index, index))[:1]
         if loops and not any(_has_index(word) for word, _ in ends):
-            chosen, before, after = loops, (), loops[0][0]
+            chosen, before, after = loops, Word(), loops[0][0]
         else:
             [(_, ones)] = self.ones(index.shape[0])
             first, second, *_ = [word for word, _ in ends] + [ones, ones]

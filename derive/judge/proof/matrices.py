@@ -44,6 +44,12 @@ def is_square(letter: Atom) -> bool:
     return bool(letter.shape[0] == letter.shape[1])
 
 
+def only_letter(poly: Poly) -> Atom | None:
+    """The letter that is the whole of a polynomial, if one is."""
+    word = next(iter(poly))[1] if len(poly) == 1 else ()
+    return word[0] if len(word) == 1 and poly == letters(*word) else None
+
+
 def part_of(letter: Atom) -> Poly:
     """The matrix whose inverse, pseudoinverse or root a letter is."""
     return letter.parts[0].T if letter.flipped else letter.parts[0]
@@ -145,14 +151,14 @@ def inverse(kernel: Kernel, size: Term, poly: Poly) -> Poly:
         return ring.diagonal(diagonal[0], reciprocal(ring, diagonal[1]))
     for side in poly, poly.T:
         if (start := common_start(side)) and is_square(start[0]) and start[1] != UNIT:
-            result = ring.times(again(start[1]), again(letters(start[0])))
-            return result if side is poly else result.T
-    if start := common_start(poly) if len(poly) == 1 and len(word) == 1 else None:
-        start[0].properties.add("invertible")
-        if orthonormal(start[0]):
+            product = ring.times(again(start[1]), again(letters(start[0])))
+            return product if side is poly else product.T
+    if (only := only_letter(poly)) is not None:
+        only.properties.add("invertible")
+        if orthonormal(only):
             return poly.T
-        if start[0].kind == "inverse":
-            return part_of(start[0])
+        if only.kind == "inverse":
+            return part_of(only)
     learn_nonzero(ring, monomial(content(poly)))
     if result := _rotated(kernel, poly, size, again) or _sherman_morrison(kernel, size, poly):
         return result
@@ -277,9 +283,9 @@ def _root(kernel: Kernel, size: Term, degree: int, poly: Poly) -> Poly:
     scale, rest = normalised(ring, poly)
     if scale != UNIT and never_zero(ring, scale) and positive(ring, scale):
         return ring.times(raised(ring, scale, share), again(rest))
+    if (only := only_letter(poly)) is not None and only.kind == "inverse":
+        return inverse(kernel, size, again(part_of(only)))
     word = next(iter(poly))[1]
-    if poly == letters(*word) and len(word) == 1 and word[0].kind == "inverse":
-        return inverse(kernel, size, again(part_of(word[0])))
     piece = word[: len(word) // degree]
     if poly == letters(*piece * degree) and semidefinite_word(piece):
         return letters(*piece)

@@ -90,7 +90,9 @@ def minimises(
     if not all(holds(claim, context, substitute(f, {x: value})) for claim in feasible):
         return False
     # x -> 1 / x maps a cone onto itself, and a variance is convex only that way round.
-    forms = [(value, f)] + [(inverse(value), substitute(f, {x: inverse(x)}))] * (cone and not constraints)
+    forms = [(value, f)]
+    if cone and not constraints:
+        forms.append((inverse(value), substitute(f, {x: inverse(x)})))
     return any(_Problem(holds, context, g, x).is_solved_by(point, constraints, only) for point, g in forms)
 
 

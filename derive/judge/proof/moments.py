@@ -4,7 +4,7 @@ For a quadratic g and a covariance Σ_j a_j b_j^T, E g(z) = g(μ) + ½ Σ_j g''(
 moments follow by repeating that. A model's variable is averaged before those that its law mentions.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from math import factorial
 from typing import NamedTuple
@@ -81,7 +81,7 @@ class Averages:
 
     def _parents(self, symbol: Term) -> set[Term]:
         """The random symbols on which its law depends, directly or not."""
-        found, waiting = set(), [symbol]
+        found, waiting = set[Term](), [symbol]
         while waiting:
             if model := self.models.get(waiting.pop()):
                 new = {*free_symbols(self.context.unfold(model.distribution))} & {
@@ -173,7 +173,7 @@ class Averages:
 
     def _taylor(self, poly: Poly, size: Shape, atom: Atom, pairs: int) -> Poly:
         symbol, markers = self.symbols[atom], self._markers(2 * pairs)
-        avoid, indices = {*poly.free, *self.expand.bound.values()}, []
+        avoid, indices = {*poly.free, *self.expand.bound.values()}, list[Atom]()
         point = self._mean(symbol, avoid)
         for first, second in zip(markers[::2], markers[1::2]):
             spread = self._spread(symbol, avoid.union(indices))
@@ -217,11 +217,17 @@ class Averages:
             return self._opaque(size[::-1], poly.T).T
         properties = ["symmetric"] * (poly == poly.T)
         rebuild = partial(self.mean, size=size)
-        return single(
-            self.ring.atom(
-                "mean", poly, shape=size, properties=properties, rebuild=rebuild, bound=self.symbols
-            )
-        )
+        atom = self.ring.atom("mean", poly, shape=size, properties=properties, rebuild=rebuild)
+        # It is not random, and it depends on whatever the laws do.
+        laws = [model.distribution for model in self.models.values()]
+        laws += [
+            law for z in self.context.random.values() for law in (z.mean, z.covariance) if law is not None
+        ]
+        named = [
+            self.expand.leaf(each).free for law in laws for each in free_symbols(self.context.unfold(law))
+        ]
+        atom.free = atom.T.free = atom.free.union(*named).difference(self.symbols)
+        return single(atom)
 
     def is_gaussian(self, poly: Poly) -> bool:
         """Whether it is affine in independent Gaussians."""
@@ -239,7 +245,7 @@ def _covariance(expand: Expansion, term: Term, x: Term, y: Term) -> Poly:
     return mean(expand.ring.times(left, right.T), shape(term)) - of_means
 
 
-RULES = {
+RULES: dict[str, Callable[..., Poly]] = {
     "expectation": lambda expand, term, x: Averages(expand).mean(expand.reduced(x), shape(x)),
     "covariance": _covariance,
 }

@@ -6,8 +6,9 @@ from derive.judge.proof.claims import moving, multiple_of, varying_part
 from derive.judge.proof.givens import Setting
 from derive.judge.proof.order import Bound
 from derive.judge.proof.polynomials import Atom, Poly, monomial, split
+from derive.judge.proof.ring import Ring
 from derive.judge.proof.scalars import exp, factored, log_magnitude
-from derive.judge.proof.signs import atom_sign, positive
+from derive.judge.proof.signs import all_nonzero, monomial_sign
 from derive.terms import ONE, SCALAR, Term, head, neg
 
 OPTIMISERS = ("argmin", "argmax")
@@ -17,22 +18,18 @@ def objective(optimiser: Term) -> Term:
     return optimiser.args[0] if head(optimiser) == "argmin" else neg(optimiser.args[0])
 
 
-def _rankings(setting: Setting, poly: Poly, variables: set[Atom]) -> Iterator[Poly]:
-    """Increasing functions of an objective."""
-    ring, poly = setting.ring, varying_part(poly, variables)
-    if not poly:
+def _rankings(ring: Ring, poly: Poly, variables: set[Atom], depth: int = 3) -> Iterator[Poly]:
+    """Increasing functions of an objective: without constants, and through logarithms and exponentials."""
+    if not (depth and (poly := varying_part(poly, variables))):
         return
     yield poly
     coefficient, scalars = factored(ring, poly)
     fixed, varying = split(scalars, variables)
-    for side in 1, -1:
-        if positive(ring, monomial(fixed, (), side * coefficient)) and all(
-            atom_sign(a) == 1 for a, _ in varying
-        ):
-            yield varying_part(log_magnitude(ring, monomial(varying)), variables).scaled(side)
-        elif len(varying) == 1 and varying[0][1] == 1 and varying[0][0].kind == "log":
-            if positive(ring, monomial(fixed, (), side * coefficient)):
-                yield varying_part(exp(ring, monomial(varying)), variables).scaled(side)
+    side = monomial_sign(fixed, coefficient) * all_nonzero(ring, fixed)
+    if side and [(atom.kind, exponent) for atom, exponent in varying] == [("log", 1)]:
+        yield from _rankings(ring, exp(ring, monomial(varying)).scaled(side), variables, depth - 1)
+    elif side and all(monomial_sign((pair,), 1) == 1 for pair in varying):
+        yield from _rankings(ring, log_magnitude(ring, monomial(varying)).scaled(side), variables, depth - 1)
 
 
 def same_optimisers(setting: Setting, left: Term, right: Term) -> bool:
@@ -40,8 +37,8 @@ def same_optimisers(setting: Setting, left: Term, right: Term) -> bool:
         return False
     polys = [setting.kernel.simplified(setting.expand(objective(side)), SCALAR) for side in (left, right)]
     variables = moving(setting, left.args[1:2], *polys)
-    for first in _rankings(setting, polys[0], variables):
-        for second in _rankings(setting, polys[1], variables):
+    for first in _rankings(setting.ring, polys[0], variables):
+        for second in _rankings(setting.ring, polys[1], variables):
             found = multiple_of(setting, first, second, SCALAR, variables)
             if found and setting.order.holds(Bound(setting.ring.times(*found), ONE, strict=True)):
                 return True

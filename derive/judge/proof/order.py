@@ -7,6 +7,7 @@ from derive.judge.proof.indices import word_of
 from derive.judge.proof.kernel import Kernel
 from derive.judge.proof.matrices import common_start, diagonal_entry, inverse, known_invertible, pseudoinverse
 from derive.judge.proof.polynomials import (
+    UNIT,
     Poly,
     Word,
     flip,
@@ -69,8 +70,10 @@ class Order:
         for known, size, strict in self.given:
             known = self.kernel.simplified(known, (size, size))
             # The multiple to take away is one that cancels the term least sure to be positive.
-            lead = min(known, key=lambda term: semidefinite(Poly({term: known[term]})), default=None)
-            for (scalars, word), value in bound.poly.items() if size == bound.size and lead else ():
+            if not known or size != bound.size:
+                continue
+            lead = min(known, key=lambda term: semidefinite(Poly({term: known[term]})))
+            for (scalars, word), value in bound.poly.items():
                 quotient, share = merged(scalars, lead[0], -1), ratio(value, known[lead])
                 divides = all(k > 0 or nonzero(self.ring, atom) for atom, k in quotient) and word == lead[1]
                 if divides and monomial_sign(quotient, share) == 1 and {*dict(lead[0])} <= {*dict(scalars)}:
@@ -98,9 +101,10 @@ class Order:
         poly, size, strict = bound
         if diagonal := diagonal_entry(self.ring, poly, size):
             yield [Bound(diagonal[1], ONE, strict)]
-        if (start := common_start(poly)) and (end := common_start(start[1].T)) and start[0] == end[0]:
-            if not strict or independent_columns(self.ring, start[0].T):
-                yield [Bound(end[1], start[0].shape[1], strict)]
+        start = common_start(poly)
+        end = start and common_start(start[1].T)
+        if start and end and start[0] == end[0] and (not strict or independent_columns(self.ring, end[0].T)):
+            yield [Bound(end[1], start[0].shape[1], strict)]
         if strict:
             if known_invertible(self.kernel, poly):
                 yield [Bound(poly, size)]
@@ -111,12 +115,10 @@ class Order:
         poly, size, strict = bound
         if strict:
             return
-        for word, factor in poly.by_word().items():
+        for word, factor in {(): UNIT, **poly.by_word()}.items():
             if sign(factor) == 1 and definite_word(self.ring, word):
-                metric = inverse(self.kernel, size, letters(*word))
-                if self.kernel.vanishes(
-                    self.ring.times(poly, metric, poly) - self.ring.times(factor, poly), (size, size)
-                ):
+                square = self.ring.times(poly, inverse(self.kernel, size, letters(*word)), poly)
+                if self.kernel.vanishes(square - self.ring.times(factor, poly), (size, size)):
                     yield []
         yield [Bound(self.ring.times((probe := self._probe(poly, size)).T, poly, probe), ONE)]
 

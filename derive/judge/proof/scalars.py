@@ -110,7 +110,7 @@ def reciprocal(ring: Ring, poly: Poly) -> Poly:
 
 
 def raised(ring: Ring, poly: Poly, exponent: Number) -> Poly:
-    if abs(exponent) > LARGEST_EXPONENT:
+    if not -LARGEST_EXPONENT <= exponent <= LARGEST_EXPONENT:
         raise OutOfReach
     if exponent == 0 or (is_count(exponent) and len(poly) != 1):
         return ring.times(*[poly] * int(exponent))
@@ -139,7 +139,7 @@ def magnitude(ring: Ring, poly: Poly, exponent: Number = 1) -> Poly:
     """|poly| to a power."""
     if not poly and exponent > 0:
         return poly
-    if abs(exponent) > LARGEST_EXPONENT:
+    if not -LARGEST_EXPONENT <= exponent <= LARGEST_EXPONENT:
         raise OutOfReach
     coefficient, scalars = factored(ring, poly)
     result = merged((), _primes(ring, coefficient), exponent)
@@ -211,6 +211,8 @@ def power(ring: Ring, base: Poly, exponent: Poly) -> Poly:
     ring.exp_may_vanish |= not all_nonzero(ring, scalars)
     size = exp(ring, ring.times(varying, log_magnitude(ring, base)))
     if not is_integer(exponent):
+        if monomial_sign(scalars, coefficient) < 0:
+            raise OutOfReach
         learn_nonnegative(ring, base)
         return ring.times(size, magnitude(ring, base, fixed))
     signed = [single(atom) for atom, k in scalars if k % 2 and atom_sign(atom) != 1]
