@@ -1,6 +1,6 @@
 """The goals `gradient`, `jacobian` and `hessian`."""
 
-from derive.engine.algebra import expand_line, folded, tidy
+from derive.engine.algebra import expand_line, tidy
 from derive.engine.chain import Chain
 from derive.engine.layers import Layers
 from derive.engine.monomials import monomial, size, transposed
@@ -92,7 +92,7 @@ def hessian_lines(chain: Chain, f: Term, x: Term, slope: Term) -> Term:
     variable, question = Variable(x, chain.context), make("hessian", f, x)
     if x.is_Matrix and not variable.is_affine(slope) and _needs_no_shortcut(question, variable):
         return _by_layers(chain, question, slope, variable)
-    second = _polished(differentiate(make("jacobian", slope, x), variable.context), variable.context)
+    second = _in_one_step(make("jacobian", slope, x), f, variable)
     chain.start(second, "differentiate the gradient" if x.is_Matrix else "differentiate again", left=question)
     return second
 
@@ -125,9 +125,7 @@ def _derivative_lines(chain: Chain, operator: str, f: Term, x: Term, form: Term 
         part = make(head(x), _derivative_lines(chain, operator, f, variable.symbol), *x.args[1:])
         chain.start(tidy(part, chain.context), f"take {_PARTS[head(x)]} of the gradient", left=question)
     elif not _needs_no_shortcut(question, variable):
-        chain.start(
-            _polished(differentiate(question, chain.context), chain.context), "the chain rule", question
-        )
+        chain.start(_in_one_step(question, f, variable), "the chain rule", question)
     elif (
         x.is_Matrix
         and not f.is_Matrix
@@ -135,7 +133,7 @@ def _derivative_lines(chain: Chain, operator: str, f: Term, x: Term, form: Term 
     ):
         chain.start(*lines[0], left=question)
         chain.follow(lines[1:])
-        _collect(chain, variable)
+        _collect(chain, question, variable)
     else:
         f = named(chain, f) if x.is_Matrix else f
         _by_layers(chain, make(operator, f, x), f, Variable(x, chain.context))
@@ -160,7 +158,7 @@ def _by_layers(chain: Chain, question: Term, f: Term, x: Variable) -> Term:
         chain.follow(lines[1:])
         if head(question) == "jacobian" and shape(chain.line) != shape(question):
             chain.start(tidy(transposed(chain.line), x.context), "a row for each output", left=question)
-        return _collect(chain, x)
+        return _collect(chain, question, x)
     shown = make("gradient", *question.args) if head(question) == "hessian" else f
     chain.start(*lines[0], left=layers.node(shown))
     chain.follow(lines[1:])
@@ -168,7 +166,7 @@ def _by_layers(chain: Chain, question: Term, f: Term, x: Variable) -> Term:
     if head(question) != "gradient":
         slope = simplest_slope(linear.jacobian(chain.line), x.context)
         chain.start(slope, f"read off the matrix that multiplies ${dx}$", left=question)
-        return _collect(chain, x)
+        return _collect(chain, question, x)
     slope = simplest_slope(linear.gradient(chain.line), x.context)
     if ONE in shape(x.term):
         reason = rf"$df = g^\top {dx}$ gives $\nabla_{{{name}}} f = g$"
@@ -178,19 +176,20 @@ def _by_layers(chain: Chain, question: Term, f: Term, x: Variable) -> Term:
         if collected != tidy_slope(chain.line, x.context):
             chain.equal(collected, f"cycle and transpose under the trace, to bring ${dx}$ to the right")
     chain.start(slope, reason, left=question)
-    return _collect(chain, x)
+    return _collect(chain, question, x)
 
 
-def _collect(chain: Chain, x: Variable) -> Term:
+def _collect(chain: Chain, question: Term, x: Variable) -> Term:
     """Write the last line as a textbook prints it."""
     if size(simpler := simplest_slope(chain.line, x.context)) < size(chain.line) - 1:
         chain.equal(simpler, "collect and factor")
     if (matrices := rewritten(chain.line, ROWS_TO_MATRICES, x.context)) != chain.line:
         chain.equal(simplest_slope(matrices, x.context), "write the sum with matrices")
-    chain.equal(folded(chain.line, x.context), "use the definitions")
+    chain.equal(x.named_parts(chain.line, question.args[0]), "use the definitions")
     return chain.line
 
 
-def _polished(term: Term, context: Context) -> Term:
-    matrices = rewritten(simplest_slope(term, context), ROWS_TO_MATRICES, context)
-    return folded(simplest_slope(matrices, context), context)
+def _in_one_step(derivative: Term, f: Term, x: Variable) -> Term:
+    formula = simplest_slope(differentiate(derivative, x.context), x.context)
+    matrices = rewritten(formula, ROWS_TO_MATRICES, x.context)
+    return x.named_parts(formula if matrices == formula else simplest_slope(matrices, x.context), f)

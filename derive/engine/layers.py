@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from derive.engine.algebra import folded
 from derive.engine.slopes import replaced, simplest_slope, tidy_slope
 from derive.engine.termwise import listed
 from derive.engine.variable import Variable
@@ -64,7 +63,8 @@ class Layers:
         if not all(self._is_name(node.args[0]) for node in pending):
             return line
         context, leaves = self.x.context, [*pending, self.dx]
-        slopes = [folded(simplest_slope(Linear(leaf).gradient(line), context), context) for leaf in leaves]
+        slopes = [simplest_slope(Linear(leaf).gradient(line), context) for leaf in leaves]
+        slopes = [self.x.named_parts(slope, self._start) for slope in slopes]
         return add(*map(inner, slopes, leaves))
 
     def _opened(self, f: Term) -> Term:

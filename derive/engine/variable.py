@@ -1,5 +1,6 @@
 """The variable of a derivative, and how terms depend on it."""
 
+from derive.engine.algebra import folded
 from derive.errors import DeriveError
 from derive.terms import DERIVATIVES, Context, Term, args, density, depends_on, free_symbols, head, substitute
 from derive.terms.calculus import differentiate
@@ -30,6 +31,8 @@ class Variable:
     def is_linear_step(self, term: Term) -> bool:
         """Whether the outermost operation is linear in the operands that move."""
         name = head(term)
+        if name == "trace" and head(term.args[0]) == "pow":
+            return False  # the pair has a rule of its own
         return sum(map(self.moves, args(term))) == 1 if name in ("mul", "hadamard") else name in _LINEAR
 
     def is_affine(self, term: Term) -> bool:
@@ -37,6 +40,14 @@ class Variable:
         if term == self.term or not self.moves(term):
             return True
         return self.is_linear_step(term) and all(map(self.is_affine, args(term)))
+
+    def named_parts(self, term: Term, function: Term) -> Term:
+        """A derivative with defined symbols put back in it, except for the name of the function itself."""
+        context = self.context
+        if function in context.definitions:
+            context = context.copy()
+            del context.definitions[function]
+        return folded(term, context) if context.definitions else term
 
     def meaning(self, term: Term) -> Term | None:
         """What a defined symbol or function, a density or an inner derivative stands for."""

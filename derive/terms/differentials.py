@@ -149,6 +149,14 @@ RULES: dict[str, Rule] = {
     "pow": Rule(r"(u^p)' = p\,u^{p-1}", _power),
     "varying exponent": Rule(r"d(u^v) = v\,u^{v-1}\,du + u^v \log u\,dv", _power),
     "matrix power": Rule(r"d(U^k) = \sum_r U^{r-1}\,dU\,U^{k-r}", _matrix_power),
+    "trace of matrix power": Rule(
+        r"d \operatorname{tr} U^k = k \operatorname{tr}(U^{k-1}\,dU)",
+        lambda d, t, p: mul(p.args[1], trace(mul(power(p.args[0], _less_one(p.args[1])), d(p.args[0])))),
+    ),
+    "det of matrix power": Rule(
+        r"d \det U^k = k \det U^k \operatorname{tr}(U^{-1}\,dU)",
+        lambda d, t, p: mul(p.args[1], t, trace(mul(inverse(p.args[0]), d(p.args[0])))),
+    ),
     "transpose": Rule(r"d(U^\top) = (dU)^\top", lambda d, t, u: transpose(d(u))),
     "inverse": Rule(r"d(U^{-1}) = -U^{-1}\,dU\,U^{-1}", lambda d, t, u: neg(mul(t, d(u), t))),
     "pinv": Rule(r"d(U^+) = -U^+\,dU\,U^+ + \dots", _pseudoinverse),
@@ -219,9 +227,7 @@ RULES: dict[str, Rule] = {
     ),
 }
 # After the first, the operands of these count or choose, and nothing is differentiated in them.
-_INDEXED = frozenset(
-    {"entry", "row", "column", "member", "sum", "product", "norm", "polygamma", "matrix power"}
-)
+_INDEXED = frozenset({"entry", "row", "column", "member", "sum", "product", "norm", "polygamma"})
 
 
 def rule_for(term: Term, moves: Callable[[Term], bool], context: Context) -> Rule | None:
@@ -233,8 +239,8 @@ def rule_for(term: Term, moves: Callable[[Term], bool], context: Context) -> Rul
 def _row_name(term: Term, moves: Callable[[Term], bool], context: Context) -> str:
     name, operands = head(term), args(term)
     if name == "pow" and term.is_Matrix:
-        counts = has("integer", operands[1], context) and has("nonnegative", operands[1], context)
-        return "matrix power" if operands[1].is_Integer or counts else ""
+        counts = has("integer", operands[1], context) and has("positive", operands[1], context)
+        return "matrix power" if (operands[1].is_Integer or counts) and not moves(operands[1]) else ""
     if name in ("pow", "entrywise_pow"):
         if operands[1] == TWO and head(operands[0]) == "norm" and operands[0].args[1] == TWO:
             return "squared norm"
@@ -243,5 +249,8 @@ def _row_name(term: Term, moves: Callable[[Term], bool], context: Context) -> st
         return (
             "" if head(operands[1]) == "infinity" else {ONE: "1-norm", TWO: "2-norm"}.get(operands[1], name)
         )
-    composite = f"{name} of {head(operands[0])}" if operands else ""
+    if not operands:
+        return name
+    inside = _row_name(operands[0], moves, context) if name in ("trace", "det") else head(operands[0])
+    composite = f"{name} of {inside}"
     return composite if composite in RULES else name

@@ -3,6 +3,9 @@
 import pytest
 
 import derive
+from derive.judge import judge
+from derive.reader import read
+from derive.terms import eq, shape
 
 GIVEN = [
     *(f"{name}: n x n" for name in "XABCD"),
@@ -86,6 +89,7 @@ IDENTITIES = {
             ("(A X B + C) (A X B + C)^T", "2 A^T (A X B + C) B^T"),
             ("X^4", "4 (X^3)^T"),
             ("X^k", "k (X^{k - 1})^T"),
+            ("A X^k", r"\sum_{r=1}^k (X^{k - r} A X^{r - 1})^T"),
             ("A X^3", "(A X^2 + X A X + X^2 A)^T"),
             (
                 "B^T X^T C X X^T C X B",
@@ -144,4 +148,7 @@ FIRST_ORDER = [(derive.gradient, *row) for rows in IDENTITIES.values() for row i
 def test_an_identity_is_derived_and_proved(goal, f, x, expected):
     derivation = goal(f, x, GIVEN)
     assert {step.verdict.status for step in derivation.steps} == {"proved"}
-    assert derive.check(f"{derive.latex(derivation.result)} = {expected}", GIVEN).holds
+    assert judge(
+        eq(derivation.result, read(expected, derivation.context, like=shape(derivation.result))),
+        derivation.context,
+    )

@@ -59,6 +59,7 @@ SAMPLES = [
     *(make("entry", u, i) for u in (v, transpose(v))),
     *(make("log", make(name, u)) for name, u in (("det", M), ("sigmoid", v), ("softmax", v))),
     *(make(name, M, i) for name in ("row", "column")),
+    *(make(name, power(M, p)) for name in ("trace", "det") for p in (-2, k)),
     make("entry", M, i, j),
     make("polygamma", v, ONE),
     make("pinv", mul(X, M)),
