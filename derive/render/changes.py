@@ -9,11 +9,16 @@ from derive.terms.printer import SUM, Notation, Piece, Printer
 
 # Marks stay in a formula as these two characters until a writer turns them into colour.
 START, END = "\x02", "\x03"
+Place = tuple[Term | None, Term]  # a part, after the node that holds it
 
 
 def marked(before: Term | None, after: Term, notation: Notation) -> str:
     """The LaTeX of `after`, with marks round the parts that `before` did not have."""
-    places = set() if before is None else set(_changes(before, after))
+    places: set[Place] = set()
+    if before is not None and before != after:
+        # A sum or a product is marked part by part, so that its line can still be broken.
+        by_parts = head(after) in ("add", "mul") or _is_edit(before, after) or before in args(after)
+        places = set(_changes(before, after)) if by_parts else {(None, after)}
     return _Marker(after, notation, places).show(after).text
 
 
@@ -24,8 +29,7 @@ def coloured(formula: str, command: str = "") -> str:
     )
 
 
-def _changes(before: Term, after: Term) -> Iterator[tuple[Term, Term]]:
-    """Each changed operand, with the node that holds it."""
+def _changes(before: Term, after: Term) -> Iterator[Place]:
     old, new = args(before) if head(before) == head(after) else (before,), args(after)
     for action, start, end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes():
         gone, come = old[start:end], new[new_start:new_end]
@@ -46,13 +50,13 @@ def _is_edit(old: Term, new: Term) -> bool:
 
 
 class _Marker(Printer):
-    def __init__(self, whole: Term, notation: Notation, places: set[tuple[Term, Term]]) -> None:
+    def __init__(self, whole: Term, notation: Notation, places: set[Place]) -> None:
         super().__init__(whole, notation)
         self.places = places
 
     def show(self, term: Term) -> Piece:
         piece = super().show(term)
-        if not self.path or (self.path[-1], term) not in self.places:
+        if (self.path[-1] if self.path else None, term) not in self.places:
             return piece
         # A product's sign stays outside, where the sum that holds it can see it.
         sign = "-" if piece.text.startswith("-") and piece.level > SUM else ""

@@ -116,9 +116,8 @@ def _lines(lines: Sequence[Line], document: Document, kind: str, resumes: bool =
             reason = inline_html(phrase(line.reason), document)
             if line.substeps:
                 reason += ' <button aria-expanded="false">details</button>'
-            inner = f'<div class="substeps" hidden>{_lines(line.substeps, document, "substep")}</div>' * bool(
-                line.substeps
-            )
+            inner = _lines(line.substeps, document, "substep")
+            inner = inner and f'<div class="substeps" hidden>{inner}</div>'
             classes = kind + " resumed" * (resumes and line is lines[0])
             aside = f'<div class="reason" style="grid-row:1/{len(rows) + 1}">{reason}</div>'
             parts.append(f'<div class="{classes}">{aside}{cells}{inner}</div>')

@@ -20,7 +20,9 @@ from derive.render.steps_markdown import displays, phrase
 
 # Pandoc drops colour from equations, so marks pass through it as these letters, and become colour after.
 _OPEN, _CLOSE = "\ue000", "\ue001"
-_COLOUR = '<a:rPr><a:solidFill><a:srgbClr val="C8410B"/></a:solidFill></a:rPr>'
+_COLOUR = '<a:rPr><a:solidFill><a:srgbClr val="C8410B"/></a:solidFill>{}</a:rPr>'.format(
+    '<a:latin typeface="Cambria Math"/>'
+)
 _SIZES = {b"3300": b"2400", **dict.fromkeys([b"2400", b"2100", b"1800", b"1500"], b"1300")}  # 1/100 point
 _RUN = re.compile(r"<m:r>(<m:rPr>(?:(?!</m:rPr>).)*</m:rPr>)?(<m:t>([^<]*)</m:t>)</m:r>")
 

@@ -86,6 +86,7 @@ def _raw_name(name: str) -> str:
 def spelt(formula: str) -> str:
     """A LaTeX formula as it would be typed: `\\frac{1}{2} X^\\top` is `(1/2) X^T`."""
     tight = re.sub(r"(?<=\\l[Vv]ert) | (?=\\r[Vv]ert)|(?<=\\partial) ", "{}", formula)
+    tight = tight.replace(r"\left.", "(").replace(r"\right|_", ")|_")
     return _joined(list(_pieces(iter(TOKEN.findall(tight)))))
 
 
@@ -116,9 +117,11 @@ def _piece(token: str, tokens: Iterator[str]) -> str:
     if token in ("^", "_"):
         text = _argument(tokens)
         bare = r"-?(\w|\d+)|[+*]" if token == "^" else r"\w+"
-        return token + (text if re.fullmatch(bare, text) else f"({text})" if token == "^" else f"{{{text}}}")
+        enclosed = f"({text})" if token == "^" and "⊙" not in text else f"{{{text}}}"
+        return token + (text if re.fullmatch(bare, text) else enclosed)
     if name in ("frac", "tfrac", "dfrac"):
-        return _Fraction("/".join(_as_unit(_argument(tokens)) for _ in range(2)))
+        quotient = "/".join(_as_unit(_argument(tokens)) for _ in range(2))
+        return quotient if quotient.startswith("∂/") else _Fraction(quotient)
     if name == "sqrt":
         return f"sqrt({_argument(tokens)})"
     if name in _ACCENTS:
@@ -127,8 +130,6 @@ def _piece(token: str, tokens: Iterator[str]) -> str:
         return _argument(tokens)
     if token == "&":
         return ","
-    if token == r"\left":
-        return _argument(tokens).replace(".", "")
     return token if name is None else _SIGNS.get(name, token)
 
 

@@ -1,0 +1,69 @@
+"""`derive build`: build worksheets, once or on every save."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from derive.cli.steps import Bold, Detail, Layout, Log, Transpose
+from derive.errors import DeriveError
+
+_FORMATS = "Formats, with commas between: tex, beamer, md, html, pdf, svg, png, pptx, py."
+
+
+def build(
+    worksheets: Annotated[list[Path] | None, typer.Argument(help="With none, the bundled lessons.")] = None,
+    to: Annotated[list[str] | None, typer.Option(help=_FORMATS, show_default="tex,py")] = None,
+    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("outputs"),
+    student: Annotated[
+        bool, typer.Option("--student", help="Leave solutions and chosen steps blank.")
+    ] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Build again on every save.")] = False,
+    transpose: Transpose = None,
+    bold: Bold = None,
+    log: Log = None,
+    layout: Layout = None,
+    detail: Detail = None,
+) -> None:
+    """Build worksheets into handouts, slides and solvers."""
+    from derive.worksheets import lessons
+    from derive.worksheets.build import build as build_all
+    from derive.worksheets.settings import chosen
+
+    paths = worksheets or lessons()
+    formats = list(dict.fromkeys(",".join(to or ["tex,py"]).lower().replace(",", " ").split()))
+    settings = chosen(transpose=transpose, bold=bold, log=log, layout=layout, detail=detail)
+
+    def once() -> list[Path]:
+        built = build_all(paths, formats, out, settings, student)
+        typer.echo(f"{built.summary()} to {out}")
+        return built.sources
+
+    if watch:
+        _watch(paths, once)
+    else:
+        once()
+
+
+def _watch(sources: list[Path], once: Callable[[], list[Path]]) -> None:
+    typer.echo("Watching for changes. Press Ctrl+C to stop.")
+    built_from: dict[Path, int | None] = {}
+    while True:
+        # Taken before the build, so that a save during it is not missed.
+        saved = {source: _saved(source) for source in sources}
+        if any(built_from.get(source, 0) != when for source, when in saved.items()):
+            try:
+                sources = once()
+            except DeriveError as error:
+                typer.echo(f"error: {error}", err=True)
+            built_from = {source: _saved(source) for source in sources} | saved
+        time.sleep(0.2)
+
+
+def _saved(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:  # some editors save by replacing the file
+        return None

@@ -1,0 +1,54 @@
+"""Goals, such as `map w` or `gradient F wrt w`: each is one of the Python calls."""
+
+import re
+from difflib import get_close_matches
+
+from derive import api
+from derive.errors import DeriveError
+from derive.terms import Context
+
+# Each verb, with its call and the form of what follows it.
+VERBS = {
+    "log-likelihood": ("log_likelihood", "w"),
+    "mle": ("mle", "w"),
+    "map": ("map_estimate", "w"),
+    "posterior": ("posterior", "w"),
+    "gradient": ("gradient", "F wrt w"),
+    "jacobian": ("jacobian", "F wrt w"),
+    "hessian": ("hessian", "F wrt w"),
+    "minimize": ("minimize", "F wrt w"),
+    "maximize": ("maximize", "F wrt w"),
+    "solve": ("solve", "EQUATION for w"),
+    "expand": ("expand", "F"),
+    "simplify": ("simplify", "F"),
+    "prove": ("prove", "CLAIM"),
+}
+_SPELLINGS = {"minimise": "minimize", "maximise": "maximize", "log_likelihood": "log-likelihood"}
+_SPELLINGS |= {"log likelihood": "log-likelihood", "map_estimate": "map"}
+# A word that a sign of declaration follows is a symbol's name, as in `map := ...`.
+_FIRST_WORD = re.compile(
+    r"(log likelihood|[a-z_-]+)(?:\s+(?![\s:=~>]|\\in\b|\\sim\b)(.*))?", re.IGNORECASE | re.DOTALL
+)
+
+
+def first_word(text: str) -> tuple[str, str]:
+    """The word that opens a goal or an instruction, if any, and the text after it."""
+    found = _FIRST_WORD.fullmatch(text.strip())
+    return (_SPELLINGS.get(found[1].lower(), found[1].lower()), found[2] or "") if found else ("", text)
+
+
+def run_goal(text: str, context: Context) -> api.Derivation:
+    verb, rest = first_word(text)
+    if verb not in VERBS:
+        close = get_close_matches(verb, VERBS, 1)
+        mend = f"did you mean `{close[0]}`?" if close else f"a goal starts with one of {', '.join(VERBS)}"
+        raise DeriveError(f"`{text.strip()}` is not a goal; {mend}")
+    call, form = VERBS[verb]
+    rest, *constraints = re.split(r"\s+(?:subject to|s\.t\.)\s+", rest, maxsplit=1, flags=re.IGNORECASE)
+    joint = form.split()[1:2]
+    operands = re.split(rf"\s+{joint[0]}\s+", rest, flags=re.IGNORECASE) if joint else [rest]
+    if not rest or len(operands) != len(joint) + 1 or (constraints and verb not in ("minimize", "maximize")):
+        raise DeriveError(f"write this goal as `{verb} {form}`")
+    options = {"subject_to": re.split(r"\s+and\s+", constraints[0])} if constraints else {}
+    derivation: api.Derivation = getattr(api, call)(*operands, context, **options)
+    return derivation

@@ -1,0 +1,91 @@
+"""A worksheet's solvers: their source, their algorithm boxes, and their cross-check against plain NumPy."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from derive.errors import DeriveError, located
+from derive.render.document import MADE_BY, Algorithm, Block
+from derive.render.prose import prose
+from derive.render.steps_markdown import escaped
+from derive.solvers import Comparison, Solver, compare, compile_solver, methods_for, module_text
+from derive.terms.printer import Notation
+from derive.worksheets.figures import figure
+from derive.worksheets.reading import Goal, Instruction, Worksheet
+
+_TITLES = {"auto": "automatic", "cholesky": "Cholesky", "qr": "QR", "svd": "SVD"}
+_ESTIMATES = ("mle", "map", "posterior", "minimize", "maximize", "solve")
+_EXPLANATION = "Relative difference from an independent NumPy computation:"
+
+
+class Numerics:
+    """Compares each result with NumPy once, however many outputs show the table."""
+
+    def __init__(self) -> None:
+        self._tables: dict[int, str] = {}
+
+    def blocks(self, goal: Goal, instruction: Instruction, notation: Notation) -> Iterator[Block]:
+        """What a `figure` or `algorithm` line asks for."""
+        if instruction.word == "figure":
+            drawn = figure(instruction.text, goal.derivation, notation)
+            yield replace(drawn, name=f"{goal.name}-{drawn.name}")
+            return
+        for method in instruction.text.lower().replace(",", " ").split() or ["auto"]:
+            lines = _solver(goal, method, "").algorithm_lines()
+            yield Algorithm("Algorithm" if method == "auto" else f"Algorithm by {_TITLES[method]}", lines)
+        if table := self._table(goal):
+            yield from prose(f"{_EXPLANATION}\n\n{table}")
+
+    def files(self, worksheets: Sequence[Worksheet]) -> dict[str, bytes]:
+        """One module for the whole build, as the kernels in it are long, and its cross-check."""
+        solvers, tables, alone = [], [], len(worksheets) == 1
+        for worksheet in worksheets:
+            prefix = "" if alone else worksheet.path.stem.lstrip("0123456789-_ ") + "-"
+            for goal in worksheet.goals:
+                solvers += (own := _solvers(goal, prefix))
+                with located(f"{worksheet.path}:{goal.line}"):
+                    if own and (table := self._table(goal)):
+                        tables.append(f"## {own[0].name}\n\n{table}")
+        if len({solver.name for solver in solvers}) < len(solvers):
+            raise DeriveError("two worksheets would give their solvers the same names; build them apart")
+        name = worksheets[0].path.stem if alone else "solvers"
+        made = {f"{name}.py": f"# {MADE_BY}\n{module_text(solvers)}"} if solvers else {}
+        if tables:
+            opening = [f"# Cross-check of {escaped(name)}.py", f"<!-- {MADE_BY} -->", _EXPLANATION]
+            made[f"{name}-cross-check.md"] = "\n\n".join([*opening, *tables]) + "\n"
+        return {path: text.encode() for path, text in made.items()}
+
+    def _table(self, goal: Goal) -> str:
+        if id(goal) not in self._tables:
+            self._tables[id(goal)] = _table(compare(goal.derivation.result, goal.derivation.context))
+        return self._tables[id(goal)]
+
+
+def _solver(goal: Goal, method: str, prefix: str) -> Solver:
+    name = re.sub(r"\W", "_", prefix + goal.name) + f"_{method}" * (method != "auto")
+    return compile_solver(goal.derivation.result, goal.derivation.context, method, name)
+
+
+def _solvers(goal: Goal, prefix: str) -> list[Solver]:
+    """None for a result with no value to compute, such as a claim or an unknown function's gradient."""
+    with suppress(DeriveError):
+        if goal.verb != "prove":
+            methods = methods_for(goal.derivation.result, goal.derivation.context)
+            return [
+                _solver(goal, method, prefix) for method in methods[: None if goal.verb in _ESTIMATES else 1]
+            ]
+    return []
+
+
+def _table(comparisons: list[Comparison]) -> str:
+    for found in comparisons:
+        if not found.agrees:
+            gap = f"differs from NumPy by {found.difference:.0e} on {found.data} data"
+            raise DeriveError(f"the {_TITLES[found.method]} solver {gap}")
+    cells = {(found.method, found.data): f"{found.difference:.0e}" for found in comparisons}
+    columns = list(dict.fromkeys(data for _, data in cells))
+    rows = [["method", *columns], ["---", *["--:"] * len(columns)]]
+    for method in dict.fromkeys(method for method, _ in cells):
+        rows.append([_TITLES[method], *(cells.get((method, data), "n/a") for data in columns)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows) if cells else ""

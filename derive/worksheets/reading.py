@@ -1,0 +1,179 @@
+"""Reading a worksheet, and working out each of its goals."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+
+from markdown_it.tree import SyntaxTreeNode
+
+from derive.api import Derivation
+from derive.errors import DeriveError, located
+from derive.files import read_text
+from derive.reader import declare
+from derive.render.prose import Prose, prose
+from derive.terms import Context
+from derive.terms.printer import Notation, latex
+from derive.worksheets.goals import VERBS, first_word, run_goal
+from derive.worksheets.settings import DEFAULTS, front_matter
+
+OPTIONS = ("show steps", "up to a constant", "row", "column")
+_QUESTION = re.compile(r"question\s+([^\s:(]+)\s*(?:\(([^)]*)\))?\s*:(.*)", re.IGNORECASE)
+_INSTRUCTIONS = ("name", "blank", "algorithm", "figure")  # about the goal above them
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    options: frozenset[str]
+    prompt: str  # the Markdown between the block and the block or heading before it
+
+
+@dataclass(frozen=True)
+class Instruction:
+    word: str
+    text: str
+    line: int
+
+
+@dataclass
+class Goal:
+    text: str
+    line: int
+    verb: str
+    name: str  # of its files and its solver, such as `map-w`
+    context: Context  # the declarations in force, without any that the derivation adds
+    derivation: Derivation
+    question: Question | None = None
+    instructions: list[Instruction] = field(default_factory=list)
+
+
+@dataclass
+class Worksheet:
+    path: Path
+    settings: dict[str, str]
+    parts: list[Prose | Context | Goal] = field(default_factory=list)  # a context closes each block
+
+    @property
+    def goals(self) -> list[Goal]:
+        return [part for part in self.parts if isinstance(part, Goal)]
+
+    @property
+    def questions(self) -> dict[str, Goal]:
+        return {goal.question.id: goal for goal in self.goals if goal.question}
+
+
+def lessons() -> list[Path]:
+    return sorted((Path(__file__).parents[1] / "lessons").glob("*.md"))
+
+
+def read_worksheet(path: Path | str, overrides: Mapping[str, str] | None = None) -> Worksheet:
+    """`overrides` are settings that take the place of those in the front matter."""
+    path = Path(path)
+    settings, text = front_matter(read_text(path), str(path))
+    reader = _Reader(Worksheet(path, {**DEFAULTS, **settings, **(overrides or {})}))
+    for block in prose(text):
+        if any(_is_derive(node) for node in block.node.walk(include_self=False)):
+            raise DeriveError(
+                "a derive block cannot be in a list or a quotation; move it out", f"{path}:{block.line}"
+            )
+        if _is_derive(block.node):
+            reader.read_block(block)
+        else:
+            reader.worksheet.parts.append(block)
+    return reader.worksheet
+
+
+def _is_derive(node: SyntaxTreeNode) -> bool:
+    return node.type == "fence" and node.info.strip("{.} \t").lower().split()[:1] == ["derive"]
+
+
+class _Reader:
+    def __init__(self, worksheet: Worksheet) -> None:
+        self.worksheet = worksheet
+        self.context = self.fresh()
+        self.outer: Context | None = None  # what comes back at the end of a block with `local`
+
+    def fresh(self) -> Context:
+        return Context(layout=self.worksheet.settings["layout"] or None)
+
+    def read_block(self, block: Prose) -> None:
+        start, end = block.node.map or (0, 0)
+        if len(block.node.content.splitlines()) > end - start - 2:
+            raise DeriveError(
+                "this block is never closed; end it with ```", f"{self.worksheet.path}:{block.line}"
+            )
+        prompt: list[str] = []
+        for part in reversed(self.worksheet.parts):
+            if not isinstance(part, Prose) or part.node.type == "heading":
+                break
+            prompt.insert(0, part.source)
+        for number, line in enumerate(block.node.content.split("\n"), block.line + 1):
+            with located(f"{self.worksheet.path}:{number}"):
+                self.read_line(line.strip(), number, "\n\n".join(prompt))
+        self.worksheet.parts.append(self.context.copy())
+        self.context, self.outer = self.outer or self.context, None
+
+    def read_line(self, line: str, number: int, prompt: str) -> None:
+        word, rest = first_word(line)
+        if not line or line.startswith(("#", "%")):
+            return
+        if line.lower() == "reset":
+            self.context, self.outer = self.fresh(), None
+        elif line.lower() == "local":
+            self.outer = self.outer or self.context.copy()
+        elif word == "question":
+            self.ask(line, number, prompt)
+        elif word in VERBS:
+            self.work(line, number, None)
+        elif word in _INSTRUCTIONS:
+            self.instruct(Instruction(word, rest, number))
+        else:
+            self.declare(line, word)
+
+    def declare(self, line: str, word: str) -> None:
+        try:
+            declare(line, self.context)
+        except DeriveError as error:
+            if close := get_close_matches(
+                word, [*VERBS, *_INSTRUCTIONS, "question", "reset", "local"], 1, 0.75
+            ):
+                raise DeriveError(
+                    f"there is no goal or instruction `{word}`; did you mean `{close[0]}`?"
+                ) from error
+            raise
+
+    def work(self, text: str, number: int, question: Question | None) -> None:
+        given = self.context.copy()
+        derivation = run_goal(text, given.copy())
+        verb, taken = first_word(text)[0], {goal.name for goal in self.worksheet.goals}
+        about = text.split()[-1] if VERBS[verb][1].endswith("w") and "subject" not in text else ""
+        stem = "-".join(
+            re.findall("[a-z0-9]+", (f"question {question.id}" if question else f"{verb} {about}").lower())
+        )
+        name = next(
+            name for count in itertools.count(1) if (name := stem + f"-{count}" * (count > 1)) not in taken
+        )
+        self.worksheet.parts.append(Goal(text, number, verb, name, given, derivation, question))
+
+    def ask(self, line: str, number: int, prompt: str) -> None:
+        found = _QUESTION.fullmatch(line)
+        if not found:
+            raise DeriveError("write a question as `question ID: GOAL`, or `question ID (OPTIONS): GOAL`")
+        if found[1].lower() in map(str.lower, self.worksheet.questions):
+            raise DeriveError(f"there is already a question {found[1]}; give this one another id")
+        options = {" ".join(option.lower().split()) for option in re.split("[,;]", found[2] or "")} - {""}
+        for option in sorted(options.difference(OPTIONS)):
+            raise DeriveError(f"a question has no option `{option}`; choose from {', '.join(OPTIONS)}")
+        self.work(found[3].strip(), number, Question(found[1], frozenset(options), prompt))
+
+    def instruct(self, instruction: Instruction) -> None:
+        if not self.worksheet.goals:
+            raise DeriveError(f"`{instruction.word}` is about the goal above it, and there is none")
+        goal = self.worksheet.goals[-1]
+        goal.instructions.append(instruction)
+        if instruction.word == "name":
+            result = latex(goal.derivation.result, Notation(layout=self.context.layout))
+            declare(f"{instruction.text} := {result}", self.context)
