@@ -21,6 +21,12 @@ def _power(base: np.ndarray, exponent: np.ndarray) -> np.ndarray:
     return base**exponent if base.size == 1 else np.linalg.matrix_power(base, round(exponent.item()))
 
 
+def _inverse(matrix: np.ndarray) -> np.ndarray:
+    if np.linalg.matrix_rank(matrix) < len(matrix):
+        raise np.linalg.LinAlgError
+    return np.linalg.inv(matrix)
+
+
 def _at(index: np.ndarray) -> int:
     return round(index.item()) - 1
 
@@ -35,10 +41,10 @@ _OPERATIONS: dict[str, Callable[..., object]] = {
     "mul": _product,
     "pow": _power,
     "transpose": np.transpose,
-    "inverse": np.linalg.inv,
+    "inverse": _inverse,
     "pinv": np.linalg.pinv,
     "trace": np.trace,
-    "det": np.linalg.det,
+    "det": lambda a: np.linalg.det(a) * (np.linalg.matrix_rank(a) == len(a)),
     "norm": lambda a, p: np.linalg.norm(a.ravel(), p.item()),
     "hadamard": lambda *parts: math.prod(parts),
     "entrywise_pow": np.power,

@@ -22,7 +22,7 @@ from scripts.float_terms import Values, slopes
 DEPTH = 4
 m, n = symbol("m"), symbol("n")
 SIZES = {m: 4, n: 3, ONE: 1}
-GIVEN = ["t: scalar", "c: scalar", "w: n", "b: n", "y: m", "W: n x n", "A: n x n", "X: m x n", "C: m x m"]
+GIVEN = ["t: scalar", "c: scalar", "w: n", "b: n", "y: m", "Z: n x n", "A: n x n", "X: m x n", "D: m x m"]
 _SHAPES = [SCALAR, SCALAR, (n, ONE), (n, ONE), (m, ONE), (n, n), (n, n), (m, n), (m, m)]
 SYMBOLS = {line[0]: symbol(line[0], size) for line, size in zip(GIVEN, _SHAPES)}
 
@@ -99,7 +99,7 @@ def cases(seed: int) -> Iterator[Case]:
     """Objectives that hold their variable, each with a point where finite differences can be trusted."""
     objectives, numbers = Objectives(seed), np.random.default_rng(seed)
     while True:
-        f, x = objectives.term(SCALAR, DEPTH), SYMBOLS[objectives.pick("twwWX")]
+        f, x = objectives.term(SCALAR, DEPTH), SYMBOLS[objectives.pick("twwZX")]
         for low in (-1, -1, 0, 0) if terms.depends_on(f, x) else ():
             values = {s: numbers.uniform(low, 1, [SIZES[k] for k in shape(s)]) for s in SYMBOLS.values()}
             values |= {m: np.array(SIZES[m]), n: np.array(SIZES[n])}

@@ -11,7 +11,7 @@ from derive.engine.termwise import Termwise
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
 from derive.steps import Working
-from derive.terms import DERIVATIVES, ONE, Context, Term, fresh, head, make, shape, subterms
+from derive.terms import DERIVATIVES, ONE, Context, Term, factors, fresh, head, make, shape, subterms
 from derive.terms.calculus import differentiate, is_free_differential
 from derive.terms.differentials import inner
 from derive.terms.linear import Linear
@@ -90,7 +90,7 @@ def gradient_lines(chain: Chain, f: Term, x: Term, multiply_out: bool = False) -
 def hessian_lines(chain: Chain, f: Term, x: Term, slope: Term) -> Term:
     """Write the steps from the gradient of f to its Hessian."""
     variable, question = Variable(x, chain.context), make("hessian", f, x)
-    if x.is_Matrix and not variable.is_affine(slope) and _needs_no_shortcut(question, variable):
+    if x.is_Matrix and not variable.is_affine(slope) and _has_steps(question, variable):
         return _by_layers(chain, question, slope, variable)
     second = _in_one_step(make("jacobian", slope, x), f, variable)
     chain.start(second, "differentiate the gradient" if x.is_Matrix else "differentiate again", left=question)
@@ -124,7 +124,7 @@ def _derivative_lines(chain: Chain, operator: str, f: Term, x: Term, form: Term 
     elif head(x) in _PARTS and x.args[0] == variable.symbol and operator == "gradient" and not f.is_Matrix:
         part = make(head(x), _derivative_lines(chain, operator, f, variable.symbol), *x.args[1:])
         chain.start(tidy(part, chain.context), f"take {_PARTS[head(x)]} of the gradient", left=question)
-    elif not _needs_no_shortcut(question, variable):
+    elif not _has_steps(question, variable):
         chain.start(_in_one_step(question, f, variable), "the chain rule", question)
     elif (
         x.is_Matrix
@@ -140,7 +140,7 @@ def _derivative_lines(chain: Chain, operator: str, f: Term, x: Term, form: Term 
     return chain.line
 
 
-def _needs_no_shortcut(question: Term, x: Variable) -> bool:
+def _has_steps(question: Term, x: Variable) -> bool:
     """Whether each step can be shown. It cannot through an unknown function, or in a part of a symbol."""
     left = [part for part in subterms(differentiate(question, x.context)) if head(part) in DERIVATIVES]
     for node in left:
@@ -151,38 +151,47 @@ def _needs_no_shortcut(question: Term, x: Variable) -> bool:
 
 def _by_layers(chain: Chain, question: Term, f: Term, x: Variable) -> Term:
     """Work out the differential of f, which is the question's function or its gradient, and read it off."""
-    layers = Layers(x)
-    lines = list(layers.lines(f)) or [(layers.dx, "")]
-    if not x.term.is_Matrix:
-        chain.start(*lines[0], left=layers.node(f))
-        chain.follow(lines[1:])
-        if head(question) == "jacobian" and shape(chain.line) != shape(question):
-            chain.start(tidy(transposed(chain.line), x.context), "a row for each output", left=question)
-        return _collect(chain, question, x)
+    layers = Layers(x, f)
+    lines = list(layers.lines()) or [(layers.dx, "")]
     shown = make("gradient", *question.args) if head(question) == "hessian" else f
     chain.start(*lines[0], left=layers.node(shown))
     chain.follow(lines[1:])
-    linear, name, dx = Linear(layers.dx), latex(x.term), latex(layers.dx)
+    linear, dx = Linear(layers.dx), latex(layers.dx)
+    if not x.term.is_Matrix:
+        if shape(chain.line) != shape(question):
+            chain.start(tidy(transposed(chain.line), x.context), "a row for each output", left=question)
+        return _collect(chain, question, x)
     if head(question) != "gradient":
         slope = simplest_slope(linear.jacobian(chain.line), x.context)
         chain.start(slope, f"read off the matrix that multiplies ${dx}$", left=question)
-        return _collect(chain, question, x)
+        return _fold(chain, question, x)
     slope = simplest_slope(linear.gradient(chain.line), x.context)
     if ONE in shape(x.term):
-        reason = rf"$df = g^\top {dx}$ gives $\nabla_{{{name}}} f = g$"
-    else:
-        reason = rf"$df = \operatorname{{tr}}(G^\top {dx})$ gives $\nabla_{{{name}}} f = G$"
+        chain.start(slope, rf"a differential $g^\top {dx}$ has the gradient $g$", left=question)
+        return _fold(chain, question, x)
+    if not _ends_in(chain.line, layers.dx):
         collected = tidy_slope(inner(slope, layers.dx), x.context)
-        if collected != tidy_slope(chain.line, x.context):
-            chain.equal(collected, f"cycle and transpose under the trace, to bring ${dx}$ to the right")
+        chain.equal(collected, f"cycle and transpose under the trace, to bring ${dx}$ to the right")
+    reason = rf"a differential $\operatorname{{tr}}(G^\top {dx})$ has the gradient $G$"
     chain.start(slope, reason, left=question)
-    return _collect(chain, question, x)
+    return _fold(chain, question, x)
+
+
+def _ends_in(line: Term, dx: Term) -> bool:
+    """Whether the line is a multiple of `tr(... dX)`, with no other dX."""
+    *before, last = factors(line)
+    *inside, end = factors(last.args[0]) if head(last) == "trace" else (last,)
+    return end == dx and not any(map(Linear(dx).holds_dx, before + inside))
 
 
 def _collect(chain: Chain, question: Term, x: Variable) -> Term:
     """Write the last line as a textbook prints it."""
     if size(simpler := simplest_slope(chain.line, x.context)) < size(chain.line) - 1:
         chain.equal(simpler, "collect and factor")
+    return _fold(chain, question, x)
+
+
+def _fold(chain: Chain, question: Term, x: Variable) -> Term:
     if (matrices := rewritten(chain.line, ROWS_TO_MATRICES, x.context)) != chain.line:
         chain.equal(simplest_slope(matrices, x.context), "write the sum with matrices")
     chain.equal(x.named_parts(chain.line, question.args[0]), "use the definitions")

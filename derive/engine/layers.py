@@ -15,8 +15,8 @@ from derive.terms.printer import latex
 class Layers:
     """For a scalar variable the lines hold derivatives, which obey the same rules as differentials."""
 
-    def __init__(self, x: Variable) -> None:
-        self.x = x
+    def __init__(self, x: Variable, f: Term) -> None:
+        self.x, self.f = x, f
         self.operator = "differential" if x.term.is_Matrix else "gradient"
         self.dx = self.node(x.term) if x.term.is_Matrix else ONE
         self._reasons: list[str] = []
@@ -25,9 +25,9 @@ class Layers:
     def node(self, f: Term) -> Term:
         return make(self.operator, f, self.x.term)
 
-    def lines(self, f: Term) -> Iterator[tuple[Term, str]]:
+    def lines(self) -> Iterator[tuple[Term, str]]:
         """The lines that follow df."""
-        line, self._start = self.node(f), f
+        line = self.node(self.f)
         while pending := self._pending(line):
             self._reasons = []
             # A defined symbol waits until all the others are as far in, so that it is opened only once.
@@ -64,7 +64,7 @@ class Layers:
             return line
         context, leaves = self.x.context, [*pending, self.dx]
         slopes = [simplest_slope(Linear(leaf).gradient(line), context) for leaf in leaves]
-        slopes = [self.x.named_parts(slope, self._start) for slope in slopes]
+        slopes = [self.x.named_parts(slope, self.f) for slope in slopes]
         return add(*map(inner, slopes, leaves))
 
     def _opened(self, f: Term) -> Term:
@@ -72,7 +72,7 @@ class Layers:
         if not self.x.moves(f) or f == self.x.term:
             return self._through(f)
         if (meaning := self.x.meaning(f)) is not None:
-            if self._is_name(f) and f != self._start:
+            if self._is_name(f) and f != self.f:
                 self._reasons.append(f"the definition of ${latex(f)}$")
             return self._opened(meaning)
         rule = rule_for(f, self.x.moves, self.x.context)

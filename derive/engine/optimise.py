@@ -11,7 +11,7 @@ from derive.engine.derivatives import gradient_lines, named, new_symbol
 from derive.engine.domain import require_within_domain
 from derive.engine.equations import NoClosedForm, solve_line
 from derive.engine.monomials import product
-from derive.engine.slopes import simplest_slope
+from derive.engine.slopes import simplest_slope, tidy_slope
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
 from derive.judge import judge
@@ -133,6 +133,7 @@ def optimum_lines(
         if solution.family is not None:
             raise curvature.doubt(curvature.value)
         curvature.state_at(solution.value)
+    solution = solution._replace(value=tidy_slope(solution.value, chain.context))
     claim = make("minimises", solution.value, mul(sense.sign, f), x)
     if solution.family is not None or not convex:
         which = (

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from derive.engine.algebra import tidy
 from derive.engine.collecting import factorings, opened
-from derive.engine.laws import FRACTIONS, TIDYING
+from derive.engine.laws import FRACTIONS, OPENING, TIDYING
 from derive.engine.monomials import build, monomial, product, size
 from derive.engine.rules import Match, Rule, rewritten
 from derive.engine.sums import CONSTANTS_OUT
@@ -111,6 +111,14 @@ def _as_one_transpose(m: Match) -> Term | None:
     return min(m.term, transpose(tidy(transpose(m.term), m.context)), key=size)
 
 
+def _inverse_opened(m: Match) -> Term | None:
+    """A (B A)^-1 as B^-1."""
+    inverted = [part.args[0] for part in m.term.args if head(part) == "inverse"]
+    if not any(head(part) == "mul" and shape(part.args[-1]) == shape(part) for part in inverted):
+        return None
+    return min(m.term, rewritten(m.term, (*TIDYING, *OPENING), m.context), key=size)
+
+
 def _same_shape(m: Match) -> bool:
     return shape(m.A) == shape(m.B)
 
@@ -125,6 +133,7 @@ _SIMPLIFYING = (
     *TIDYING,
     CONSTANTS_OUT,
     _rule("mul(...)", _as_sigmoid),
+    _rule("mul(...)", _inverse_opened),
     _rule("diag(A) * B", "hadamard(A, B)", _same_shape),
     _rule("diag(A) * diag(B)", "diag(hadamard(A, B))", _same_shape),
     _rule("add(...)", _entrywise_shortest),
@@ -134,6 +143,7 @@ _SIMPLIFYING = (
 )
 _PRESENTING = (
     _rule("A.T.I", "A.I.T"),
+    _rule("A.T**k", "(A**k).T"),
     _rule("add(...)", _as_one_transpose),
     _rule("hadamard(...)", _as_one_transpose),
 )

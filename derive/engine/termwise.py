@@ -33,7 +33,7 @@ from derive.terms.printer import latex
 
 @dataclass(frozen=True)
 class Identity:
-    """In a form, W is the variable and U is affine in it. The rest are constant, and S is symmetric."""
+    """In a form, W is the variable and U and V are affine in it. The rest are constant, and S is symmetric."""
 
     forms: str  # patterns, separated by semicolons
     function: str
@@ -47,7 +47,7 @@ class Identity:
 
     def fits(self, term: Term, x: Variable) -> bool:
         def allowed(name: str, part: Term) -> bool:
-            if name in "UW":
+            if name in "UVW":
                 return x.is_affine(part)
             return not x.moves(part) and (name != "S" or has("symmetric", part, x.context))
 
@@ -59,7 +59,7 @@ class Identity:
         text = rf"$\nabla\,{self.function} = {self.column}$"
         text = rf"$\partial({self.function})/\partial x = {self.row}$" if as_row else text
         letter = latex(x)
-        return re.sub("[xX]", lambda own: own[0] if letter in "abuABC" else letter, text + self.condition)
+        return re.sub("[xX]", lambda own: own[0] if letter in "abuvABC" else letter, text + self.condition)
 
 
 _SYMMETRIC = " for symmetric $A$"
@@ -72,6 +72,13 @@ OF_VECTORS = [
     Identity("A * U; U.T * A", r"a^\top(Bx + b)", r"B^\top a", r"a^\top B"),
     Identity("norm(U, 2) ** 2; U.T * U", r"\lVert Ax + b \rVert^2", r"2A^\top(Ax + b)", r"2(Ax + b)^\top A"),
     Identity("U.T * S * U", r"u^\top Au", r"2B^\top Au", r"2u^\top AB", _SYMMETRIC + " and $u = Bx + b$"),
+    Identity(
+        "U * V",
+        r"u^\top v",
+        r"A^\top v + B^\top u",
+        r"v^\top A + u^\top B",
+        " for $u = Ax + a$ and $v = Bx + b$",
+    ),
     Identity("entry(W, i)", "x_i", "e_i", r"e_i^\top"),
     Identity("norm(W, 2)", r"\lVert x \rVert", r"x / \lVert x \rVert", r"x^\top / \lVert x \rVert"),
     Identity("norm(W, 1)", r"\lVert x \rVert_1", r"\operatorname{sign}(x)", r"\operatorname{sign}(x)^\top"),
@@ -84,7 +91,11 @@ OF_MATRICES = [
     Identity("trace(W.T * W); trace(W * W.T)", r"\operatorname{tr}(X^\top X)", "2X"),
     Identity("A * W * B; A * W.T * B", r"a^\top X b", r"ab^\top"),
     Identity("norm(W, 2) ** 2", r"\lVert X \rVert_F^2", "2X"),
-    Identity("norm(U, 2) ** 2", r"\lVert A X B + C \rVert_F^2", r"2A^\top(A X B + C)B^\top"),
+    Identity(
+        "norm(U, 2) ** 2; trace(U.T * U); trace(U * U.T)",
+        r"\lVert A X B + C \rVert_F^2",
+        r"2A^\top(A X B + C)B^\top",
+    ),
 ]
 
 

@@ -203,6 +203,10 @@ RULES: dict[str, Rule] = {
     ),
     "exp": _entrywise(r"(e^u)' = e^u", lambda t, u: t),
     "log": _entrywise(r"(\log u)' = 1/u", lambda t, u: entrywise_power(u, MINUS_ONE)),
+    "log of abs": Rule(
+        r"(\log \lvert u \rvert)' = 1/u",
+        lambda d, t, a: hadamard(entrywise_power(a.args[0], MINUS_ONE), d(a.args[0])),
+    ),
     "log of sigmoid": Rule(
         r"(\log \sigma)' = 1 - \sigma", lambda d, t, s: hadamard(_one_minus(s), d(s.args[0]))
     ),

@@ -57,7 +57,7 @@ SAMPLES = [
     *(power(M, p) for p in (2, 3, -2, 0, 9, k)),
     *(entrywise_power(u, p) for u in (s, v) for p in (HALF, TWO, -ONE, t)),
     *(make("entry", u, i) for u in (v, transpose(v))),
-    *(make("log", make(name, u)) for name, u in (("det", M), ("sigmoid", v), ("softmax", v))),
+    *(make("log", make(name, u)) for name, u in (("det", M), ("abs", v), ("sigmoid", v), ("softmax", v))),
     *(make(name, M, i) for name in ("row", "column")),
     *(make(name, power(M, p)) for name in ("trace", "det") for p in (-2, k)),
     make("entry", M, i, j),
