@@ -32,10 +32,15 @@ _SIDES = {
 _DELIMITERS = {"|": "vert", r"\vert": "vert", r"\|": "Vert", r"\Vert": "Vert", "<": "angle", ">": "angle"}
 
 
-def tokenize(text: str, macros: Mapping[str, Macro]) -> list[Token]:
+def expand(text: str, macros: Mapping[str, Macro]) -> list[Token]:
+    """The tokens with their line breaks and wide spaces still among them."""
     limits.LENGTH.check(len(text))
     macros = dict(macros)
-    tokens = _Expander(macros).expand(scan(define_macros(text, macros)))
+    return _Expander(macros).expand(scan(define_macros(text, macros)))
+
+
+def tokenize(text: str, macros: Mapping[str, Macro]) -> list[Token]:
+    tokens = expand(text, macros)
     while tokens and tokens[-1].text in (".", ",", ";", "~", r"\\", r"\quad"):
         tokens.pop()
     return _without_spacing(tokens)
