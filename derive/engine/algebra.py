@@ -5,20 +5,13 @@ from collections.abc import Iterator, Sequence
 from derive.engine.chain import Chain
 from derive.engine.collecting import common_factor, like_terms, opened
 from derive.engine.givens import defined_in, folding, hypotheses, unfolding
-from derive.engine.laws import (
-    CANCELLING,
-    DIFFERENTIATING,
-    EXPANDING,
-    FACTORING,
-    FRACTIONS,
-    OPENING,
-    POWERS,
-    TIDYING,
-)
+from derive.engine.identities import CANCELLING, OPENING
+from derive.engine.laws import DIFFERENTIATING, EXPANDING, FACTORING, FRACTIONS, POWERS, TIDYING
 from derive.engine.logarithms import EXP_LAWS, LOG_LAWS
 from derive.engine.moments import MOMENTS
 from derive.engine.monomials import Monomial, size, transposed
 from derive.engine.rules import Rule, last_line, moves, rewritten
+from derive.engine.squares import SQUARES
 from derive.engine.sums import ROWS_TO_MATRICES, SUM_LAWS
 from derive.errors import LimitError
 from derive.steps import Working
@@ -47,7 +40,7 @@ def folded(term: Term, context: Context) -> Term:
 
 
 def collected(term: Term, variable: Term, context: Context) -> Term:
-    """Multiplied out, with one term for each way in which the variable occurs: `x^T (A + B) x + b^T x + c`."""
+    """Multiplied out, with a term for each way that the variable occurs: `x^T (A + B) x + b^T x + c`."""
 
     def varies(part: Term) -> bool:
         return depends_on(part, variable)
@@ -73,7 +66,7 @@ def collected(term: Term, variable: Term, context: Context) -> Term:
 def _routes(term: Term, context: Context) -> Iterator[list[Sequence[Rule]]]:
     """The ways to try, plainest first. Each is some tables to be used in turn."""
     definitions, given = unfolding(defined_in(term, context), context), hypotheses(context)
-    closing = [(*TIDYING, *FACTORING, *FRACTIONS), folding(context)]
+    closing = [(*TIDYING, *SQUARES, *FACTORING, *FRACTIONS), folding(context)]
     for known in dict.fromkeys([(), (*given,), (*definitions,), (*given, *definitions)]):
         tidying = (*known, *DIFFERENTIATING, *CANCELLING, *MOMENTS, *TIDYING, *OPENING, *ROWS_TO_MATRICES)
         yield [(*tidying, *EXP_LAWS), *closing]
@@ -88,7 +81,7 @@ def _is_easy(factor: Term, context: Context) -> bool:
 
 
 def _cost(term: Term, context: Context) -> tuple[int, int, int]:
-    """What is still to be worked out, the length with definitions written out, and the length as it stands."""
+    """What is left to work out, the length with all that is given put in, and the length as it stands."""
     unfolded = rewritten(context.unfold(term), hypotheses(context), context)
     pending = sum(size(part) ** 2 for part in subterms(unfolded) if head(part) in _PENDING)
     inverted = [part.args[0] for part in subterms(unfolded) if head(part) in ("inverse", "pinv")]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from derive.engine.monomials import product, transposed
-from derive.engine.rules import Match, Rule
+from derive.engine.rules import Match, Rule, move
 from derive.terms import (
     Term,
     add,
@@ -41,53 +41,44 @@ def _product(m: Match) -> Term | None:
 
 
 def _is_identity(m: Match) -> bool:
-    return all(
+    return _is_square(m.term) and all(
         cell == identity(shape(cell)[0]) if i == j else is_zero(cell)
         for i, row in enumerate(_grid(m.term))
         for j, cell in enumerate(row)
     )
 
 
+def _is_square(term: Term) -> bool:
+    return bool(shape(term)[0] == shape(term)[1])
+
+
+def _transposed(m: Match) -> Term:
+    return _block([list(map(transposed, column)) for column in zip(*_grid(m.term.args[0]))])
+
+
+def _is_triangular(m: Match) -> bool:
+    return _is_square(m.A) and (is_zero(m.B) or is_zero(m.C))
+
+
+_DETERMINANT = "det(block(2, A, B, C, D))"
 BLOCKS = (
-    Rule(
-        "transpose",
-        "transpose each block",
-        "block(...).T",
-        lambda m: _block([list(map(transposed, column)) for column in zip(*_grid(m.term.args[0]))]),
-    ),
-    Rule(
-        "multiply by blocks",
-        "multiply block by block",
-        "A * B",
-        _product,
-        lambda m: head(m.A) == head(m.B) == "block",
-    ),
-    Rule(
-        "evaluate",
+    *move("transpose", ("transpose each block", "block(...).T", _transposed)),
+    *move("multiply block by block", ("", "A * B", _product, lambda m: head(m.A) == head(m.B) == "block")),
+    *move(
         "these blocks make the identity",
-        "block(...)",
-        lambda m: identity(shape(m.term)[0]),
-        lambda m: shape(m.term)[0] == shape(m.term)[1] and _is_identity(m),
+        ("", "block(...)", lambda m: identity(shape(m.term)[0]), _is_identity),
     ),
-    Rule(
-        "split the determinant",
-        "the matrix is block triangular",
-        "det(block(2, A, B, C, D))",
-        "det(A) * det(D)",
-        lambda m: _square_corner(m) and (is_zero(m.B) or is_zero(m.C)),
-    ),
+    *move("the matrix is block triangular", ("", _DETERMINANT, "det(A) * det(D)", _is_triangular)),
 )
 
 
-def _square_corner(m: Match) -> bool:
-    return bool(shape(m.A)[0] == shape(m.A)[1])
-
-
-def block_determinants(claim: Term) -> list[Rule]:
-    """Block elimination under a determinant, on whichever corner the claim inverts."""
-    written = set(subterms(claim))
+def determinants(claim: Term) -> tuple[Rule, ...]:
+    """Laws that can go two ways. They bring in only the inverses and determinants that the claim writes."""
+    written, goals = set(subterms(claim)), set(subterms(claim.args[1]))
 
     def eliminated(m: Match) -> Term | None:
+        if not _is_square(m.A) or _is_triangular(m):
+            return None
         if inverse(m.D) in written:
             return make(
                 "det", _block([[sub(m.A, mul(m.B, inverse(m.D), m.C)), zero(shape(m.B))], [m.C, m.D]])
@@ -98,13 +89,19 @@ def block_determinants(claim: Term) -> list[Rule]:
             )
         return None
 
-    reason = "subtracting a multiple of one block row from the other keeps the determinant"
-    return [
-        Rule(
-            reason,
-            reason,
-            "det(block(2, A, B, C, D))",
-            eliminated,
-            lambda m: _square_corner(m) and not is_zero(m.B) and not is_zero(m.C),
-        )
-    ]
+    def factored(m: Match) -> Term | None:
+        if inverse(m.A) not in written or head(m.B) != "mul" or m.term in goals:
+            return None
+        return mul(make("det", m.A), make("det", add(identity(shape(m.A)[0]), product(inverse(m.A), m.B))))
+
+    def swapped(m: Match) -> Term | None:
+        if head(m.C) != "identity" or m.term in goals or not (m.A.is_Matrix and m.B.is_Matrix):
+            return None
+        inside = add(identity(shape(m.B)[0]), product(m.B, m.A))
+        return inside if not inside.is_Matrix else new if (new := make("det", inside)) in goals else None
+
+    return (
+        *move("subtract a multiple of one block row from the other", ("", _DETERMINANT, eliminated)),
+        *move(r"Sylvester's identity, $\det(I + A B) = \det(I + B A)$", ("", "det(C + A * B)", swapped)),
+        *move("factor", ("take out $<A>$", "det(A + B)", factored)),
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from derive.engine.monomials import size
 from derive.engine.rules import Rule, moves
@@ -77,7 +77,8 @@ class Chain:
 
     def follow(self, lines: Iterable[tuple[Term, str]], most: int = MOST_STEPS) -> None:
         """Add lines of equal value. Of too many, the longest become substeps."""
-        lines = list(lines)
+        # One move made twice in a row is shown once.
+        lines = [list(run)[-1] for _, run in groupby(lines, key=lambda line: line[1])]
         shown = sorted(range(len(lines) - 1), key=lambda at: size(lines[at][0]))[: most - 1]
         ends = [0, *sorted(at + 1 for at in shown), len(lines)]
         for first, end in pairwise(ends):

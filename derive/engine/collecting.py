@@ -7,7 +7,21 @@ from math import prod
 
 from derive.engine.monomials import Monomial, monomial, product, size
 from derive.errors import LimitError
-from derive.terms import ONE, ZERO, Context, Term, add, args, has, head, identity, shape, summands
+from derive.terms import (
+    ONE,
+    ZERO,
+    Context,
+    Term,
+    add,
+    args,
+    hadamard,
+    has,
+    head,
+    identity,
+    mul,
+    shape,
+    summands,
+)
 
 MOST_TERMS = 300  # in one product multiplied out
 
@@ -36,8 +50,10 @@ class Keys:
             chains = [self._chain(parts.chain, False), self._chain(parts.chain, True)]
             turns = frozenset(chain[at:] + chain[:at] for chain in chains for at in range(len(chain)))
             return name, parts.number, frozenset(parts.powers.items()), turns
-        if flip and name in ("transpose", "inverse"):
-            return self(operands[0]) if name == "transpose" else (name, self(operands[0], True))
+        if name == "transpose" and (flip or (self.likenesses and head(operands[0]) in ("add", "hadamard"))):
+            return self(operands[0], not flip)
+        if name == "inverse" and flip and head(operands[0]) in ("add", "mul"):
+            return name, self(operands[0], True)
         if flip and not has("symmetric", term, self.context):
             return "transpose", self(term)
         if name == "sum":
@@ -74,8 +90,26 @@ def merged(group: list[Term]) -> Term:
     return Monomial(sum((part.number for part in parts), ZERO), parts[0].powers, parts[0].chain).term()
 
 
+def entrywise(*factors: Term) -> Term:
+    """A flat entrywise product, with the scalars in front."""
+    parts = [monomial(factor) for factor in factors]
+    matrices = [mul(*part.chain) for part in parts]
+    flat = [inner for one in matrices for inner in (one.args if head(one) == "hadamard" else [one])]
+    return product(*(part.scalar() for part in parts), hadamard(*flat))
+
+
+def _flat(factor: Term) -> list[Term]:
+    """A factor's terms, with any `c (A + B)` among them opened."""
+    terms = []
+    for term in summands(factor):
+        parts = monomial(term)
+        bracket = head(factor) == "add" and list(map(head, parts.chain)) == ["add"]
+        terms += [product(parts.scalar(), inner) for inner in _flat(parts.chain[0])] if bracket else [term]
+    return terms
+
+
 def multiplied_out(factors: Iterable[Term], multiply: Callable[..., Term] = product) -> Term:
-    choices = [summands(factor) for factor in factors]
+    choices = [_flat(factor) for factor in factors]
     if prod(map(len, choices)) > MOST_TERMS:
         raise LimitError(f"multiplying this out gives more than {MOST_TERMS} terms; split it into parts")
     return add(*(multiply(*choice) for choice in combinations(*choices)))

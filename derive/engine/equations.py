@@ -15,14 +15,17 @@ from derive.engine.sums import CONSTANTS_OUT, ROWS_TO_MATRICES, SPLIT_SUM, varie
 from derive.errors import DeriveError
 from derive.steps import Working
 from derive.terms import (
+    MINUS_ONE,
     ONE,
     ZERO,
     Context,
     Term,
     add,
     div,
+    entrywise_power,
     eq,
     free_symbols,
+    hadamard,
     has,
     head,
     inverse,
@@ -105,6 +108,10 @@ class _Isolation:
             self.open()
             before, core, after = self.gather()
             if core == self.unknown:
+                if has("positive", core, self.context) and has(
+                    "nonnegative", neg(self.line.args[1]), self.context
+                ):
+                    raise self.fail(f"no solution has {plain(core)} > 0")
                 return before, after
             if before or after:
                 break
@@ -165,6 +172,8 @@ class _Isolation:
             base: min(part.powers.get(base, ZERO) for part in parts) for part in parts for base in part.powers
         }
         known = {base for base, k in lowest.items() if k.p < 0 or has("invertible", base, self.context)}
+        if len(parts) == 1:  # dividing a lone product by all that varies would leave nothing to solve
+            known = {base for base in known if head(base) != "add" or lowest[base].p < 0}
         clearing = {base: -k for base, k in lowest.items() if base in known and self.varies(base)}
         options = [Monomial(ONE, clearing).term()]
         for part in parts:
@@ -262,21 +271,45 @@ class _Isolation:
         return written or any(has("invertible", form, self.context) for form in forms)
 
     def undo(self, core: Term, value: Term) -> None:
-        if head(core) in _UNDOING:
-            reason, undone = _UNDOING[head(core)]
+        """Take one function off the unknown."""
+        name = head(core)
+        if name in _UNDOING:
+            reason, undone = _UNDOING[name]
             self.move(core.args[0], undone(value), reason)
-            return
-        base, times = core.args if head(core) == "pow" else (core, ONE)
-        wanted = self.unknown.args[1] if head(self.unknown) == "pow" and self.unknown.args[0] == base else ONE
-        if core.is_Matrix or self.varies(times) or times == wanted:
+        elif name == "hadamard" and sum(map(self.varies, core.args)) == 1:
+            inside = next(filter(self.varies, core.args))
+            known = hadamard(*(factor for factor in core.args if factor != inside))
+            if head(inside) == "entrywise_pow" and inside.args[1] is MINUS_ONE:
+                inside, known, value = inside.args[0], value, known
+            quotient = tidy(hadamard(value, entrywise_power(known, MINUS_ONE)), self.context)
+            self.move(inside, quotient, "divide entry by entry")
+        elif name == "pow" and not core.is_Matrix and not self.varies(core.args[1]):
+            self.take_root(*core.args, value)
+        elif head(self.unknown) == "pow" and core == self.symbol:
+            self.take_root(core, ONE, value)
+        else:
             raise self.fail("the equation is not linear in it")
-        if not has("positive", base, self.context) and not (head(times) == "number" and times.q > 1):
+
+    def take_root(self, base: Term, times: Term, value: Term) -> None:
+        wanted = self.unknown.args[1] if head(self.unknown) == "pow" and self.unknown.args[0] == base else ONE
+        root = div(wanted, times)
+        if is_zero(value):
+            answer = value
+        elif has("positive", base, self.context) or (head(times) == "number" and times.q > 1):
+            answer = power(value, root)
+        elif (
+            times.is_odd
+            and (
+                sign := next(
+                    (s for s in (ONE, MINUS_ONE) if has("nonnegative", mul(s, value), self.context)), None
+                )
+            )
+            is not None
+        ):
+            answer = mul(sign, power(mul(sign, value), root))
+        else:
             raise self.fail(f"a root needs a sign; declare {plain(base)} > 0")
-        self.move(
-            power(base, wanted),
-            power(value, div(wanted, times)),
-            f"raise to the power ${latex(div(wanted, times))}$",
-        )
+        self.move(power(base, wanted), tidy(answer, self.context), f"raise to the power ${latex(root)}$")
 
 
 def _is_fraction(term: Term) -> bool:

@@ -97,16 +97,16 @@ def hypotheses(context: Context, backwards: bool = False) -> list[Rule]:
     rules = []
     for equation in equations(context):
         old, new = equation.args[::-1] if backwards else equation.args
-        if not free_symbols(old) or _occurs(old, new, context):
+        if not free_symbols(old) or occurs(old, new, context):
             old, new = new, old
         flipped, flipped_new = (rewritten(transposed(side), TIDYING, context) for side in (old, new))
-        pairs = {old: new} if _occurs(flipped, new, context) else {flipped: flipped_new, old: new}
+        pairs = {old: new} if occurs(flipped, new, context) else {flipped: flipped_new, old: new}
         reason = f"${latex(equation)}$"
-        rules += [replacing(a, b, reason) for a, b in pairs.items() if not _occurs(a, b, context)]
+        rules += [replacing(a, b, reason) for a, b in pairs.items() if not occurs(a, b, context)]
     return rules
 
 
-def _occurs(part: Term, whole: Term, context: Context) -> bool:
+def occurs(part: Term, whole: Term, context: Context) -> bool:
     rule = replacing(part, zero(shape(part)), "")
     return any(head(piece) == head(part) and rule.apply(piece, context) for piece in subterms(whole))
 

@@ -1,21 +1,24 @@
 """Finding the steps between two equal terms: rewrite each until they meet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import product as combinations
+from itertools import combinations, pairwise
 
-from derive.engine.algebra import Path
-from derive.engine.blocks import BLOCKS, block_determinants
+from derive.engine.algebra import Path, tidy
+from derive.engine.blocks import BLOCKS, determinants
 from derive.engine.collecting import LIKENESSES, Keys, opened
-from derive.engine.givens import defined_in, eliminating, equations, hypotheses, unfolding
-from derive.engine.laws import DIFFERENTIATING, EXPANDING, FRACTIONS, OPENING, TIDYING
+from derive.engine.givens import defined_in, eliminating, equations, hypotheses, occurs, replacing, unfolding
+from derive.engine.identities import CANCELLING, OPENING
+from derive.engine.laws import COLLECT, DIFFERENTIATING, EXPANDING, FACTOR, FRACTIONS, MULTIPLY_OUT, TIDYING
 from derive.engine.logarithms import EXP_LAWS, LOG_LAWS, PRODUCT_LAWS
 from derive.engine.moments import MOMENTS
 from derive.engine.monomials import monomial, product, size
-from derive.engine.rules import Match, Rule, last_line, moves
+from derive.engine.rules import Match, Rule, last_line, move, moves, rewritten
 from derive.engine.sums import ALL_ROWS_TO_MATRICES, SUM_LAWS
 from derive.errors import LimitError
 from derive.terms import (
+    BINDERS,
+    DERIVATIVES,
     ONE,
     Context,
     Term,
@@ -25,84 +28,87 @@ from derive.terms import (
     head,
     identity,
     inverse,
+    is_zero,
     mul,
     shape,
     sub,
+    subterms,
+    symbol,
+    transpose,
 )
+from derive.terms.printer import plain
 
+REARRANGE = "rearrange"
 SHORT = 3  # steps in a proof that is not worth bettering
 
 
 def _scalar_out(m: Match) -> Term | None:
     """`u v^T w z^T` as `(v^T w) u z^T`."""
     parts = opened(m.term)
-    for start, end in combinations(range(len(parts.chain)), repeat=2):
+    for start, end in combinations(range(len(parts.chain)), 2):
         run, rest = parts.chain[start : end + 1], parts.chain[:start] + parts.chain[end + 1 :]
-        if run and rest and shape(run[0])[0] is ONE and shape(run[-1])[1] is ONE:
+        if rest and shape(run[0])[0] is ONE and shape(run[-1])[1] is ONE:
             return product(parts.scalar(), mul(*run), mul(*rest))
     return None
 
 
-def _absorbed(inverse_first: bool) -> Rule:
-    """`(A + B)^{-1} B = I - (A + B)^{-1} A`, where B is the longer term."""
+def _absorbing(choose: Callable[..., Term]) -> tuple[Rule, ...]:
+    """`(A + B)^{-1} B = I - (A + B)^{-1} A`, where B is the longest term or the shortest."""
 
-    def result(m: Match) -> Term | None:
-        longest = max(m.A.args, key=lambda term: (sum(map(size, monomial(term).chain)), str(term)))
-        parts = monomial(longest)
-        if parts.chain != factors(m.B):
+    def result(m: Match, order: int) -> Term | None:
+        m.D = choose(m.A.args, key=lambda term: (sum(map(size, monomial(term).chain)), plain(term)))
+        if (parts := monomial(m.D)).chain != factors(m.B):
             return None
-        m.C = add(*(term for term in m.A.args if term != longest))
-        m.D, pair = longest, (inverse(m.A), m.C)
-        whole = sub(identity(shape(m.A)[0]), product(*(pair if inverse_first else pair[::-1])))
-        return product(inverse(parts.scalar()), whole)
+        m.C = add(*(term for term in m.A.args if term != m.D))
+        return product(
+            inverse(parts.scalar()), sub(identity(shape(m.A)[0]), product(*(inverse(m.A), m.C)[::order]))
+        )
 
     reason = "add and subtract $<C>$ beside $<D>$, and cancel the inverse"
-    return Rule(
+    return move(
         "add and subtract to cancel the inverse",
-        reason,
-        "A.I * B" if inverse_first else "B * A.I",
-        result,
-        lambda m: head(m.A) == "add",
+        (reason, "A.I * B", lambda m: result(m, 1), lambda m: head(m.A) == "add"),
+        (reason, "B * A.I", lambda m: result(m, -1), lambda m: head(m.A) == "add"),
     )
 
 
-ABSORBING = (_absorbed(True), _absorbed(False))
-_LAST_RESORTS = (
-    Rule(
-        "move the scalar",
-        r"a $1 \times 1$ product is a scalar and moves to the front",
-        "mul(...)",
-        _scalar_out,
-    ),
-    Rule(
-        "write out the pseudoinverse",
-        "$<A>$ has full column rank",
-        "pinv(A)",
-        "(A.T * A).I * A.T",
-        {"A": "full column rank"},
-    ),
-    Rule(
-        "write out the pseudoinverse",
-        "$<A>$ has full row rank",
-        "pinv(A)",
-        "A.T * (A * A.T).I",
-        {"A": "full row rank"},
-    ),
-    Rule(
-        "write out the norm",
-        "a norm is the root of an inner product",
-        "norm(A, 2)",
-        "(A.T * A) ** (1 / 2)",
-        lambda m: shape(m.A)[1] is ONE,
-    ),
-    Rule("write out the sigmoid", "definition of the sigmoid", "sigmoid(a)", "1 / (1 + exp(-a))"),
+ABSORBING = (_absorbing(max), _absorbing(min))
+_LAWS = (
+    *DIFFERENTIATING,
+    *CANCELLING,
+    *MOMENTS,
+    *TIDYING,
+    *OPENING,
+    *BLOCKS,
+    *ALL_ROWS_TO_MATRICES,
+    *EXP_LAWS,
 )
+_LONGER_LAWS = (*PRODUCT_LAWS, *EXPANDING, *LOG_LAWS, *SUM_LAWS)
+_LAST_RESORTS = (
+    *move(r"a $1 \times 1$ product is a scalar and moves to the front", ("", "mul(...)", _scalar_out)),
+    *FRACTIONS,
+    *move(
+        "write out the definition",
+        ("$<A>$ has full column rank", "pinv(A)", "(A.T * A).I * A.T", {"A": "full column rank"}),
+        ("$<A>$ has full row rank", "pinv(A)", "A.T * (A * A.T).I", {"A": "full row rank"}),
+        ("definition of the sigmoid", "sigmoid(a)", "1 / (1 + exp(-a))"),
+    ),
+    *move("$e^{-a} = 1 / e^a$", ("", "exp(-a)", "1 / exp(a)")),
+)
+_BACKWARDS = {
+    MULTIPLY_OUT: FACTOR,
+    COLLECT: "split the terms",
+    "write the squared norm as an inner product": "write the inner product as a squared norm",
+    "write out the power": "write it as a power",
+    "differentiate": "recognise the derivative",
+}
 
 
 def _premises(claim: Term, context: Context) -> Iterator[tuple[list[Rule], list[Rule]]]:
     """Ways to use what is given, sparing ones first: rules to try before all others, and after."""
     names, known = defined_in(claim, context), equations(context)
-    for count in range(len(names) + 1):
+    # That a defined matrix is symmetric is to be shown from its definition, not quoted.
+    for count in range(len(names) * (transpose(claim.args[0]) == claim.args[1]), len(names) + 1):
         unfold = unfolding(names[:count], context)
         yield [*hypotheses(context), *unfold], []
         if known:
@@ -119,24 +125,39 @@ def _premises(claim: Term, context: Context) -> Iterator[tuple[list[Rule], list[
             yield unfold, eliminating(equation, context)
 
 
-def path(term: Term, rules: list[Rule], context: Context) -> Path:
+def path(term: Term, rules: Sequence[Rule], context: Context) -> Path:
     lines = [(term, "")]
     with suppress(LimitError):  # the lines so far may still meet the other side
         lines.extend(moves(term, rules, context))
     return lines
 
 
+def backwards(lines: Path) -> Path:
+    """The steps from a path's last line to its first."""
+    return [(line, _BACKWARDS.get(reason, reason)) for (line, _), (_, reason) in pairwise(lines)][::-1]
+
+
+def _bridged(left: Path, right: Path, reason: str) -> tuple[Path, Path]:
+    """Paths whose last lines are alike, made to end in the same one. Reordering needs no step of its own."""
+    if left[1:] and (reason == REARRANGE or reason in left[-1][1]):
+        return [*left[:-1], (right[-1][0], left[-1][1])], right
+    if right[1:] and (reason == REARRANGE or reason in right[-1][1]):
+        return left, [*right[:-1], (left[-1][0], right[-1][1])]
+    return [*left, (right[-1][0], reason)], right
+
+
 def _joined(left: Path, right: Path, context: Context) -> tuple[Path, Path] | None:
-    """The two paths, cut where they first meet, with the first going on to the end of the second."""
+    """The two paths, cut where they first meet."""
     options = []
     for likenesses in ((), ("mul",), ("mul", "trace")):
-        key = Keys(context, likenesses)
+        key, reason = Keys(context, likenesses), LIKENESSES[likenesses[-1]] if likenesses else REARRANGE
         places = {key(line): at for at, (line, _) in reversed(list(enumerate(right)))}
         for at, (line, _) in enumerate(left):
             if (other := places.get(key(line))) is not None:
-                reason = LIKENESSES[likenesses[-1]] if likenesses else "rearrange"
-                bridge = [(right[other][0], reason)] if line != right[other][0] else []
-                options.append(([*left[: at + 1], *bridge], right[: other + 1]))
+                options.append(_bridged(left[: at + 1], right[: other + 1], reason))
+                break
+    if not options and is_zero(last_line(sub(left[-1][0], right[-1][0]), FRACTIONS, context)):
+        return [*left, (right[-1][0], "bring to a common denominator")], right
     return min(options, key=_length, default=None)
 
 
@@ -144,17 +165,50 @@ def _length(paths: tuple[Path, Path]) -> int:
     return sum(10 + size(line) for line, _ in paths[0] + paths[1])
 
 
-def meeting(left: Term, right: Term, context: Context, absorb: bool = True) -> tuple[Path, Path] | None:
-    """A path from each side to one common line, if the rules find it."""
+def _search(left: Term, right: Term, context: Context, extra: Sequence[Rule]) -> tuple[Path, Path] | None:
     claim, found = eq(left, right), []
-    laws = [
-        *DIFFERENTIATING, *TIDYING, *MOMENTS, *OPENING, *BLOCKS, *block_determinants(claim), *ALL_ROWS_TO_MATRICES,
-        *EXP_LAWS, *PRODUCT_LAWS, *EXPANDING, *LOG_LAWS, *SUM_LAWS,
-    ]  # fmt: skip
     for first, last in _premises(claim, context):
-        rules = [*first, *laws, *last, *ABSORBING * absorb, *FRACTIONS, *_LAST_RESORTS]
+        rules = [*first, *_LAWS, *determinants(claim), *_LONGER_LAWS, *last, *extra, *_LAST_RESORTS]
         if paths := _joined(path(left, rules, context), path(right, rules, context), context):
             found.append(paths)
             if len(paths[0] + paths[1]) - 2 <= SHORT:
                 break
     return min(found, key=_length, default=None)
+
+
+def _shared_brackets(left: Term, right: Term, context: Context) -> list[Term]:
+    """The sums of matrices that stand in both terms, longest first."""
+    sums = [part for part in subterms(eq(left, right)) if head(part) == "add" and part.is_Matrix]
+    binds = any(
+        head(part) in (*BINDERS, *DERIVATIVES, "expectation", "covariance")
+        for part in subterms(eq(left, right))
+    )
+    shared = [
+        part
+        for part in sums
+        if part not in (left, right) and all(occurs(part, side, context) for side in (left, right))
+    ]
+    return [] if binds else sorted(shared, key=size, reverse=True)
+
+
+def meeting(
+    left: Term, right: Term, context: Context, extra: Sequence[Rule] = ()
+) -> tuple[Path, Path] | None:
+    """A path from each side to one common line. Brackets that both sides have stay closed, if they can."""
+    if brackets := _shared_brackets(left, right, context):
+        inner, key = context.copy(), Keys(context)
+        names = {bracket: symbol(f"#{at}", shape(bracket)) for at, bracket in enumerate(brackets)}
+        for bracket, name in names.items():
+            written = context.unfold(bracket)
+            if key(tidy(written, context)) == key(tidy(transpose(written), context)):
+                inner.declare(name, "symmetric")
+        close = [replacing(bracket, name, name.name) for bracket, name in names.items()]
+        reopen = [replacing(name, bracket, "") for bracket, name in names.items()]
+        paths = _search(last_line(left, close, inner), last_line(right, close, inner), inner, extra)
+        if paths and not any("#" in reason for _, reason in paths[0] + paths[1]):
+            first, second = (
+                [(side, ""), *((rewritten(line, reopen, inner), why) for line, why in lines[1:])]
+                for side, lines in zip((left, right), paths)
+            )
+            return first, second
+    return _search(left, right, context, extra)

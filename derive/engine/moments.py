@@ -1,8 +1,9 @@
 """Means and covariances of affine and quadratic forms."""
 
-from derive.engine.collecting import opened
+from derive.engine.collecting import common_factor, opened
+from derive.engine.laws import FACTOR
 from derive.engine.monomials import Monomial, product, transposed
-from derive.engine.rules import Match, Rule
+from derive.engine.rules import Match, move
 from derive.terms import (
     DISTRIBUTIONS,
     ONE,
@@ -121,50 +122,47 @@ def _independent(m: Match) -> bool:
     return all(apart(u, v) for u in _sources(m.A, m.context) for v in _sources(m.B, m.context))
 
 
+def _one_source(m: Match) -> Term | None:
+    """`Cov(y - H y)` as `Cov((I - H) y)`."""
+    if head(m.A) != "add" or len({opened(term).chain[-1:] for term in m.A.args}) > 1:
+        return None
+    factored = common_factor(list(m.A.args))
+    return _covariance(factored, factored) if len(opened(factored).chain) > 1 else None
+
+
 def _bilinear(m: Match) -> Term:
     return add(*(_covariance(left, right) for left in summands(m.A) for right in summands(m.B)))
 
 
-_LINEAR, _COV = "expectation is linear", r"\operatorname{Cov}"
+_E, _COV = r"\mathbb{E}", r"\operatorname{Cov}"
+_OUTER = rf"${_E}[u v^\top] = {_COV}[u, v] + {_E}[u] {_E}[v]^\top$"
+_INNER = rf"${_E}[u^\top A v] = \operatorname{{tr}}(A {_COV}[v, u]) + {_E}[u]^\top A {_E}[v]$"
 MOMENTS = (
-    Rule(_LINEAR, _LINEAR, "expectation(A)", "A", lambda m: not _sources(m.A, m.context)),
-    Rule(_LINEAR, _LINEAR, "expectation(A + B)", "expectation(A) + expectation(B)"),
-    Rule(_LINEAR, _LINEAR, "expectation(A.T)", "expectation(A).T"),
-    Rule(_LINEAR, _LINEAR, "expectation(trace(A))", "trace(expectation(A))"),
-    Rule(_LINEAR, _LINEAR, "expectation(mul(...))", _mean_of_product),
-    Rule(
+    *move(
+        "expectation is linear",
+        ("", "expectation(A)", "A", lambda m: not _sources(m.A, m.context)),
+        ("", "expectation(A + B)", "expectation(A) + expectation(B)"),
+        ("", "expectation(A.T)", "expectation(A).T"),
+        ("", "expectation(trace(A))", "trace(expectation(A))"),
+        ("", "expectation(mul(...))", _mean_of_product),
+    ),
+    *move(
         "take the second moment",
-        rf"$\mathbb{{E}}[u v^\top] = {_COV}[u, v] + \mathbb{{E}}[u] \mathbb{{E}}[v]^\top$",
-        "expectation(A)",
-        _second_moment,
-        lambda m: m.A.is_Matrix or not opened(m.A).chain,
+        (_OUTER, "expectation(A)", _second_moment, lambda m: m.A.is_Matrix or not opened(m.A).chain),
+        (_INNER, "expectation(A)", _second_moment),
     ),
-    Rule(
-        "take the second moment",
-        rf"$\mathbb{{E}}[u^\top A v] = \operatorname{{tr}}(A {_COV}[v, u]) + \mathbb{{E}}[u]^\top A \mathbb{{E}}[v]$",
-        "expectation(A)",
-        _second_moment,
+    *move(
+        "write the squared norm as an inner product",
+        ("", "expectation(norm(A, 2) ** 2)", "expectation(A.T * A)", lambda m: shape(m.A)[1] is ONE),
     ),
-    Rule("drop the constants", "a constant has no covariance", "covariance(A, B)", _without_constants),
-    Rule(
-        "use independence",
-        "$<A>$ and $<B>$ are independent",
-        "covariance(A, B)",
-        lambda m: zero(shape(m.term)),
-        _independent,
-    ),
-    Rule(
-        "take out the matrices",
-        rf"${_COV}[A u, B v] = A {_COV}[u, v] B^\top$",
-        "covariance(A, B)",
-        _covariance_of_products,
-    ),
-    Rule("split the covariance", "covariance is bilinear", "covariance(A, B)", _bilinear),
-    Rule("use the model", "the mean of $<A>$", "expectation(A)", lambda m: _declared(m.A, m.context).mean),
-    Rule(
+    *move("a constant has no covariance", ("", "covariance(A, B)", _without_constants)),
+    *move("use independence", ("", "covariance(A, B)", lambda m: zero(shape(m.term)), _independent)),
+    *move(rf"${_COV}[A u, B v] = A {_COV}[u, v] B^\top$", ("", "covariance(A, B)", _covariance_of_products)),
+    *move(FACTOR, ("", "covariance(A, A)", _one_source)),
+    *move("covariance is bilinear", ("", "covariance(A, B)", _bilinear)),
+    *move(
         "use the model",
-        "the covariance of $<A>$",
-        "covariance(A, A)",
-        lambda m: _declared(m.A, m.context).covariance,
+        ("the mean of $<A>$", "expectation(A)", lambda m: _declared(m.A, m.context).mean),
+        ("the covariance of $<A>$", "covariance(A, A)", lambda m: _declared(m.A, m.context).covariance),
     ),
 )

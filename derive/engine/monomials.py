@@ -11,8 +11,11 @@ from derive.terms import (
     add,
     args,
     div,
+    factors,
     hadamard,
     head,
+    inverse,
+    is_reciprocal,
     is_zero,
     make,
     mul,
@@ -109,10 +112,18 @@ def product(*terms: Term) -> Term:
 
 
 def transposed(term: Term) -> Term:
-    """The transpose, left off what plainly has none."""
+    """The transpose, left off what plainly has none and taken inside a scalar factor."""
     if is_zero(term):
         return zero(shape(term)[::-1])
+    if head(term) == "mul" and term.is_Matrix and sum(factor.is_Matrix for factor in term.args) == 1:
+        return mul(*map(transposed, term.args))
     return term if head(term) == "identity" else transpose(term)
+
+
+def inverted(term: Term) -> Term:
+    """The inverse, inside a transpose, which is written A^{-T}."""
+    plain = head(term) == "transpose" and head(term.args[0]) not in ("add", "mul")
+    return transpose(inverse(term.args[0])) if plain else inverse(term)
 
 
 _BUILDERS: dict[str, Callable[..., Term]] = {
@@ -121,6 +132,7 @@ _BUILDERS: dict[str, Callable[..., Term]] = {
     "hadamard": hadamard,
     "transpose": transposed,
     "pow": power,
+    "inverse": inverted,
 }
 
 
@@ -131,5 +143,11 @@ def build(name: str, operands: Sequence[Term]) -> Term:
 
 def size(term: Term) -> int:
     """Roughly how many marks it takes to write the term."""
-    marks = len(term.args) - 1 if head(term) == "add" else head(term) != "mul" and term is not MINUS_ONE
-    return int(marks) + sum(map(size, args(term)))
+    name = head(term)
+    if is_reciprocal(term):
+        return 1 + size(term.args[0])
+    if name == "add":  # a minus sign takes the place of a plus
+        return size(term.args[0]) + sum(
+            size(part) + (factors(part)[0] is not MINUS_ONE or part is MINUS_ONE) for part in term.args[1:]
+        )
+    return (name != "mul") + sum(map(size, args(term)))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import SimpleNamespace
+from typing import Any
 
 from derive.engine.monomials import build
 from derive.engine.patterns import Pattern, fill, match_part, operations, parse
@@ -65,6 +66,11 @@ class Rule:
 
     def sentence(self, found: Match) -> str:
         return re.sub(r"<(\w+)>", lambda name: latex(vars(found)[name[1]]), self.reason)
+
+
+def move(name: str, *rows: tuple[Any, ...]) -> tuple[Rule, ...]:
+    """Rules that make one move: each row is a Rule without its name. An empty reason is the name."""
+    return tuple(Rule(name, reason or name, *rest) for reason, *rest in rows)
 
 
 class Rewriter:

@@ -1,22 +1,17 @@
-"""Showing that a matrix is semidefinite, or that an inequality holds, by a sum of squares."""
+"""Quadratic forms written as squares."""
 
-from derive.engine.algebra import expanded, factored, simplify_line
-from derive.engine.chain import Chain
 from derive.engine.collecting import Keys, opened
-from derive.engine.givens import defined_in, unfolding
-from derive.engine.laws import EXPANDING
-from derive.engine.monomials import product, transposed
+from derive.engine.laws import EXPANDING, FACTORING, TIDYING
+from derive.engine.monomials import product, size, transposed
+from derive.engine.rules import Match, last_line, move, rewritten
 from derive.terms import (
     HALF,
     ONE,
-    ZERO,
     Context,
     Term,
     add,
-    ask,
     depends_on,
     free_symbols,
-    fresh,
     has,
     head,
     inverse,
@@ -28,106 +23,67 @@ from derive.terms import (
     shape,
     sub,
     substitute,
+    subterms,
     summands,
-    symbol,
     transpose,
     zero,
 )
 from derive.terms.calculus import differentiate
-from derive.terms.printer import latex
 
 
-def _as_square(term: Term, context: Context) -> Term:
-    """`v^T B^T M B v` as `(B v)^T M (B v)`, which is `|B v|^2` with no M or `|M B v|^2` for a projector."""
+def sandwich(term: Term, context: Context) -> tuple[Term, tuple[Term, ...], Term] | None:
+    """`c v^T B^T M B v` as c, the factors of M if any, and `B v`."""
     parts, key = opened(term), Keys(context)
     chain, half = parts.chain, 0
     while half < len(chain) // 2 and key(chain[half]) == key(chain[-1 - half], flip=True):
         half += 1
-    if not half:
+    return (parts.scalar(), chain[half:-half], mul(*chain[-half:])) if half and not term.is_Matrix else None
+
+
+def as_square(term: Term, context: Context) -> Term:
+    """The form as `c (B v)^T M (B v)`: with no M that is `c |B v|^2`, and with a projector `c |M B v|^2`."""
+    if (form := sandwich(term, context)) is None:
         return term
-    scalar, middle, vector = (
-        parts.scalar(),
-        chain[half:-half],
-        mul(*chain[-half:]),
-    )
+    scalar, middle, vector = form
     if middle:
-        matrix = context.unfold(mul(*middle))
-        if key(expanded(mul(transpose(matrix), matrix), context)) != key(expanded(matrix, context)):
+        matrix, key = context.unfold(mul(*middle)), Keys(context)
+        gram, single = (
+            last_line(one, EXPANDING, context) for one in (mul(transpose(matrix), matrix), matrix)
+        )
+        if key(gram) != key(single):
             return mul(scalar, make("mul", transpose(vector), *middle, vector))
     return mul(scalar, power(norm(mul(*middle, vector)), 2))
 
 
-def _completed(term: Term, context: Context) -> Term:
-    """A quadratic with the square completed in one variable after another."""
+def completed(term: Term, context: Context) -> Term:
+    """A quadratic, multiplied out, with the square completed in one variable after another."""
+
+    def expanded(part: Term) -> Term:
+        return last_line(part, EXPANDING, context)
+
     for x in free_symbols(term) if head(term) == "add" else ():
-        if shape(x)[1] is not ONE or context.declared(x):
+        if shape(x)[1] is not ONE or x in context.definitions:
             continue
-        slope = expanded(mul(HALF, differentiate(make("gradient", term, x), context)), context)
-        curvature = factored(
-            differentiate(make("jacobian" if x.is_Matrix else "gradient", slope, x), context), context
-        )
+        slope = expanded(mul(HALF, differentiate(make("gradient", term, x), context)))
+        curvature = differentiate(make("jacobian" if x.is_Matrix else "gradient", slope, x), context)
+        curvature = rewritten(curvature, (*TIDYING, *FACTORING), context)
         if depends_on(curvature, x) or is_zero(curvature):
             continue
-        undo = (
-            inverse(curvature)
-            if has("invertible", curvature, context) or not x.is_Matrix
-            else make("pinv", curvature)
-        )
-        gap = add(x, expanded(mul(undo, substitute(slope, {x: zero(shape(x))})), context))
+        regular = has("invertible", curvature, context) or not x.is_Matrix
+        undo = inverse(curvature) if regular else make("pinv", curvature)
+        gap = add(x, expanded(mul(undo, substitute(slope, {x: zero(shape(x))}))))
         square = product(transposed(gap), curvature, gap)
-        rest = expanded(sub(term, square), context)
-        if not depends_on(rest, x):
-            return add(square, _completed(rest, context))
+        if not depends_on(rest := expanded(sub(term, square)), x):
+            return add(square, completed(rest, context))
     return term
 
 
-def _show_squares(chain: Chain) -> bool:
-    """Write the line as a sum of terms that are plainly not negative, if it can be."""
-    context = chain.context
-
-    def done() -> bool:
-        squares = add(*(_as_square(term, context) for term in summands(chain.line)))
-        if not has("nonnegative", squares, context):
-            return False
-        projected = any(
-            _as_square(t, context) != t and len(opened(t).chain) % 2 for t in summands(chain.line)
-        )
-        norms = (
-            "an orthogonal projector $M$ equals $M^\\top M$"
-            if projected and head(opened(squares).term()) != "mul"
-            else "group the factors"
-        )
-        chain.equal(squares, norms)
-        return True
-
-    if done():
-        return True
-    simplify_line(chain)
-    if done():
-        return True
-    chain.apply([*unfolding(defined_in(chain.line, context), context), *EXPANDING])
-    if done():
-        return True
-    chain.equal(_completed(chain.line, context), "complete the square")
-    return done()
+def _shorter_square(m: Match) -> Term | None:
+    if len(m.term.args) < 3 or sum(sandwich(term, m.context) is not None for term in m.term.args) < 2:
+        return None
+    square = add(*(as_square(term, m.context) for term in summands(completed(m.term, m.context))))
+    invents = {part for part in subterms(square) if head(part) in ("inverse", "pinv")} - set(subterms(m.term))
+    return None if invents else min(m.term, square, key=size)
 
 
-def show_inequality(chain: Chain, claim: Term) -> str:
-    """Steps towards the claim, and the reason that then gives it."""
-    context, name = chain.context, head(claim)
-    gap = sub(*claim.args)
-    if gap.is_Matrix and name in ("ge", "gt"):
-        return ""
-    if not gap.is_Matrix:
-        chain.start(gap, "" if is_zero(claim.args[1]) else "the difference of the two sides")
-        return "no term is negative" if _show_squares(chain) else ""
-    v = symbol("v", (shape(gap)[0], ONE))
-    v = fresh("v", v, *context.symbols.values(), claim)
-    context.declare(v)
-    chain.start(mul(transpose(v), gap, v), f"for any vector ${latex(v)}$")
-    if not _show_squares(chain):
-        return ""
-    chain.state(make("ge", chain.line, ZERO), "squared norms and semidefinite forms are never negative")
-    if name == "succeq":
-        return "the matrix is symmetric, and its quadratic form is never negative"
-    return f"the matrix is symmetric, and the form is zero only at ${latex(v)} = 0$: {ask('positive definite', gap, context).reason}"
+SQUARES = move("complete the square", ("", "add(...)", _shorter_square))
