@@ -1,0 +1,112 @@
+"""Maximum likelihood and MAP: from the largest density to the smallest loss, and then its minimiser."""
+
+from derive.engine.densities import ONE_HOT, logarithm, varying_part, with_norms
+from derive.engine.derivatives import new_symbol
+from derive.engine.givens import folding
+from derive.engine.likelihood import Inference
+from derive.engine.monomials import Monomial, monomial, product
+from derive.engine.optimise import optimum_lines
+from derive.engine.rules import rewritten
+from derive.steps import Working
+from derive.terms import (
+    DISTRIBUTIONS,
+    MINUS_ONE,
+    ONE,
+    TWO,
+    Context,
+    Term,
+    add,
+    args,
+    eq,
+    has,
+    head,
+    inverse,
+    make,
+    mul,
+    substitute,
+    subterms,
+    summands,
+)
+from derive.terms.names import PLAIN_NAME
+from derive.terms.printer import latex
+
+
+def mle(x: Term, context: Context) -> Working:
+    inference = Inference(x, context)
+    likelihood, written = inference.likelihood()
+    logs = inference.log_lines(likelihood, written)
+    return _estimate(inference, "MLE", [likelihood], logs)
+
+
+def map_estimate(x: Term, context: Context) -> Working:
+    inference = Inference(x, context)
+    names, formulas = zip(inference.likelihood(), inference.prior())
+    logs = add(*(logarithm(written, inference.context) for written in formulas))
+    return _estimate(inference, "MAP", list(names), rewritten(logs, ONE_HOT, inference.context))
+
+
+def _estimate(inference: Inference, label: str, densities: list[Term], logs: Term) -> Working:
+    chain, x, context = inference.chain, inference.x, inference.context
+    constraints = _constraints(inference)
+
+    def best(operation: str, objective: Term) -> Term:
+        return make(operation, objective, x, *constraints)
+
+    question, name = best("argmax", mul(*densities)), _labelled(inference, label)
+    meaning = "the posterior's mode, by Bayes' rule" if densities[1:] else "by definition"
+    chain.record(question, meaning, "equal", eq(question, question), name)
+    chain.equal(best("argmax", add(*(make("log", one) for one in densities))), "the logarithm is increasing")
+    kept = varying_part(logs, inference.unknown)
+    with chain.group(f"drop the terms free of ${latex(x)}$"):
+        chain.equal(best("argmax", logs), "take logarithms")
+        chain.equal(best("argmax", kept), f"drop the terms free of ${latex(x)}$")
+    scale = _scale(inference, kept)
+    loss = add(*(product(scale, part) for part in summands(kept)))
+    chain.equal(
+        best("argmin", loss), "change the sign" if scale is MINUS_ONE else f"multiply by ${latex(scale)}$"
+    )
+    chain.equal(best("argmin", with_norms(loss, context)), "stack the samples as rows")
+    with chain.group():
+        chain.apply(folding(context))
+    loss = chain.line.args[0]
+    if any(_has_corners(part) and inference.unknown.moves(part) for part in subterms(loss)):
+        chain.notes.append(
+            "The loss has corners, so a gradient does not give its minimiser in closed form."
+        )
+        return chain.finish(name=name, question=question)
+    result = optimum_lines(chain, loss, x, name, subject_to=constraints)
+    return chain.finish(result, name, question)
+
+
+def _labelled(inference: Inference, label: str) -> Term:
+    """The unknown with a label in its subscript, such as `w_MLE` or `σ_MAP²`."""
+    old = inference.unknown.symbol
+    names = [name for name in (f"{old.name}_{label}", f"{old.name},{label}") if PLAIN_NAME.fullmatch(name)]
+    return substitute(inference.x, {old: new_symbol(inference.chain, names or [old.name + "'"], old)})
+
+
+def _constraints(inference: Inference) -> list[Term]:
+    """The equations that the unknown meets as a parameter, as probabilities sum to 1."""
+    laws = [model.distribution for model in inference.data if inference.x in args(model.distribution)]
+    claims = [claim for law in laws for claim in DISTRIBUTIONS[head(law)].domain(*args(law))]
+    return list(dict.fromkeys(claim for claim in claims if head(claim) == "eq"))
+
+
+def _scale(inference: Inference, logs: Term) -> Term:
+    """The negative factor that clears the first term of its half and of a variance that all the data share."""
+    first = monomial(summands(logs)[0])
+    spreads = {args(model.distribution)[-1] for model in inference.data}
+    spreads = {tuple(monomial(spread).powers) for spread in spreads}
+    shared = spreads.pop() if len(spreads) == 1 else ()
+    cleared = {
+        base: times
+        for base, times in first.powers.items()
+        if base in shared and not inference.unknown.moves(base)
+    }
+    scale = product(inverse(Monomial(ONE, cleared).term()))
+    known = has("positive", scale, inference.context)
+    return product(MINUS_ONE, TWO if first.number.q % 2 == 0 else ONE, scale if known else ONE)
+
+
+def _has_corners(term: Term) -> bool:
+    return head(term) in ("abs", "relu") or (head(term) == "norm" and term.args[1] is ONE)

@@ -1,0 +1,119 @@
+"""Models stated with a noise term, `y = X w + e` and `e ~ N(0, S)`, restated as models of y."""
+
+from derive.engine.algebra import tidy
+from derive.engine.chain import Chain
+from derive.engine.givens import equations
+from derive.engine.monomials import Monomial, monomial, product
+from derive.engine.sums import varies
+from derive.terms import (
+    Context,
+    Model,
+    Term,
+    add,
+    args,
+    depends_on,
+    eq,
+    free_symbols,
+    head,
+    is_zero,
+    make,
+    shape,
+    summands,
+    transpose,
+    zero,
+)
+from derive.terms.printer import latex
+
+Noise = tuple[Term, Model]  # a summand, and the model of the draw that it is a multiple of
+
+
+def drawn(model: Model) -> Term:
+    """The symbol that holds all of a model's draws."""
+    return free_symbols(model.variable)[0]
+
+
+def restate_noise(chain: Chain, unknown: Term) -> None:
+    """Give each quantity that is a signal plus noise its own model, in place of the noise's."""
+    context = chain.context
+    stated = [(name, d.body) for name, d in context.definitions.items() if not d.parameters]
+    stated += [
+        claim.args for claim in equations(context) if head(claim.args[0]) in ("symbol", "entry", "row")
+    ]
+    for observed, body in stated:
+        noises = _noises(observed, body, unknown, context)
+        if not noises:
+            continue
+        model = _shifted(observed, body, noises, context)
+        if drawn(model) not in map(drawn, context.models):
+            everything, context.models = context.models, [noise for _, noise in noises]
+            reason = f"${latex(observed)}$ is the noise, shifted"
+            chain.state(make("distributed", model.variable, model.distribution), reason)
+            context.models = [*everything, model]
+        context.models = [other for other in context.models if other not in (noise for _, noise in noises)]
+        context.hypotheses = [claim for claim in context.hypotheses if claim != eq(observed, body)]
+        context.definitions.pop(observed, None)
+        context = chain.context = context.copy()
+
+
+def _noises(observed: Term, body: Term, unknown: Term, context: Context) -> list[Noise]:
+    """The summands that are multiples of a draw which serves only as noise."""
+    laws = [context.unfold(model.distribution) for model in context.models]
+    has_data = any(depends_on(law, unknown) for law in laws)
+    found = []
+    for model in context.models:
+        draw = drawn(model)
+        using = [part for part in summands(body) if varies(part, draw, context)]
+        if head(model.distribution) not in ("normal", "laplace") or len(using) != 1 or using[0] == body:
+            continue
+        if draw in (unknown, *free_symbols(observed)) or any(depends_on(law, draw) for law in laws):
+            continue
+        if (is_zero(model.distribution.args[0]) or not has_data) and _gain(using[0], model) is not None:
+            found.append((using[0], model))
+    # In `X w + e`, with a prior on w, the noise is e.
+    found = [(part, model) for part, model in found if not _gain(part, model).is_Matrix] or found
+    alike = {(head(model.distribution), model.index) for _, model in found}
+    return found if len(alike) == 1 and head(found[0][1].distribution) == "normal" else found[-1:]
+
+
+def _gain(part: Term, model: Model) -> Term | None:
+    """The B for which a summand is B times the noise."""
+    parts = monomial(part)
+    noise = drawn(model) if parts.chain[-1:] == (drawn(model),) else model.variable
+    if parts.chain[-1:] == (noise,):
+        gain = Monomial(parts.number, parts.powers, parts.chain[:-1]).term()
+    elif parts.powers.get(noise) == 1 and not parts.chain:
+        gain = Monomial(parts.number, {b: t for b, t in parts.powers.items() if b != noise}).term()
+    else:
+        return None
+    mixes_draws = gain.is_Matrix and noise != model.variable
+    return None if mixes_draws or depends_on(gain, drawn(model)) else gain
+
+
+def _shifted(observed: Term, body: Term, noises: list[Noise], context: Context) -> Model:
+    first = noises[0][1]
+    signal = add(zero(shape(body)), *(part for part in summands(body) if part not in dict(noises)))
+    if observed.is_Matrix and not first.variable.is_Matrix:
+        observed, signal = _entry(observed, first.index), _entry(signal, first.index)
+    spreads = []
+    for part, model in noises:
+        gain, (centre, spread) = _gain(part, model), args(model.distribution)
+        signal = add(signal, product(gain, centre))
+        if head(model.distribution) == "normal":
+            spreads.append(product(gain, spread, transpose(gain)))
+        else:
+            spreads.append(product(tidy(make("abs", gain), context), spread))
+    return Model(observed, make(head(first.distribution), signal, add(*spreads)), first.index)
+
+
+def _entry(vector: Term, index: Term) -> Term:
+    """Entry i of a vector, with `(X w)ᵢ` written `xᵢᵀ w`."""
+    if head(vector) == "add":
+        return add(*(_entry(part, index) for part in args(vector)))
+    parts = monomial(vector)
+    first, *rest = parts.chain
+    scale = Monomial(parts.number, parts.powers).term()
+    if head(first) == "ones" and not rest:
+        return scale
+    return product(
+        scale, transpose(make("row", first, index)) if rest else make("entry", first, index), *rest
+    )

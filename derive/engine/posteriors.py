@@ -1,0 +1,157 @@
+"""Conjugate posteriors: likelihood times prior is matched against the kernel of a distribution."""
+
+from collections.abc import Callable
+
+from derive.engine.algebra import expanded, folded, tidy
+from derive.engine.densities import ONE_HOT, exponential, logarithm, varying_part, with_norms
+from derive.engine.derivatives import new_symbol
+from derive.engine.likelihood import Inference
+from derive.engine.monomials import Monomial, monomial, product
+from derive.engine.rules import rewritten
+from derive.engine.sums import ROWS_TO_MATRICES, SUM_LAWS
+from derive.errors import DeriveError
+from derive.steps import Working
+from derive.terms import (
+    DISTRIBUTIONS,
+    HALF,
+    ONE,
+    ZERO,
+    Context,
+    Term,
+    add,
+    div,
+    head,
+    inverse,
+    make,
+    mul,
+    neg,
+    power,
+    shape,
+    sub,
+    summands,
+    symbol,
+    transpose,
+    zero,
+)
+from derive.terms.calculus import differentiate
+from derive.terms.printer import latex, plain
+
+
+def posterior(x: Term, context: Context) -> Working:
+    inference = Inference(x, context)
+    chain, context = inference.chain, inference.context
+    names, formulas = zip(inference.likelihood(), inference.prior())
+    name, evidence = symbol(rf"p({latex(x)} \mid {inference.observed})"), symbol(f"p({inference.observed})")
+    context.declare(evidence, "positive")
+    context.define(name, div(mul(*names), evidence))
+    chain.start(context.definitions[name].body, "Bayes' rule", left=name)
+    logs = rewritten(add(*(logarithm(written, context) for written in formulas)), ONE_HOT, context)
+    logs = varying_part(logs, inference.unknown)
+    chain.proportional(exponential(logs, context), f"keep the factors that hold ${latex(x)}$", x)
+    family = _FAMILIES.get(head(inference.priors[0].distribution))
+    result = family(inference, logs, name) if family else None
+    if result is None:
+        raise _not_conjugate(inference)
+    chain.box()
+    return chain.finish(result, name, name)
+
+
+def _not_conjugate(inference: Inference) -> DeriveError:
+    title = DISTRIBUTIONS[head(inference.priors[0].distribution)].title
+    return inference.chain.stuck(
+        f"the posterior of {plain(inference.x)} has no closed form, as the {title} prior is not conjugate to "
+        "this likelihood; the MAP estimate gives its mode"
+    )
+
+
+def _weights(inference: Inference, logs: Term, statistics: list[Term]) -> list[Term] | None:
+    """The coefficients that make the log-kernel a combination of these functions of the unknown."""
+    weights = dict.fromkeys(statistics, ZERO)
+    for part in reversed(summands(logs)):  # the prior's share first
+        parts = monomial(part)
+        moving = {base: times for base, times in parts.powers.items() if inference.unknown.moves(base)}
+        statistic = Monomial(ONE, moving).term()
+        if statistic not in weights:
+            return None
+        weights[statistic] = add(weights[statistic], product(part, inverse(statistic)))
+    return list(weights.values())
+
+
+def _recognise(inference: Inference, kernel: Term, law: str, *parameters: Term) -> Term:
+    chain, x = inference.chain, inference.x
+    distribution = make(law, *(tidy(parameter, inference.context) for parameter in parameters))
+    chain.equal(kernel, "collect the exponents")
+    reason = f"this is the kernel of a {DISTRIBUTIONS[law].title} density"
+    chain.proportional(make("density", distribution, x), reason, x)
+    return distribution
+
+
+def _beta(inference: Inference, logs: Term, name: Term) -> Term | None:
+    x = inference.x
+    weights = None if x.is_Matrix else _weights(inference, logs, [make("log", x), make("log", sub(ONE, x))])
+    if weights is None:
+        return None
+    a, b = (tidy(add(weight, ONE), inference.context) for weight in weights)
+    kernel = mul(power(x, sub(a, ONE)), power(sub(ONE, x), sub(b, ONE)))
+    return _recognise(inference, kernel, "beta_distribution", a, b)
+
+
+def _gamma(inference: Inference, logs: Term, name: Term) -> Term | None:
+    x = inference.x
+    weights = None if x.is_Matrix else _weights(inference, logs, [make("log", x), x])
+    if weights is None:
+        return None
+    a = tidy(add(weights[0], ONE), inference.context)
+    b = with_norms(add(*map(neg, summands(weights[1]))), inference.context)
+    kernel = mul(power(x, sub(a, ONE)), make("exp", neg(mul(b, x))))
+    return _recognise(inference, kernel, "gamma_distribution", a, b)
+
+
+def _gaussian(inference: Inference, logs: Term, name: Term) -> Term | None:
+    """Complete the square: -½ xᵀA x + bᵀx is the exponent of N(A⁻¹b, A⁻¹)."""
+    chain, x, context = inference.chain, inference.x, inference.context
+    if shape(x)[1] is not ONE:
+        return None
+    logs = with_norms(logs, context)
+    slope = differentiate(make("gradient", logs, x), context)
+    slope = expanded(rewritten(tidy(slope, context), ROWS_TO_MATRICES, context), context)
+    slope = expanded(rewritten(slope, SUM_LAWS, context), context)
+    if not inference.unknown.is_affine(slope):
+        return None
+    curvature = differentiate(make("jacobian" if x.is_Matrix else "gradient", neg(slope), x), context)
+    precision = folded(expanded(curvature, context), context)
+    pull = folded(
+        add(zero(shape(x)), *(p for p in summands(slope) if not inference.unknown.moves(p))), context
+    )
+
+    def quadratic(gap: Term, weight: Term) -> Term:
+        return mul(-HALF, transpose(gap), weight, gap) if x.is_Matrix else mul(-HALF, weight, power(gap, 2))
+
+    chain.equal(make("exp", logs), "stack the samples as rows")
+    collected = make("exp", add(quadratic(x, precision), mul(transpose(pull), x)))
+    chain.proportional(collected, f"multiply out, and collect the powers of ${latex(x)}$", x)
+    covariance = new_symbol(chain, ["Sigma_post" if x.is_Matrix else "v_post"], precision)
+    mean = new_symbol(chain, ["mu_post"], x)
+    spread = tidy(inverse(precision), context)
+    for part, value, reason in [
+        (covariance, spread, "the quadratic term gives the " + ("covariance" if x.is_Matrix else "variance")),
+        (mean, mul(covariance, pull), "the linear term gives the mean"),
+    ]:
+        context.define(part, value)
+        chain.start(value, reason, left=part)
+        chain.box()
+    square = make("exp", quadratic(sub(x, mean), inverse(covariance)))
+    chain.record(
+        square, "complete the square", "proportional", make("proportional", collected, square, x), name
+    )
+    chain.proportional(make("density", make("normal", mean, covariance), x), "a Gaussian's kernel", x)
+    return make("normal", mul(spread, pull), spread)
+
+
+# By the prior's distribution, the family that the posterior can belong to: it has the same support.
+_FAMILIES: dict[str, Callable[[Inference, Term, Term], Term | None]] = {
+    "normal": _gaussian,
+    "beta_distribution": _beta,
+    "gamma_distribution": _gamma,
+    "exponential": _gamma,
+}
