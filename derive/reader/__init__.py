@@ -10,20 +10,21 @@ from typing import Any, TypeAlias
 from derive.errors import located
 from derive.reader import limits
 from derive.reader.adoption import adopt, declare_symbols
-from derive.reader.declarations import add_line, assume, declare
+from derive.reader.claims import links
+from derive.reader.declarations import Line, add_line, declare, lines_of
 from derive.reader.derivatives import as_variable
-from derive.reader.functions import fitted
 from derive.reader.macros import Token, define_macros
 from derive.reader.meaning import AmbiguousError, interpret
 from derive.reader.names import UndeclaredError
 from derive.reader.parser import parse
+from derive.reader.statements import assume
 from derive.reader.tokens import split, tokenize
 from derive.reader.tree import Node, names_in, nodes
-from derive.terms import CLAIMS, Context, Shape, Term, head
+from derive.terms import CLAIMS, Context, Shape, Term, head, is_zero, zero
 
 __all__ = [
     "AmbiguousError", "Formula", "Given", "Node", "Token", "UndeclaredError", "declare", "define_macros",
-    "interpret", "names_in", "nodes", "parse", "read", "read_given", "read_variable", "split", "tokenize",
+    "interpret", "links", "names_in", "nodes", "parse", "read", "read_given", "read_variable", "split", "tokenize",
 ]  # fmt: skip
 
 Formula: TypeAlias = str | Term
@@ -39,19 +40,21 @@ def read_given(given: Given, *inputs: Formula) -> Context:
     for expression in (*lines, *inputs):
         if not isinstance(expression, str):
             declare_symbols(expression, context)
+    waiting: list[tuple[int, Line]] = []
+    for number, line in enumerate(lines, 1):
+        with located(f"declaration {number}"):
+            if isinstance(line, str):
+                waiting += [(number, part) for part in lines_of(line, context)]
+            elif head(term := adopt(line, context)) in CLAIMS:
+                for link in links(term):
+                    assume(link, context)
+    waiting.sort(key=lambda entry: entry[1].rank())
     # A line may use a name that a later one declares.
-    waiting = list(enumerate(lines, 1))
     while waiting:
-        failures: dict[int, UndeclaredError] = {}
-        for number, line in waiting:
-            try:
-                with located(f"declaration {number}"):
-                    _add(line, context)
-            except UndeclaredError as error:
-                failures[number] = error
+        failures = [(entry, error) for entry in waiting if (error := _attempt(*entry, context))]
         if len(failures) == len(waiting):
-            raise next(iter(failures.values()))
-        waiting = [(number, line) for number, line in waiting if number in failures]
+            raise min(failures, key=lambda failure: failure[0][0])[1]
+        waiting = [entry for entry, _ in failures]
     return context
 
 
@@ -59,12 +62,13 @@ def _is_list(given: Any) -> bool:
     return isinstance(given, Iterable) and not isinstance(given, str | Term)
 
 
-def _add(line: Formula, context: Context) -> None:
-    if isinstance(line, str):
-        # Only these lines can fail after they have declared something.
-        (declare if ":=" in line or "~" in line else add_line)(line, context)
-    elif head(term := adopt(line, context)) in CLAIMS:
-        assume(term, context)
+def _attempt(number: int, line: Line, context: Context) -> UndeclaredError | None:
+    try:
+        with located(f"declaration {number}"):
+            add_line(line, context)
+    except UndeclaredError as error:
+        return error
+    return None
 
 
 def read(formula: Formula, context: Context, like: Shape | None = None, free_indices: bool = False) -> Term:
@@ -76,7 +80,7 @@ def read(formula: Formula, context: Context, like: Shape | None = None, free_ind
     if isinstance(formula, str):
         return interpret(parse(tokenize(formula, context.macros), context), context, like, free_indices)
     term = adopt(formula, context)
-    return fitted(term, like) if like else term
+    return zero(like) if like and is_zero(term) else term
 
 
 def read_variable(text: Formula, context: Context) -> Term:

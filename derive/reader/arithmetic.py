@@ -1,4 +1,4 @@
-"""The meaning of names, numbers, sums, products, powers and blocks."""
+"""The meaning of names, numbers, sums, powers and blocks."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -10,9 +10,9 @@ from derive import terms
 from derive.errors import ReadError, ShapeError
 from derive.reader import limits
 from derive.reader.names import UndeclaredError
-from derive.reader.scope import NO_HINT, Hint, Rule, Scope
-from derive.reader.tree import Node, factors_of, nodes
-from derive.terms import ENTRYWISE, MINUS_ONE, ONE, SCALAR, ZERO, Term, args, head, make, mul, shape
+from derive.reader.scope import Hint, Rule, Scope, UnsizedError
+from derive.reader.tree import MINUS_ONE, Node, nodes
+from derive.terms import ENTRYWISE, HALF, ONE, TWO, ZERO, Term, args, head, make, mul, shape
 
 
 def is_vector(term: Term) -> bool:
@@ -23,15 +23,15 @@ def is_square(term: Term) -> bool:
     return bool(term.is_Matrix and shape(term)[0] == shape(term)[1])
 
 
+def has_matrices(term: Term) -> bool:
+    return any(part.is_Matrix for part in terms.subterms(term))
+
+
 def as_size(term: Term) -> Term:
     """A size in SymPy's normal form, so that `n + 1` and `1 + n` are the same."""
     if head(term) in ("add", "mul") and not term.is_Matrix:
         term = (sympy.Add if head(term) == "add" else sympy.Mul)(*map(as_size, args(term)))
-    if (
-        term.is_Matrix
-        or head(term) not in ("add", "mul", "symbol", "number")
-        or term.is_Rational > term.is_Integer
-    ):
+    elif term.is_Matrix or not (head(term) == "symbol" or term.is_Integer):
         raise ReadError("a size is a name, a whole number, or a sum or product of them")
     limits.SIZE.check(abs(int(term)) if term.is_Integer else 0)
     return term
@@ -41,23 +41,11 @@ def _number(scope: Scope, node: Node, hint: Hint) -> Term:
     limits.DIGITS.check(len(node.text))
     if node.text.isdigit():
         return terms.number(int(node.text))
-    limits.EXPONENT.check(abs(int(node.text.partition("e")[2] or 0)))
+    digits, _, exponent = node.text.partition("e")
+    if not digits.replace(".", "").isdigit():
+        raise UndeclaredError(node.text)
+    limits.DIGITS.check(abs(int(exponent or 0)))
     return terms.number(Fraction(node.text))
-
-
-def vector_term(scope: Scope, node: Node, hint: Hint = NO_HINT, is_vector: bool = False) -> Term:
-    """A term in a place where a bold or declared 1 is the vector of ones."""
-    return scope.term(_as_ones(scope, node, is_vector), hint)
-
-
-def _as_ones(scope: Scope, node: Node, is_vector: bool = False) -> Node:
-    if (
-        node.kind == "number"
-        and node.text == "1"
-        and (is_vector or node.font or scope.find(node) is not None)
-    ):
-        return node._replace(kind="ones")
-    return node
 
 
 def _ones(scope: Scope, node: Node, hint: Hint) -> Term:
@@ -66,161 +54,50 @@ def _ones(scope: Scope, node: Node, hint: Hint) -> Term:
 
 
 def _name(scope: Scope, node: Node, hint: Hint) -> Term:
-    term = scope.find(node)
+    term, context = scope.find(node), scope.context
+    if node.text in context.indexed and (term is None or node.text in context.families):
+        raise ReadError(f"`{node.text}` is a family; give it an index")
     if term is not None:
-        if (
-            head(term) == "symbol"
-            and scope.context.families.get(node.text) == term
-            and (node.text, "member") in scope.context.spellings
-        ):
-            raise ReadError(f"`{node.text}` is a family of matrices; give it an index")
         return term
     if node.text in ("I", "Id"):
         return terms.identity(scope.size("I", *hint))
-    if node.text in ("pi", "e") and not node.font.startswith("b"):
-        return sympy.pi if node.text == "pi" else make("exp", ONE)
+    if node.text == "pi" and not node.font:
+        return sympy.pi
+    # Among matrices, a lone e is more likely a vector that nobody declared.
+    if node.text == "e" and node.font != "bold":
+        is_analysis = any(part.text in ("pi", "log") for part in nodes(scope.tree))
+        if is_analysis or not any(symbol.is_Matrix for symbol in context.symbols.values()):
+            return make("exp", ONE)
     raise UndeclaredError(node.text)
 
 
 def _sized(scope: Scope, node: Node, hint: Hint) -> Term:
     text, sizes = node.args[0].text, [as_size(scope.term(size)) for size in node.args[1:]]
-    if (
-        len(sizes) > 2
-        or any(size.is_Integer and size < 1 for size in sizes)
-        or (text == "I" and sizes[0] != sizes[-1])
-    ):
+    is_empty = any(size.is_Integer and size < 1 for size in sizes)
+    if is_empty or len(sizes) > 2 or (text == "I" and sizes[0] != sizes[-1]):
         raise ReadError(f"the subscript of `{text}` is not a size that it can have")
-    size = (*sizes, ONE)[:2]
-    return terms.identity(sizes[0]) if text == "I" else terms.zero(size) if text == "0" else terms.ones(size)
+    if text == "I":
+        return terms.identity(sizes[0])
+    return (terms.zero if text == "0" else terms.ones)((sizes[0], sizes[1] if sizes[1:] else ONE))
 
 
 def _sum(scope: Scope, node: Node, hint: Hint) -> Term:
     parts = scope.alike(node.args, hint)
-    model = next((part for part in parts if part.is_Matrix), None)
-    if model is not None and not all(part.is_Matrix for part in parts):
-        # A scalar spreads over a vector. Beside a square matrix it is more likely a forgotten I.
-        is_entrywise = not is_square(model) or any(
-            head(part) in ENTRYWISE for part in terms.subterms(scope.context.unfold(model)) if part.is_Matrix
-        )
-        parts = [
-            mul(part, terms.ones(shape(model)))
-            if not part.is_Matrix and (is_vector(model) or (is_entrywise and head(part) == "number"))
-            else part
-            for part in parts
-        ]
+    matrices = [part for part in parts if part.is_Matrix]
+    if 0 < len(matrices) < len(parts):
+        # A scalar spreads over a vector. Beside a matrix it is likely a forgotten I, but for `1 - tanh(Z)`.
+        inside = terms.subterms(scope.context.unfold(matrices[0]))
+        spreads = is_vector(matrices[0]) or any(part.is_Matrix and head(part) in ENTRYWISE for part in inside)
+        ones = terms.ones(shape(matrices[0]))
+        parts = [mul(part, ones) if spreads and not part.is_Matrix else part for part in parts]
     return terms.add(*parts)
 
 
-def _factors(scope: Scope, written: Sequence[Node], hint: Hint) -> list[Term]:
-    def hint_at(place: int, known: list[Term | None]) -> Hint:
-        def edge(neighbours: list[Term | None], side: int) -> Term | None:
-            for term in neighbours:
-                if term is None or term.is_Matrix:
-                    return None if term is None else shape(term)[1 - side]
-            return hint[side]
-
-        return edge(known[:place][::-1], 0), edge(known[place + 1 :], 1)
-
-    return scope.sized([_as_ones(scope, node) for node in written], hint_at)
-
-
-def _product(scope: Scope, node: Node, hint: Hint) -> Term:
-    return mul(*_factors(scope, node.args, hint))
-
-
-def quotient(top: Term, bottom: Term) -> Term:
-    """A fraction. A vector divides entry by entry."""
-    if is_vector(bottom) and shape(top) in (SCALAR, shape(bottom)):
-        reciprocals = terms.entrywise_power(bottom, MINUS_ONE)
-        return terms.hadamard(top, reciprocals) if top.is_Matrix else mul(top, reciprocals)
-    return terms.div(top, bottom)
-
-
-def _times(scope: Scope, node: Node, hint: Hint) -> Term:
-    signs = node.text.split()
-    if r"\otimes" in signs:
-        raise ReadError("Kronecker products (`\\otimes`) are not supported")
-    runs = [factors_of(operand) for operand in node.args]
-    flat = [factor for run in runs for factor in run]
-    if {r"\odot", r"\circ"} & set(signs) and len(flat) == len(runs):
-        values = iter(scope.alike([_as_ones(scope, factor) for factor in flat], hint))
-    else:
-        is_divided = "/" in signs  # the 1 of `1/m` is a number, whatever is declared
-        values = iter(_factors(scope, [_number_one(f) if is_divided else f for f in flat], hint))
-    chain, *rest = [[next(values) for _ in run] for run in runs]
-    for sign, run, written in zip(signs, rest, runs[1:]):
-        if sign == "/":
-            chain = _divided(scope, chain, run, written)
-        elif sign == r"\oslash":
-            chain = [terms.hadamard(mul(*chain), terms.entrywise_power(mul(*run), MINUS_ONE))]
-        elif sign in (r"\odot", r"\circ"):
-            chain = _entrywise(scope, chain, run)
-        else:
-            chain = _multiplied(".*" if sign == "*" and _is_numpy(scope) else sign, chain, run)
-    return mul(*chain)
-
-
-def _is_numpy(scope: Scope) -> bool:
-    return any(node.kind == "times" and "@" in node.text for node in nodes(scope.tree))
-
-
-def _number_one(node: Node) -> Node:
-    return Node("group", (node,), "(") if node.kind == "number" and not node.font else node
-
-
-def _multiplied(sign: str, chain: list[Term], run: list[Term]) -> list[Term]:
-    """Between two columns a dot is the inner product, and a star is entrywise, as it always is beside `@`."""
-    matrices = [factor for factor in chain if factor.is_Matrix]
-    if matrices and (sign == ".*" or shape(matrices[-1])[1] is ONE) and sign in (r"\cdot", "*", ".*"):
-        left, right = mul(*chain), mul(*run)
-        if left.is_Matrix and right.is_Matrix and (sign == ".*" or shape(left) == shape(right)):
-            return [terms.transpose(left), right] if sign == r"\cdot" else [terms.hadamard(left, right)]
-    return chain + run
-
-
-def _entrywise(scope: Scope, chain: list[Term], run: list[Term]) -> list[Term]:
-    if max(sum(factor.is_Matrix for factor in side) for side in (chain, run)) > 1 and scope.other_way(
-        "the reach of ⊙"
-    ):
-        last = max(place for place, factor in enumerate(chain) if factor.is_Matrix or not place)
-        first = next((place + 1 for place, factor in enumerate(run) if factor.is_Matrix), len(run))
-        return [*chain[:last], terms.hadamard(mul(*chain[last:]), mul(*run[:first])), *run[first:]]
-    left, right = mul(*chain), mul(*run)
-    return [terms.hadamard(left, right)] if left.is_Matrix and right.is_Matrix else [left, right]
-
-
-def _divided(scope: Scope, chain: list[Term], run: list[Term], written: tuple[Node, ...]) -> list[Term]:
-    """After a slash, the denominator is the first scalar. More small factors may belong to it: `1/2m`."""
-    end = 1
-    if run[0].is_Matrix and shape(run[0])[0] is ONE:
-        end = next(
-            (at + 1 for at, factor in enumerate(run) if factor.is_Matrix and shape(factor)[1] is ONE), 1
-        )
-    wide = end
-    while wide < len(run) and _may_be_below(run[wide], written[wide]):
-        wide += 1
-    if wide > end and scope.other_way("the reach of /"):
-        end = wide
-    return [quotient(mul(*chain), mul(*run[:end])), *run[end:]]
-
-
-def _may_be_below(term: Term, node: Node) -> bool:
-    is_small = (node.args[0] if node.kind == "power" else node).kind in ("name", "number", "root", "group")
-    return is_small and not any(part.is_Matrix for part in terms.subterms(term))
-
-
-def _fraction(scope: Scope, node: Node, hint: Hint) -> Term:
-    top = node.args[0]
-    return quotient(
-        vector_term(scope, top, hint) if top.font else scope.term(top, hint), scope.term(node.args[1])
-    )
-
-
 def _estimate(term: Term) -> float:
-    """The rough value of a term made of numbers, or else 1."""
-    name, values = head(term), [_estimate(operand) for operand in args(term)]
+    """The rough value of a term, with 1 for each symbol."""
+    name, values = head(term), [_estimate(operand) for operand in args(term) if not operand.is_Matrix]
     try:
-        if name == "pow":
+        if name == "pow" and not term.is_Matrix:
             return float(abs(values[0]) ** values[1])
         return term.p / term.q if name == "number" else sum(values) if name == "add" else prod(values)
     except OverflowError:
@@ -231,67 +108,62 @@ def _estimate(term: Term) -> float:
 
 def raised(base: Term, exponent: Term) -> Term:
     """A power: of a square matrix a matrix power, and of a vector one of each entry."""
-    if exponent is not MINUS_ONE:
-        whole, inner = abs(_estimate(exponent)), base
-        while head(inner) == "pow":
-            whole, inner = whole * abs(_estimate(inner.args[1])), inner.args[0]
-        limits.EXPONENT.check(whole)
-        if is_vector(base) or (base.is_Matrix and not is_square(base) and head(base) in ENTRYWISE):
-            return terms.entrywise_power(base, exponent)
+    if exponent is terms.MINUS_ONE:
+        return terms.inverse(base)
+    whole, inner = abs(_estimate(exponent)), base
+    while head(inner) in ("pow", "entrywise_pow"):
+        whole, inner = whole * abs(_estimate(inner.args[1])), inner.args[0]
+    limits.EXPONENT.check(whole)
+    if is_vector(base) or (base.is_Matrix and not is_square(base) and head(base) in ENTRYWISE):
+        return terms.entrywise_power(base, exponent)
     return terms.power(base, exponent)
 
 
 def entrywise(name: str, operand: Term) -> Term:
     if is_square(operand) and name in ("exp", "log"):
         raise ReadError(f"`{name}` of a square matrix may act on each entry or be the matrix function")
-    if name in ("exp", "gamma", "factorial"):
-        limits.EXPONENT.check(min(abs(_estimate(operand)), 1e300) if name != "exp" else 0)
+    if name in ("gamma", "factorial"):
+        limits.EXPONENT.check(abs(_estimate(operand)))
     return make(name, operand)
+
+
+def _is_matrix_entry(node: Node) -> bool:
+    kinds = [part.kind for part in node.args]
+    return node.kind == "index" and len(kinds) == 3 and kinds[0] == "name" and "slice" not in kinds
+
+
+def _under_index(node: Node) -> Node:
+    """From `(A_{ij})^T` to `(A^T)_{ij}`, which are typeset alike."""
+    entry, *rest = node.args
+    return entry._replace(args=(node._replace(args=(entry.args[0], *rest)), *entry.args[1:]))
 
 
 def _power(scope: Scope, node: Node, hint: Hint) -> Term:
     below, above = node.args
-    if below.text == "e" and below.kind == "name" and not below.font.startswith("b"):
+    if below.text == "e" and below.kind == "name" and below.font != "bold":
         declared = scope.find(below)
         if declared is None or (is_vector(declared) and above.kind != "number"):
             return entrywise("exp", scope.term(above))
-    if (
-        below.kind == "index"
-        and len(below.args) == 3
-        and below.args[0].kind == "name"
-        and above.kind == "neg"
-        and scope.other_way("an entry of an inverse")
-    ):
-        return scope.term(below._replace(args=(node._replace(args=(below.args[0], above)), *below.args[1:])))
+    if above == MINUS_ONE and _is_matrix_entry(below) and scope.other_way("an entry of an inverse"):
+        return scope.term(_under_index(node))
     base = scope.term(below, hint)
-    if (
-        base.is_Matrix
-        and above.kind == "name"
-        and above.text == "t"
-        and (not is_square(base) or scope.find(above) is None)
-    ):
+    is_small_t = above.kind == "name" and above.text == "t"
+    if is_small_t and base.is_Matrix and not (is_square(base) and scope.find(above) is not None):
         return terms.transpose(base)
-    return raised(base, scope.term(above))
+    exponent = scope.term(above)
+    if below.kind == "norm" and exponent == TWO and head(base) == "pow" and base.args[1] is HALF:
+        return base.args[0]  # a weighted norm
+    return raised(base, exponent)
 
 
 def _transpose(scope: Scope, node: Node, hint: Hint) -> Term:
     (inner,) = node.args
-    if (
-        inner.kind == "index"
-        and len(inner.args) == 3
-        and "slice" not in (inner.args[1].kind, inner.args[2].kind)
-    ):
-        return scope.term(inner._replace(args=(node._replace(args=inner.args[:1]), *inner.args[1:])))
-    if node.text == "T" and inner.kind == "name" and inner.text == "e" and scope.find(inner) is None:
-        return make("exp", scope.symbol(Node("name", (), "T")))
-    term = vector_term(scope, inner, hint[::-1], is_vector=True)
+    if _is_matrix_entry(inner) and not inner.args[0].text.islower():
+        return scope.term(_under_index(node))
+    term = scope.term(scope.as_ones(inner, surely=True), (hint[1], hint[0]))
     exponent = scope.context.symbols.get("T") if node.text == "T" else None
-    if (
-        exponent is not None
-        and not exponent.is_Matrix
-        and not term.is_Matrix
-        and (not any(part.is_Matrix for part in terms.subterms(term)) or scope.other_way("the meaning of ^T"))
-    ):
+    may_be_power = exponent is not None and not exponent.is_Matrix and not term.is_Matrix
+    if may_be_power and (not has_matrices(term) or scope.other_way("the meaning of ^T")):
         return raised(term, exponent)
     return terms.transpose(term)
 
@@ -300,69 +172,72 @@ def _root(scope: Scope, node: Node, hint: Hint) -> Term:
     return raised(scope.term(node.args[0], hint), terms.div(ONE, scope.term(node.args[1])))
 
 
+def _entrywise_power(scope: Scope, node: Node, hint: Hint) -> Term:
+    base, exponent = map(scope.term, node.args)
+    limits.EXPONENT.check(abs(_estimate(exponent)))
+    return terms.entrywise_power(base, exponent)
+
+
 def _pinv(scope: Scope, node: Node, hint: Hint) -> Term:
-    term = scope.term(node.args[0], hint[::-1])
-    if not term.is_Matrix and not any(part.is_Matrix for part in terms.subterms(term)):
-        raise ReadError(
-            "`^+` on a scalar may be its positive part or a pseudoinverse; write `\\max(0, x)` or `1/x`"
-        )
+    term = scope.term(node.args[0], (hint[1], hint[0]))
+    if not has_matrices(term):
+        raise ReadError("`^+` on a scalar may be its positive part or a pseudoinverse")
     return make("pinv", term)
 
 
 def _group(scope: Scope, node: Node, hint: Hint) -> Term:
+    """Brackets, or a matrix as it is typed: `[A, B; C, D]`, `[[a, b], [c, d]]`."""
     opener, separators = node.text[0], node.text[1:]
     if not separators:
         return scope.term(node.args[0], hint)
     if opener == "{" or "|" in separators:
         raise ReadError("a set, or a condition outside a density, has no value")
-    if all(
-        item.kind == "group" and item.text[0] == "[" for item in node.args
-    ):  # a list of rows, as in Python
-        return blocks(scope, [item.args for item in node.args], hint)
-    rows = [[node.args[0]]]
-    for separator, item in zip(separators, node.args[1:]):
+    if all(item.kind == "group" and item.text[0] == "[" for item in node.args):
+        return _blocks(scope, [item.args for item in node.args], hint)
+    rows: list[list[Node]] = []
+    for separator, item in zip(";" + separators, node.args):
         rows += [[]] if separator == ";" else []
         rows[-1].append(item)
-    term = blocks(scope, rows, hint)
-    if is_vector(term) and not any(cell.is_Matrix for cell in args(term)):
-        return (
-            terms.transpose(term)
-            if ";" not in separators and scope.other_way("a list as a column", False)
-            else term
-        )
-    if opener == "(" and separators == "," and shape(term)[1] == 2:
-        raise ReadError(
-            "`(a, b)` may be an inner product or a matrix; write `\\langle a, b \\rangle` or `[a, b]`"
-        )
+    term = _blocks(scope, rows, hint)
+    if len(rows) == 1 and not any(cell.is_Matrix for cell in args(term)):
+        return terms.transpose(term) if scope.other_way("a list as a column", plausible=False) else term
+    if node.text == "(," and shape(term)[1] == TWO:
+        raise ReadError("`(a, b)` may be an inner product or a matrix; write `<a, b>` or `[a, b]`")
     return term
 
 
-def blocks(scope: Scope, rows: Sequence[Sequence[Node]], hint: Hint) -> Term:
-    width = len(rows[0])
+def _blocks(scope: Scope, rows: Sequence[Sequence[Node]], hint: Hint) -> Term:
+    width, written = len(rows[0]), [scope.as_ones(cell) for row in rows for cell in row]
     if any(len(row) != width for row in rows):
         raise ReadError("the rows of a matrix differ in length")
 
-    def hint_at(place: int, known: list[Term | None]) -> Hint:
-        def along(line: list[Term | None], side: int, whole: bool) -> Term | None:
-            sizes = (shape(cell)[side] for cell in line if cell is not None and cell is not ZERO)
-            return next(sizes, hint[side] if whole else None)
+    def side_of(place: int, side: int, known: Sequence[Term | None]) -> Term | None:
+        """A cell's height or width: that of its row or column, or else what the others leave of the hint."""
+        lines: dict[int, Term | None] = {}
+        for at, cell in enumerate(known):
+            line = divmod(at, width)[side]
+            lines[line] = lines.get(line) or (None if cell is None or cell is ZERO else shape(cell)[side])
+        own = lines.pop(divmod(place, width)[side])
+        if own is None and hint[side] is not None and None not in lines.values():
+            left = hint[side] - sum(lines.values())
+            return left if all(part.as_coeff_Mul()[0] > 0 for part in terms.summands(left)) else None
+        return own
 
-        start = place - place % width
-        return along(known[start : start + width], 0, len(rows) == 1), along(
-            known[place % width :: width], 1, width == 1
-        )
-
-    cells = scope.sized([_as_ones(scope, cell) for row in rows for cell in row], hint_at)
+    cells = scope.sized(written, lambda place, known: (side_of(place, 0, known), side_of(place, 1, known)))
     for place, cell in enumerate(cells):
-        if cell is ZERO:
-            height, across = hint_at(place, cells)
-            cells[place] = terms.zero((height or ONE, across or ONE))
+        if cell is ZERO or (cell is ONE and len(rows) == 1):
+            sides = [side_of(place, side, [None if c is cell else c for c in cells]) for side in (0, 1)]
+            is_open = cell is ZERO and None in sides and any(other.is_Matrix for other in cells)
+            if is_open and (written[place].font or scope.other_way("a block of zeros", plausible=False)):
+                raise UnsizedError("0")
+            size = (sides[0] or ONE, sides[1] or ONE)
+            cells[place] = terms.zero(size) if cell is ZERO else terms.ones((size[0], ONE))
     return make("block", terms.number(width), *cells) if len(cells) > 1 else cells[0]
 
 
 def _either(scope: Scope, node: Node, hint: Hint) -> Term:
     if node.text:
-        return scope.term(node.args[scope.other_way(node.text)], hint)
+        return scope.term(node.args[scope.other_way(node.text, plausible=not node.font)], hint)
     try:
         return scope.term(node.args[0], hint)
     except ShapeError:
@@ -384,18 +259,16 @@ RULES: dict[str, Rule] = {
     "infinity": lambda scope, node, hint: sympy.oo,
     "sum": _sum,
     "neg": lambda scope, node, hint: terms.neg(scope.term(node.args[0], hint)),
-    "product": _product,
-    "times": _times,
-    "fraction": _fraction,
     "power": _power,
-    "entrywise_power": lambda scope, node, hint: terms.entrywise_power(*map(scope.term, node.args)),
+    "entrywise_power": _entrywise_power,
     "root": _root,
     "transpose": _transpose,
     "pinv": _pinv,
     "group": _group,
-    "matrix": lambda scope, node, hint: blocks(scope, [row.args for row in node.args], hint),
+    "matrix": lambda scope, node, hint: _blocks(scope, [row.args for row in node.args], hint),
     "either": _either,
-    "const": _refusal("`const` stands only as a last term: `a = b + const`"),
+    "const": _refusal("`const` stands only as a term of one side: `a = b + const`"),
     "slice": _refusal("a variable or an index is missing"),
+    "function": _refusal("a function lacks its argument"),
     **dict.fromkeys(["chain", "logic", "all"], _refusal("a relation stands where a value is needed")),
 }

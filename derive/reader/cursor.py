@@ -7,20 +7,21 @@ from typing import TypeVar
 from derive.errors import ReadError
 from derive.reader import limits
 from derive.reader.macros import Token
-from derive.reader.tokens import SIGNS, joined, top_level
-from derive.reader.vocabulary import CLOSERS, UNSUPPORTED
+from derive.reader.tokens import joined, top_level
+from derive.reader.vocabulary import CLOSERS, SIGNS, UNSUPPORTED
+from derive.terms.names import ACCENTS
 
 Result = TypeVar("Result")
 _SCRIPTS = ("^", "_", "'")
+# After these a typed star is part of a name, as in `w* = ...`.
+_AFTER_STAR = SIGNS | {"", ")", ":", "^", "'", ","}
 # One superscript that holds two marks: `w^{*T}`, `x^{(i)\top}`, `A^{-1T}`.
-_TWO_MARKS = re.compile(
-    r"(\([^()]*\)|\*|\+|-1|\\dagger)(T|\\top|'|2|-1)|(\w+)(\\top|')|(')(')|(T|\\top|')(-1)"
-)
+_TWO_MARKS = re.compile(r"(\([^()]*\)|\*|\+|-1|\\dagger)(T|\\top|')|(\w+|')(\\top|')|(T|\\top|'|\*)-1|\*2")
 
 
 class Cursor:
     def __init__(self, tokens: list[Token] | None = None) -> None:
-        self.tokens = tokens or []
+        self.tokens = list(tokens or ())
         self.depth = 0
         self.bar = ""  # the kind of bar that is open, if no bracket was opened since
         self.move(0)
@@ -32,6 +33,13 @@ class Cursor:
     def peek(self, ahead: int) -> str:
         place = self.place + ahead
         return self.tokens[place].text if place < len(self.tokens) else ""
+
+    def font(self) -> str:
+        return self.tokens[self.place].font
+
+    def ahead(self, skipped: int = 0) -> list[str]:
+        """The tokens outside all brackets, as far as the end of the enclosing bracket."""
+        return [self.tokens[place].text for place in top_level(self.tokens, self.place + skipped)]
 
     def take(self) -> Token:
         if not self.next:
@@ -45,6 +53,13 @@ class Cursor:
         self.move(self.place + 1)
         return True
 
+    def skip(self, *texts: str) -> bool:
+        """Pass over any number of these."""
+        start = self.place
+        while self.accept(*texts):
+            pass
+        return self.place > start
+
     def close(self, opener: str, *closers: str) -> None:
         if not self.accept(*closers):
             is_open = not self.next or self.next in SIGNS or self.next in CLOSERS.values()
@@ -54,15 +69,11 @@ class Cursor:
         before = self.tokens[self.place - 1].text if self.place else ""
         if self.next in UNSUPPORTED:
             return ReadError(f"{UNSUPPORTED[self.next]} (`{self.next}`) are not supported")
-        if (
-            self.next in CLOSERS.values()
-            and sum((t.text in CLOSERS) - (t.text in CLOSERS.values()) for t in self.tokens) < 0
-        ):
-            return ReadError(f"the bracket `{self.next}` was never opened")
         if not self.next:
-            return ReadError(
-                f"something is missing after `{before}`" if before else "a formula or a part of it is empty"
-            )
+            return ReadError(f"something is missing after `{before}`" if before else "something is empty")
+        balance = sum((text in CLOSERS) - (text in CLOSERS.values()) for text, *_ in self.tokens)
+        if self.next in CLOSERS.values() and balance < 0:
+            return ReadError(f"the bracket `{self.next}` was never opened")
         return ReadError(f"`{self.next}` cannot " + (f"follow `{before}`" if before else "come first"))
 
     def nested(self, read: Callable[[], Result]) -> Result:
@@ -96,24 +107,19 @@ class Cursor:
                 return place
         raise ReadError(f"the bracket `{opener}` is never closed")
 
-    def drop_braces(self) -> None:
-        """Braces do not show, so they group nothing, unless a script or `\\over` needs them."""
+    def drop_braces(self) -> str:
+        """The next token that shows. Braces group nothing, unless a script or `\\over` needs them."""
         while self.next == "{":
-            end = self.partner()
-            inside = self.tokens[self.place + 1 : end]
-            outer = [inside[place].text for place in top_level(inside)]
-            is_name = (
-                len(outer) <= 3
-                and outer[1:2] in ([], ["_"])
-                and (not inside or inside[0].text not in CLOSERS)
-            )
+            end, outer = self.partner(), self.ahead(1)
+            is_name = len(outer) <= 3 and outer[1:2] in ([], ["_"]) and self.peek(1) not in CLOSERS
             if r"\over" in outer or (self.peek(end + 1 - self.place) in _SCRIPTS and not is_name):
-                return
-            self.tokens[self.place : end + 1] = inside
+                break
+            del self.tokens[end], self.tokens[self.place]
             self.move(self.place)
+        return self.next
 
     def argument(self, command: str, whole: bool = False) -> list[Token]:
-        """A group's tokens, or one token. As in TeX, `\\frac12` has two arguments, unless numbers are whole."""
+        """A group's tokens, or one token. As in TeX `\\frac12` has two, unless numbers stay `whole`."""
         if self.next == "{":
             start, end = self.place, self.partner()
             self.move(end + 1)
@@ -129,34 +135,31 @@ class Cursor:
 
     def script(self) -> list[Token]:
         """What follows `^` or `_`, in LaTeX or as it is typed: `^{-1}`, `^-1`, `^(n/2)`."""
-        start = self.place
         if self.next == "(":
+            start = self.place
             self.move(self.partner() + 1)
             return [Token("(", font="typed"), *self.tokens[start + 1 : self.place]]
-        if self.next in ("-", r"\circ") and (
-            self.peek(1)[:1].isalnum() or self.peek(1) in ("(", r"\top", "{")
-        ):
-            return [self.take(), *self.nested(self.script)]
-        if self.accept(r"\frac"):
-            self.argument(r"\frac")
-            self.argument(r"\frac")
-            if self.place - start > 2:
-                return self.tokens[start : self.place]
-            raise ReadError("put braces around a fraction in a script")
-        script = self.argument(self.tokens[start - 1].text, whole=True)
-        if not joined(script):
-            return []
-        while script[0].text + script[-1].text == "{}" and sum(token.text == "{" for token in script) == 1:
-            script = script[1:-1]
-        return script
+        if self.next in ("-", r"\circ") and (self.peek(1)[:1].isalnum() or self.peek(1) in ("(", r"\top")):
+            return [self.take(), *self.script()]
+        if self.next == r"\frac":
+            script = [self.take()]
+            for _ in range(2):
+                script += [Token("{"), *self.argument(r"\frac"), Token("}")]
+            return script
+        script = self.argument(self.tokens[self.place - 1].text, whole=True)
+        return script if any(token.text not in "{}" for token in script) else []
+
+    def accents(self, base: str) -> str:
+        """A name with its typed accents, as in `beta_hat`."""
+        while self.next == "_" and self.peek(1) in ACCENTS:
+            base += self.take().text + self.take().text
+        return base
 
     def scripts(self) -> tuple[list[Token], list[list[Token]]]:
         """The subscript, and each superscript or prime."""
         subscript: list[Token] = []
         marks: list[list[Token]] = []
-        while self.next in _SCRIPTS or (
-            self.next == "*" and (not self.peek(1) or self.peek(1) in (*SIGNS, ")", ":", "^", "'"))
-        ):
+        while self.next in _SCRIPTS or (self.next == "*" and self.peek(1) in _AFTER_STAR):
             limits.NESTING.check(len(marks))
             if self.next == "_" and subscript:
                 break
@@ -173,9 +176,8 @@ class Cursor:
 
 
 def _parted(mark: list[Token]) -> list[list[Token]]:
-    found = len(mark) > 1 and _TWO_MARKS.fullmatch(joined(mark))
-    if not found or any(token.text == "^" for token in mark):
+    if len(mark) == 1 or not _TWO_MARKS.fullmatch(text := joined(mark)):
         return [mark]
     mark = [token for token in mark if token.text not in "{}"]
-    cut = -2 if joined(mark).endswith("-1") else -1
-    return [mark[:cut], mark[cut:]]
+    cut = -2 if text.endswith("-1") else -1
+    return [mark[:cut], mark[cut:]] if mark[:cut] else [mark]

@@ -3,19 +3,17 @@
 from derive import terms
 from derive.errors import ReadError
 from derive.reader.arithmetic import is_vector
-from derive.reader.functions import fitted, parameters_of
+from derive.reader.names import UndeclaredError, parameters_of
 from derive.reader.scope import Hint, Rule, Scope
 from derive.reader.tree import Node, core, nodes, unbracketed
-from derive.terms import ONE, TWO, ZERO, Term, head, make, shape, transpose
+from derive.terms import ONE, TWO, ZERO, Term, free_symbols, head, make, shape, transpose
 
 
 def as_variable(term: Term) -> Term:
     """The term, if one can differentiate in it: a symbol, its square, or an entry or row of it."""
-    name = head(term)
-    is_part = name in ("entry", "row", "column", "member") or (
-        name == "pow" and term.args[1] == TWO and not term.is_Matrix
-    )
-    if name != "symbol" and not (is_part and head(term.args[0]) == "symbol"):
+    is_square = head(term) == "pow" and term.args[1] == TWO and not term.is_Matrix
+    is_part = is_square or head(term) in ("entry", "row", "column", "member")
+    if head(term.args[0] if is_part else term) != "symbol":
         raise ReadError("a variable is a symbol, an entry of one, or a square such as `\\sigma^2`")
     return term
 
@@ -23,59 +21,51 @@ def as_variable(term: Term) -> Term:
 def _unstated(scope: Scope, body: Term) -> Term:
     """The variable of a `\\nabla` or an `argmin` that names none."""
     context = scope.context
-    calls = [part.args[0] for part in terms.subterms(body) if head(part) == "call"]
-    present = terms.free_symbols(context.unfold(body))
-    for candidates in (
-        dict.fromkeys(parameter for function in calls for parameter in parameters_of(context, function)),
-        [unknown for unknown in context.unknowns if unknown in present],
-        present,
-    ):
+    functions = [part.args[0] for part in terms.subterms(body) if head(part) == "call"]
+    parameters = {parameter for function in functions for parameter in parameters_of(context, function)}
+    present = set(free_symbols(context.unfold(body)))
+    for candidates in (parameters, present.intersection(context.unknowns), present):
         if len(candidates) == 1:
-            return next(iter(candidates))
+            return candidates.pop()
     raise ReadError("name the variable, as in `\\nabla_w` or `\\arg\\min_w`, or declare it `unknown`")
 
 
-def _first(scope: Scope, body: Term, variable: Term, is_nabla: bool) -> Term:
-    layout, is_row = scope.context.layout, head(variable) == "transpose"
-    variable = as_variable(transpose(variable) if is_row else variable)
+def _first(scope: Scope, body: Term, written: Term, is_nabla: bool = False) -> Term:
+    """A first derivative, laid out as the declarations, the transposes or the other side say."""
+    layout, is_in_row = scope.context.layout, head(written) == "transpose"
+    variable = as_variable(written.args[0] if is_in_row else written)
     if body.is_Matrix and variable.is_Matrix:
         if not (is_vector(body) and is_vector(variable)):
             raise ReadError("a derivative with more than two indices is not supported")
-        if is_row or shape(body)[0] is ONE:
-            flipped = not is_row and layout != "numerator" or (is_row and shape(body)[0] is ONE)
-        elif head(body) == "gradient" and body.args[1] == variable:
+        if head(body) == "gradient" and body.args[1] == variable:
             return make("hessian", *body.args)
+        if is_in_row or shape(body)[0] is ONE:
+            flips = shape(body)[0] is ONE and layout != "numerator"
         else:
-            flipped = layout == "denominator" or (
-                is_nabla and not layout and scope.other_way("the layout of ∇")
-            )
+            flips = layout == "denominator" if layout else is_nabla and scope.other_way("the layout of ∇")
         jacobian = make("jacobian", body, variable)
-        return transpose(jacobian) if flipped else jacobian
+        return transpose(jacobian) if flips else jacobian
     gradient = make("gradient", body, variable)
-    if is_row or is_nabla or not gradient.is_Matrix:
-        flipped = is_row
-    elif body.is_Matrix:
-        flipped = (
-            layout == "denominator" and is_vector(body) and scope.other_way("a derivative as a row", False)
-        )
+    if is_in_row or is_nabla:
+        flips = is_in_row
+    elif is_vector(gradient) and layout == ("denominator" if body.is_Matrix else None):
+        flips = scope.other_way("a derivative as a row", plausible=False)
     else:
-        flipped = layout == "numerator" or (
-            not layout and is_vector(variable) and scope.other_way("a derivative as a row", False)
-        )
-    if flipped and is_vector(variable) and shape(variable)[1] is ONE:
+        flips = layout == "numerator" and variable.is_Matrix
+    if flips and variable.is_Matrix and shape(variable)[1] is ONE:
         return make("jacobian", body, variable)
-    return transpose(gradient) if flipped else gradient
+    return transpose(gradient) if flips else gradient
 
 
 def _second(scope: Scope, body: Term, outer: Term, inner: Term) -> Term:
-    left, right = (as_variable(transpose(v) if head(v) == "transpose" else v) for v in (outer, inner))
-    if not (is_vector(left) and is_vector(right)) or body.is_Matrix:
-        return _first(scope, _first(scope, body, inner, False), outer, False)
+    left, right = (
+        as_variable(side.args[0] if head(side) == "transpose" else side) for side in (outer, inner)
+    )
+    if body.is_Matrix or not (is_vector(left) and is_vector(right)):
+        return _first(scope, _first(scope, body, inner), outer)
     if left == right:
         return make("hessian", body, left)
-    if head(outer) == "transpose" or (
-        head(inner) != "transpose" and scope.other_way("the order of a mixed derivative")
-    ):
+    if head(inner) != "transpose" and (outer != left or scope.other_way("the order of the variables")):
         left, right = right, left
     return make("jacobian", make("gradient", body, left), right)
 
@@ -86,20 +76,17 @@ def _derivative(scope: Scope, node: Node, hint: Hint) -> Term:
     # In `\nabla_w L(\hat w)` the derivative is taken first, and then its value at the point.
     points: dict[Term, Term] = {}
     if head(body) == "call":
-        named = {terms.free_symbols(variable)[0] for variable in variables if terms.free_symbols(variable)}
-        parameters = parameters_of(scope.context, body.args[0])
-        for parameter, value in zip(parameters, body.args[1:]):
-            is_fixed = len(node.args) == 1 or not terms.depends_on(value, parameter)
-            if parameter in named and value != parameter and is_fixed:
+        named = {symbol for variable in variables for symbol in free_symbols(variable)[:1]}
+        pairs = list(zip(parameters_of(scope.context, body.args[0]), body.args[1:]))
+        for parameter, value in pairs:
+            is_point = value != parameter if len(node.args) == 1 else not terms.depends_on(value, parameter)
+            if parameter in named and is_point:
                 points[parameter] = value
-        body = make(
-            "call", body.args[0], *(p if p in points else v for p, v in zip(parameters, body.args[1:]))
-        )
-    if len(variables) == 2:
+        body = make("call", body.args[0], *(old if old in points else value for old, value in pairs))
+    if variables[1:]:
         body = _second(scope, body, *variables)
     else:
-        for variable in reversed(variables):
-            body = _first(scope, body, variable, node.text == "nabla")
+        body = _first(scope, body, variables[0], node.text == "nabla")
     for variable, value in points.items():
         body = make("subs", body, variable, value)
     return body
@@ -107,55 +94,45 @@ def _derivative(scope: Scope, node: Node, hint: Hint) -> Term:
 
 def _primed(scope: Scope, node: Node, hint: Hint) -> Term:
     """`f'(a)` is the derivative of f at a."""
-    order = 0
-    while node.kind == "primed":
-        node, order = node.args[0], order + 1
-    value = scope.term(node)
-    if head(value) in terms.ENTRYWISE:
+    is_second = node.args[0].kind == "primed"
+    inner = node.args[0].args[0] if is_second else node.args[0]
+    value = scope.term(inner)
+    if head(value) in terms.ENTRYWISE and inner.kind == "apply":
         point, step = value.args[0], terms.fresh("t", ONE, value, *scope.context.symbols.values())
         moved = terms.add(point, terms.mul(step, terms.ones(shape(point))))
-        value = make(head(value), moved, *value.args[1:])
-        for _ in range(order):
-            value = make("gradient", value, step)
-        return make("subs", value, step, ZERO)
-    if head(value) != "call" or len(value.args) != 2 or order > 2:
-        raise ReadError("a prime needs a function of one variable")
-    if (
-        value.is_Matrix
-        and value.args[1].is_Matrix
-        and order == 1
-        and not scope.other_way("a prime on a function")
-    ):
+        return make("subs", make("gradient", make(head(value), moved, *value.args[1:]), step), step, ZERO)
+    if inner.kind == "call" and value.is_Matrix and not is_second and not inner.args[1:]:
         return transpose(value)
+    if inner.kind != "call" or head(value) != "call" or len(value.args) != 2:
+        raise ReadError("one or two primes need a function of one variable")
     (variable,) = parameters_of(scope.context, value.args[0])
     body = make("call", value.args[0], variable)
-    body = _first(scope, body, variable, False) if order == 1 else _second(scope, body, variable, variable)
+    body = _second(scope, body, variable, variable) if is_second else _first(scope, body, variable)
     return body if value.args[1] == variable else make("subs", body, variable, value.args[1])
 
 
 def _differential(scope: Scope, node: Node, hint: Hint) -> Term:
     """`d(XY)` moves each symbol whose own differential the formula writes."""
     context, body = scope.context, scope.term(node.args[0])
-    written = [core(unbracketed(n.args[0])) for n in nodes(scope.tree) if n.kind == "differential"]
-    moving = [scope.symbol(name) for name in written if name.kind == "name"]
-    moving = [symbol for symbol in moving if symbol not in context.definitions] or context.unknowns
-    parts = [
-        make("differential", body, x)
-        for x in dict.fromkeys(moving)
-        if terms.depends_on(context.unfold(body), x)
-    ]
-    return (
-        terms.add(*parts)
-        if parts
-        else make("differential", body, moving[0] if moving else _unstated(scope, body))
-    )
+    written = [core(unbracketed(part.args[0])) for part in nodes(scope.tree) if part.kind == "differential"]
+    if len(written) == 1 and not node.font:
+        raise UndeclaredError("d")
+    named = dict.fromkeys(scope.term(name) for name in written if name.kind == "name")
+    symbols = [term for term in named if head(term) == "symbol" and term not in context.definitions]
+    moving = symbols or context.unknowns or [_unstated(scope, body)]
+    present = [symbol for symbol in moving if terms.depends_on(context.unfold(body), symbol)]
+    return terms.add(*(make("differential", body, symbol) for symbol in present or moving[:1]))
+
+
+def _substituted(body: Term, variable: Term, value: Term) -> Term:
+    if head(variable) != "symbol":
+        raise ReadError("a value at a point, or at an optimum, needs a symbol as its variable")
+    return make("subs", body, variable, value)
 
 
 def _at(scope: Scope, node: Node, hint: Hint) -> Term:
     body, variable = scope.term(node.args[0], hint), scope.term(node.args[1])
-    if head(variable) != "symbol":
-        raise ReadError("a value at a point needs a symbol on the left of `=`")
-    return make("subs", body, variable, fitted(scope.term(node.args[2], shape(variable)), shape(variable)))
+    return _substituted(body, variable, scope.fitted(node.args[2], shape(variable)))
 
 
 def _optimum(scope: Scope, node: Node, hint: Hint) -> Term:
@@ -166,11 +143,7 @@ def _optimum(scope: Scope, node: Node, hint: Hint) -> Term:
         raise ReadError(f"`{node.text}` takes one variable, and only equations as constraints")
     constraints = [terms.eq(*scope.alike(condition.args)) for condition in conditions]
     optimiser = make("arg" + node.text[-3:], objective, variable, *constraints)
-    if node.text.startswith("arg"):
-        return optimiser
-    if head(variable) != "symbol":
-        raise ReadError(f"`{node.text}` needs a symbol as its variable")
-    return make("subs", objective, variable, optimiser)
+    return optimiser if node.text.startswith("arg") else _substituted(objective, variable, optimiser)
 
 
 RULES: dict[str, Rule] = {

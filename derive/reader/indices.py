@@ -1,5 +1,7 @@
 """The meaning of subscripts, and of sums and products over an index."""
 
+from collections.abc import Sequence
+
 from derive import terms
 from derive.errors import ReadError, ShapeError
 from derive.reader import limits
@@ -13,148 +15,126 @@ from derive.terms import ONE, Term, head, make, shape
 def _place(scope: Scope, node: Node, size: Term) -> Term:
     """An index into something of this size."""
     if scope.free_indices is not None:
-        for name in (part for part in nodes(node) if part.kind == "name" and scope.find(part) is None):
-            scope.bound[name.text] = terms.symbol(name.text)
-            scope.free_indices[scope.bound[name.text]] = size
+        for part in nodes(node):
+            if part.kind == "name" and scope.find(part) is None:
+                scope.bound[part.text] = terms.symbol(part.text)
+                scope.free_indices[scope.bound[part.text]] = size
     index = scope.term(node)
     if index.is_Matrix or (index.is_Rational and not index.is_Integer):
         raise ReadError("an index is a whole number")
     if index.is_Integer:
         limits.SIZE.check(int(index))
         if index < 1 or (size.is_Integer and index > size):
-            raise ShapeError(f"there is no entry {index} among {size}, counting from 1")
+            raise ReadError(f"there is no entry {index} among {size}, counting from 1")
     scope.uses.append((index, size))
     limit = _limit(scope, index)
-    if limit is not None and _surely_differ(scope, limit, size):
+    if limit is not None and _may_pass(scope, limit, size):
         raise ShapeError(f"the index {index} runs to {limit}, but what it indexes has {size} entries")
     return index
 
 
-def _limit(scope: Scope, index: Term) -> Term | None:
-    if index in scope.limits:
-        return scope.limits[index]
-    return scope.context.indices.get(index, (scope.free_indices or {}).get(index))
+def _limit(scope: Scope, index: Term | None) -> Term | None:
+    """How far an index is known to run."""
+    ranges = scope.context.indices | (scope.free_indices or {}) | scope.limits
+    return ranges.get(index)
 
 
-def _surely_differ(scope: Scope, limit: Term, size: Term) -> bool:
-    """Whether an index that runs to the limit may leave the size. A partial sum is no mistake."""
-    if limit == size or head(limit) == "infinity":
-        return limit != size
-    if limit.is_Integer and size.is_Integer:
-        return bool(limit > size)
+def _may_pass(scope: Scope, limit: Term, size: Term) -> bool:
+    """Whether the limit is surely the wrong size. A partial sum is no mistake."""
+    if limit == size or (limit.is_Integer and size.is_Integer):
+        return limit != size and bool(limit > size)
     context = scope.context
-    sizes = {side for term in context.symbols.values() for side in shape(term)} | set(
-        context.indices.values()
-    )
-    is_related = any(limit in terms.free_symbols(claim) for claim in context.hypotheses)
+    sizes = {side for term in context.symbols.values() for side in shape(term)} | {*context.indices.values()}
+    is_related = any(terms.depends_on(claim, limit) for claim in context.hypotheses)
     return head(limit) == head(size) == "symbol" and limit in sizes and not is_related
 
 
-def _owner(scope: Scope, node: Node, places: tuple[Node, ...]) -> tuple[Term | None, bool]:
+def _owner(scope: Scope, name: Node, places: Sequence[Node]) -> tuple[Term | None, bool]:
     """What a name's subscript indexes, and whether one index names a row: `x_i` may be a row of X."""
-    context, own = scope.context, scope.find(node)
-    if node.text in context.families:
-        return context.families[node.text], True
-    stacked = lookup(context, capitalised(node.text)) if node.text != capitalised(node.text) else None
-    if stacked is None or not stacked.is_Matrix:
+    if name.text in scope.context.families:
+        return scope.context.families[name.text], True
+    own, stacked = scope.find(name), lookup(scope.context, capitalised(name.text))
+    if stacked is None or stacked is own or not stacked.is_Matrix:
         return own, False
     if own is None or not own.is_Matrix:
         return stacked, True
-    limit = _limit(scope, scope.find(places[0])) if places[0].kind == "name" else None
-    is_row = (
-        limit == shape(stacked)[0]
-        if limit is not None and shape(stacked)[0] != shape(own)[0]
-        else node.font == "bold"
+    limit, rows = _limit(scope, scope.find(places[0])), shape(stacked)[0]
+    is_row = name.font == "bold" if limit is None or rows == shape(own)[0] else limit == rows
+    is_bold_too = (name.text, "bold") in scope.context.spellings and rows == shape(own)[0]
+    return (
+        (stacked, True) if is_vector(own) and (places[1:] or (is_row and not is_bold_too)) else (own, False)
     )
-    return (stacked, True) if is_vector(own) and (len(places) == 2 or is_row) else (own, False)
 
 
 def _index(scope: Scope, node: Node, hint: Hint) -> Term:
-    base, places = node.args[0], node.args[1:]
-    context, has_rows = scope.context, False
+    base, *places = node.args
     if base.kind != "name":
-        term = scope.term(base)
-    elif base.text in context.indexed:
-        definition, size = context.indexed[base.text]
-        term = terms.substitute(definition.body, {definition.parameters[0]: _place(scope, places[0], size)})
-        places = places[1:]
-    else:
-        term, has_rows = _owner(scope, base, places)
-        if term is None and base.text == "e" and len(places) == 1:
-            size = scope.size("e_i", hint[0], _limit(scope, scope.find(places[0])))
+        return _part(scope, scope.term(base), places, False)
+    if base.text in scope.context.indexed:
+        definition, count = scope.context.indexed[base.text]
+        term = terms.substitute(definition.body, {definition.parameters[0]: _place(scope, places[0], count)})
+        return _part(scope, term, places[1:], False) if places[1:] else term
+    term, has_rows = _owner(scope, base, places)
+    if term is not None and (term.is_Matrix or has_rows):
+        return _part(scope, term, places, has_rows)
+    ranges = [_limit(scope, scope.find(place)) for place in places]
+    if (term, base.text, len(places)) == (None, "e", 1):
+        size = scope.size("e_i", hint[0], *ranges)
+        if size is not ONE:
             return make("unit", _place(scope, places[0], size), size)
-        if term is None and base.text == "delta" and len(places) == 2:
-            term = terms.identity(
-                scope.size(r"\delta", *(_limit(scope, scope.find(place)) for place in places))
-            )
-        if term is None or not (term.is_Matrix or has_rows):
-            raise UndeclaredError(
-                base.text if term is None else f"{base.text}_{''.join(p.text for p in places)}"
-            )
-        if has_rows and (count := context.spellings.get((base.text, "member"))) is not None:
-            term, places = make("member", term, _place(scope, places[0], count)), places[1:]
-    return _part(scope, term, places, has_rows) if places else term
+    if (term, base.text, len(places)) == (None, "delta", 2):
+        return _part(scope, terms.identity(scope.size(r"\delta", *ranges)), places, False)
+    raise UndeclaredError(base.text if term is None else f"{base.text}_{''.join(p.text for p in places)}")
 
 
-def _part(scope: Scope, term: Term, places: tuple[Node, ...], has_rows: bool) -> Term:
+def _part(scope: Scope, term: Term, places: Sequence[Node], has_rows: bool) -> Term:
+    """An entry, a row or a column."""
     rows, columns = shape(term)
-    kinds = [place.kind == "slice" for place in places]
-    if (
-        len(places) == 1
-        and places[0].text.isdigit()
-        and len(places[0].text) == 2
-        and ONE not in (rows, columns)
-    ):
-        return _part(scope, term, tuple(Node("number", (), digit) for digit in places[0].text), has_rows)
-    if kinds == [False] and is_vector(term):
+    form = "".join(":" if place.kind == "slice" else "i" for place in places)
+    if form == "i" and is_vector(term):
         return make("entry", term, _place(scope, places[0], terms.length(term)))
-    if term.is_Matrix and not is_vector(term):
-        if kinds == [False, False]:
-            return make("entry", term, _place(scope, places[0], rows), _place(scope, places[1], columns))
-        if kinds == [True, False]:
-            return make("column", term, _place(scope, places[1], columns))
-        if (
-            kinds == [False]
-            and has_rows
-            and _limit(scope, scope.find(places[0])) == columns != rows
-            and term not in scope.context.families.values()
-        ):
-            return make("column", term, _place(scope, places[0], columns))
-        if kinds == [False, True] or (kinds == [False] and has_rows):
-            row = make("row", term, _place(scope, places[0], rows))
-            return row if len(kinds) == 1 else terms.transpose(row)
-        if kinds == [False]:
+    if ONE in (rows, columns) or form not in ("i", "ii", "i:", ":i"):
+        raise ReadError(f"this subscript does not fit {terms.describe((rows, columns))}")
+    if form == "i" and places[0].text.isdigit() and len(places[0].text) == 2:
+        form, places = "ii", [Node("number", (), digit) for digit in places[0].text]
+    elif form == "i":
+        declared = scope.context.declared(term)
+        if "diagonal" in declared:  # `\lambda_i` is on the diagonal of Λ
+            form, places = "ii", [*places] * 2
+        elif not has_rows:
             raise ReadError("one index on a matrix may name a row or a column; write `X_{i,:}` or `X_{:,j}`")
-    raise ReadError(f"this subscript does not fit {terms.describe((rows, columns))}")
+        elif "orthonormal columns" in declared and scope.other_way("whether this is a row or a column"):
+            form = ":i"
+    if form == "ii":
+        return make("entry", term, _place(scope, places[0], rows), _place(scope, places[1], columns))
+    if form == ":i":
+        return make("column", term, _place(scope, places[-1], columns))
+    row = make("row", term, _place(scope, places[0], rows))
+    return row if form == "i" else terms.transpose(row)
 
 
 def _big(scope: Scope, node: Node, hint: Hint) -> Term:
     body, name, *bounds = node.args
-    declared = scope.find(name)
-    index = declared if declared in scope.context.indices else terms.symbol(name.text)
-    start, *end = (scope.term(bound) for bound in bounds)
-    if start.is_Matrix or any(bound.is_Matrix for bound in end):
-        raise ReadError("the bounds of a sum are whole numbers")
-    end = [bound if head(bound) == "infinity" else as_size(bound) for bound in end]
+    context, index = scope.context, scope.context.symbols.get(name.text)
+    if index not in context.indices:
+        index = terms.fresh(name.text, ONE, *[index] * (index is not None))
+    start, *end = (as_size(scope.term(bound)) for bound in bounds)
     outer, first_use = (scope.bound, scope.limits), len(scope.uses)
-    scope.bound, scope.limits = (
-        {**scope.bound, name.text: index},
-        {**scope.limits, index: end[0] if end else None},
-    )
+    scope.bound, scope.limits = scope.bound | {name.text: index}, scope.limits | {index: (*end, None)[0]}
     try:
         term = scope.term(body, hint)
     finally:
-        free = {text: term for text, term in scope.bound.items() if text != name.text}
-        scope.bound, scope.limits = free | outer[0], outer[1]
+        del scope.bound[name.text]
+        scope.bound, scope.limits = scope.bound | outer[0], outer[1]
     sizes = list(dict.fromkeys(size for used, size in scope.uses[first_use:] if used == index))
     if not end and len(sizes) > 1:
-        raise ShapeError(f"the index {index} runs over both {sizes[0]} and {sizes[1]} entries")
-    end = end or sizes or [scope.context.indices.get(index)]
-    if end[0] is None or head(end[0]) == "infinity":
-        raise ReadError(f"the index {index} needs a finite range, such as `_{{{index}=1}}^n`")
+        raise ShapeError(f"the index {name.text} runs over both {sizes[0]} and {sizes[1]} entries")
+    last = (*end, *sizes, context.indices.get(index))[0]
+    if last is None:
+        raise ReadError(f"the index {name.text} needs a range, such as `_{{{name.text}=1}}^n`")
     if sizes and start.is_Integer and start < 1:
-        raise ReadError(f"the index {index} starts at {start}, but entries are counted from 1")
-    return make(node.text, term, index, as_size(start), end[0])
+        raise ReadError(f"the index {name.text} starts at {start}, but entries are counted from 1")
+    return make(node.text, term, index, start, last)
 
 
 RULES: dict[str, Rule] = {"index": _index, "big": _big}

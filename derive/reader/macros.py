@@ -21,7 +21,7 @@ class Macro(NamedTuple):
 
 SUPERSCRIPTS, SUBSCRIPTS = "⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱʲᵏᵐᵀᵗᐪ", "₀-₉₊₋ᵢⱼₖₗₘₙₚₜ"
 _TOKEN = re.compile(
-    r"(s\.t\.|const\.|i\.i\.d\.?)|(?:np|numpy)\.(?:linalg\.)?|%.*\n|([A-Za-z]+)"
+    r"(s\.t\.|subject to|such that|const\.|i\.i\.d\.?)|(?:np|numpy)\.(?:linalg\.)?|%.*\n|([A-Za-z]+)"
     r"|(\\(?:operatorname|tag|hspace|(?:re)?newcommand|DeclareMathOperator)\*|\\[A-Za-z]+|\\[\s\S]"
     r"|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|\.\.\.?|\.[0-9]+|\.T(?![A-Za-z])|\.[*/^']|#[1-9]"
     rf"|<==?>|==?>|[:<>=!]=|=:|->|(?<![{{_^])\*\*|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\S)"

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 
 from derive.errors import ReadError
 from derive.reader.macros import Token
@@ -9,6 +10,7 @@ from derive.reader.tokens import joined, tokenize
 from derive.reader.vocabulary import FUNCTIONS, WORDS
 from derive.terms import Context, Term
 from derive.terms.names import ACCENTS, GREEK, PLAIN_NAME
+from derive.terms.typeset import typeset_name
 
 _VARIANTS = {name: "var" + name for name in ("epsilon", "phi", "theta", "rho")}
 _VARIANTS |= {variant: name for name, variant in _VARIANTS.items()}
@@ -19,7 +21,7 @@ class UndeclaredError(ReadError):
     """A name with no declaration. `name` is the one that its symbol would have."""
 
     def __init__(self, name: str) -> None:
-        shown = re.sub(r"^[A-Za-z]+", lambda word: "\\" * (word[0] in GREEK) + word[0], name)
+        shown = typeset_name(name) if not name.isalpha() or name in GREEK else name
         super().__init__(f"`{shown}` is not declared; add a line such as `{shown}: n` or `{shown}: scalar`")
         self.name = name
 
@@ -38,10 +40,10 @@ def is_declared(context: Context, name: str, font: str = "") -> bool:
     return lookup(context, name, font) is not None or name in context.families or name in context.indexed
 
 
-def is_function(context: Context, term: Term | None) -> bool:
-    return term in context.functions or (
-        term in context.definitions and bool(context.definitions[term].parameters)
-    )
+def parameters_of(context: Context, term: Term | None) -> tuple[Term, ...]:
+    """The parameters of a function, and none for anything else."""
+    definition = context.definitions.get(term)
+    return definition.parameters if definition else context.functions.get(term, ())
 
 
 def capitalised(name: str) -> str:
@@ -111,25 +113,24 @@ def _match(tokens: list[Token], place: int, wanted: list[str]) -> int:
 
 def _part_words(tokens: list[Token], context: Context) -> list[Token]:
     parted: list[Token] = []
-    known: set[str] | None = None
+    known: set[str] = set()
     for place, token in enumerate(tokens):
         text = token.text
-        if token.loose and len(text) > 1:
-            if known is None:
-                names = [
-                    *context.symbols,
-                    *context.families,
-                    *context.indexed,
-                    *(n for n, _ in context.spellings),
-                ]
-                known = set(re.findall("[A-Za-z]+", " ".join(names)))
-            before = parted[-1].text if parted else ""
-            after = tokens[place + 1].text if place + 1 < len(tokens) else ""
+        if len(text) == 1:
+            parted.append(token)
+        elif token.loose:
+            names = chain(
+                context.symbols, context.families, context.indexed, (n for n, _ in context.spellings)
+            )
+            known = known or set(re.findall("[A-Za-z]+", " ".join(names)))
+            before, after = joined(parted[-1:]), joined(tokens[place + 1 : place + 2])
             parted += [Token(word, token.at, token.font) for word in _words(text, before, after, known)]
-        elif text == "11" and (token.font or joined(tokens[place + 1 : place + 4])[:2] in ("^T", "^\\")):
-            parted += [token._replace(text="1", font="bold")] * 2
+        elif text == "11" and (
+            token.font or re.match(r"\^(T|\\top)|'", joined(tokens[place + 1 : place + 4]))
+        ):
+            parted += [Token("1", token.at, "bold")] * 2
         elif text[0].isdigit() and "e" in text and "e" in context.symbols:
-            raise ReadError(f"`{text}` may be a number or a multiple of e; use a power of 10 or a space")
+            raise ReadError(f"`{text}` may be a number or a multiple of e; use a power of 10, or a space")
         else:
             parted.append(token)
     return parted
@@ -137,15 +138,14 @@ def _part_words(tokens: list[Token], context: Context) -> list[Token]:
 
 def _words(text: str, before: str, after: str, known: set[str]) -> list[str]:
     """Bare letters as names: `lambdaI` is two, `inv` is one, and in `x_ix_i` the subscript is `i`."""
-    if text in known:
+    if text in known or len(text) == 1:
         return [text]
     if before in ("_", "^"):
         is_whole = text in ACCENTS or text in GREEK or set(text) <= set("ijk")
         return [text] if is_whole else [text[0], *_words(text[1:], "", after, known)]
-    if text in WORDS and (not known.issuperset(text) or (text in FUNCTIONS and after == "(") or text == "pi"):
+    if text in WORDS and (not known.issuperset(text) or (text in FUNCTIONS and after == "(")):
         return [text]
-    found = re.findall(
-        "|".join([*sorted((w for w in known | {"lambda", "sigma"} if w in text), key=len)[::-1], "."]), text
-    )
-    is_word = len(text) > 2 and text[1:].islower() and len(found) > 2 and not known.issuperset(found[1:])
+    long = sorted((word for word in known | {"lambda", "sigma"} if word in text), key=len, reverse=True)
+    found = re.findall("|".join([*long, "."]), text)
+    is_word = text[1:].islower() and len(found) > 2 and not known.issuperset(found[1:])
     return [text] if is_word else found

@@ -1,20 +1,24 @@
-"""The words of a declaration's properties, and what cannot be declared together."""
+"""The words after a shape: properties, moments, and what cannot be declared together."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from difflib import get_close_matches
-from itertools import combinations
 
+from derive import terms
 from derive.errors import ReadError
-from derive.terms import ONE, PROPERTIES, Context, Term, describe, shape
+from derive.reader.macros import Token
+from derive.reader.symbols import introduce, is_new, name_of, read_value
+from derive.reader.tokens import joined
+from derive.terms import ONE, PROPERTIES, Context, Moments, Term, describe, eq, head, mul, shape, transpose
+from derive.terms.names import GREEK
 
-PHRASES: dict[str, tuple[str, ...]] = {
-    **{name: (name,) for name in PROPERTIES},
-    **dict.fromkeys(
-        ["scalar", "real", "constant", "known", "fixed", "square", "vector", "matrix", "number"], ()
-    ),
-    **dict.fromkeys(["positive entries", "strictly positive"], ("positive",)),
-    **dict.fromkeys(["nonnegative entries", "non negative", "non negative entries"], ("nonnegative",)),
-    **dict.fromkeys(["positive integer", "natural", "size"], ("positive", "integer")),
-    **dict.fromkeys(["nonsingular", "non singular", "regular"], ("invertible",)),
+_PHRASES: dict[str, tuple[str, ...]] = {
+    **{name: (name,) for name in (*PROPERTIES, "square")},
+    **dict.fromkeys(["scalar", "real", "number", "constant", "known", "fixed", "vector", "matrix"], ()),
+    **dict.fromkeys(["a", "an", "column vector"], ()),
+    **dict.fromkeys(["positive entries", "strictly positive", "> 0"], ("positive",)),
+    **dict.fromkeys(["nonnegative entries", "non negative", r"\ge 0"], ("nonnegative",)),
+    **dict.fromkeys(["nonsingular", "non singular"], ("invertible",)),
     **dict.fromkeys(["spd", "pd"], ("positive definite",)),
     **dict.fromkeys(["psd", "positive semi definite", "nonnegative definite"], ("positive semidefinite",)),
     **dict.fromkeys(["singular", "linearly dependent columns"], ("rank deficient",)),
@@ -22,68 +26,127 @@ PHRASES: dict[str, tuple[str, ...]] = {
     "orthonormal": ("orthonormal columns",),
     "ones": ("all ones",),
 }
-_OTHERS = ["unknown", "random", "mean", "covariance", "independent of", "index in", "idempotent", "full rank"]
-_SQUARE = {"square", "symmetric", "invertible", "orthogonal", "identity"}
+_EQUATIONS: dict[str, Callable[[Term], Term]] = {
+    "idempotent": lambda a: eq(mul(a, a), a),
+    "skew symmetric": lambda a: eq(transpose(a), terms.neg(a)),
+    "orthonormal rows": lambda a: eq(mul(a, transpose(a)), terms.identity(shape(a)[0])),
+    "unit norm": lambda v: eq(mul(transpose(v), v), ONE),
+}
+_MOMENTS = {"mean": "mean", **dict.fromkeys(["covariance", "variance", "cov", "var"], "covariance")}
+_OTHERS = ("unknown", "random", "random variable", "zero mean", "full rank", "nonzero")
+_KNOWN = (*_PHRASES, *_EQUATIONS, *_OTHERS)
+_SHORT_WORDS = {word for phrase in (*_KNOWN, *_MOMENTS) for word in phrase.split() if len(word) > 1} - {
+    "\\ge"
+}
+
+_SQUARE = {"square", "symmetric", "invertible", "orthogonal"}
 _FULL_RANK = {"full column rank", "full row rank"}
-# Pairs that no matrix larger than 1 x 1 has together.
-_CONFLICTS = [
-    *({"rank deficient", other} for other in _FULL_RANK),
-    *({"all ones", other} for other in (*_FULL_RANK, "upper triangular", "lower triangular")),
-]
+# No matrix larger than 1 x 1 has a key and one of its values.
+_CONFLICTS = {
+    "rank deficient": _FULL_RANK,
+    "all ones": _FULL_RANK | {"upper triangular", "lower triangular"},
+}
 
 
-def suggestion(phrase: str) -> str | None:
-    return next(iter(get_close_matches(phrase, [*PHRASES, *_OTHERS], 1, 0.75)), None)
+def is_prose(word: str, context: Context) -> bool:
+    """Whether a word after a colon says a property, rightly spelt or not, and so names no size."""
+    is_long = len(word) > 4 and word.isalpha() and word not in GREEK
+    return (is_long or word.lower() in _SHORT_WORDS or word == ">") and word not in context.symbols
 
 
-def properties_in(phrase: str, term: Term) -> list[str]:
-    """The properties that words such as `symmetric positive definite` name."""
-    words, found = (
-        [word for word in phrase.split() if word not in ("and", "with", "is", "a", "an", "has")],
-        [],
-    )
-    rows, columns = shape(term)
+def phrase_of(tokens: list[Token]) -> str:
+    return " ".join(token.text for token in tokens if token.text not in "-{}").lower()
+
+
+def known_phrases(phrase: str) -> list[str]:
+    """Words such as `symmetric positive definite`, parted into the phrases that are known."""
+    words, found = phrase.split(), []
     while words:
-        count = next(
-            (
-                n
-                for n in range(len(words), 0, -1)
-                if " ".join(words[:n]) in (*PHRASES, "full rank", "nonzero")
-            ),
-            0,
-        )
+        count = next((n for n in range(min(len(words), 3), 0, -1) if " ".join(words[:n]) in _KNOWN), 0)
         if not count:
-            close = suggestion(phrase) or suggestion(" ".join(words))
-            known = f"did you mean `{close}`?" if close else "the properties are " + ", ".join(PROPERTIES)
-            raise ReadError(f"`{phrase}` is not a property; {known}")
-        known_words, words = " ".join(words[:count]), words[count:]
-        if known_words in PHRASES:
-            found += PHRASES[known_words] or ["square"] * (known_words == "square")
-        elif known_words == "nonzero" and ONE in (rows, columns):
-            found.append("full column rank" if term.is_Matrix else "invertible")
-        elif rows == columns and known_words == "full rank":
-            found.append("invertible")
-        else:
-            raise ReadError(f"`{known_words}` is unclear here; write `full column rank` or `full row rank`")
+            choices = [*_KNOWN, *_MOMENTS, "independent of"]
+            close = [
+                c for text in (phrase, " ".join(words)) for c in get_close_matches(text, choices, 1, 0.7)
+            ]
+            mend = f"did you mean `{close[0]}`?" if close else "some are " + ", ".join(PROPERTIES)
+            raise ReadError(f"`{phrase}` is not a property; {mend}")
+        found.append(" ".join(words[:count]))
+        words = words[count:]
     return found
 
 
 def give(context: Context, term: Term, *properties: str) -> None:
     """Record properties, unless nothing could have them all."""
     context.declare(term, *(name for name in properties if name != "square"))
-    rows, columns = shape(term)
-    held = context.declared(term) | set(properties)
-    if not held or not term.is_Matrix:
+    if not properties or not term.is_Matrix:
         return
-    if rows != columns and (
-        wanted := [name for name in (*properties, *sorted(held)) if name in _SQUARE or "definite" in name]
-    ):
-        raise ReadError(f"only a square matrix is `{wanted[0]}`, and this is {describe((rows, columns))}")
+    (rows, columns), held = shape(term), context.declared(term).union(properties)
+    if rows != columns and (held & _SQUARE or held >= _FULL_RANK):
+        stated = properties[0] if held & _SQUARE else "full column and row rank"
+        raise ReadError(f"`{stated}` needs a square matrix, not {describe(shape(term))}")
     for name, needed, most in (("full column rank", columns, rows), ("full row rank", rows, columns)):
         if name in held and (needed > most if needed.is_Integer and most.is_Integer else most is ONE):
-            raise ReadError(f"a {describe((rows, columns))} matrix cannot have {name}")
-    if rows != columns and held >= _FULL_RANK:
-        raise ReadError("full column rank and full row rank together need a square matrix")
-    for pair in combinations(sorted(held), 2):
-        if set(pair) in _CONFLICTS and ONE not in (rows, columns):
-            raise ReadError(f"`{pair[0]}` contradicts `{pair[1]}`")
+            raise ReadError(f"a {describe(shape(term))} matrix cannot have {name}")
+    for name, opposites in _CONFLICTS.items():
+        if name in held and held & opposites and ONE not in (rows, columns):
+            other = "invertible" if "invertible" in held else min(held & opposites)
+            raise ReadError(f"`{name}` contradicts `{other}`")
+
+
+def give_items(context: Context, term: Term, items: list[list[Token]]) -> None:
+    """Record what each item after a shape says."""
+    is_listing = False  # whether a bare name goes on from `independent of`
+    for item in items:
+        word, phrase = item[0].text.lower(), phrase_of(item)
+        if word in _MOMENTS and item[1:]:
+            value = _moment(context, term, _MOMENTS[word], item[1 + (item[1].text == "=") :])
+            _make_random(context, term, **{_MOMENTS[word]: value})
+        elif phrase.startswith("independent of ") or (is_listing and not is_prose(word, context)):
+            other = read_value(item[2:] if word == "independent" else item, context)
+            _make_random(context, other)
+            is_listing, earlier = True, context.random.get(term, Moments()).independent_of
+            _make_random(context, term, independent_of=tuple(dict.fromkeys((*earlier, other))))
+        else:
+            for known in known_phrases(phrase):
+                _give_phrase(context, term, known)
+
+
+def _give_phrase(context: Context, term: Term, phrase: str) -> None:
+    rows, columns = shape(term)
+    if phrase in _PHRASES:
+        give(context, term, *_PHRASES[phrase])
+    elif phrase in _EQUATIONS:
+        context.hypotheses.append(_EQUATIONS[phrase](term))
+    elif phrase == "unknown":
+        context.unknowns += [term] * (term not in context.unknowns)
+    elif phrase.startswith("random"):
+        _make_random(context, term)
+    elif phrase == "zero mean":
+        _make_random(context, term, mean=terms.zero(shape(term)))
+    elif ONE in (rows, columns) or (phrase == "full rank" and rows == columns):
+        give(
+            context,
+            term,
+            "invertible" if rows == columns else f"full {'row' if rows is ONE else 'column'} rank",
+        )
+    else:
+        raise ReadError(f"`{phrase}` is unclear here; write `full column rank` or `full row rank`")
+
+
+def _make_random(context: Context, term: Term, **moments: Term) -> None:
+    if head(term) != "symbol":
+        raise ReadError("only a symbol can be declared random")
+    context.random[term] = replace(context.random.get(term, Moments()), **moments)
+
+
+def _moment(context: Context, term: Term, kind: str, tokens: list[Token]) -> Term:
+    """A mean or a covariance. A new name is declared by this use."""
+    size = shape(term) if kind == "mean" else (terms.length(term), terms.length(term))
+    if is_new(tokens, context) and not joined(tokens).startswith("I"):
+        introduce(context, *name_of(tokens), size)
+    value = read_value(tokens, context, size)
+    if shape(value) != size:
+        raise ReadError(f"the {kind} must be {describe(size)}, not {describe(shape(value))}")
+    if kind == "covariance" and head(value) == "symbol" and value not in context.definitions:
+        give(context, value, "positive semidefinite")
+    return value

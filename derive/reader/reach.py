@@ -1,86 +1,91 @@
 """How far an operator with no brackets reaches: `\\log 2\\pi`, `\\det A \\det B`, `\\nabla f(x)^T d`."""
 
 from derive.errors import ReadError
-from derive.reader.tree import Node, bracketed, core, factors_of, mentions, product, with_core
+from derive.reader import limits
+from derive.reader.tree import MINUS_ONE, Node, bracketed, core, factors_of, mentions, product, with_core
 
 _OPERATORS = ("apply", "either", "big", "derivative", "optimum")
-_MINUS_ONE = Node("neg", (Node("number", (), "1"),))
+_OF_MATRICES = ("trace", "det", "rank")
+
+
+def _either(first: Node, second: Node, doubt: str = "", is_even: bool = True) -> Node:
+    return Node("either", (first, second), doubt, "" if is_even else "unlikely")
 
 
 def bind_functions(factors: list[Node]) -> Node:
     """The product of factors, among which each `function` node takes its argument from those that follow."""
+    depth = 0
     for place in reversed(range(len(factors))):
         function = core(factors[place])
-        if function.kind == "primed":
-            function = function.args[0]
-        if function.kind == "function":
-            if place + 1 == len(factors):
-                raise ReadError(f"`{function.font}` lacks an argument")
-            end = place + 2
-            while end < len(factors) and core(factors[end]).kind not in _OPERATORS:
-                end += 1
-            factors[place:end] = _applied(factors[place], function, factors[place + 1 : end])
+        function = function.args[0] if function.kind == "primed" else function
+        if function.kind != "function":
+            continue
+        if place + 1 == len(factors):
+            raise ReadError(f"`{function.text}` lacks an argument")
+        depth = depth + 1 if core(factors[place + 1]).kind in _OPERATORS else 0
+        limits.NESTING.check(depth)
+        ends = (at for at in range(place + 2, len(factors)) if core(factors[at]).kind in _OPERATORS)
+        end = next(ends, len(factors))
+        factors[place:end] = _applied(factors[place], function, factors[place + 1 : end])
     return product(factors)
 
 
 def _applied(written: Node, function: Node, following: list[Node]) -> list[Node]:
     def apply(argument: Node) -> Node:
-        value = Node("apply", (bracketed(argument), *function.args), function.text)
+        value = Node("apply", (bracketed(argument), *function.args), name)
         return with_core(written, Node("primed", (value,)) if core(written).kind == "primed" else value)
 
     name, (first, *rest) = function.text, following
     wide = apply(product(following))
     if core(first).kind != "group":
-        if not rest or first.kind in ("number", "transpose"):
+        is_joint = all(
+            f.kind == "distribution" or (f.kind == "call" and f.args[0].text in "pP") for f in following
+        )
+        if not rest or first.kind in ("number", "transpose") or is_joint:
             return [wide]
-        return [Node("either", (wide, product([apply(first), *rest])), f"the reach of {name}")]
+        narrow = product([apply(first), *rest])
+        return [_either(wide, narrow, f"the reach of {name}", name not in _OF_MATRICES)]
     narrow = with_core(first, apply(core(first)))
-    if core(first).text[0] != "(":
-        return [narrow, *rest]
-    if first.kind == "power" and (
-        name == "log" or (name in ("trace", "diag") and first.args[1] == _MINUS_ONE)
-    ):
-        return [Node("either", (narrow, apply(Node("group", (first,), "("))), f"a power after {name}"), *rest]
-    if (
-        rest
-        and name in ("trace", "det", "expectation")
-        and "group" in (core(rest[0]).kind, first.kind == "transpose" and "group")
-    ):
-        doubt = "the reach of E" if name == "expectation" else ""
-        return [Node("either", (product([narrow, *rest]), wide), doubt)]
+    if core(first).text[0] == "(":
+        is_inverse = name in ("trace", "diag") and first.args[1:] == (MINUS_ONE,)
+        if first.kind == "power" and (name == "log" or is_inverse):
+            return [_either(narrow, apply(first), f"a power after {name}"), *rest]
+        goes_on = rest and (first.kind == "transpose" or core(rest[0]).kind == "group")
+        if goes_on and name in (*_OF_MATRICES, "expectation"):
+            return [_either(product([narrow, *rest]), wide, "the reach of E" * (name == "expectation"))]
     return [narrow, *rest]
 
 
-def _parted(body: Node, count: int, operator: Node) -> Node:
-    """The operator on the first factors of a body, times the others."""
+def _replacing_start(body: Node, count: int, start: Node) -> Node:
+    """A product with something else in place of its first factors."""
     if body.kind == "times":
-        return body._replace(args=(_parted(body.args[0], count, operator), *body.args[1:]))
-    factors = factors_of(body)
-    return product([operator._replace(args=(product(factors[:count]), *operator.args[1:])), *factors[count:]])
+        return body._replace(args=(_replacing_start(body.args[0], count, start), *body.args[1:]))
+    return product([start, *factors_of(body)[count:]])
+
+
+def _on(operator: Node, body: Node) -> Node:
+    return operator._replace(args=(body, *operator.args[1:]))
 
 
 def bind_derivative(derivative: Node) -> Node:
-    """A derivative whose body is all the rest of a product, or else only the start of it."""
+    """A derivative acts on all the rest of a product, but `\\nabla` before a function on that alone."""
     body = derivative.args[0]
-    factors = factors_of(body.args[0] if body.kind == "times" else body)
-    first = factors[0]
-    if derivative.text != "partial" and core(first).kind == "call":
-        is_outer = first.kind == "transpose" or first.args[1:] == (_MINUS_ONE,)
-        if is_outer or core(first) is first:
-            value = with_core(first, derivative._replace(args=(core(first), *derivative.args[1:])))
-            whole = product([value, *factors[1:]])
-            return body._replace(args=(whole, *body.args[1:])) if body.kind == "times" else whole
-    if first is body:
+    first = factors_of(body.args[0] if body.kind == "times" else body)[0]
+    is_outer = first.kind in ("call", "transpose") or first.args[1:] == (MINUS_ONE,)
+    if derivative.text != "partial" and core(first).kind == "call" and is_outer:
+        return _replacing_start(body, 1, with_core(first, _on(derivative, core(first))))
+    if first is body or first.kind not in ("group", "call") or body.text.startswith("/"):
         return derivative
-    is_closed = first.kind in ("group", "call") and (body.kind == "product" or len(factors) == 1)
-    doubt = "the reach of a derivative" if is_closed and not body.text.startswith("/") else ""
-    return Node("either", (derivative, _parted(body, 1, derivative)), doubt) if is_closed else derivative
+    return _either(derivative, _replacing_start(body, 1, _on(derivative, first)), "the reach of a derivative")
 
 
 def bind_product(big: Node) -> Node:
     """In `\\prod_i p_i \\, c`, the last factor may stand inside the product or after it."""
-    factors, index = factors_of(big.args[0]), big.args[1].text
-    count = max((place + 1 for place, factor in enumerate(factors) if mentions(factor, index)), default=0)
-    if 0 < count < len(factors):
-        return Node("either", (big, _parted(big.args[0], count, big)), "the reach of a product")
-    return big
+    body, index = big.args[0], big.args[1].text
+    parts = body.args if body.kind == "times" else factors_of(body)
+    count = max((place + 1 for place, part in enumerate(parts) if mentions(part, index)), default=0)
+    if not 0 < count < len(parts) or (body.kind == "times" and count > 1):
+        return big
+    start = _on(big, product(parts[:count]))
+    narrow = body._replace(args=(start, *parts[count:]))
+    return _either(big, narrow, "the reach of a product")

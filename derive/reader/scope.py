@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 from derive.errors import ReadError
 from derive.reader.limits import WORK
-from derive.reader.names import UndeclaredError, lookup
+from derive.reader.names import lookup
 from derive.reader.tree import Node
-from derive.terms import Context, Term, is_zero, shape, zero
+from derive.terms import SCALAR, Context, Term, is_zero, shape, zero
 
 # The rows and columns that would fit, as far as they are known.
 Hint: TypeAlias = tuple[Term | None, Term | None]
@@ -51,11 +51,17 @@ class Scope:
             self.bound[node.text] if node.text in self.bound else lookup(self.context, node.text, node.font)
         )
 
-    def symbol(self, node: Node) -> Term:
-        term = self.find(node)
-        if term is None:
-            raise UndeclaredError(node.text)
-        return term
+    def as_ones(self, node: Node, surely: bool = False) -> Node:
+        """A node in a place where a bold or declared 1 is the vector of ones."""
+        is_one = node.kind == "number" and node.text == "1"
+        if is_one and (surely or node.font or self.find(node) is not None):
+            return node._replace(kind="ones")
+        return node
+
+    def fitted(self, node: Node, size: Hint) -> Term:
+        """A term that should have this shape, which a zero then takes."""
+        term = self.term(node if size == SCALAR else self.as_ones(node), size)
+        return zero(size) if is_zero(term) and None not in size else term
 
     def size(self, text: str, *candidates: Term | None) -> Term:
         for size in (*candidates, self.usual_size):

@@ -4,62 +4,79 @@ import re
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from sympy import Basic
-
 from derive import terms
 from derive.errors import ReadError
 from derive.reader.arithmetic import as_size
 from derive.reader.cursor import Cursor
 from derive.reader.macros import Token
 from derive.reader.meaning import interpret
-from derive.reader.names import as_latex, capitalised, lookup, spell
+from derive.reader.names import as_latex, capitalised, is_declared, lookup, parameters_of, spell
 from derive.reader.parser import parse
 from derive.reader.tokens import joined, split
-from derive.terms import ONE, SCALAR, Context, Shape, Term, describe, head, shape
+from derive.terms import CLAIMS, ONE, SCALAR, Context, Definition, Shape, Term, describe, head, make, shape
 from derive.terms.names import ACCENTS, PLAIN_NAME
+
+_BY = ("x", "X", "by", ",", "*", r"\times")
+
+
+def read_value(tokens: list[Token], context: Context, like: Shape | None = None) -> Term:
+    term = interpret(parse(tokens, context), context, like, free_indices=True)
+    if head(term) in CLAIMS:
+        raise ReadError("a relation stands where a value is needed")
+    return term
 
 
 def plain_name(tokens: list[Token]) -> str | None:
     """The name that tokens spell, if they are one word with its scripts."""
     if len(tokens) == 1:
         return tokens[0].text if tokens[0].text[0].isalpha() or tokens[0].text == "1" else None
-    cursor = Cursor(list(tokens))
-    cursor.drop_braces()
-    if not cursor.next[:1].isalpha() and cursor.next != "1":
+    cursor = Cursor(tokens)
+    if not cursor.drop_braces()[:1].isalpha() and cursor.next != "1":
         return None
-    base = cursor.take().text
-    while cursor.next == "_" and cursor.peek(1) in ACCENTS:
-        base += cursor.take().text + cursor.take().text
-    name = spell(base, *cursor.scripts())
+    name = spell(cursor.accents(cursor.take().text), *cursor.scripts())
     return name if not cursor.next and PLAIN_NAME.fullmatch(name) else None
 
 
 def name_of(tokens: list[Token]) -> tuple[str, str]:
     """The name that a declaration gives, and its font."""
-    if not any(token.text[0].isalpha() or token.text == "1" for token in tokens):
+    if name := plain_name(tokens):
+        font = tokens[tokens[0].text == "{"].font
+        return name, font if font in ACCENTS else ""
+    if not any(token.text[0].isalpha() for token in tokens):
         raise ReadError("a declaration starts with a name, as in `X: m x n`")
-    name = plain_name(tokens)
-    font = next(token.font for token in tokens if token.text != "{")
-    return (name, font if font in ACCENTS else "") if name else (as_latex(tokens), "")
+    return as_latex(tokens), ""
+
+
+def is_new(tokens: list[Token], context: Context) -> bool:
+    """Whether tokens are a name that has no meaning yet, not even as an entry, a power or a product."""
+    name = plain_name(tokens) or (joined(tokens) if re.fullmatch(r"[A-Za-z]+\d+", joined(tokens)) else "1")
+    if name[0].isdigit() or is_declared(context, name):
+        return False
+    if name.endswith(("^*", "^+")) or re.fullmatch(r"[^^']+_[^ijk][^^']*|[^^_']+", name):
+        return not (name.isalpha() and all(is_declared(context, letter) for letter in name))
+    stem = re.split(r"_[ijk]|[\^']", name)[0]
+    return not is_declared(context, stem) and not (
+        "^" not in name and is_declared(context, capitalised(stem))
+    )
 
 
 def introduce(context: Context, name: str, font: str, size: Shape) -> Term:
     """The symbol of this name and font, new unless it is declared already with this shape."""
-    old = context.spellings.get((name, font))
-    if old is None and name in context.symbols:
+    symbol = context.spellings.get((name, font))
+    if symbol is None and name in context.symbols:
         taken = context.symbols[name]
         other = next((f for f in ("", *ACCENTS) if context.spellings.get((name, f)) == taken), None)
         if other is None:
-            old = taken
+            symbol = taken
         elif not font:  # the plain name goes to the plain letter
             _rename(context, taken, terms.symbol(_in_font(name, other), shape(taken)))
-    if old is None:
-        old = terms.symbol(_in_font(name, font) if name in context.symbols else name, size)
-    if shape(old) != size:
-        raise ReadError(f"`{name}` is already {describe(shape(old))}, so it cannot be {describe(size)}")
-    context.declare(old)
-    context.spellings[name, font] = old
-    return old
+    if symbol is None:
+        symbol = terms.symbol(_in_font(name, font) if name in context.symbols else name, size)
+    if shape(symbol) != size:
+        raise ReadError(f"`{name}` is already {describe(shape(symbol))}, so it cannot be {describe(size)}")
+    context.declare(symbol)
+    context.spellings[name, font] = symbol
+    return symbol
 
 
 def _in_font(name: str, font: str) -> str:
@@ -70,8 +87,8 @@ def _in_font(name: str, font: str) -> str:
 
 def _rename(context: Context, old: Term, new: Term) -> None:
     def renamed(value: Any) -> Any:
-        if isinstance(value, Basic):
-            return _replaced(value, old, new)
+        if isinstance(value, Term):
+            return new if value == old else terms.map_args(value, renamed)
         if isinstance(value, dict):
             return {renamed(key): renamed(item) for key, item in value.items()}
         if type(value) in (list, tuple):
@@ -84,30 +101,11 @@ def _rename(context: Context, old: Term, new: Term) -> None:
     context.symbols[new.name] = context.symbols.pop(old.name)
 
 
-def _replaced(term: Term, old: Term, new: Term) -> Term:
-    return new if term == old else terms.map_args(term, lambda operand: _replaced(operand, old, new))
-
-
-def read_size(tokens: list[Token], context: Context) -> Term:
-    """A size. Its names are declared by their first use."""
-    if len(tokens) == 1 and tokens[0].text[0].isalpha():
-        return _whole_number(context, tokens[0].text)
-    for part in split([t for t in tokens if t.text not in "()"], ("+", "-", "*", r"\cdot"))[0]:
-        if name := plain_name(part[part[0].text.isdigit() :] if part else part):
-            _whole_number(context, name)
-    size = as_size(interpret(parse(tokens, context), context))
-    if size.is_Integer and size < 1:
-        raise ReadError("a size is at least 1")
-    return size
-
-
 def _whole_number(context: Context, name: str) -> Term:
     size = lookup(context, name)
-    if size is None:
-        size = introduce(context, name, "", SCALAR)
-    elif size.is_Matrix:
-        if (name, "") in context.spellings:
-            raise ReadError(f"`{name}` is {describe(shape(size))}, so it cannot be a size")
+    if size is not None and size.is_Matrix and (name, "") in context.spellings:
+        raise ReadError(f"`{name}` is {describe(shape(size))}, so it cannot be a size")
+    if size is None or size.is_Matrix:
         size = introduce(context, name, "", SCALAR)
     if size in context.definitions:
         return as_size(context.unfold(size))
@@ -116,71 +114,98 @@ def _whole_number(context: Context, name: str) -> Term:
     return size
 
 
+def read_size(tokens: list[Token], context: Context) -> Term:
+    """A size. Its names are declared by their first use."""
+    if len(tokens) == 1 and tokens[0].text[0].isalpha():
+        return _whole_number(context, tokens[0].text)
+    for part in split([token for token in tokens if token.text not in "()"], ("+", "-", r"\cdot"))[0]:
+        name = plain_name(part[1:] if joined(part[:1]).isdigit() else part)
+        if name and "^" not in name:
+            _whole_number(context, name)
+    size = as_size(read_value(tokens, context))
+    if size.is_Integer and size < 1:
+        raise ReadError("a size is at least 1")
+    return size
+
+
 def read_shape(tokens: list[Token], context: Context) -> Shape:
-    """`m x n`, `n`, or `\\mathbb{R}^{m \\times n}`."""
-    if len(tokens) > 2 and tokens[0].text == "R" and tokens[1].text == "^":
-        cursor = Cursor(tokens[2:])
-        tokens = cursor.script() if cursor.next in "{(" else cursor.tokens
+    """`n`, `m x n` or `(m, n)`."""
     if tokens and tokens[0].text == "(" and Cursor(tokens).partner() == len(tokens) - 1:
         tokens = tokens[1:-1]
+    if tight := re.fullmatch(r"([A-Za-z]|\d+)(x)([A-Za-z]|\d+)", joined(tokens)):
+        tokens = [Token(text) for text in tight.groups()]
+    cuts = (at for at in range(1, len(tokens)) if tokens[at].text in _BY and tokens[at - 1].text not in "_{")
+    cut = next(cuts, None)
+    rows, columns = tokens[:cut], tokens[cut + 1 :] if cut else []
     if (
-        len(tokens) <= 2
-        and re.fullmatch(r"([A-Za-z]|\d+)x([A-Za-z]|\d*)", "".join(t.text for t in tokens[:2]))
-        or re.fullmatch(r"\d+x\d+", joined(tokens))
+        not rows
+        or (cut and not columns)
+        or len(split(columns[1:], (r"\times", ",", "by"))[0]) > 1
+        or "x" in joined(columns[1:2])
     ):
-        tokens = [Token(text) for text in re.split("(?<=.)(x)", joined(tokens), maxsplit=1) if text]
-    marked = [
-        Token(r"\times")
-        if token.text in ("x", "X", "by", ",", "*")
-        and place
-        and tokens[place - 1].text not in ("_", r"\times")
-        else token
-        for place, token in enumerate(tokens)
-    ]
-    sides = split(marked, (r"\times",))[0]
-    if len(sides) > 2 or not all(sides):
         raise ReadError("a shape is `scalar`, `n` or `m x n`")
-    return read_size(sides[0], context), read_size(sides[1], context) if sides[1:] else ONE
+    return read_size(rows, context), read_size(columns, context) if columns else ONE
 
 
-def read_range(tokens: list[Token], context: Context) -> Term:
-    """The end of `1..m`, `1, \\dots, m`, `\\{1, 2, \\dots, m\\}` or `1:m`."""
+def introduce_index(context: Context, name: str, tokens: list[Token]) -> None:
+    """An index over `1..m`, `1, \\dots, m`, `\\{1, 2, \\dots, m\\}`, `1:m` or `[m]`."""
     tokens = [token for token in tokens if token.text not in (r"\{", r"\}", "[", "]")]
     sides, signs = split(tokens, (r"\dots", ":", "to", ","))
     if not sides[-1] or (signs and joined(sides[0]) != "1"):
         raise ReadError("a range starts at 1, as in `1..m`")
-    return read_size(sides[-1], context)
-
-
-def introduce_index(context: Context, name: str, count: Term) -> Term:
-    index = introduce(context, name, "", SCALAR)
+    count, index = read_size(sides[-1], context), introduce(context, name, "", SCALAR)
+    if terms.depends_on(count, index) or any(index in shape(term) for term in context.symbols.values()):
+        raise ReadError(f"`{name}` is a size, so it cannot be an index")
     context.declare(index, "positive", "integer")
     context.indices[index] = count
-    return index
 
 
-def without_index(tokens: list[Token], index: str) -> list[Token] | None:
-    """`x_i` or `x^{(i)}` as `x`."""
-    cursor = Cursor(list(tokens))
-    while cursor.next:
+def indexed_name(tokens: list[Token], context: Context) -> tuple[list[Token], Term] | None:
+    """`x_i` or `x^{(i)}` as `x` and the index, if i is one."""
+    cursor, indices = Cursor(tokens), {index.name: index for index in context.indices}
+    while indices and cursor.next not in ("", "("):
         start = cursor.place
-        if cursor.take().text in ("_", "^") and joined(cursor.script()) in (index, f"({index})"):
-            return tokens[:start] + tokens[cursor.place :]
+        if cursor.take().text in ("_", "^") and (index := indices.get(joined(cursor.script()).strip("()"))):
+            return tokens[:start] + tokens[cursor.place :], index
     return None
 
 
-def introduce_family(context: Context, name: str, font: str, size: Shape, count: Term) -> Term:
-    """The symbol that holds all members: a vector of scalars, or a matrix with a row for each vector."""
-    stacks = size[1] is ONE
-    whole = (count, size[0]) if stacks else size
-    if name in context.families and shape(context.families[name]) != whole:
+def introduce_written(tokens: list[Token], size: Shape, context: Context) -> Term:
+    """The symbol that a written name declares. With an index it is a family, and the symbol holds it all."""
+    indexed = indexed_name(tokens, context)
+    if indexed is None:
+        return introduce(context, *name_of(tokens), size)
+    (name, font), index = name_of(indexed[0]), indexed[1]
+    count, is_stacked = context.indices[index], size[1] is ONE
+    whole = (count, size[0]) if is_stacked else size
+    if shape(context.families.get(name, terms.zero(whole))) != whole:
         raise ReadError(f"the family `{name}` is already declared with another shape")
-    first = capitalised(name) if stacks and size[0] is not ONE else name
-    for candidate in (first, capitalised(name), name, name + "'"):
+    is_rows = is_stacked and size[0] is not ONE
+    for candidate in (capitalised(name) if is_rows else name, capitalised(name), name, name + "'"):
         old = lookup(context, candidate)
         if old is None or (shape(old) == whole and head(old) == "symbol"):
-            context.families[name] = old if old is not None else introduce(context, candidate, font, whole)
-            if not stacks:
-                context.spellings[name, "member"] = count
-            return context.families[name]
+            context.families[name] = symbol = (
+                introduce(context, candidate, font, whole) if old is None else old
+            )
+            if not is_stacked:
+                context.indexed[name] = Definition((index,), make("member", symbol, index)), count
+            return symbol
     raise ReadError(f"the name `{name}` is taken")
+
+
+def read_signature(tokens: list[Token], context: Context) -> tuple[list[Token], tuple[Term, ...]]:
+    """The name and the parameters in `L(w, b)`, or else the whole as a name. A new parameter is a scalar."""
+    start = next(
+        (at for at, token in enumerate(tokens) if token.text == "(" and joined(tokens[:at])[-1:] != "^"), 0
+    )
+    written = split(tokens[start + 1 : -1], (",", ";"))[0]
+    names = [plain_name(part) for part in [tokens[:start], *written]] if start else [None]
+    if tokens[-1].text != ")" or not all(name and not name.endswith("^2") for name in names):
+        return tokens, ()
+    known = [lookup(context, *name_of(part)) for part in written]
+    parameters = tuple(old or introduce(context, *name_of(part), SCALAR) for old, part in zip(known, written))
+    # `p(x)` and `p(y)` are two names, not one function.
+    old = context.spellings.get(name_of(tokens[:start]))
+    is_taken = old is not None and parameters_of(context, old) != parameters
+    is_plain = len(set(parameters)) == len(written) and all(head(term) == "symbol" for term in parameters)
+    return (tokens[:start], parameters) if is_plain and not is_taken else (tokens, ())

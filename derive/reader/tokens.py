@@ -20,10 +20,11 @@ from derive.reader.macros import (
     take_group,
     take_option,
 )
+from derive.reader.vocabulary import SIGNS
 
-SIGNS = words.RELATIONS | words.CONNECTIVES
 _CLOSERS = frozenset(words.CLOSERS.values())
 _JOINERS = SIGNS | words.PRODUCTS | {"+", "-", ",", ";"}
+_SPACES = ("~", r"\\", r"\quad")
 _PLAIN = frozenset("()[]{}^_+-=,'/0123456789")
 _SIDES = {
     **dict.fromkeys([r"\left", r"\bigl", r"\Bigl", r"\biggl", r"\Biggl"], "l"),
@@ -41,7 +42,7 @@ def expand(text: str, macros: Mapping[str, Macro]) -> list[Token]:
 
 def tokenize(text: str, macros: Mapping[str, Macro]) -> list[Token]:
     tokens = expand(text, macros)
-    while tokens and tokens[-1].text in (".", ",", ";", "~", r"\\", r"\quad"):
+    while tokens and tokens[-1].text in (".", ",", ";", *_SPACES):
         tokens.pop()
     return _without_spacing(tokens)
 
@@ -174,7 +175,7 @@ class _Expander:
         if bracket.startswith("."):
             stack += reversed(scan(stack.pop().text[1:]))
         elif start is not None and _DELIMITERS.get(bracket) == "vert":  # a value at a point
-            done[start:] = [Token("("), *done[start:], Token(")")]
+            done[start:] = [Token("("), *done[start:], Token(")"), Token(r"\at", stack.pop().at)]
         elif bracket in _DELIMITERS:
             stack[-1] = Token("\\" + side + _DELIMITERS[bracket], token.at)
 
@@ -221,29 +222,26 @@ def _accented(tokens: list[Token], accent: str) -> list[Token]:
 
 def _without_spacing(tokens: list[Token]) -> list[Token]:
     """A new line or a wide space parts two formulas, unless one goes on. A tilde may be a model's sign."""
-    if not any(token.text in ("~", r"\\", r"\quad") for token in tokens):
-        return tokens
-    has_sign = any(token.text in SIGNS for token in tokens)
     kept: list[Token] = []
     for place, token in enumerate(tokens):
-        following = [later.text for later in tokens[place + 1 : place + 3]]
-        if token.text == "~":
-            names_model = len(following[0]) > 2 or following[0] in words.DISTRIBUTION_NAMES
-            if not has_sign and names_model and following[0].isalpha():
-                kept.append(Token(r"\sim", token.at))
-        elif token.text not in (r"\\", r"\quad"):
+        if token.text not in _SPACES:
             kept.append(token)
-        elif not kept or kept[-1].text in _JOINERS or kept[-1].text in words.CLOSERS:
             continue
-        elif following[0] == "-" and token.text == r"\\" and _line_has_sign(tokens, place + 1):
-            raise ReadError(
-                "a line that starts with `-` may go on from the last or begin anew; join or part them"
-            )
-        elif following[0] not in _JOINERS | _CLOSERS | {r"\\", r"\quad"}:
-            kept.append(Token(",", token.at))
+        before, after = joined(kept[-1:]), tokens[place + 1].text
+        if token.text == "~":
+            names_model = after in words.DISTRIBUTION_NAMES or (len(after) > 2 and after.isalpha())
+            is_alone = names_model and not _has_sign(tokens, place, (",", "for"))
+            if is_alone and before and not any(earlier.text in SIGNS for earlier in split(kept, ",;")[0][-1]):
+                kept.append(Token(r"\sim", token.at))
+        elif before and before not in _JOINERS and before not in words.CLOSERS:
+            if after == "-" and token.text == r"\\" and _has_sign(tokens, place + 1, (r"\\",)):
+                raise ReadError("a line that starts with `-` may go on from the last or begin anew")
+            if after not in _JOINERS and after not in _CLOSERS and after not in _SPACES:
+                kept.append(Token(",", token.at))
     return kept
 
 
-def _line_has_sign(tokens: list[Token], start: int) -> bool:
-    marks = (tokens[place].text for place in top_level(tokens, start))
-    return next((text for text in marks if text in SIGNS or text == r"\\"), "") in SIGNS
+def _has_sign(tokens: list[Token], start: int, ends: Collection[str]) -> bool:
+    """Whether a relation sign comes before any of the ends."""
+    texts = (tokens[place].text for place in top_level(tokens, start))
+    return next((text for text in texts if text in SIGNS or text in ends), "") in SIGNS

@@ -1,6 +1,6 @@
 """The syntax tree: what a formula says, before any shapes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -15,7 +15,7 @@ class Node(NamedTuple):
     product (factors...)            written side by side
     times (operands...)             text is the signs between them, with spaces: `\\cdot /`
     fraction (top, bottom), power (base, exponent), entrywise_power (base, exponent), root (x, degree)
-    transpose (x), pinv (x), factorial (x), bars (x), norm (x, subscript?), inner (x, y), binomial (n, k)
+    transpose (x), pinv (x), factorial (x), bars (x), norm (x, orders...), inner (x, y), binomial (n, k)
     apply (group, subscript?)       text is a known function: `log`, `trace`, `expectation`
     call (name, group)              a declared function, or a name before a list
     primed (call or apply)          `f'(x)`
@@ -26,7 +26,8 @@ class Node(NamedTuple):
     differential (x)
     optimum (body, variable, constraints...)   text is `argmin`, `argmax`, `min` or `max`
     at (body, variable, value)
-    either (first, second)          two readings; text names the doubt, and is empty for a mere fallback
+    either (first, second)          two readings; text names the doubt. The second is tried only on a misfit
+                                    of the whole if font is set, and of the first if text is empty
     chain (sides...), logic (claims...)        text is the signs, with spaces
     all (claims...)
     """
@@ -37,6 +38,8 @@ class Node(NamedTuple):
     font: str = ""
 
 
+ONE, TWO = Node("number", (), "1"), Node("number", (), "2")
+MINUS_ONE = Node("neg", (ONE,))
 POSTFIX = frozenset({"power", "entrywise_power", "transpose", "pinv", "index", "factorial"})
 
 
@@ -59,7 +62,7 @@ def mentions(tree: Node, name: str) -> bool:
     return any(node.kind == "name" and node.text == name for node in nodes(tree))
 
 
-def product(factors: list[Node] | tuple[Node, ...]) -> Node:
+def product(factors: Sequence[Node]) -> Node:
     return factors[0] if len(factors) == 1 else Node("product", tuple(factors))
 
 

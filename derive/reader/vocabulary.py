@@ -9,24 +9,25 @@ def _table(rows: dict[str, str]) -> dict[str, str]:
     return {spelling: meaning for meaning, spellings in rows.items() for spelling in spellings.split()}
 
 
-# Built-in macros. Each key is LaTeX in the spellings that the parser knows.
+def _set(spellings: str) -> frozenset[str]:
+    return frozenset(spellings.split())
+
+
+# Built-in macros. Each meaning is LaTeX in the spellings that the parser knows.
 SYNONYMS = _table({
-    "": r"""\, \; \: \! \> \/ & $ \( \) \[ \] \limits \nolimits \displaystyle \textstyle \scriptstyle \big \Big
-        \bigg \Bigg \nonumber \notag \thinspace \enspace \negthinspace \space \allowbreak \relax \xspace
-        \hfill \strut \mathstrut \hline \small \footnotesize \qedhere \it \sf \pause""",
+    "": r"""\, \; \: \! \> \/ & $ \( \) \[ \] \limits \nolimits \displaystyle \textstyle \scriptstyle \big
+        \Big \bigg \Bigg \nonumber \notag \thinspace \enspace \negthinspace \space \allowbreak \relax \xspace
+        \hfill \strut \mathstrut \hline \small \footnotesize \qedhere \it \sf \pause \medspace \thickspace""",
     "#1": r"""\boxed \ensuremath \mathop \mathbin \mathrel \mathord \mathopen \mathclose \smash \alert
         \mathclap \lefteqn \mathnormal \fbox \substack""",
-    "{#1}": r"\cancel",
     "#2": r"\textcolor \colorbox \mathcolor",
-    r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
-    r"\frac{1}{2}": "½", r"\frac{1}{4}": "¼",
-    r"\top": r"\intercal \transpose \transp ⊤ ⊺",
-    r"^\top": ".T .'",
-    "'": r"\prime ’ ‘ ′ ´ ʹ ʼ `", "''": "″ ”",
+    r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac", r"\frac{1}{2}": "½", r"\frac{1}{4}": "¼",
+    r"\binom": r"\dbinom \tbinom",
+    r"\top": r"\intercal ⊤ ⊺", r"^\top": ".T .'", "'": r"\prime ’ ‘ ′ ´ ʹ ʼ `", "''": "″ ”",
     "*": r"\ast \star ∗ ⋆", "^": "** ˆ", r"^\circ": ".^", "-": "− – — ‐ ‑", "/": r"\div ÷ ⁄ ∕",
     r"\cdot": r"\cdotp \centerdot \bullet · ⋅ ∙ •", r"\times": "×",
     r"\odot": ".* ⊙", r"\circ": "∘", r"\oslash": "./ ⊘", r"\otimes": "⊗", r"\dagger": r"\dag †",
-    "|": r"\vert", r"\|": r"\Vert \parallel ‖ ∥", r"\mid": r"\given ∣",
+    "|": r"\vert ∣", r"\|": r"\Vert \parallel ‖ ∥",
     r"\{": r"\lbrace", r"\}": r"\rbrace", "[": r"\lbrack", "]": r"\rbrack",
     r"\langle": "⟨ 〈", r"\rangle": "⟩ 〉",
     "=": r"== \equiv ≡", ":=": r"\coloneqq \coloneq \triangleq \doteq \defeq ≔ ≜", "=:": r"\eqqcolon",
@@ -41,23 +42,24 @@ SYNONYMS = _table({
     r"\sum": "∑", r"\prod": "∏", r"\sqrt": "√", r"\partial": "∂", r"\nabla": r"\triangledown ∇",
     r"\infty": "∞", r"\dots": r"\ldots \cdots \dotsc \dotsb \vdots \ddots .. ... … ⋯",
     r"\forall": "∀", r"\\": r"\cr \newline", r"\quad": r"\qquad", ",": r"\land \wedge ∧",
-    r"\mathbb{R}": r"\reals \Reals \RR ℝ", r"\mathbb{E}": "𝔼", r"\mathbf{1}": "𝟙 𝟏",
-    r"\text{const}": "const.", r"\text{iid}": "i.i.d. i.i.d", r"\text{subject to}": "s.t.",
+    r"\mathbb{R}": r"\reals \Reals \RR ℝ", r"\mathbb{E}": "𝔼", r"\mathbf{1}": "𝟙 𝟏", r"\mathcal{N}": "𝒩",
+    r"\text{const}": "const.", r"\text{iid}": "i.i.d. i.i.d", r"\text{subject}": "s.t.",
     r"\lVert #1 \rVert": r"\norm", r"\lvert #1 \rvert": r"\abs",
     r"\frac{\partial #1}{\partial #2}": r"\pdv", r"\frac{d #1}{d #2}": r"\dv",
     **{"\\" + name: letter for name, letter in GREEK.items()},
 })  # fmt: skip
-SYNONYMS |= dict.fromkeys(["\\ ", "\\\n", "\\\r", "\\\t", *"\u200b\u2060\ufeff\u2061\u2062"], "")
+SYNONYMS |= dict.fromkeys(["subject to", "such that"], r"\text{subject}")
+SYNONYMS |= dict.fromkeys(["\\ ", "\\\n", "\\\r", "\\\t", "\\\xa0", *"\u200b\u2060\ufeff\u2061\u2062"], "")
 # These take one argument, and show nothing of value.
-HIDDEN = [r"\label", r"\tag", r"\tag*", r"\color", r"\phantom", r"\hphantom", r"\vphantom", r"\hspace", r"\hspace*", r"\vspace", r"\mspace"]
+HIDDEN = _set(r"\label \tag \tag* \color \phantom \hphantom \vphantom \hspace \hspace* \vspace \mspace")
 FONTS = _table({
-    "bold": r"\mathbf \bm \boldsymbol \vec \symbf \symbfit \pmb \bold \mathbfit \textbf \underline \overrightarrow",
+    "bold": r"\mathbf \bm \boldsymbol \vec \symbf \symbfit \pmb \bold \mathbfit \textbf \underline",
     "cal": r"\mathcal \mathscr \mathfrak",
     "bb": r"\mathbb \mathds \mathbbm \Bbb",
-    "rm": r"""\mathrm \text \textrm \operatorname \operatorname* \mathsf \mathtt \textsf \texttt \textit \mathit
-        \mbox \hbox \textnormal \textup \textsc""",
+    "rm": r"""\mathrm \text \textrm \operatorname \operatorname* \mathsf \mathtt \textsf \texttt \textit
+        \mathit \mbox \hbox \textnormal \textup \textsc""",
 })  # fmt: skip
-FONT_SWITCHES = {r"\bf": "bold", r"\boldmath": "bold", r"\rm": "rm", r"\cal": "cal"}
+FONT_SWITCHES = _table({"bold": r"\bf \boldmath", "rm": r"\rm", "cal": r"\cal"})
 ACCENTS = _table({
     "hat": "\\hat \\widehat \u0302", "bar": "\\bar \\overline \u0304 \u0305", "dot": "\\dot \u0307",
     "tilde": "\\tilde \\widetilde \u0303", "ddot": "\\ddot \u0308", "check": "\\check \u030c",
@@ -67,39 +69,43 @@ MARKED_EQUALS = _table({
     ":=": r"def df Delta \triangle", r"\seteq": "! set", r"\consteq": "c C + +C +c const +const",
     r"\approx": "d D p P a.s. approx",
 })  # fmt: skip
-MATRICES = {"matrix": "", "pmatrix": "", "bmatrix": "", "Bmatrix": "", "smallmatrix": "", "array": ""}
+# Each matrix environment, with what its fence means.
+MATRICES = dict.fromkeys(_set("matrix pmatrix bmatrix Bmatrix smallmatrix array"), "")
 MATRICES |= {"vmatrix": "bars", "Vmatrix": "norm"}
-LAYOUTS = frozenset(["align", "aligned", "equation", "split", "gather", "gathered", "multline", "eqnarray", "displaymath"])
+LAYOUTS = _set("align aligned equation split gather gathered multline eqnarray displaymath")
 
 CLOSERS = {
     "(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle", r"\lvert": r"\rvert",
     r"\lVert": r"\rVert", r"\begin": r"\end",
 }  # fmt: skip
-CONNECTIVES = frozenset([r"\iff", r"\implies", r"\impliedby"])
-RELATIONS = frozenset(
-    [r"=", r":=", r"=:", r"\seteq", r"\consteq", r"\ne", r"\approx", r"<", r">", r"\le", r"\ge", r"\succ", r"\succeq", r"\prec", r"\preceq", r"\sim", r"\propto", r"\in", r"\to", r"\gets"]
+CONNECTIVES = _set(r"\iff \implies \impliedby")
+RELATIONS = _set(r"""= := =: \seteq \consteq \ne \approx < > \le \ge \succ \succeq \prec \preceq \sim \propto
+    \in \to \gets""")
+SIGNS = RELATIONS | CONNECTIVES
+PRODUCTS = _set(r"\cdot \times * @ / \odot \circ \oslash")
+# What ends a run of factors.
+ENDS = (
+    SIGNS | PRODUCTS | {"", *CLOSERS.values()} | _set(r"+ - , ; : & \row \mid \over subject and for \forall")
 )
-PRODUCTS = frozenset([r"\cdot", r"\times", r"*", r"@", r"/", r"\odot", r"\circ", r"\oslash", r"\otimes"])
 UNSUPPORTED = _table({
     "integrals": r"\int \iint \oint", "limits": r"\lim", "dots": r"\dots", "Kronecker products": r"\otimes",
-    "two signs at once": r"\pm \mp", "quantifiers": r"\forall \exists", "sets": r"\cup \cap \subset \subseteq",
+    "two signs at once": r"\pm \mp", "quantifiers": r"\exists", "sets": r"\cup \cap \subset \subseteq \notin",
+    "struck-out terms": r"\cancel \not", "roundings": r"\lfloor \lceil",
 })  # fmt: skip
 # Commands that the parser knows. Any other is a word: `\sigma`, `\log`, or a macro that nobody defined.
-COMMANDS = frozenset({
-    *CLOSERS, *CLOSERS.values(), *CONNECTIVES, *RELATIONS, *PRODUCTS, *UNSUPPORTED,
-    *[r"\frac", r"\sqrt", r"\sum", r"\prod", r"\partial", r"\nabla", r"\infty", r"\top", r"\dagger", r"\mid", r"\quad", r"\binom", r"\over", r"\triangle", r"\perp"],
-})  # fmt: skip
+COMMANDS = ENDS | {*CLOSERS, *UNSUPPORTED}
+COMMANDS |= _set(r"\frac \sqrt \sum \prod \partial \nabla \infty \top \dagger \quad \binom \triangle \perp")
 
-FUNCTIONS = {name: name for name in (*ENTRYWISE, "softmax", "logsumexp", "diagonal") if name != "gamma"}
+FUNCTIONS = {name: name for name in ENTRYWISE if name != "gamma"}
+FUNCTIONS |= {name: name for name in _set("softmax logsumexp pinv transpose norm sqrt eye solve dot outer")}
+FUNCTIONS |= {name: name for name in _set("max min logdet tan cosh sinh softplus logit diagonal")}
 FUNCTIONS |= _table({
     "log": "ln", "sigmoid": "sigma sigm logistic expit", "relu": "ReLU Relu", "sign": "sgn", "gamma": "Gamma",
     "logsumexp": "LSE lse", "trace": "tr Tr trace Trace", "det": "det Det", "rank": "rank Rank rk",
-    "diag": "diag Diag", "inverse": "inv inverse", "pinv": "pinv", "transpose": "transpose", "norm": "norm",
-    "expectation": "E", "covariance": "Var var Cov cov V", "sqrt": "sqrt", "total": "sum", "eye": "eye",
-    "polygamma": "psi digamma", "solve": "solve", "dot": "dot", "outer": "outer", "max": "max", "min": "min", "logdet": "logdet",
-    "tan": "tan", "cosh": "cosh", "sinh": "sinh", "softplus": "softplus", "logit": "logit",
+    "diag": "diag Diag", "inverse": "inv inverse", "expectation": "E", "covariance": "Var var Cov cov V",
+    "total": "sum", "polygamma": "psi digamma",
 })  # fmt: skip
 DISTRIBUTION_NAMES = {name: head for head, entry in DISTRIBUTIONS.items() for name in entry.names}
-CONSTANTS = frozenset({"const", "constant", "constants", "cst", "Const"})
-KEYWORDS = frozenset({"arg", "argmin", "argmax", "subject", "and", "for", "inf", *CONSTANTS})
-WORDS = frozenset({*FUNCTIONS, *DISTRIBUTION_NAMES, *KEYWORDS, *GREEK})
+CONSTANTS = _set("const constant constants cst Const")
+KEYWORDS = CONSTANTS | _set("arg argmin argmax subject and for all inf")
+WORDS = KEYWORDS | {*FUNCTIONS, *DISTRIBUTION_NAMES, *GREEK}

@@ -1,0 +1,84 @@
+"""The meaning of moments, distributions and densities."""
+
+from collections.abc import Sequence
+
+from derive import terms
+from derive.errors import ReadError
+from derive.reader.scope import NO_HINT, Hint, Scope
+from derive.reader.tree import Node
+from derive.terms import DISTRIBUTIONS, ONE, Context, Term, head, make, mul, shape
+
+
+def random_symbols(context: Context, *values: Term) -> set[Term]:
+    drawn = {terms.free_symbols(model.variable)[0] for model in context.models} | set(context.random)
+    return {symbol for value in values for symbol in terms.free_symbols(context.unfold(value))} & drawn
+
+
+def moment(scope: Scope, node: Node) -> Term:
+    context, (group, *below) = scope.context, node.args
+    count = (group.text[1:].replace(";", "|") + "|").index("|") + 1
+    if count > (1 if node.text == "expectation" else 2):
+        raise ReadError(f"too many arguments for this {node.text}")
+    values = [scope.term(item) for item in group.args]
+    if not context.models and not context.random:
+        raise ReadError("nothing is declared random; add a line such as `z: n, random` or `z ~ N(0, I)`")
+    averaged = random_symbols(context, *(term for term in map(scope.find, below) if term is not None))
+    is_partial = averaged and not random_symbols(context, *values[:count]) <= averaged
+    if is_partial or random_symbols(context, *values[count:]):
+        raise ReadError("a moment that holds some random symbols fixed is not supported")
+    return (
+        make(node.text, values[0])
+        if node.text == "expectation"
+        else make(node.text, values[0], values[count - 1])
+    )
+
+
+def distribution(scope: Scope, node: Node, draw: Term | None, index: Term | None = None) -> Term:
+    """A distribution of the draw, which it may repeat: `N(y | m, S)`. With an index, that of one entry."""
+    law, (group,) = DISTRIBUTIONS[node.text], node.args
+    written = group.args[1:] if group.text[1:2] in ("|", ";") else group.args
+    if len(written) != len(law.parameters):
+        raise ReadError(f"{law.names[0]} takes its {' and '.join(law.parameters)}")
+    if node.text == "normal":
+        return _normal(scope, written, NO_HINT if draw is None else shape(draw))
+    values = [scope.term(item) for item in written]
+    if index is not None:
+        values = [make("entry", value, index) if value.is_Matrix else value for value in values]
+    return make(node.text, *values)
+
+
+def _normal(scope: Scope, written: Sequence[Node], hint: Hint) -> Term:
+    """A scalar mean is that of each entry, and so is a scalar variance."""
+    mean = scope.term(written[0], hint)
+    size = terms.length(mean) if mean.is_Matrix else hint[0]
+    spread = scope.term(written[1], (size, size))
+    size = shape(spread)[0] if size is None else size
+    mean = mean if mean.is_Matrix else mul(mean, terms.ones((size, ONE)))
+    return make("normal", mean, spread if spread.is_Matrix else mul(spread, terms.identity(size)))
+
+
+def density(scope: Scope, node: Node, hint: Hint) -> Term:
+    if node.args[0].text[1:2] not in ("|", ";"):
+        raise ReadError("a distribution stands after `~`, and its density is written `N(x | m, S)`")
+    point = scope.term(node.args[0].args[0])
+    law = distribution(scope, node, point)
+    terms.eq(point, law)
+    return make("density", law, point)
+
+
+def model_density(scope: Scope, group: Node) -> Term:
+    """`p(y | X, w)` is the density that a model states, if it is given just what the model is."""
+    context, (point, *given) = scope.context, map(scope.term, group.args)
+    for model in context.models if group.text[1:2] != "," else ():
+        if random_symbols(context, *given) != random_symbols(context, model.distribution):
+            continue
+        value = make("density", model.distribution, model.variable)
+        if point == model.variable:
+            return value
+        if model.index is not None and point == model.variable.args[0]:
+            return make("product", value, model.index, ONE, context.indices[model.index])
+        if model.index is not None and head(point) == head(model.variable):
+            value = terms.substitute(value, {model.index: point.args[1]})
+            if value.args[1] == point:
+                return value
+    raise ReadError("no model states this density; define it, as in `p(w | y) := ...`")

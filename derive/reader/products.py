@@ -1,0 +1,105 @@
+"""The meaning of products and quotients."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from derive import terms
+from derive.reader.arithmetic import has_matrices, is_vector
+from derive.reader.scope import Hint, Rule, Scope
+from derive.reader.tree import Node, factors_of, nodes
+from derive.terms import MINUS_ONE, ONE, SCALAR, Term, mul, shape
+
+_ENTRYWISE = (r"\odot", r"\circ")
+
+
+def _factors(scope: Scope, written: Sequence[Node], hint: Hint) -> list[Term]:
+    def edge(neighbours: Sequence[Term | None], side: int) -> Term | None:
+        for term in neighbours:
+            if term is None or term.is_Matrix:
+                return None if term is None else shape(term)[1 - side]
+        return hint[side]
+
+    return scope.sized(written, lambda at, known: (edge(known[:at][::-1], 0), edge(known[at + 1 :], 1)))
+
+
+def _product(scope: Scope, node: Node, hint: Hint) -> Term:
+    return mul(*_factors(scope, [scope.as_ones(factor) for factor in node.args], hint))
+
+
+def quotient(top: Term, bottom: Term) -> Term:
+    """A fraction. A vector divides entry by entry."""
+    if is_vector(bottom) and shape(top) in (SCALAR, shape(bottom)):
+        reciprocals = terms.entrywise_power(bottom, MINUS_ONE)
+        return terms.hadamard(top, reciprocals) if top.is_Matrix else mul(top, reciprocals)
+    return terms.div(top, bottom)
+
+
+def _fraction(scope: Scope, node: Node, hint: Hint) -> Term:
+    top, bottom = node.args
+    return quotient(scope.term(scope.as_ones(top) if top.font else top, hint), scope.term(bottom))
+
+
+def _times(scope: Scope, node: Node, hint: Hint) -> Term:
+    signs, runs = node.text.split(), [factors_of(operand) for operand in node.args]
+    # The 1 of `1/m` is a number, whatever is declared.
+    flat = [scope.as_ones(f) if f.font or "/" not in signs else f for run in runs for f in run]
+    is_entrywise = len(flat) == len(runs) and all(sign in _ENTRYWISE for sign in signs)
+    values = iter(scope.alike(flat, hint) if is_entrywise else _factors(scope, flat, hint))
+    chain = list(islice(values, len(runs[0])))
+    for sign, written in zip(signs, runs[1:]):
+        run = list(islice(values, len(written)))
+        if sign == "/":
+            chain = _divided(scope, chain, run, written)
+        elif sign == r"\oslash":
+            chain = [terms.hadamard(mul(*chain), terms.entrywise_power(mul(*run), MINUS_ONE))]
+        else:
+            chain = _entrywise(scope, chain, run) if sign in _ENTRYWISE else _joined(scope, sign, chain, run)
+    return mul(*chain)
+
+
+def _joined(scope: Scope, sign: str, chain: list[Term], run: list[Term]) -> list[Term]:
+    """Between two columns a dot is the inner product and a star is entrywise, as it always is beside `@`."""
+    last = next((factor for factor in reversed(chain) if factor.is_Matrix), None)
+    if last is None or sign not in (r"\cdot", "*") or not any(factor.is_Matrix for factor in run):
+        return chain + run
+    is_numpy = sign == "*" and any("@" in node.text for node in nodes(scope.tree))
+    if is_numpy or shape(last)[1] is ONE:
+        left, right = mul(*chain), mul(*run)
+        if left.is_Matrix and shape(left) == shape(right):
+            return [terms.transpose(left), right] if sign == r"\cdot" else [terms.hadamard(left, right)]
+    return chain + run
+
+
+def _entrywise(scope: Scope, chain: list[Term], run: list[Term]) -> list[Term]:
+    """`A B ⊙ C` may take the whole product on each side, or only the nearest matrix."""
+    before, after = ([at for at, factor in enumerate(side) if factor.is_Matrix] for side in (chain, run))
+    if before and after and len(before + after) > 2 and scope.other_way("the reach of ⊙"):
+        start, end = before[-1], after[0] + 1
+        return [*chain[:start], terms.hadamard(mul(*chain[start:]), mul(*run[:end])), *run[end:]]
+    left, right = mul(*chain), mul(*run)
+    return [terms.hadamard(left, right)] if left.is_Matrix and right.is_Matrix else [left, right]
+
+
+def _divided(scope: Scope, chain: list[Term], run: list[Term], written: Sequence[Node]) -> list[Term]:
+    """After a slash, the denominator is the first scalar. More small factors may belong to it: `1/2m`."""
+    end = 1
+    if run[0].is_Matrix and shape(run[0])[0] is ONE:
+        end = next(
+            (at for at, factor in enumerate(run, 1) if factor.is_Matrix and shape(factor)[1] is ONE), 1
+        )
+    wide = end
+    while wide < len(run) and _is_small(run[wide], written[wide]):
+        wide += 1
+    if wide > end and scope.other_way("the reach of /"):
+        end = wide
+    return [quotient(mul(*chain), mul(*run[:end])), *run[end:]]
+
+
+def _is_small(term: Term, node: Node) -> bool:
+    kind = node.args[0].kind if node.kind == "power" else node.kind
+    if kind == "index":
+        return not term.is_Matrix
+    return kind in ("name", "number", "root", "group") and not has_matrices(term)
+
+
+RULES: dict[str, Rule] = {"product": _product, "times": _times, "fraction": _fraction}

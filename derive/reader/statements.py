@@ -1,0 +1,181 @@
+"""The lines of `given` that hold a formula: definitions, models and hypotheses."""
+
+import re
+
+from derive import terms
+from derive.errors import ReadError, ShapeError
+from derive.reader import symbols
+from derive.reader.arithmetic import is_vector
+from derive.reader.claims import links
+from derive.reader.macros import Token
+from derive.reader.meaning import interpret, settle
+from derive.reader.names import UndeclaredError, capitalised, is_declared, lookup
+from derive.reader.parser import parse
+from derive.reader.probability import distribution, random_symbols
+from derive.reader.properties import give, give_items
+from derive.reader.symbols import is_new, name_of, read_value
+from derive.reader.tokens import joined, split
+from derive.reader.vocabulary import FUNCTIONS
+from derive.terms import ONE, SCALAR, Context, Definition, Model, Term, depends_on, head, make, shape
+from derive.terms.names import GREEK
+
+_PROPERTIES = {
+    "gt": "positive",
+    "ge": "nonnegative",
+    "succ": "positive definite",
+    "succeq": "positive semidefinite",
+}
+
+
+def state(left: list[Token], sign: str, right: list[Token], context: Context) -> None:
+    if sign == "=:":
+        _definition(right, left, context)
+    elif sign == ":=" or (sign == "=" and _defines(left, right, context)):
+        _definition(left, right, context)
+    elif sign == r"\sim":
+        _model(split(left, ("|", r"\mid"))[0][0], right, context)
+    else:
+        for name in split(left, (",",))[0]:
+            _hypothesis([*name, Token(sign), *right], context)
+
+
+def _defines(left: list[Token], right: list[Token], context: Context) -> bool:
+    """Whether `name = formula` says what a new name is, as it does for a new function too."""
+    start = next((at for at, token in enumerate(left) if token.text == "("), None)
+    return (
+        not split(right)[1] and is_new(left[:start], context) and left[0].text not in FUNCTIONS.keys() - GREEK
+    )
+
+
+def _definition(left: list[Token], right: list[Token], context: Context) -> None:
+    known = set(context.symbols)
+    left, parameters = symbols.read_signature(left, context)
+    name, font = name_of(left)
+    old = lookup(context, name, font)
+    try:
+        body = read_value(right, context, None if old is None else shape(old))
+    except ShapeError as error:
+        new = [parameter.name for parameter in parameters if parameter.name not in known]
+        raise ReadError(UndeclaredError(new[0]).cause) if new else error from None
+    indexed = symbols.indexed_name(left, context)
+    if indexed and depends_on(body, indexed[1]) and not parameters:
+        _define_members(name_of(indexed[0])[0], indexed[1], body, context)
+    elif name.endswith("^2") and is_declared(context, name[:-2]):
+        assume(terms.eq(read_value(left, context), body), context)
+    else:
+        is_same = old is not None and shape(old) == shape(body) and not depends_on(body, old)
+        _define(
+            old if is_same else symbols.introduce(context, name, font, shape(body)), body, parameters, context
+        )
+
+
+def _define(symbol: Term, body: Term, parameters: tuple[Term, ...], context: Context) -> None:
+    if head(symbol) != "symbol" or any(symbol in shape(term) for term in context.symbols.values()):
+        assume(terms.eq(symbol, body), context)
+        return
+    if depends_on(body, symbol) or depends_on(context.unfold(body), symbol) or symbol in parameters:
+        raise ReadError(f"`{symbol}` is defined by itself; give the new value another name")
+    if context.definitions.get(symbol) not in (None, Definition(parameters, body)):
+        raise ReadError(f"`{symbol}` is already defined as something else; use another name")
+    context.functions.pop(symbol, None)
+    context.define(symbol, body, parameters)
+
+
+def _define_members(name: str, index: Term, body: Term, context: Context) -> None:
+    """After `r_i := ...`, each `r_j` stands for that formula, and `r` for all of them stacked."""
+    count = context.indices[index]
+    context.indexed[name] = Definition((index,), body), count
+    if shape(body)[1] is not ONE or count is ONE:
+        return
+    whole = make("sum", terms.mul(make("unit", index, count), terms.transpose(body)), index, ONE, count)
+    old = context.families.pop(name, None) or lookup(context, capitalised(name) if body.is_Matrix else name)
+    if old is None:
+        context.spellings[capitalised(name) if body.is_Matrix else name, ""] = whole
+    elif shape(old) == shape(whole) and not depends_on(whole, old):
+        _define(old, whole, (), context)
+
+
+def _model(left: list[Token], right: list[Token], context: Context) -> None:
+    while right and right[-1].text in ("iid", "independent", "independently", ","):
+        right = right[:-1]
+    tree = parse([token for token in right if token.text != "iid"], context)
+    if tree.kind != "distribution":
+        forms = (f"{law.names[0]}({', '.join(law.parameters)})" for law in terms.DISTRIBUTIONS.values())
+        raise ReadError("`~` needs one of these after it: " + ", ".join(forms))
+    draw, index = None if is_new(left, context) else read_value(left, context), None
+    if draw is not None and is_vector(draw) and tree.text not in ("normal", "categorical"):
+        # Each entry is drawn by itself.
+        others = (s for s in context.symbols.values() if context.indices.get(s) != terms.length(draw))
+        index = terms.fresh("i", ONE, *others)
+        context.declare(index, "positive", "integer")
+        context.indices[index], draw = terms.length(draw), make("entry", draw, index)
+    law = settle(lambda scope: distribution(scope, tree, draw, index), tree, context, None, True)
+    if draw is None:
+        if not symbols.indexed_name(left, context) and re.search(r"_[ij]$|\^\([ij]\)$", joined(left)):
+            raise ReadError("say how far the index runs, as in `, for i = 1..m`")
+        symbols.introduce_written(left, shape(law), context)
+        draw = read_value(left, context)
+    terms.eq(draw, law)
+    _add_model(draw, law, context)
+
+
+def _add_model(draw: Term, law: Term, context: Context) -> None:
+    symbol, index = draw.args if head(draw) in ("entry", "row") and len(draw.args) == 2 else (draw, None)
+    if head(symbol) != "symbol" or index not in (None, *context.indices):
+        raise ReadError("a model is about a symbol, or each entry or row of one")
+    if depends_on(context.unfold(law), symbol):
+        raise ReadError(f"the distribution of `{symbol}` depends on itself")
+    model = Model(draw, law, index)
+    if any(other != model and depends_on(other.variable, symbol) for other in context.models):
+        raise ReadError(f"`{symbol}` already has another distribution")
+    context.models += [model] * (model not in context.models)
+
+
+def _hypothesis(tokens: list[Token], context: Context) -> None:
+    sides, signs = split(tokens)
+    is_bound = all(sign.text in ("<", ">", r"\le", r"\ge", r"\ne") for sign in signs)
+    if is_bound and any(re.fullmatch(r"-?[\d.]+", joined(side)) for side in sides):
+        for side in sides:  # a bound on a new name declares a scalar
+            name = side[: [token.text for token in side].index("^")] if joined(side).endswith("^2") else side
+            if is_new(name, context):
+                symbols.introduce_written(name, SCALAR, context)
+    if len(signs) == 1 and signs[0].text == r"\ne" and joined(sides[1]) == "0":
+        term = read_value(sides[0], context)
+        is_det = head(term) == "det"
+        give_items(
+            context, term.args[0] if is_det else term, [[Token("invertible" if is_det else "nonzero")]]
+        )
+        return
+    for link in links(interpret(parse(tokens, context), context, free_indices=True)):
+        assume(link, context)
+
+
+def assume(claim: Term, context: Context) -> None:
+    """Record a claim, as a property or a definition where it is one."""
+    name, (left, right, *_) = head(claim), claim.args
+    if name in _PROPERTIES and terms.is_zero(right):
+        is_square = head(left) == "pow" and left.args[1] == 2 and not left.is_Matrix
+        is_each = (
+            head(left) in ("entry", "row", "member")
+            and len(left.args) == 2
+            and left.args[1] in context.indices
+        )
+        subject = left.args[0] if (is_square or is_each) and head(left.args[0]) == "symbol" else left
+        give(context, subject, _PROPERTIES[name])
+        if head(subject) == "symbol" and subject not in context.definitions:
+            return
+    if name == "eq" and head(left) == "rank" and right in shape(left.args[0]):
+        ranks = zip(("full row rank", "full column rank"), shape(left.args[0]))
+        give(context, left.args[0], *(rank for rank, size in ranks if size == right))
+    elif name == "eq" and left.is_Matrix and terms.transpose(left) == right:
+        give(context, right if head(left) == "transpose" else left, "symmetric")
+    elif name == "eq" and _becomes_random(left, right, context):
+        _define(left, right, (), context)
+    elif claim not in context.hypotheses:
+        context.hypotheses.append(claim)
+
+
+def _becomes_random(left: Term, right: Term, context: Context) -> bool:
+    """`y = X w + \\epsilon` makes y random, which no condition on fixed values could."""
+    is_free = head(left) == "symbol" and left not in context.definitions and not depends_on(right, left)
+    return is_free and bool(random_symbols(context, right)) and not random_symbols(context, left)
