@@ -105,7 +105,8 @@ class _Isolation:
             *DIFFERENTIATING,
         )
         for _ in range(MOST_ROUNDS):
-            self.open()
+            if self.line.args[0] != self.unknown or self.varies(self.line.args[1]):
+                self.open()
             before, core, after = self.gather()
             if core == self.unknown:
                 if has("positive", core, self.context) and has(

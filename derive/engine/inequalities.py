@@ -86,6 +86,9 @@ def show_inequality(chain: Chain, claim: Term) -> str:
     if not gap.is_Matrix:
         chain.start(gap, "" if is_zero(claim.args[1]) else "the difference of the two sides")
         _show_squares(chain)
+        if chain.line == claim.args[0]:  # the claim would only repeat it
+            chain.steps.pop()
+            return "this is never negative" if head(claim) in ("ge", "succeq") else ""
         if head(claim) in ("ge", "succeq"):
             return "no term is negative"
         return "no term is negative, and one is positive" * has("positive", chain.line, context)

@@ -101,6 +101,7 @@ _BACKWARDS = {
     "write the squared norm as an inner product": "write the inner product as a squared norm",
     "write out the power": "write it as a power",
     "differentiate": "recognise the derivative",
+    "write the sum over $i$ with matrices": "write it as a sum over $i$",
 }
 
 

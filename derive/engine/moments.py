@@ -147,13 +147,13 @@ MOMENTS = (
         ("", "expectation(mul(...))", _mean_of_product),
     ),
     *move(
+        "write the squared norm as an inner product",
+        ("", "expectation(norm(A, 2) ** 2)", "expectation(A.T * A)", lambda m: shape(m.A)[1] is ONE),
+    ),
+    *move(
         "take the second moment",
         (_OUTER, "expectation(A)", _second_moment, lambda m: m.A.is_Matrix or not opened(m.A).chain),
         (_INNER, "expectation(A)", _second_moment),
-    ),
-    *move(
-        "write the squared norm as an inner product",
-        ("", "expectation(norm(A, 2) ** 2)", "expectation(A.T * A)", lambda m: shape(m.A)[1] is ONE),
     ),
     *move("a constant has no covariance", ("", "covariance(A, B)", _without_constants)),
     *move("use independence", ("", "covariance(A, B)", lambda m: zero(shape(m.term)), _independent)),

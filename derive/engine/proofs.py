@@ -49,7 +49,8 @@ def _walk(chain: Chain, first: Path, second: Path) -> str:
         chain.start(second[0][0], "the other side")
         chain.follow(second[1:])
         return "both sides come to the same"
-    chain.follow(first[1:] + backwards(second))
+    chain.follow(first[1:])
+    chain.follow(backwards(second))
     return AS_CLAIMED
 
 
