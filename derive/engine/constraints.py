@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from derive.engine.algebra import expanded, simplest, tidy
 from derive.engine.chain import Chain
-from derive.engine.curvature import Curvature, Sense, gap, is_positive, kink
+from derive.engine.curvature import Curvature, Sense, is_positive
 from derive.engine.derivatives import gradient_lines, new_symbol
-from derive.engine.domain import require_within_domain
-from derive.engine.equations import NoClosedForm, solve_line
+from derive.engine.domain import gap, kink, require_within_domain
+from derive.engine.equations import NoClosedForm, Solution, solve_line
 from derive.engine.monomials import product
 from derive.engine.slopes import simplest_slope
 from derive.engine.variable import Variable
@@ -40,6 +40,20 @@ from derive.terms.differentials import inner
 from derive.terms.printer import latex, plain
 
 
+def solve_briefly(chain: Chain, unknown: Term) -> Solution:
+    """Solve, and show the moves that lead up to the last equation in the unknown as one step."""
+    first = len(chain.steps)
+    solution = solve_line(chain, unknown)
+    solved = (at for at, step in enumerate(chain.steps) if at >= first and step.expr.args[0] == unknown)
+    last = next(solved, first)
+    moves, rest = chain.steps[first:last], chain.steps[last:]
+    del chain.steps[first:]
+    with chain.group(f"collect the terms in ${latex(unknown)}$"):
+        chain.steps += moves
+    chain.steps += rest
+    return solution
+
+
 class Lagrangian:
     def __init__(self, chain: Chain, f: Term, x: Variable, sense: Sense, constraints: Sequence[Term]) -> None:
         self.chain, self.f, self.x, self.sense = chain, f, x, sense
@@ -66,7 +80,10 @@ class Lagrangian:
         formula = add(self.f, *(mul(sign, inner(nu, h)) for nu, h in zip(multipliers, gaps)))
         lagrangian = new_symbol(chain, ["L_cal"], ONE)
         chain.context.define(lagrangian, formula)
-        chain.start(formula, "the Lagrangian", left=lagrangian)
+        signed = [
+            f", with ${latex(nu)} > 0$" for nu in multipliers if "positive" in chain.context.declared(nu)
+        ]
+        chain.start(formula, "the Lagrangian" + "".join(signed), left=lagrangian)
         slope = gradient_lines(chain, lagrangian, x.term)
         stationary = eq(slope, zero(shape(slope)))
         chain.context.unknowns = [x.symbol]
@@ -159,7 +176,7 @@ class Lagrangian:
         return point
 
     def _only_solution(self, unknown: Term) -> Term:
-        solution = solve_line(self.chain, unknown)
+        solution = solve_briefly(self.chain, unknown)
         if solution.family is not None:
             raise self.chain.stuck(
                 f"{plain(unknown)} is not determined; declare the ranks, such as `full column rank` "

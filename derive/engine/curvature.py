@@ -13,19 +13,15 @@ from derive.judge import judge
 from derive.terms import (
     MINUS_ONE,
     ONE,
-    TWO,
     Context,
     Term,
-    args,
     eq,
     has,
-    head,
     inverse,
     is_zero,
     make,
     shape,
     substitute,
-    subterms,
     zero,
 )
 from derive.terms.calculus import differentiate
@@ -44,44 +40,6 @@ class Sense(NamedTuple):
 
 LEAST = Sense(ONE, "minimum", "convex", "argmin", "maximum", "positive")
 GREATEST = Sense(MINUS_ONE, "maximum", "concave", "argmax", "minimum", "negative")
-_KINKED = frozenset({"abs", "relu", "sign", "step", "pinv"})
-
-
-def kink(f: Term, x: Variable) -> Term | None:
-    """A part of f that may have no derivative at some point."""
-    name, operands = head(f), args(f)
-    if name == "pow" and head(operands[0]) == "norm" and operands[0].args[1] == operands[1] == TWO:
-        operands = operands[0].args
-    elif (name in _KINKED or name == "norm") and x.moves(f):
-        return f
-    return next(filter(None, (kink(part, x) for part in operands)), None)
-
-
-def gap(f: Term, x: Variable) -> Term | None:
-    """A part of f that may be undefined between two points where it is defined, as 1/x is."""
-    for part in filter(x.moves, subterms(f)):
-        name, operands = head(part), args(part)
-        is_power = name in ("pow", "entrywise_pow") and x.moves(operands[0])
-        if is_power and has("integer", operands[1], x.context) and has("positive", operands[1], x.context):
-            continue
-        if name == "inverse" or (name == "pow" and part.is_Matrix):
-            safe = has("positive definite", operands[0], x.context) or not x.moves(operands[0])
-        elif name == "log" or is_power:
-            # A logarithm or a root of something affine is defined on a half-space.
-            on_a_side = (name == "log" or not operands[1].is_Integer) and x.is_affine(operands[0])
-            counts = is_power and operands[1].is_Integer and operands[1].p >= 0
-            safe = on_a_side or counts or _keeps_sign(operands[0], x.context)
-        else:
-            safe = name not in ("gamma", "factorial", "polygamma") or has("positive", operands[0], x.context)
-        if not safe:
-            return part
-    return None
-
-
-def _keeps_sign(term: Term, context: Context) -> bool:
-    return has("positive", term, context) or (
-        not term.is_Matrix and is_positive(term, context, strictly=True)
-    )
 
 
 def _above_zero(term: Term, strictly: bool) -> Term:
@@ -140,14 +98,8 @@ class Curvature:
 
     def refuse_the_opposite(self) -> None:
         """Raise if the curvature shows that there is no optimum of the wanted kind."""
-        wanted = self.sense.optimum
-        if is_zero(self.value):
-            raise DeriveError(f"the objective is linear in {plain(self.x)}, so it has no single {wanted}")
-        if self._has_sign(self.value, MINUS_ONE):
-            raise DeriveError(
-                f"a stationary point is a {self.sense.opposite}, not a {wanted}: the second derivative is "
-                f"{plain(self.value)}; ask to {self.sense.opposite[:5]}ize"
-            )
+        if is_zero(self.value) or self._has_sign(self.value, MINUS_ONE):
+            raise self.doubt(self.value)
 
     def state_at(self, point: Term) -> None:
         """Certify the only stationary point of an objective that is not convex in x, or raise."""
@@ -158,11 +110,17 @@ class Curvature:
         raise self.doubt(self.value)
 
     def doubt(self, second: Term) -> DeriveError:
-        wanted = self.sense.bent + " semidefinite" * second.is_Matrix
+        """The error for a stationary point with this second derivative."""
+        wanted, opposite = self.sense.optimum, self.sense.opposite
+        if is_zero(self.value):
+            return DeriveError(f"the objective is linear in {plain(self.x)}, so it has no single {wanted}")
+        if not is_zero(second) and self._has_sign(second, MINUS_ONE):
+            found = f"is a {opposite}, not a {wanted}: the second derivative is {plain(second)}"
+            return DeriveError(f"the stationary point {found}; ask to {opposite[:5]}ize")
         return DeriveError(
-            f"the stationary point may be a saddle or a {self.sense.opposite}, not a {self.sense.optimum}: "
-            f"the second derivative {plain(second)} is not known to be {wanted}; declare what makes it so, "
-            "such as `A: n x n, positive definite` or `a > 0`"
+            f"the stationary point may be a saddle or a {opposite}, not a {wanted}: the second derivative "
+            f"{plain(second)} is not known to be {self.sense.bent}{' semidefinite' * second.is_Matrix}; "
+            "declare what makes it so, such as `A: n x n, positive definite` or `a > 0`"
         )
 
     def _state_second_derivative_test(self, point: Term) -> None:

@@ -11,10 +11,23 @@ from derive.engine.termwise import Termwise
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
 from derive.steps import Working
-from derive.terms import DERIVATIVES, ONE, Context, Term, factors, fresh, head, make, shape, subterms
+from derive.terms import (
+    DERIVATIVES,
+    MINUS_ONE,
+    ONE,
+    Context,
+    Term,
+    factors,
+    fresh,
+    head,
+    make,
+    shape,
+    subterms,
+)
 from derive.terms.calculus import differentiate, is_free_differential
 from derive.terms.differentials import inner
 from derive.terms.linear import Linear
+from derive.terms.names import PLAIN_NAME
 from derive.terms.printer import latex, plain
 
 _PARTS = {"entry": "an entry", "row": "a row", "column": "a column", "transpose": "the transpose"}
@@ -64,6 +77,12 @@ def new_symbol(chain: Chain, names: list[str], like: Term, *avoid: Term) -> Term
     return made
 
 
+def marked(chain: Chain, x: Term, mark: str) -> Term:
+    """A new symbol such as `w^*` for a value of x."""
+    is_plain = head(x) == "symbol" and PLAIN_NAME.fullmatch(x.name + mark)
+    return new_symbol(chain, [x.name + mark if is_plain else "theta" + mark], x)
+
+
 def named(chain: Chain, f: Term, longest_unnamed: int = 12) -> Term:
     """A short name for a long function, given in a step of its own."""
     if size(f) <= longest_unnamed or head(f) == "call":
@@ -92,7 +111,9 @@ def hessian_lines(chain: Chain, f: Term, x: Term, slope: Term) -> Term:
     variable, question = Variable(x, chain.context), make("hessian", f, x)
     if x.is_Matrix and not variable.is_affine(slope) and _has_steps(question, variable):
         return _by_layers(chain, question, slope, variable)
-    second = _in_one_step(make("jacobian", slope, x), f, variable)
+    # A scalar's derivative may have been put over one denominator, which hides the sign of the next.
+    routes = [make("jacobian", slope, x), *[question] * (not x.is_Matrix)]
+    second = min((_in_one_step(route, f, variable) for route in routes), key=size)
     chain.start(second, "differentiate the gradient" if x.is_Matrix else "differentiate again", left=question)
     return second
 
@@ -186,7 +207,8 @@ def _ends_in(line: Term, dx: Term) -> bool:
 
 def _collect(chain: Chain, question: Term, x: Variable) -> Term:
     """Write the last line as a textbook prints it."""
-    if size(simpler := simplest_slope(chain.line, x.context)) < size(chain.line) - 1:
+    simpler, sign = simplest_slope(chain.line, x.context), factors(chain.line)[0] is MINUS_ONE
+    if size(simpler) < size(chain.line) - sign:  # moving a minus sign is not worth a step
         chain.equal(simpler, "collect and factor")
     return _fold(chain, question, x)
 

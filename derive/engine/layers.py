@@ -79,7 +79,8 @@ class Layers:
         if rule is None:
             return differentiate(self.node(f), self.x.context)
         if not self.x.is_linear_step(f):
-            self._reasons.append(f"${rule.identity}$")
+            is_plain = head(f) == "mul" and self.dx is ONE
+            self._reasons.append("the product rule" if is_plain else f"${rule.identity}$")
         return rule.apply(self._through, f, *args(f))
 
     def _through(self, f: Term) -> Term:

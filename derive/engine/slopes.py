@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from derive.engine.algebra import tidy
 from derive.engine.collecting import factorings, opened
-from derive.engine.laws import FRACTIONS, OPENING, TIDYING
+from derive.engine.identities import OPENING
+from derive.engine.laws import FRACTIONS, TIDYING
+from derive.engine.moments import MOMENTS
 from derive.engine.monomials import build, monomial, product, size
 from derive.engine.rules import Match, Rule, rewritten
 from derive.engine.sums import CONSTANTS_OUT
@@ -119,6 +121,18 @@ def _inverse_opened(m: Match) -> Term | None:
     return min(m.term, rewritten(m.term, (*TIDYING, *OPENING), m.context), key=size)
 
 
+def _much_reduced(m: Match) -> Term | None:
+    """Scalars in lowest terms where much cancels. Otherwise separate terms show more, such as their signs."""
+    if not any(head(part) == "add" and not part.is_Matrix for part in subterms(m.term)):
+        return None
+    reduced = (
+        applied[0]
+        for rule in FRACTIONS
+        if rule.left.head == head(m.term) and (applied := rule.apply(m.term, m.context))
+    )
+    return next((term for term in reduced if 3 * size(term) < 2 * size(m.term)), None)
+
+
 def _same_shape(m: Match) -> bool:
     return shape(m.A) == shape(m.B)
 
@@ -131,6 +145,7 @@ def _rule(
 
 _SIMPLIFYING = (
     *TIDYING,
+    *MOMENTS,
     CONSTANTS_OUT,
     _rule("mul(...)", _as_sigmoid),
     _rule("mul(...)", _inverse_opened),
@@ -138,11 +153,12 @@ _SIMPLIFYING = (
     _rule("diag(A) * diag(B)", "diag(hadamard(A, B))", _same_shape),
     _rule("add(...)", _entrywise_shortest),
     _rule("hadamard(...)", _entrywise_shortest),
-    *FRACTIONS,
+    _rule("add(...)", _much_reduced),
+    _rule("mul(...)", _much_reduced),
     _rule("add(...)", _factored),
 )
 _PRESENTING = (
-    _rule("A.T.I", "A.I.T"),
+    _rule("mul(...)", lambda m: product(m.term)),
     _rule("A.T**k", "(A**k).T"),
     _rule("add(...)", _as_one_transpose),
     _rule("hadamard(...)", _as_one_transpose),

@@ -33,7 +33,7 @@ from derive.terms.printer import latex
 
 @dataclass(frozen=True)
 class Identity:
-    """In a form, W is the variable and U and V are affine in it. The rest are constant, and S is symmetric."""
+    """In a form, W is the variable, U and V are affine in it, the rest are constant, and S is symmetric."""
 
     forms: str  # patterns, separated by semicolons
     function: str

@@ -1,0 +1,46 @@
+"""How a derivation ends when its stationary condition has no closed form."""
+
+from derive.engine.algebra import tidy
+from derive.engine.curvature import Curvature
+from derive.engine.derivatives import marked
+from derive.engine.monomials import product
+from derive.engine.slopes import simplest_slope, tidy_slope
+from derive.judge import judge
+from derive.terms import MINUS_ONE, ONE, Term, eq, inverse, make, shape, sub
+from derive.terms.calculus import differentiate
+from derive.terms.printer import latex
+
+
+def newton_lines(curvature: Curvature, convex: bool) -> Term:
+    """Follow the stationary condition with Newton's step, and return the step."""
+    chain, sense = curvature.chain, curvature.sense
+    chain.box()
+    meaning = (
+        f"The objective is {sense.curved}, so any solution is a global {sense.optimum}."
+        if convex
+        else f"A solution need not be a {sense.optimum}, as the objective is not known to be {sense.curved}."
+    )
+    chain.notes.append(f"No closed form was found for the stationary condition. {meaning}")
+    (_step if ONE in shape(curvature.x) else _system)(curvature)
+    chain.box()
+    return chain.line
+
+
+def _step(curvature: Curvature) -> None:
+    chain, x, second = curvature.chain, curvature.x, curvature.value
+    undone = inverse(second)
+    if second.is_Matrix and not judge(eq(undone, undone), chain.context):
+        undone = make("pinv", second)  # the Hessian is always singular
+    parts = tidy(undone, chain.context), curvature.slope
+    step = tidy_slope(sub(x, product(*(parts if shape(x)[1] is ONE else reversed(parts)))), chain.context)
+    chain.context.define(new := marked(chain, x, "^new"), step)
+    chain.start(step, "Newton's step: subtract the inverse Hessian times the gradient", left=new)
+
+
+def _system(curvature: Curvature) -> None:
+    """The Hessian in a matrix is no matrix, so the step is given by the linear equation that it solves."""
+    chain, x = curvature.chain, curvature.x
+    change = differentiate(make("differential", make("gradient", curvature.f, x), x), chain.context)
+    system = eq(simplest_slope(change, chain.context), product(MINUS_ONE, curvature.slope))
+    dx = latex(make("differential", x, x))
+    chain.start(system, f"Newton's step adds the ${dx}$ that solves this linear system")
