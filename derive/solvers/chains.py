@@ -2,20 +2,7 @@
 
 from typing import NamedTuple
 
-from derive.terms import (
-    ONE,
-    Context,
-    Term,
-    args,
-    has,
-    head,
-    inverse,
-    make,
-    ones,
-    shape,
-    summands,
-    transpose,
-)
+from derive.terms import ONE, Context, Term, args, has, head, inverse, make, ones, shape, summands, transpose
 
 Chain = list[Term]
 

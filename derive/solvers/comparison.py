@@ -98,7 +98,8 @@ def _with_pseudoinverses(term: Term) -> Term:
 def compare(term: Term, context: Context) -> list[Comparison]:
     """A row for each method and kind of data, leaving out the pairs that the solver rightly refuses."""
     solvers = [compile_solver(term, context, method) for method in methods_for(term, context)]
-    signature, rows, seen = solvers[0].signature, [], []
+    signature, rows = solvers[0].signature, []
+    seen: list[dict[Term, Any]] = []
     for kind, (gap, tolerance) in DATA.items():
         values = _draw(signature, gap)
         if seen and all(np.array_equal(value, seen[0][symbol]) for symbol, value in values.items()):

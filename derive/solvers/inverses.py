@@ -16,7 +16,7 @@ from derive.solvers.chains import (
 from derive.terms import ONE, Term, add, args, has, head, inverse, make, mul, power, shape, transpose, zero
 
 if TYPE_CHECKING:
-    from derive.solvers.printer import SourcePrinter
+    from derive.solvers.products import ProductPrinter
 
 
 class Link(NamedTuple):
@@ -44,7 +44,7 @@ class Problem(NamedTuple):
 
 
 class Inverses:
-    def __init__(self, printer: "SourcePrinter", method: str) -> None:
+    def __init__(self, printer: "ProductPrinter", method: str) -> None:
         self.printer, self.program, self.context = printer, printer.program, printer.context
         self._method = method
         self.verified: set[tuple[Term, str]] = set()  # the declarations that a factorisation tests anyway
@@ -189,6 +189,12 @@ class Inverses:
         """The same product, with each least-squares pattern replaced by stand-ins for its links."""
         for at, factor in reversed(list(enumerate(chain))):
             before, after = chain[:at], chain[at + 1 :]
+            if head(factor) == "pinv":  # B^+ B^+T B^T = B^+ = B^T B^+T B^+
+                idle = [transpose(factor), transpose(factor.args[0])]
+                if after[:2] == idle:
+                    return self.recognise(scalars, [*before, factor, *after[2:]])
+                if before[-2:] == idle[::-1]:
+                    return self.recognise(scalars, [*before[:-2], factor, *after])
             if head(factor) == "pinv" and self.method == "auto" and before[-1:] == [factor.args[0]]:
                 basis = self._projector(self._pseudoinverse(factor.args[0]), factor.args[0])
                 return self.recognise(scalars, before[:-1] + basis + after)
@@ -256,8 +262,8 @@ class Inverses:
             gram = [operator(f"{self.fit(problem)}.gram()")]
         else:
             design, blame = self._stacked_design(problem), self._blame(problem)
-            target = self._stacked(problem, blocks, self.printer.code(zero(size)), "b")
-            code = self.printer.applied(self._recipe(design, blame), target)
+            stacked = self._stacked(problem, blocks, self.printer.code(zero(size)), "b")
+            code = self.printer.applied(self._recipe(design, blame), stacked)
             gram = self._recipe(design, blame, gram=True)
         if others:
             code += " + " + self.printer.applied(

@@ -48,35 +48,50 @@ def _used(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
-def _decorated(solver: "Solver") -> str:
+def _decorated(solver: "Solver", name: str) -> str:
     lines = [f"    {solver.axes},"]
     for keyword, (sizes, properties, optional) in solver.arguments.items():
         rest = f", {properties}" * bool(properties) + ", optional=True" * optional
         lines.append(f"    {keyword}=Argument({sizes}{rest}),")
-    return "\n".join(["@checked(", *lines, ")", solver.source])
+    return "\n".join(["@checked(", *lines, ")", solver.source.replace(f"def {solver.name}(", f"def {name}(")])
+
+
+def _with_alternatives(solver: "Solver") -> str:
+    parts, decorators = [], ""
+    for keyword, other in solver.alternatives().items():
+        parts.append(_decorated(other, name := f"_{solver.name}_from_{keyword}"))
+        decorators += f"@also({keyword!r}, {name})\n"
+    return "\n\n".join([*parts, decorators + _decorated(solver, solver.name)])
+
+
+def _imports(statements: list[ast.stmt], needed: set[str]) -> str:
+    lines = {
+        (f"from {statement.module} " if isinstance(statement, ast.ImportFrom) else "")
+        + f"import {ast.unparse(alias)}"
+        for statement in statements
+        if isinstance(statement, ast.Import | ast.ImportFrom)
+        for alias in statement.names
+        if (alias.asname or alias.name).split(".")[0] in needed
+    }
+    return "\n".join(sorted(lines))
 
 
 def module_text(solvers: Iterable["Solver"]) -> str:
     """One module with these solvers and only the kernels that they reach. It needs NumPy and SciPy alone."""
-    solvers = list(solvers)
-    tests = {
-        name for solver in solvers for argument in solver.arguments.values() for name in argument.properties
-    }
+    functions = "\n\n".join(map(_with_alternatives, solvers))
     statements: list[ast.stmt] = []
     for text in [_PREAMBLE, *map(inspect.getsource, _KERNELS)]:
         statements += ast.parse(text).body
     for statement in statements:
         if _defined(statement) == ["TESTS"]:
             table = statement.value  # type: ignore[attr-defined]
-            kept = [pair for pair in zip(table.keys, table.values) if pair[0].value in tests]
+            kept = [pair for pair in zip(table.keys, table.values) if repr(pair[0].value) in functions]
             table.keys, table.values = [key for key, _ in kept], [test for _, test in kept]
-    functions = "\n\n".join(map(_decorated, solvers))
     needed, size = _used(ast.parse(functions)), 0
     while size < len(needed):
         size = len(needed)
         reached = [statement for statement in statements if needed.intersection(_defined(statement))]
         needed = needed.union(*map(_used, reached))
-    imports = {ast.unparse(s) for s in reached if isinstance(s, ast.Import | ast.ImportFrom)}
     kernels = [ast.unparse(s) for s in reached if not isinstance(s, ast.Import | ast.ImportFrom)]
     title = '"""Solvers written by derive. They stand at the end, after the kernels that they call."""'
-    return "\n\n\n".join([title + "\n\n" + "\n".join(sorted(imports)), *kernels, functions])
+    return "\n\n\n".join([title + "\n\n" + _imports(reached, needed), *kernels, functions])

@@ -47,7 +47,7 @@ _VALUES: dict[str, Callable[..., Any]] = {
     "pow": _power,
     "entrywise_pow": np.power,
     "inverse": np.linalg.inv,
-    "pinv": lambda A: np.linalg.pinv(A, rtol=None),
+    "pinv": lambda A: np.linalg.pinv(A, max(A.shape) * np.finfo(float).eps),
     "det": np.linalg.det,
     "rank": np.linalg.matrix_rank,
     "norm": lambda A, p: np.linalg.norm(A.ravel(), p.item()),

@@ -34,7 +34,9 @@ class Signature:
         parts = [part for result in results for part in subterms(result)]
         needed = dict.fromkeys(symbol for result in results for symbol in free_symbols(result))
         self.optional = {symbol for symbol in needed if _is_free(symbol, results, context)}
-        self.axes = {symbol: shape(symbol) if symbol.is_Matrix else () for symbol in needed}
+        self.axes: dict[Term, tuple[Any, ...]] = {
+            symbol: shape(symbol) if symbol.is_Matrix else () for symbol in needed
+        }
         for part in parts:
             if head(part) == "member":
                 self.axes[part.args[0]] = (context.indices.get(part.args[1]), *shape(part))

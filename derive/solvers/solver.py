@@ -1,5 +1,6 @@
 """A formula compiled to a function of NumPy arrays."""
 
+import builtins
 import inspect
 import io
 import pickle
@@ -58,7 +59,7 @@ class Solver:
         whole, flat = explicit(term, context), _unfolded(context)
         self.results = args(whole) if head(whole) in DISTRIBUTIONS else (whole,)
         self.signature = signature = Signature(self.results, flat)
-        self.name = unique(identifier(name), set(NAMESPACE))
+        self.name = unique(identifier(name), {*NAMESPACE, *dir(builtins)})
         printer = SourcePrinter(
             Program({*NAMESPACE, *signature.names.values()}), flat, signature.names, method
         )
@@ -68,7 +69,7 @@ class Solver:
         for claim in signature.hypotheses:
             sides = [printer.code(prepare(side, flat)) for side in args(claim)]
             parts = [signature.names[part] for part in free_symbols(claim)]
-            given = ", ".join([sides[0], repr(head(claim)), sides[1], *parts])
+            given = ", ".join([*sides, *parts, f"relation={head(claim)!r}"])
             printer.program.values(f"require({given}, name={printer.blame(claim)})")
         result = ", ".join(printer.code(prepare(part, flat)) for part in self.results)
         self.source = printer.program.source(self.name, signature.parameters(), signature.sizes(), result)
@@ -92,6 +93,16 @@ class Solver:
 
     def _definitions(self) -> list[Term]:
         return [name for name, definition in self.context.definitions.items() if not definition.parameters]
+
+    def alternatives(self) -> dict[str, "Solver"]:
+        """For each defined scalar that the formula names, the solver that takes it in place of its parts."""
+        named = [
+            name for name in self._definitions() if not name.is_Matrix and name in free_symbols(self.term)
+        ]
+        return {
+            keyword: self._variant(frozenset([keyword]))
+            for keyword in (identifier(name.name) for name in named)
+        }
 
     def _variant(self, keywords: frozenset[str]) -> "Solver":
         """The solver that takes these defined symbols in place of their parts."""
@@ -159,7 +170,7 @@ class _TermPickler(pickle.Pickler):
     """SymPy's own pickling evaluates and reorders a term, so each node is rebuilt as it stands."""
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Term) and is_known(value) and args(value):
+        if is_known(value) and args(value):
             return make, (head(value), *args(value))
         return NotImplemented
 

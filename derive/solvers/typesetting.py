@@ -47,7 +47,7 @@ class Expression(ExpressionCodegen):  # type: ignore[misc]
         return f"{self._base(node.value)}[{self.visit(node.slice)}]"
 
     def visit_Constant(self, node: ast.Constant) -> str:
-        return str(node.value) if type(node.value) is int else rf"\mathrm{{{node.value}}}"
+        return str(node.value) if type(node.value) is int else rf"\mathrm{{{node.value!s}}}"
 
     def visit_Tuple(self, node: ast.Tuple) -> str:
         elements = ", ".join(map(self.visit, node.elts))
@@ -98,7 +98,9 @@ class Algorithm(AlgorithmicCodegen):  # type: ignore[misc]
         with self._increment_level():
             body = list(map(self.visit, node.body))
         opening = rf"\Function{{{_escaped(node.name)}}}{{${parameters or '{}'}$}}"
-        return "\n".join([r"\begin{algorithmic}", opening, *body, r"\EndFunction", r"\end{algorithmic}"])
+        return "\n".join(
+            [r"\begin{algorithmic}\raggedright", opening, *body, r"\EndFunction", r"\end{algorithmic}"]
+        )
 
 
 def formulas(function: Any) -> tuple[tuple[int, str], ...]:

@@ -113,7 +113,7 @@ def read_arguments(arguments: dict[str, Argument], data: dict[str, Any]) -> list
     return values
 
 
-def require(left: Array, relation: str, right: Array, *parts: Array, name: str) -> None:
+def require(left: Array, right: Array, *parts: Array, relation: str, name: str) -> None:
     """Check a hypothesis. `parts` are the arguments in it, whose sizes say what is round-off."""
     gap, sizes = np.asarray(left - right), [np.abs(part).max() for part in parts]
     slack = ROUND_OFF * max(np.abs(left).max(), np.abs(right).max(), np.prod(sizes))
@@ -159,3 +159,10 @@ def checked(axes: Any, /, **arguments: Argument) -> Callable[[Callable[..., Arra
         return solver
 
     return decorate
+
+
+def also(keyword: str, other: Callable[..., Array]) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
+    """Let a solver hand over to another when it is given a defined symbol in place of its parts."""
+    return lambda usual: wraps(usual)(
+        lambda *ordered, **data: (other if keyword in data else usual)(*ordered, **data)
+    )

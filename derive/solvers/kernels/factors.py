@@ -8,6 +8,7 @@ from derive.errors import DeriveError
 from derive.solvers.kernels.operators import EPSILON, Array, Operator
 
 SINGULAR = "the matrix to invert is singular to working precision"
+CONDITION_LIMIT = 1e14  # after scaling; round-off makes singular matrices look nearly this good
 ROUND_OFF = 1e-8  # how far, relative to their size, data may stray from a declared equality
 
 
@@ -51,11 +52,11 @@ def dense_root(A: Array) -> Operator | None:
 
 
 class GramInverse(Inverse):
-    """(R^T R)^-1 for an upper triangular R. `matrix` is R^T R itself."""
+    """(R^T R)^-1 for an upper triangular R. `half` is R, and `matrix` is R^T R itself."""
 
     def __init__(self, R: Array) -> None:
         super().__init__(R.shape, lambda B: lapack.dpotrs(R, B)[0], root=lambda: _triangular(R, blas.dtrsm).T)
-        half = _triangular(R, blas.dtrmm)
+        self.half = half = _triangular(R, blas.dtrmm)
         self.matrix = Operator(R.shape, lambda B: half.solve_transposed(half.solve(B)), root=lambda: half)
         self.pivots = np.tile(R.diagonal(), 2)
 
@@ -65,7 +66,7 @@ def cholesky(A: Array, name: str) -> Array:
     if not is_symmetric(A):
         raise DeriveError("the matrix is not symmetric, so it is not positive definite", name)
     R = _upper_factor(A)
-    if R is None or inverse_norm(R, np.sqrt(A.diagonal())) * EPSILON > 0.5:
+    if R is None or inverse_norm(R, np.sqrt(A.diagonal())) > CONDITION_LIMIT:
         raise DeriveError("the matrix to factorise is not positive definite to working precision", name)
     return R
 
@@ -80,7 +81,7 @@ def lu_solver(A: Array, name: str) -> Inverse:
     rows, columns = rows[:, None], columns[:, None]
     scaled = rows * A * columns.T
     lu, swaps, singular = lapack.dgetrf(scaled)
-    if failed or singular or not lapack.dgecon(lu, np.abs(scaled).sum(axis=0).max())[0] > 2 * EPSILON:
+    if failed or singular or not lapack.dgecon(lu, np.abs(scaled).sum(axis=0).max())[0] > 1 / CONDITION_LIMIT:
         raise DeriveError(SINGULAR, name)
 
     def root() -> Operator | None:

@@ -1,7 +1,6 @@
 """Weighted, generalised, stacked, ridge and minimum-norm least squares, reduced to a tall problem."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -61,12 +60,23 @@ def full_rank(X: Array, name: str, ridge: float = 0.0) -> Tall:
     return tall
 
 
+def _dual(X: Array, ridge: float, name: str) -> Fit:
+    """(X^T X + ridge I)^-1 X^T = X^T (X X^T + ridge I)^-1"""
+    (m, n), tall = X.shape, full_rank(X.T, name, ridge)
+
+    def gram_inverse() -> Inverse:
+        inverse = Inverse((n, n), lambda B: (B - tall.solve_transposed(times(X, B))) / ridge)
+        inverse.pivots = np.append(tall.factor().diagonal() ** 2, np.full(n - m, ridge))
+        return inverse
+
+    fit = Fit((n, m), tall.solve_transposed, tall.solve)
+    fit.gram = gram_inverse
+    return fit
+
+
 def _ordinary(X: Array, ridge: float, name: str) -> Fit:
-    if ridge and len(X) < X.shape[1]:  # (X^T X + ridge I)^-1 X^T = X^T (X X^T + ridge I)^-1
-        dual = cache(lambda: full_rank(X.T, name, ridge))
-        fit = Fit(X.shape[::-1], lambda y: dual().solve_transposed(y), lambda b: dual().solve(b))
-        fit.gram = cache(lambda: GramInverse(full_rank(X, name, ridge).factor()))
-        return fit
+    if ridge and len(X) < X.shape[1]:
+        return _dual(X, ridge, name)
     tall = full_rank(X, name, ridge)
     fit = Fit(X.shape[::-1], tall.solve, tall.solve_transposed)
     fit.gram, fit.basis = lambda: GramInverse(tall.factor()), tall.basis
@@ -148,4 +158,4 @@ def pseudoinverse(X: Array) -> Fit:
 
 def rank(X: Array) -> int:
     X = np.atleast_2d(X)
-    return Tall(X.T if len(X) < X.shape[1] else X).rank
+    return int(Tall(X.T if len(X) < X.shape[1] else X).rank)

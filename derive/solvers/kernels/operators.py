@@ -28,7 +28,7 @@ def times(A: Array, B: Array) -> Array:
 def upper_gram(X: Array) -> Array:
     """The upper triangle of X^T X."""
     X, flipped = _stored(X)
-    return blas.dsyrk(1.0, X, trans=not flipped)
+    return blas.dsyrk(1.0, X, trans=not flipped, lower=True).T  # OpenBLAS is quicker at the lower one
 
 
 class Operator:
@@ -110,12 +110,15 @@ def trace(*factors: Array) -> Array:
     return diagonal(*factors[start:], *factors[:start]).sum()
 
 
-def sandwich(B: Array, middle: Operator) -> Array:
-    """B^T M B, at half the cost where M has a root."""
-    root = middle.root()
-    if root is None:
-        return times(B.T, middle.solve(B))
-    upper = upper_gram(root.solve(B))
+def gram(B: Array) -> Array:
+    """B^T B"""
+    upper = upper_gram(B)
     whole = upper + upper.T
     np.fill_diagonal(whole, upper.diagonal())
     return whole
+
+
+def sandwich(B: Array, middle: Operator) -> Array:
+    """B^T M B, at half the cost where M has a root."""
+    root = middle.root()
+    return times(B.T, middle.solve(B)) if root is None else gram(root.solve(B))
