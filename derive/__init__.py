@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         solver,
     )  # fmt: skip
     from derive.grading import grade
+    from derive.judge import Verdict
 
 __all__ = [
     "Derivation", "DeriveError", "Verdict", "check", "expand", "grade", "gradient", "hessian", "jacobian",

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
-from derive import terms
-from derive.errors import LimitError, ReadError, ShapeError
-from derive.judge.verdict import Verdict
-from derive.reader import AmbiguousError, Formula, Given, read, read_given, read_variable
+from derive.errors import DeriveError, LimitError, ReadError, ShapeError
+from derive.judge import Verdict, judge
+from derive.judge.verdict import Status
+from derive.reader import AmbiguousError, Formula, Given, links, read, read_given, read_variable
+from derive.reader.given import listed
 from derive.steps import Working
-from derive.terms import Context, Term
+from derive.terms import CLAIMS, Context, Term, head
 
 if TYPE_CHECKING:
     from derive.solvers import Solver
+
+Constraints: TypeAlias = Formula | Iterable[Formula]
 
 
 @dataclass(repr=False)
@@ -43,50 +46,54 @@ class Derivation(Working):
 
 def check(claim: Formula, given: Given = None) -> Verdict:
     """Judge an equation, a chain of them, or another claim."""
-    from derive.judge import judge
-
     context = read_given(given, claim)
     try:
-        return judge(_claim(claim, context), context)
-    except AmbiguousError as error:
-        verdicts = [
-            judge(reading, context) for reading in error.readings if terms.head(reading) in terms.CLAIMS
-        ]
-        is_same = verdicts and all(verdicts)
-        return max(verdicts, key=lambda verdict: verdict.status) if is_same else _verdict("unknown", error)
+        try:
+            return judge(_claim(claim, context), context)
+        except AmbiguousError as doubt:
+            # A claim that holds however it is read needs no choice. Its verdict is the weakest.
+            verdicts = [judge(reading, context) for reading in doubt.readings if head(reading) in CLAIMS]
+            if not verdicts or not all(verdicts):
+                raise
+            return max(verdicts, key=lambda verdict: verdict.status == "tested")
     except ShapeError as error:
         return _verdict("refuted", error)
     except (ReadError, LimitError) as error:
         return _verdict("unknown", error)
 
 
-def _verdict(status: Any, error: Exception) -> Verdict:
-    cause = str(error)
-    return Verdict(status, cause[0].upper() + cause[1:] + "." * (cause[-1] != "?"))
+def _verdict(status: Status, error: DeriveError) -> Verdict:
+    return Verdict(status, f"{error.cause[0].upper()}{error.cause[1:]}.")
 
 
 def _claim(formula: Formula, context: Context) -> Term:
     term = read(formula, context, free_indices=True)
-    if terms.head(term) not in terms.CLAIMS:
+    if head(term) not in CLAIMS:
         raise ReadError("this states nothing: a claim needs a sign such as `=`")
     return term
 
 
 def _expression(formula: Formula, context: Context) -> Term:
     term = read(formula, context, free_indices=True)
-    if terms.head(term) in terms.CLAIMS:
+    if head(term) in CLAIMS:
         raise ReadError("this needs an expression, not a relation")
     return term
 
 
 def _derive(
-    goal: str, given: Given, *inputs: tuple[Callable[[Formula, Context], Term], Formula]
+    goal: str,
+    given: Given,
+    *inputs: tuple[Callable[[Formula, Context], Term], Formula],
+    subject_to: Constraints = (),
 ) -> Derivation:
     from derive import engine
 
-    context = read_given(given, *(formula for _, formula in inputs))
+    equations = listed(subject_to)
+    context = read_given(given, *(formula for _, formula in inputs), *equations)
     operands = [reader(formula, context) for reader, formula in inputs]
-    return Derivation(**vars(getattr(engine, goal)(*operands, context)))
+    constraints = [link for equation in equations for link in links(_claim(equation, context))]
+    options = {"subject_to": constraints} if constraints else {}
+    return Derivation(**vars(getattr(engine, goal)(*operands, context, **options)))
 
 
 def expand(f: Formula, given: Given = None) -> Derivation:
@@ -124,33 +131,14 @@ def solve(equation: Formula, wrt: Formula, given: Given = None) -> Derivation:
     return _derive("solve", given, (_claim, equation), (read_variable, wrt))
 
 
-def minimize(
-    f: Formula, wrt: Formula, given: Given = None, subject_to: Formula | Iterable[Formula] = ()
-) -> Derivation:
+def minimize(f: Formula, wrt: Formula, given: Given = None, subject_to: Constraints = ()) -> Derivation:
     """The minimiser of f, under any equations."""
-    return _optimise("minimize", f, wrt, given, subject_to)
+    return _derive("minimize", given, (_expression, f), (read_variable, wrt), subject_to=subject_to)
 
 
-def maximize(
-    f: Formula, wrt: Formula, given: Given = None, subject_to: Formula | Iterable[Formula] = ()
-) -> Derivation:
+def maximize(f: Formula, wrt: Formula, given: Given = None, subject_to: Constraints = ()) -> Derivation:
     """The maximiser of f, under any equations."""
-    return _optimise("maximize", f, wrt, given, subject_to)
-
-
-def _optimise(
-    goal: str, f: Formula, wrt: Formula, given: Given, subject_to: Formula | Iterable[Formula]
-) -> Derivation:
-    from derive import engine
-
-    equations = [subject_to] if isinstance(subject_to, str | Term) else list(subject_to or ())
-    context = read_given(given, f, wrt, *equations)
-    objective, variable = _expression(f, context), read_variable(wrt, context)
-    claims = [_claim(equation, context) for equation in equations]
-    constraints = [
-        link for claim in claims for link in (claim.args if terms.head(claim) == "all" else [claim])
-    ]
-    return Derivation(**vars(getattr(engine, goal)(objective, variable, context, constraints)))
+    return _derive("maximize", given, (_expression, f), (read_variable, wrt), subject_to=subject_to)
 
 
 def log_likelihood(wrt: Formula, given: Given) -> Derivation:

@@ -1,24 +1,33 @@
 """Users' own SymPy expressions as terms, in their own symbols."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
-from functools import reduce
-from typing import Any
+from functools import partial, reduce
+from itertools import pairwise
+from typing import Any, TypeAlias
 
 import sympy
 from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive import terms
-from derive.errors import ReadError
+from derive.errors import DeriveError, ReadError
 from derive.reader import limits
-from derive.reader.arithmetic import raised
+from derive.reader.arithmetic import as_size, raised
 from derive.reader.derivatives import as_variable
 from derive.reader.symbols import plain_name
 from derive.reader.tokens import tokenize
-from derive.terms import ONE, Context, Term, args, head, make, shape
+from derive.terms import ONE, SCALAR, Context, Shape, Term, args, head, make, shape
 from derive.terms.nodes import is_known
 
+Visit: TypeAlias = Callable[[Any], Term]
+_FILLED: dict[str, Callable[[Shape], Term]] = {
+    "identity": lambda size: terms.identity(size[0]),
+    "zero": terms.zero,
+    "ones": terms.ones,
+}
 _ASSUMPTIONS = {
     "positive": "positive",
     "nonnegative": "nonnegative",
@@ -29,33 +38,39 @@ _ASSUMPTIONS = {
 
 def declare_symbols(expression: Any, context: Context) -> None:
     """Declare the free symbols of an expression, with their assumptions."""
-    term = adopt(expression, context)
-    for symbol in terms.free_symbols(term):
+    try:
+        term = adopt(expression, context)
+    except DeriveError:  # whoever reads the expression meets this again, and knows what it means there
+        return
+    sides = {side for part in terms.subterms(term) for side in shape(part)}
+    sizes = [symbol for side in sorted(sides, key=str) for symbol in terms.free_symbols(side)]
+    for symbol in (*terms.free_symbols(term), *sizes):
         _declare(symbol, context)
-    for size in {side for part in terms.subterms(term) for side in shape(part)}:
-        for symbol in terms.free_symbols(size):
-            _declare(symbol, context)
-            context.declare(symbol, "positive", "integer")
+    for symbol in sizes:
+        context.declare(symbol, "positive", "integer")
 
 
 def _declare(symbol: Term, context: Context) -> None:
     if context.symbols.setdefault(symbol.name, symbol) != symbol:
         raise ReadError(f"two different symbols are named `{symbol.name}`")
-    if type(symbol) is not sympy.MatrixSymbol and len(symbol.assumptions0) > 1:
-        context.declare(symbol, *(name for key, name in _ASSUMPTIONS.items() if symbol.assumptions0.get(key)))
-        if symbol.is_nonpositive:
+    if not symbol.is_Matrix:
+        assumed = symbol.assumptions0
+        context.declare(symbol, *(name for key, name in _ASSUMPTIONS.items() if assumed.get(key)))
+        if assumed.get("nonpositive"):
             context.hypotheses.append(make("gt" if symbol.is_negative else "ge", terms.ZERO, symbol))
-    if not symbol.name.isalpha() and len(symbol.name) < 100:
-        try:  # `\Sigma` is also what the text `Sigma` names
-            if (name := plain_name(tokenize(symbol.name, {}))) and name != symbol.name:
-                context.spellings.setdefault((name, ""), symbol)
-        except ReadError:
-            pass
+    with suppress(DeriveError):  # `\Sigma` is also what the text `Sigma` names
+        name = (
+            symbol.name
+            if symbol.name.isascii() and symbol.name.isalpha()
+            else plain_name(tokenize(symbol.name, {}))
+        )
+        if name and name != symbol.name:
+            context.spellings.setdefault((name, ""), symbol)
 
 
 def adopt(expression: Any, context: Context) -> Term:
     """The term with the value of a SymPy expression or a Python number."""
-    done: dict[int, tuple[Any, Term]] = {}
+    done: dict[int, tuple[Any, Term]] = {}  # the node is kept, so that no other takes its id
 
     def visit(node: Any, depth: int) -> Term:
         if id(node) not in done:
@@ -67,82 +82,73 @@ def adopt(expression: Any, context: Context) -> Term:
     return visit(expression, 0)
 
 
-def _convert(node: Any, visit: Callable[[Any], Term], context: Context) -> Term:
-    if isinstance(node, bool | sympy.logic.boolalg.BooleanAtom):
-        raise ReadError(
-            f"SymPy has already evaluated this to {node}; write `Eq(left, right, evaluate=False)`"
-        )
-    if isinstance(node, int | Fraction):
-        return terms.number(node)
-    if isinstance(node, float | sympy.Float) and abs(node) < float("inf"):
-        return terms.number(Fraction(repr(float(node))))
-    if isinstance(node, sympy.MatrixBase) and len(node):
-        return _block(node.cols, [visit(cell) for cell in node])
-    for kind, convert in _CONVERSIONS.items():
-        if isinstance(node, kind):
-            return convert(node, visit)
-    if not isinstance(node, sympy.Basic) or not is_known(node):
-        raise ReadError(
-            f"`{type(node).__name__}` is not supported; pass text, or a SymPy expression of matrix symbols"
-        )
+def _convert(node: Any, visit: Visit, context: Context) -> Term:
+    if not is_known(node):
+        convert = next((_CONVERSIONS[kind] for kind in type(node).__mro__ if kind in _CONVERSIONS), None)
+        if convert is None:
+            raise ReadError(
+                f"`{type(node).__name__}` is neither text nor a SymPy operation that derive knows"
+            )
+        return convert(node, visit)
     name = head(node)
-    if name == "symbol":
-        size = tuple(map(visit, node.shape)) if node.is_Matrix else terms.SCALAR
-        known = context.symbols.get(node.name)
-        if (
-            known is not None
-            and shape(known) == size
-            and (known == node or not isinstance(node, sympy.Dummy))
-        ):
-            return known
+    if name in terms.LEAVES:
+        size = (as_size(visit(node.shape[0])), as_size(visit(node.shape[1]))) if node.is_Matrix else SCALAR
         return (
-            node
-            if size == shape(node) != terms.SCALAR or not node.is_Matrix
-            else terms.symbol(node.name, size)
-        )
-    if name in ("identity", "zero", "ones"):
-        size = tuple(map(visit, node.shape))
-        return (
-            terms.identity(size[0])
-            if name == "identity"
-            else terms.zero(size)
-            if name == "zero"
-            else terms.ones(size)
+            _symbol(node, size, context)
+            if name == "symbol"
+            else _FILLED[name](size)
+            if node.is_Matrix
+            else node
         )
     operands = [visit(operand) for operand in args(node)]
-    if name in terms.CLAIMS and len(operands) == 2 and terms.is_zero(operands[1]):
-        operands[1] = terms.zero(shape(operands[0]))
-    if not operands or (
-        all(new is old for new, old in zip(operands, node.args)) and _is_sound(node, name, operands)
-    ):
-        return node
+    if name in terms.CLAIMS and any(map(terms.is_zero, operands[:2])):
+        size = shape(min(operands[:2], key=terms.is_zero))
+        operands[:2] = [terms.zero(size) if terms.is_zero(side) else side for side in operands[:2]]
     if name in ("trace", "det") and not operands[0].is_Matrix:
         return operands[0]
-    return _BUILDERS[name](*operands) if name in _BUILDERS else make(name, *operands)
+    # A term of derive's own keeps its form.
+    is_kept = name in ("add", "mul") and all(new == old for new, old in zip(operands, node.args))
+    return make(name, *operands) if is_kept or name not in _BUILDERS else _BUILDERS[name](*operands)
 
 
-def _is_sound(node: Term, name: str, operands: list[Term]) -> bool:
-    """Whether a node over unchanged operands is a term as it stands."""
-    if name == "pow":
-        raised(*operands)
-    return type(make(name, *operands)) is type(node) and shape(node) == terms.OPERATIONS[name].shape(
-        *operands
-    )
+def _symbol(node: Term, size: Shape, context: Context) -> Term:
+    """The declared symbol of this name if it has this shape, and else the user's own. None is 1 x 1."""
+    known = context.symbols.get(node.name)
+    if known is not None and shape(known) == size and not node.is_Dummy:
+        return known
+    return terms.symbol(node.name, size) if node.is_Matrix else node
+
+
+def _number(node: Any, visit: Visit) -> Term:
+    """A float stands for its shortest decimal, so 0.1 is a tenth."""
+    if isinstance(node, int | Fraction):
+        return terms.number(node)
+    if not math.isfinite(node):
+        raise ReadError(f"{node} is not a finite number")
+    return terms.number(Fraction(repr(float(node))))
+
+
+def _evaluated(node: Any, visit: Visit) -> Term:
+    raise ReadError(f"SymPy has already evaluated this to {node}; write `Eq(left, right, evaluate=False)`")
+
+
+def _predicate(node: Any, visit: Visit) -> Term:
+    raise ReadError(f"state `{node}` as a line of text, such as `A: symmetric`")
 
 
 def _block(width: int, cells: list[Term]) -> Term:
     return make("block", terms.number(width), *cells) if len(cells) > 1 else cells[0]
 
 
-def _entry(node: MatrixElement, visit: Callable[[Any], Term]) -> Term:
+def _entry(node: MatrixElement, visit: Visit) -> Term:
     """SymPy counts from 0."""
     matrix = visit(node.parent)
     places = [visit(index + 1) for index, size in zip(node.args[1:], shape(matrix)) if size is not ONE]
     return make("entry", matrix, *places) if places else matrix
 
 
-def _big(name: str) -> Callable[[Any, Callable[[Any], Term]], Term]:
-    def convert(node: Any, visit: Callable[[Any], Term]) -> Term:
+def _big(name: str) -> Callable[[Any, Visit], Term]:
+    def convert(node: Any, visit: Visit) -> Term:
         def wrap(body: Any, limit: Any) -> Term:
             return make(name, body, limit[0], visit(limit[1] + 1), visit(limit[2] + 1))
 
@@ -154,7 +160,7 @@ def _big(name: str) -> Callable[[Any, Callable[[Any], Term]], Term]:
     return convert
 
 
-def _derivative(node: Any, visit: Callable[[Any], Term]) -> Term:
+def _derivative(node: Any, visit: Visit) -> Term:
     body = visit(node.expr)
     for written, count in node.variable_count:
         limits.NESTING.check(count if count.is_Integer else float("inf"))
@@ -164,7 +170,7 @@ def _derivative(node: Any, visit: Callable[[Any], Term]) -> Term:
     return body
 
 
-def _applied(node: Any, visit: Callable[[Any], Term]) -> Term:
+def _applied(node: Any, visit: Visit) -> Term:
     value = node.function(sympy.Symbol("x"))
     if not is_known(value) or head(value) not in terms.ENTRYWISE or not value.args[0].is_Symbol:
         raise ReadError("`applyfunc` is supported with a single function, such as exp")
@@ -180,7 +186,11 @@ _BUILDERS: dict[str, Callable[..., Term]] = {
     "hadamard": terms.hadamard,
     "entrywise_pow": terms.entrywise_power,
 }
-_CONVERSIONS: dict[type, Callable[[Any, Callable[[Any], Term]], Term]] = {
+_CONVERSIONS: dict[type, Callable[[Any, Visit], Term]] = {
+    **dict.fromkeys([int, Fraction, float, sympy.Float], _number),
+    **dict.fromkeys([bool, sympy.logic.boolalg.BooleanAtom], _evaluated),
+    sympy.AppliedPredicate: _predicate,
+    sympy.MatrixBase: lambda node, visit: _block(node.cols, [visit(cell) for cell in node] or [visit(None)]),
     MatrixElement: _entry,
     type(sympy.E): lambda node, visit: make("exp", ONE),
     sympy.Adjoint: lambda node, visit: terms.transpose(visit(node.arg)),
@@ -196,7 +206,7 @@ _CONVERSIONS: dict[type, Callable[[Any, Callable[[Any], Term]], Term]] = {
     sympy.StrictLessThan: lambda node, visit: make("gt", visit(node.rhs), visit(node.lhs)),
     sympy.And: lambda node, visit: make("all", *map(visit, node.args)),
     sympy.Implies: lambda node, visit: make("implies", *map(visit, node.args)),
-    sympy.Equivalent: lambda node, visit: (
-        make("iff", *map(visit, node.args[:2])) if len(node.args) == 2 else visit(None)
+    sympy.Equivalent: lambda node, visit: reduce(
+        partial(make, "all"), [make("iff", *pair) for pair in pairwise(map(visit, node.args))]
     ),
 }

@@ -10,7 +10,7 @@ from derive import terms
 from derive.errors import ReadError, ShapeError
 from derive.reader import limits
 from derive.reader.names import UndeclaredError
-from derive.reader.scope import Hint, Rule, Scope, UnsizedError
+from derive.reader.scope import Hint, Rule, Scope, UnsizedError, combined
 from derive.reader.tree import MINUS_ONE, Node, nodes
 from derive.terms import ENTRYWISE, HALF, ONE, TWO, ZERO, Term, args, head, make, mul, shape
 
@@ -90,7 +90,7 @@ def _sum(scope: Scope, node: Node, hint: Hint) -> Term:
         spreads = is_vector(matrices[0]) or any(part.is_Matrix and head(part) in ENTRYWISE for part in inside)
         ones = terms.ones(shape(matrices[0]))
         parts = [mul(part, ones) if spreads and not part.is_Matrix else part for part in parts]
-    return terms.add(*parts)
+    return combined(terms.add, parts)
 
 
 def _estimate(term: Term) -> float:
@@ -219,7 +219,7 @@ def _blocks(scope: Scope, rows: Sequence[Sequence[Node]], hint: Hint) -> Term:
             lines[line] = lines.get(line) or (None if cell is None or cell is ZERO else shape(cell)[side])
         own = lines.pop(divmod(place, width)[side])
         if own is None and hint[side] is not None and None not in lines.values():
-            left = hint[side] - sum(lines.values())
+            left = sympy.Add(hint[side], -sympy.Add(*lines.values()))
             return left if all(part.as_coeff_Mul()[0] > 0 for part in terms.summands(left)) else None
         return own
 

@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from derive import terms
 from derive.errors import ReadError
 from derive.reader.probability import distribution, random_symbols
-from derive.reader.scope import Scope
+from derive.reader.scope import Scope, combined
 from derive.reader.tree import Node, unbracketed
 from derive.terms import ONE, Context, Term, free_symbols, head, make, shape
 
@@ -14,8 +14,14 @@ CLAIM_KINDS = ("chain", "logic", "all")
 VARIABLE_DOUBT = "the variable"
 _NAMES = {
     **dict.fromkeys(["=", ":=", "=:", r"\seteq"], "eq"),
-    r"\ge": "ge", ">": "gt", r"\succeq": "succeq", r"\succ": "succ",
-    r"\propto": "proportional", r"\consteq": "up_to_constant", r"\iff": "iff", r"\implies": "implies",
+    r"\ge": "ge",
+    ">": "gt",
+    r"\succeq": "succeq",
+    r"\succ": "succ",
+    r"\propto": "proportional",
+    r"\consteq": "up_to_constant",
+    r"\iff": "iff",
+    r"\implies": "implies",
 }
 _MIRRORED = {r"\le": "ge", "<": "gt", r"\preceq": "succeq", r"\prec": "succ", r"\impliedby": "implies"}
 
@@ -74,6 +80,7 @@ def _chain(scope: Scope, node: Node) -> Term:
             sign = r"\consteq"
         if sign in ("<", ">", r"\le", r"\ge") and ONE not in shape(left):
             raise ReadError(f"`{sign}` may compare entries or mean definite; write `\\succeq` or `\\succ`")
+        combined(terms.eq, [left, right])
         variables = _variables(scope, sides[0], left, right) if sign in (r"\consteq", r"\propto") else []
         found.insert(place, _link(sign, left, right, *variables))
     return _all(found)

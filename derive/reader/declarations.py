@@ -39,7 +39,7 @@ class Line(NamedTuple):
     left: list[Token]
     sign: str
     right: list[Token]
-    index: list[Token]  # `i = 1..m`, if the text ends with a range
+    over: list[Token]  # `i = 1..m`, if the text ends with a range
 
     def rank(self) -> int:
         """Shapes are read first, then bounds, so that the order of the lines changes no meaning."""
@@ -53,14 +53,6 @@ def _quoting(text: str) -> Iterator[None]:
     except DeriveError as error:
         error.cause = f"in `{' '.join(text.split())[:200]}`, {error.cause}"
         raise
-
-
-def declare(line: str, context: Context) -> None:
-    """Add one line to a context. A line with a fault leaves the context as it was."""
-    draft = context.copy()
-    for part in lines_of(line, draft):
-        add_line(part, draft)
-    vars(context).update(vars(draft))
 
 
 def lines_of(text: str, context: Context) -> list[Line]:
@@ -119,8 +111,8 @@ def _line(text: str, tokens: list[Token], index: list[Token]) -> Line:
 
 def add_line(line: Line, context: Context) -> None:
     with _quoting(line.text):
-        if line.index:
-            symbols.introduce_index(context, line.index[0].text, line.index[2:])
+        if line.over:
+            symbols.introduce_index(context, line.over[0].text, line.over[2:])
         if line.rank():
             statements.state(line.left, line.sign, line.right, context)
         elif line.left[0].text.lower() == "layout":
@@ -144,8 +136,8 @@ def _shape_line(left: list[Token], right: list[Token], is_member: bool, context:
         _interval(left, ends, context)
         return
     if len(mapping := split(first, (r"\to",))[0]) == 2:
-        (domain, _), (size, _) = (_read_set(side, context) for side in mapping)
-        function = symbols.introduce(context, *symbols.name_of(left), size)
+        domain, value = (_read_set(side, context)[0] for side in mapping)
+        function = symbols.introduce(context, *symbols.name_of(left), value)
         context.functions[function] = (terms.fresh("x", terms.zero(domain), *context.symbols.values()),)
         return
     # The shape ends where a word starts: `n x n symmetric`.

@@ -14,7 +14,7 @@ class Token(NamedTuple):
 
 
 class Macro(NamedTuple):
-    count: int
+    arity: int
     body: list[Token]
     default: list[Token] | None = None  # of an optional first argument
 
@@ -41,7 +41,8 @@ def scan(text: str) -> list[Token]:
 
 def take_group(stack: list[Token], closer: str) -> list[Token]:
     """Pop the tokens before a closer, and the closer. The next token is the last of a stack."""
-    group, depth = [], 0
+    group: list[Token] = []
+    depth = 0
     while stack:
         token = stack.pop()
         if token.text == closer and not depth:
@@ -77,7 +78,7 @@ def substitute(macro: Macro, call: Token, stack: list[Token]) -> list[Token]:
     if macro.default is not None:
         option = take_option(stack)
         arguments.append(macro.default if option is None else option)
-    while len(arguments) < macro.count:
+    while len(arguments) < macro.arity:
         arguments.append(take_argument(stack, call.text))
     values = {f"#{number}": argument for number, argument in enumerate(arguments, 1)}
     body: list[Token] = []

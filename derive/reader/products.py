@@ -5,7 +5,7 @@ from itertools import islice
 
 from derive import terms
 from derive.reader.arithmetic import has_matrices, is_vector
-from derive.reader.scope import Hint, Rule, Scope
+from derive.reader.scope import Hint, Rule, Scope, combined
 from derive.reader.tree import Node, factors_of, nodes
 from derive.terms import MINUS_ONE, ONE, SCALAR, Term, mul, shape
 
@@ -23,7 +23,7 @@ def _factors(scope: Scope, written: Sequence[Node], hint: Hint) -> list[Term]:
 
 
 def _product(scope: Scope, node: Node, hint: Hint) -> Term:
-    return mul(*_factors(scope, [scope.as_ones(factor) for factor in node.args], hint))
+    return combined(mul, _factors(scope, [scope.as_ones(factor) for factor in node.args], hint))
 
 
 def quotient(top: Term, bottom: Term) -> Term:
@@ -54,7 +54,7 @@ def _times(scope: Scope, node: Node, hint: Hint) -> Term:
             chain = [terms.hadamard(mul(*chain), terms.entrywise_power(mul(*run), MINUS_ONE))]
         else:
             chain = _entrywise(scope, chain, run) if sign in _ENTRYWISE else _joined(scope, sign, chain, run)
-    return mul(*chain)
+    return combined(mul, chain)
 
 
 def _joined(scope: Scope, sign: str, chain: list[Term], run: list[Term]) -> list[Term]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from textwrap import shorten
 from typing import TypeAlias
 
-from derive.errors import ReadError
+from derive.errors import ReadError, ShapeError
 from derive.reader.limits import WORK
 from derive.reader.names import lookup
 from derive.reader.tree import Node
-from derive.terms import SCALAR, Context, Term, is_zero, shape, zero
+from derive.terms import SCALAR, Context, Term, is_zero, mul, shape, zero
 
 # The rows and columns that would fit, as far as they are known.
 Hint: TypeAlias = tuple[Term | None, Term | None]
@@ -19,6 +21,24 @@ Rule: TypeAlias = Callable[["Scope", Node, Hint], Term]
 class UnsizedError(ReadError):
     def __init__(self, text: str) -> None:
         super().__init__(f"nothing here gives the size of `{text}`; write it as `{text}_n`")
+
+
+def combined(operation: Callable[..., Term], operands: Sequence[Term]) -> Term:
+    """A sum, a product or an equation. If it does not fit, the error quotes the first pair that does not."""
+    try:
+        return operation(*operands)
+    except ShapeError as error:
+        from derive.terms.printer import plain  # seldom needed
+
+        for pair in pairwise(part for part in operands if part.is_Matrix or operation is not mul):
+            try:
+                operation(*pair)
+            except ShapeError:
+                error.cause += ", at " + " and ".join(
+                    f"`{shorten(plain(part), 60, placeholder=' …')}`" for part in pair
+                )
+                break
+        raise
 
 
 @dataclass

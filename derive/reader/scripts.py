@@ -11,6 +11,7 @@ from derive.reader.macros import Token
 from derive.reader.names import capitalised, is_declared, lookup, parameters_of, spell
 from derive.reader.tokens import joined, split
 from derive.reader.tree import MINUS_ONE, Node, unbracketed
+from derive.terms import SCALAR, shape
 
 if TYPE_CHECKING:
     from derive.reader.parser import Parser
@@ -108,7 +109,7 @@ def _called(parser: Parser, name: Node, marks: list[Script]) -> tuple[Node, list
         node = Node("call", (name, *group))
         while marks and joined(marks[0]) == "'":
             node, marks = Node("primed", (node,)), marks[1:]
-        if group and "-1" in map(joined, marks) and not term.is_Matrix:
+        if group and "-1" in map(joined, marks) and shape(term) == SCALAR:
             raise ReadError(f"`{name.text}^{{-1}}` may be an inverse function or a reciprocal")
         return node, marks
     if parser.next != "(" or marks or (term is not None and term.is_Matrix):
@@ -125,10 +126,11 @@ def postfix(parser: Parser, node: Node) -> Node:
     """A factor with all the scripts that follow it."""
     count = 0
     while parser.next in ("^", "_", "'", "!", r"\at"):
+        marks: list[Script] = []
         if parser.accept("!"):
-            node, marks = Node("factorial", (node,)), []
+            node = Node("factorial", (node,))
         elif parser.accept(r"\at"):
-            node, marks = at_point(parser, node), []
+            node = at_point(parser, node)
         else:
             starts_above = parser.next != "_"
             subscript, marks = parser.scripts()

@@ -4,6 +4,8 @@ import re
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
+from sympy import Basic
+
 from derive import terms
 from derive.errors import ReadError
 from derive.reader.arithmetic import as_size
@@ -87,7 +89,7 @@ def _in_font(name: str, font: str) -> str:
 
 def _rename(context: Context, old: Term, new: Term) -> None:
     def renamed(value: Any) -> Any:
-        if isinstance(value, Term):
+        if isinstance(value, Basic):
             return new if value == old else terms.map_args(value, renamed)
         if isinstance(value, dict):
             return {renamed(key): renamed(item) for key, item in value.items()}

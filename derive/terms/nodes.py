@@ -16,12 +16,34 @@ from derive.terms import shapes
 from derive.terms.shapes import MINUS_ONE, ONE, SCALAR, Shape, Term, length, shape
 
 
-class ScalarNode(sympy.Expr):
+class Node:
+    """Lets SymPy evaluate and print an operation that it lacks, or knows by that name as another."""
+
+    args: tuple[Term, ...]
+
+    def doit(self, **hints: Any) -> Term:
+        from derive.terms.explicit import evaluated
+
+        return evaluated(self, **hints)
+
+    def _latex(self, printer: Any, exp: str = "") -> str:
+        from derive.terms.explicit import typeset
+
+        return f"{{{typeset(self, printer)}}}^{{{exp}}}" if exp else typeset(self, printer)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{type(self).__name__}({', '.join(map(printer._print, self.args))})"
+
+    def _pretty(self, printer: Any) -> Any:
+        return printer._print(str(self))
+
+
+class ScalarNode(Node, sympy.Expr):
     is_commutative = True
     is_number = False
 
 
-class MatrixNode(sympy.MatrixExpr):
+class MatrixNode(Node, sympy.MatrixExpr):
     @property
     def shape(self) -> Shape:
         return OPERATIONS[head(self)].shape(*self.args)
@@ -30,12 +52,14 @@ class MatrixNode(sympy.MatrixExpr):
 class Dot(ScalarNode):
     """A product of matrices that comes to 1 x 1, such as `x^T A y`."""
 
+    precedence = 50  # that of a product, so that SymPy brackets it under a power
+
     def doit(self, **hints: Any) -> Term:
         value = sympy.MatMul(*self.args).doit(**hints)
         return value[0, 0] if isinstance(value, sympy.MatrixBase) else self
 
     def _sympystr(self, printer: Any) -> str:
-        return "(" + "*".join(printer.parenthesize(factor, 50) for factor in self.args) + ")"
+        return "*".join(printer.parenthesize(factor, 50) for factor in self.args)
 
 
 @dataclass(frozen=True)
@@ -60,9 +84,9 @@ LEAVES = frozenset(_HEADS.values())
 _HEADS[Dot] = "mul"
 
 
-def _node_class(name: str, base: type) -> type:
+def _node_class(name: str, *bases: type) -> type:
     # A module attribute, so that terms can be pickled.
-    globals()[name] = made = type(name, (base,), {"__module__": __name__})
+    globals()[name] = made = type(name, bases, {"__module__": __name__})
     return made
 
 
@@ -149,7 +173,7 @@ CLAIMS: dict[str, tuple[Callable[..., Shape], type | None]] = {
     "all": (shapes.scalar, None),
 }
 for _name, (_rule, _scalar) in CLAIMS.items():
-    _scalar = _scalar or _node_class(_name.title().replace("_", ""), Boolean)
+    _scalar = _scalar or _node_class(_name.title().replace("_", ""), Node, Boolean)
     define(_name, _rule, _scalar, _scalar)
 
 

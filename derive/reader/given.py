@@ -1,0 +1,69 @@
+"""A whole list of declarations, in any order, to a context."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from derive.errors import located
+from derive.reader import limits
+from derive.reader.adoption import adopt, declare_symbols
+from derive.reader.claims import links
+from derive.reader.declarations import Line, add_line, lines_of
+from derive.reader.names import UndeclaredError
+from derive.reader.statements import assume
+from derive.terms import CLAIMS, Context, Term, head
+
+Formula: TypeAlias = str | Term
+Given: TypeAlias = Formula | Iterable[Formula] | Context | None
+
+
+def declare(line: str, context: Context) -> None:
+    """Add one line to a context. A line with a fault leaves the context as it was."""
+    draft = context.copy()
+    for part in lines_of(line, draft):
+        add_line(part, draft)
+    vars(context).update(vars(draft))
+
+
+def read_given(given: Given, *inputs: Formula) -> Context:
+    """A new context with these declarations, and the symbols of any inputs that are SymPy expressions."""
+    context, items = (given.copy(), []) if isinstance(given, Context) else (Context(), listed(given))
+    texts = [line for item in items for line in (item.splitlines() if isinstance(item, str) else [item])]
+    limits.DECLARATIONS.check(len(texts))
+    for expression in (*texts, *inputs):
+        if not isinstance(expression, str):
+            declare_symbols(expression, context)
+    waiting: list[tuple[int, Line]] = []
+    for number, text in enumerate(texts, 1):
+        with located(f"declaration {number}"):
+            if isinstance(text, str):
+                waiting += [(number, line) for line in lines_of(text, context)]
+            elif head(term := adopt(text, context)) in CLAIMS:
+                for link in links(term):
+                    assume(link, context)
+    _add_all(sorted(waiting, key=lambda entry: entry[1].rank()), context)
+    return context
+
+
+def listed(formulas: Formula | Iterable[Formula] | None) -> list[Formula]:
+    is_many = (
+        isinstance(formulas, Iterable) and not isinstance(formulas, str) and not hasattr(formulas, "args")
+    )
+    return list(formulas) if is_many else [] if formulas is None else [formulas]
+
+
+def _add_all(waiting: list[tuple[int, Line]], context: Context) -> None:
+    """A line that uses a name which a later one declares is tried again."""
+    attempts = 0
+    while waiting:
+        failures: list[tuple[int, Line, UndeclaredError]] = []
+        for number, line in waiting:
+            try:
+                with located(f"declaration {number}"):
+                    add_line(line, context)
+            except UndeclaredError as error:
+                failures.append((number, line, error))
+        if len(failures) == len(waiting):
+            raise min(failures, key=lambda failure: failure[0])[2]
+        attempts += len(waiting)
+        limits.DECLARATIONS.check(attempts // 2)
+        waiting = [(number, line) for number, line, _ in failures]
