@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from derive.render.changes import END, START
 from derive.terms.typeset import TOKEN
 
 INDENT = r"\qquad "
+_ROW_COST = 4.0
 _RELATIONS = {"=", ">", r"\ge", r"\succeq", r"\succ", r"\propto", r"\sim", r"\in", r"\iff", r"\implies"}
 _OPERATORS = {"+", "-", r"\odot", r"\cdot"}
 _WIDTHS = {
@@ -18,8 +20,9 @@ _WIDTHS = {
     **dict.fromkeys([*_RELATIONS, r"\log", r"\det", r"\sin", r"\cos"], 1.45),
     **dict.fromkeys([r"\sum", r"\prod", r"\exp", r"\arg", r"\min", r"\max", r"\tanh", r"\qquad"], 1.9),
     **dict.fromkeys([r"\iff", r"\implies"], 3.0),
-    **dict.fromkeys(["m", r"\top", r"\nabla"], 0.88),
+    **dict.fromkeys(["m", "w", "X", r"\top", r"\nabla"], 0.88),
 }
+_HEIGHTS = {r"\sum": 3.3, r"\prod": 3.3, r"\left": 2.8, r"\bigg": 2.8, r"\frac": 2.4, r"\arg": 2.0}
 _OPENS = re.compile(r"[(\[]|\\l[Vv]ert|\\left\.")
 _CLOSES = re.compile(r"[)\]]|\\r[Vv]ert|\\right\|")
 _CLOSING = re.compile(r"\\(right|rVert|rvert|mid)")
@@ -50,13 +53,12 @@ def _width(tokens: Iterator[str], whole: bool = True) -> float:
 
 
 def height(formula: str) -> float:
-    if re.search(r"\\(sum|prod)", formula):
-        tallest = 3.3
-    else:
-        tallest = 2.7 if r"\frac" in formula else 2.1 if r"\arg" in formula else 1.6
-    rows = max((block.count(r"\\") + 1 for block in formula.split(r"\begin")), default=1)
-    nested = len(re.findall(r"\\frac\{[^{}]*\\(?:frac|sum)|\}\{[^{}]*\\(?:frac|sum|sqrt)", formula))
-    return max(tallest + 0.6 * min(nested, 2), rows * (tallest - 0.3)) + 0.6 * (r"\boxed" in formula)
+    frame = 0.55 * (r"\boxed" in formula)
+    if len(rows := formula.replace(r"\boxed", "").split(r"\\")) > 1:
+        return frame + sum(map(height, rows))
+    tallest = next((ems for sign, ems in _HEIGHTS.items() if sign in formula), 1.6)
+    nested = re.search(r"\\frac\{[^{}]*\\(frac|sum)|\}\{[^{}]*\\(frac|sum|sqrt)", formula)
+    return frame + tallest + 0.5 * bool(nested)
 
 
 class _Gap(NamedTuple):
@@ -86,20 +88,29 @@ def _gaps(formula: str) -> Iterator[_Gap]:
 
 
 def broken(formula: str, room: float) -> list[str]:
-    """Rows no wider than `room`, where the formula can be broken so."""
-    rows, start, lead = [], 0, ""
-    gaps = list(_gaps(formula)) if width(formula) > room else []
-    while gaps and width(lead + formula[start:]) > room:
-        fills = {}
-        for gap in gaps:
-            fills[gap] = width(lead + formula[start : gap.at]) / room
-            if fills[gap] > 1:
+    """Rows no wider than `room` if that can be: few of them, of like length, and broken at cheap places."""
+    if width(formula) <= room:
+        return [formula]
+    gaps = [_Gap(-1, 0, ""), *_gaps(formula), _Gap(len(formula), 0, "")]
+    leads = ["", *(INDENT + gap.joint for gap in gaps[1:])]
+    spans = [width(formula[start.at + 1 : end.at]) for start, end in pairwise(gaps)]
+    best = [(0.0, 0)]  # for each gap: the least cost of the rows up to it, and where the last one starts
+    for end in range(1, len(gaps)):
+        options, across = [], 0.0
+        for start in reversed(range(end)):
+            across += spans[start]
+            spare = 1 - (across + width(leads[start])) / room
+            untidiness = 4 * spare**2 if spare >= 0 else 100 * (1 - spare)
+            options.append((best[start][0] + _ROW_COST + gaps[end].cost + untidiness, start))
+            if spare < 0:
                 break
-        best = min(fills, key=lambda gap: gap.cost + (5 * (1 - fills[gap]) if fills[gap] <= 1 else 99))
-        rows.append(lead + formula[start : best.at])
-        start, lead = best.at + 1, INDENT + best.joint
-        gaps = [gap for gap in gaps if gap.at > best.at]
-    return [_self_contained(row) for row in [*rows, lead + formula[start:]]] if rows else [formula]
+        best.append(min(options))
+    rows, end = [], len(gaps) - 1
+    while end:
+        start = best[end][1]
+        rows.append(_self_contained(leads[start] + formula[gaps[start].at + 1 : gaps[end].at]))
+        end = start
+    return rows[::-1]
 
 
 def _self_contained(row: str) -> str:

@@ -14,7 +14,7 @@ from derive.render.lines import Line, aligned, chains
 from derive.render.mathml import mathml
 from derive.render.programs import maths_font
 from derive.render.prose import DISPLAYS, Prose, prose, typed, words
-from derive.render.slides import Slide, slides
+from derive.render.slides import Slide, introduction, slides
 from derive.render.steps_markdown import phrase
 
 Maths = Callable[[str, bool], str]  # of a formula, and whether it is displayed
@@ -75,6 +75,7 @@ def deck(document: Document) -> Iterator[tuple[str, str]]:
             name=escape("".join(words(block.node) for block in prose(document.title, inline=True))),
             title=inline_html(document.title, document),
             author=inline_html(document.author, document),
+            opening=prose_html(first.node, document) if (first := introduction(document)) else "",
             checked=document.checked,
             font=data_address("font", maths_font().read_bytes()),
             slides="\n".join(_slide(slide, document) for slide in slides(document)),
@@ -100,7 +101,7 @@ def _block(block: Block, document: Document) -> str:
             f'<div style="margin-left:{1.5 * depth}em">{mathml(text, False)}</div>'
             for depth, text in block.lines
         )
-        return f'<div class="algorithm"><b>{inline_html(phrase(block.title), document)}</b>{"".join(lines)}</div>'
+        return f'<div class="algorithm"><b>{block.title}</b>{"".join(lines)}</div>'
     remarks = f"<p>{inline_html(phrase(block.remarks), document)}</p>" if block.remarks else ""
     return _lines(block.lines, document, "step", block.resumes) + remarks
 
@@ -127,5 +128,4 @@ def _lines(lines: Sequence[Line], document: Document, kind: str, resumes: bool =
 
 def _cell(formula: str) -> str:
     # The empty group gives a leading sign its space on both sides.
-    lead = "" if formula.startswith("-") else "{}"
-    return mathml(lead + coloured(formula, r"\class{changed}")) if formula else ""
+    return mathml("{}" + coloured(formula, r"\class{changed}")) if formula else ""

@@ -146,6 +146,8 @@ def _rows(line: Line, left: str, room: float, alone: bool) -> list[Row]:
         left, sign, right, room = "", "", f"{left} {sign}{right}", FORMULA_WIDTH
     above = [Row("", row) for row in broken(left, room)] if width(left) > _LEFT_WIDTH else []
     rows = broken(right, room - width(sign) - line.boxed)
+    if not sign and rows[0].startswith("-"):
+        rows[0] = "{-}" + rows[0][1:]  # or an alignment would space it as a subtraction
     if line.blank:
         rows = [rf"\underline{{\hspace{{{min(max(width(right) + 4, 10), room - 2):.0f}em}}}}"]
     elif line.boxed:
@@ -156,7 +158,7 @@ def _rows(line: Line, left: str, room: float, alone: bool) -> list[Row]:
 
 def line_height(line: Line, rows: Sequence[Row]) -> float:
     letters = len(re.sub(r"\\[a-zA-Z]+|[${}^_]", "", line.reason))
-    reason = 1.0 * -(-letters // REASON_LETTERS) + 0.55 + 0.3 * (r"\frac" in line.reason)
+    reason = 0.96 * -(-letters // REASON_LETTERS) + 0.4 + 0.3 * (r"\frac" in line.reason)
     heights = [height(row.left + row.right) + 0.8 * line.blank for row in rows]
     return sum(heights[:-1]) + max(heights[-1], reason)
 

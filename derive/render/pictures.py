@@ -36,7 +36,7 @@ def png_pictures(document: Document) -> Iterator[tuple[str, bytes]]:
 
 
 def _typeset(formula: str, size: float = _EM) -> Any:
-    tree = mathml_tree("{}" * (not formula.startswith("-")) + coloured(formula, r"\textcolor{#c8410b}"))
+    tree = mathml_tree("{}" + coloured(formula, r"\textcolor{#c8410b}"))
     return ziamath.Math(tostring(tree, encoding="unicode"), size=size)
 
 

@@ -13,9 +13,9 @@ from derive.render.lines import Line, aligned, chains, line_height, resumed
 from derive.render.prose import DISPLAYS, Prose, halves, leaves, prose, typed
 
 # A slide's body, in ems. Each deck sets its type so that the body has this size.
-WIDTH, HEIGHT = 41.0, 20.0
+WIDTH, HEIGHT = 41.0, 21.0
 PICTURE_HEIGHT = 14.0
-_TEXT_LINE, _GAP = 1.25, 0.6
+_TEXT_LINE, _GAP = 1.22, 0.55
 
 
 @dataclass
@@ -26,10 +26,19 @@ class Slide:
     room: float = HEIGHT
 
 
+def introduction(document: Document) -> Prose | None:
+    """A short paragraph before the first heading, which belongs on the title slide."""
+    opening = [block for block in document.blocks[:2] if isinstance(block, Prose)]
+    fits = [block.node.type for block in opening] == ["paragraph", "heading"] and _height(
+        opening[0], False
+    ) < 7
+    return opening[0] if fits else None
+
+
 def slides(document: Document, reasons_above: bool = False) -> list[Slide]:
-    """A heading or a rule starts a slide. `reasons_above` is for decks with no column for reasons."""
+    """The slides after the title. A heading or a rule starts one. PowerPoint has `reasons_above`."""
     deck = [Slide(None)]
-    waiting = list(reversed(document.blocks))
+    waiting = document.blocks[bool(introduction(document)) and not reasons_above :][::-1]
     while waiting:
         block, slide = waiting.pop(), deck[-1]
         if isinstance(block, Prose) and block.node.type == "heading":
@@ -50,16 +59,24 @@ def slides(document: Document, reasons_above: bool = False) -> list[Slide]:
         elif slide.blocks and (need > slide.room or (isinstance(block, Worked) and block.resumes)):
             deck.append(Slide(slide.heading, continued=True))
             waiting.append(block)
+            if len(slide.blocks) > 1 and _leads_on(slide.blocks[-1]):
+                waiting.append(slide.blocks.pop())
         elif need:
             slide.blocks.append(block)
             slide.room -= need
     return [slide for slide in deck if slide.blocks or (slide.heading and not slide.continued)]
 
 
+def _leads_on(block: Block) -> bool:
+    return isinstance(block, Prose) and (
+        block.source.endswith(":") or block.source.startswith(("**", "Given "))
+    )
+
+
 def _split(block: Worked | Algorithm, slide: Slide, reasons_above: bool) -> list[Block]:
     """Some lines that fit and the rest, or nothing if the block had better start a slide."""
     resumes = isinstance(block, Worked) and block.resumes
-    if slide.blocks and (isinstance(block, Algorithm) or resumes or slide.room < HEIGHT / 2):
+    if slide.blocks and (isinstance(block, Algorithm) or resumes or slide.room < HEIGHT / 3):
         return []
     options = []
     for count in range(2 if slide.blocks or resumes else 1, len(block.lines)):
@@ -76,13 +93,13 @@ def _cut(block: Worked | Algorithm, count: int) -> tuple[Block, Block, float]:
         return replace(block, lines=block.lines[:count]), replace(block, lines=block.lines[count:]), 0
     first, rest = replace(block, lines=block.lines[:count], remarks=""), block.lines[count:]
     if rest[0].opens:
-        return first, replace(block, lines=rest, resumes=False), 0
+        return first, replace(block, lines=rest, resumes=False), 13 * (len(rest) == 1)
     chain = chains(first.lines)[-1]
     again = replace(resumed(chain), reason="so far")
     return (
         first,
         replace(block, lines=(again, *rest), resumes=True),
-        8 + 5 * (len(chain) == 1 or len(rest) == 1),
+        6 + 6 * (len(chain) == 1 or len(rest) == 1),
     )
 
 
@@ -91,7 +108,7 @@ def _height(block: Block, reasons_above: bool) -> float:
         remarks = sum(_prose_height(part.node, WIDTH) for part in prose(block.remarks))
         return remarks + sum(sum(_chain_heights(chain, reasons_above)) for chain in chains(block.lines))
     if isinstance(block, Algorithm):
-        return 3.0 + sum(max(height(formula) - 0.3, _TEXT_LINE) for _, formula in block.lines)
+        return 2.6 + sum(max(height(formula) - 0.3, _TEXT_LINE) for _, formula in block.lines)
     if isinstance(block, Figure):
         return 15.5 + sum(_prose_height(part.node, WIDTH) for part in prose(block.caption))
     return _prose_height(block.node, WIDTH)
@@ -121,7 +138,7 @@ def _prose_height(node: SyntaxTreeNode, room: float) -> float:
         if leaf.type in DISPLAYS:
             extra += _prose_height(leaf, room) + _TEXT_LINE
         elif leaf.type == "math_inline":
-            length += 1.05 * width(leaf.content)
+            length += width(leaf.content)
         else:
             length += sum(
                 1.0 if unicodedata.east_asian_width(c) == "W" else 0.47 for c in leaf.content or " "

@@ -50,9 +50,8 @@ def _row(row: Row, line: Line, last: bool, highlight: str, overlay: int | None) 
         right = rf"\resizebox{{{_FULL_WIDTH - width(left):.0f}em}}{{!}}{{$\displaystyle {{}}{right}$}}"
     if overlay and overlay > 1:
         # A cell in braces no longer sees the cell beside it, so its sign is given something to follow.
-        left, right = left + "{}" * (left in CONNECTIVES), "{}" * (not right.startswith("-")) + right
-    gap = " " if left or not line.sign or line.sign in CONNECTIVES else ""
-    text = f"{_revealed(left, overlay)}{' ' * bool(left)}&{gap}{_revealed(right, overlay)}"
+        left, right = left + "{}" * (left in CONNECTIVES), "{}" * bool(line.sign) + right
+    text = f"{_revealed(left, overlay)}{' ' * bool(left)}& {_revealed(right, overlay)}"
     if last and line.reason:
         reason = _revealed(phrase(line.reason), overlay)
         text += "\n" + rf"    \tag*{{\parbox{{0.3\linewidth}}{{\raggedright\footnotesize {reason}}}}}"

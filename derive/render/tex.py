@@ -11,7 +11,7 @@ from pylatexenc.latexencode import get_builtin_uni2latex_dict
 from derive.render.document import MADE_BY, Algorithm, Block, Document, Figure, Worked, template
 from derive.render.drawing import tikz
 from derive.render.prose import DISPLAYS, Prose, prose, typed, words
-from derive.render.slides import PICTURE_HEIGHT, Slide, slides
+from derive.render.slides import PICTURE_HEIGHT, Slide, introduction, slides
 from derive.render.steps_tex import escaped, phrase, steps_tex
 
 _SECTIONS = {"h1": "section", "h2": "section", "h3": "subsection"}
@@ -40,19 +40,20 @@ def handout(document: Document) -> Iterator[tuple[str, str]]:
 
 def beamer(document: Document) -> Iterator[tuple[str, str]]:
     frames = "".join(_frame(slide, document) for slide in slides(document))
+    opening = _block(first, document, 1) if (first := introduction(document)) else ""
     body = template("frames.tex").substitute(frames=frames)
-    yield f"{document.name}-slides.tex", _whole("deck.tex", document, body)
+    yield f"{document.name}-slides.tex", _whole("deck.tex", document, body, opening.strip())
     yield f"{document.name}/frames.tex", f"% {MADE_BY}\n{body}"
 
 
-def _whole(name: str, document: Document, body: str) -> str:
+def _whole(name: str, document: Document, body: str, opening: str = "") -> str:
     title, author = (_inline(text, document) for text in (document.title, document.author))
-    foreign = r"\otherscript{" in title + author + body.replace(r"{\otherscript}", "")
+    foreign = r"\otherscript{" in title + author + opening + body.replace(r"{\otherscript}", "")
     fonts = template("scripts.tex").substitute(font=escaped(document.font) or "Noto Sans") if foreign else ""
     packages = fonts + "\\usepackage{tikz}\n" * ("{tikzpicture}" in body)
-    opening = "% !TeX program = xelatex\n" * foreign + f"% {MADE_BY}\n"
+    comments = "% !TeX program = xelatex\n" * foreign + f"% {MADE_BY}\n"
     values = {"title": title, "author": author, "checked": document.checked, "packages": packages}
-    return opening + template(name).substitute(values, body=body)
+    return comments + template(name).substitute(values, opening=opening, body=body)
 
 
 def _frame(slide: Slide, document: Document) -> str:

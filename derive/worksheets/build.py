@@ -11,7 +11,7 @@ from derive.files import file_errors, replacing
 from derive.render.document import MADE_BY
 from derive.render.formats import WRITERS, files
 from derive.worksheets.compose import compose
-from derive.worksheets.numerics import Numerics
+from derive.worksheets.numerics import TOO_LARGE, Numerics
 from derive.worksheets.reading import Worksheet, read_worksheet
 
 FORMATS = (*WRITERS, "py")
@@ -31,8 +31,10 @@ class Built:
         lines = [
             ", ".join(_count(number, noun) for noun, number in counts.items()) + f": {checked}" * bool(goals)
         ]
-        if any(name.endswith("cross-check.md") for name in self.files):
-            lines.append("The solvers agree with NumPy.")
+        for name, table in self.files.items():
+            if name.endswith("-cross-check.md"):
+                verb = "do not all agree" if TOO_LARGE.encode() in table else "agree"
+                lines.append(f"The solvers {verb} with NumPy: see {name}")
         return "\n".join([*lines, f"Wrote {_count(len(self.files), 'file')}"])
 
 
@@ -51,7 +53,7 @@ def build(
         if kind not in FORMATS:
             raise DeriveError(f"there is no format `{kind}`; choose from {', '.join(FORMATS)}")
     built = _make([read_worksheet(path, settings) for path in dict.fromkeys(paths)], formats, student)
-    for target in (out / name for name in built.files):
+    for target in ((out / name).resolve() for name in built.files):
         with file_errors(target):
             if target.exists() and _is_authors(target, built.sources):
                 raise DeriveError("the build would overwrite this; choose another --out", str(target))

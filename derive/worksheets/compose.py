@@ -49,6 +49,7 @@ def compose(worksheet: Worksheet, numerics: Numerics, student: bool = False) -> 
         shown = phrases
         if isinstance(part, Goal):
             document.blocks += _goal(part, worksheet, notation, numerics, student)
+            shown += [given.phrase for given in givens(part.names, notation)]
     verdicts = {block.verdict for block in document.blocks if isinstance(block, Worked)}
     document.checked = max(verdicts, key=len, default="")
     return document
@@ -75,8 +76,12 @@ def _goal(
                 steps = replace(steps, lines=blanked) if student else steps
             elif instruction.word != "name":
                 extras += numerics.blocks(goal, instruction, notation)
+    for name in goal.names.definitions:
+        steps = replace(steps, remarks=f"{steps.remarks} Call this ${latex(name, notation)}$.".strip())
     if goal.question:
         yield from prose(f"**Question {escaped(goal.question.id)}.** {phrase(_task(goal, notation))}")
+    elif goal.verb == "prove":
+        yield from prose(f"**Claim.** {phrase(f'${latex(goal.derivation.result, notation)}$')}.")
     if goal.question and student:
         yield Worked(_ANSWER_SPACE, (), name=goal.name)
     else:

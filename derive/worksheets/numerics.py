@@ -14,6 +14,7 @@ from derive.terms.printer import Notation
 from derive.worksheets.figures import figure
 from derive.worksheets.reading import Goal, Instruction, Worksheet
 
+TOO_LARGE = "(too large)"
 _TITLES = {"auto": "automatic", "cholesky": "Cholesky", "qr": "QR", "svd": "SVD"}
 _ESTIMATES = ("mle", "map", "posterior", "minimize", "maximize", "solve")
 _EXPLANATION = "Relative difference from an independent NumPy computation:"
@@ -79,11 +80,14 @@ def _solvers(goal: Goal, prefix: str) -> list[Solver]:
 
 
 def _table(comparisons: list[Comparison]) -> str:
+    """On hard data the fault may be plain NumPy's, so a difference there is only pointed out."""
+    cells = {}
     for found in comparisons:
-        if not found.agrees:
-            gap = f"differs from NumPy by {found.difference:.0e} on {found.data} data"
-            raise DeriveError(f"the {_TITLES[found.method]} solver {gap}")
-    cells = {(found.method, found.data): f"{found.difference:.0e}" for found in comparisons}
+        if not found.agrees and found.data == "well-conditioned":
+            raise DeriveError(
+                f"the {_TITLES[found.method]} solver differs from NumPy by {found.difference:.0e}"
+            )
+        cells[found.method, found.data] = f"{found.difference:.0e}" + f" {TOO_LARGE}" * (not found.agrees)
     columns = list(dict.fromkeys(data for _, data in cells))
     rows = [["method", *columns], ["---", *["--:"] * len(columns)]]
     for method in dict.fromkeys(method for method, _ in cells):

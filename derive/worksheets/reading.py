@@ -48,6 +48,7 @@ class Goal:
     derivation: Derivation
     question: Question | None = None
     instructions: list[Instruction] = field(default_factory=list)
+    names: Context = field(default_factory=Context)  # holds only the definitions that `name` makes
 
 
 @dataclass
@@ -176,4 +177,6 @@ class _Reader:
         goal.instructions.append(instruction)
         if instruction.word == "name":
             result = latex(goal.derivation.result, Notation(layout=self.context.layout))
+            known = set(self.context.definitions)
             declare(f"{instruction.text} := {result}", self.context)
+            goal.names.definitions |= {k: v for k, v in self.context.definitions.items() if k not in known}

@@ -64,7 +64,8 @@ def test_local_ends_with_its_block_and_reset_forgets_everything(read):
 def test_a_question_has_its_id_options_and_prompt(read):
     sheet = read(
         OPENING
-        + "```\n## Test\nFirst.\n\nSecond.\n```derive\nQuestion 1a (Show Steps, up to a constant): expand (A + I) w\n```"
+        + "```\n## Test\nFirst.\n\nSecond.\n```derive\n"
+        + "Question 1a (Show Steps, up to a constant): expand (A + I) w\n```"
     )
     question = sheet.questions["1a"].question
     assert (question.options, question.prompt) == ({"show steps", "up to a constant"}, "First.\n\nSecond.")

@@ -1,0 +1,248 @@
+"""Every format, opened by the program that reads it: the bundled lessons, and awkward prose."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+import pytest
+
+from derive import DeriveError
+from derive.render.document import Worked
+from derive.render.formats import files
+from derive.render.programs import png
+from derive.worksheets import lessons, read_worksheet
+from derive.worksheets.build import build
+from derive.worksheets.compose import compose
+from derive.worksheets.numerics import Numerics
+
+TYPED = r"50% of a_b & <b>c</b> cost $5 or $6 #1 {x} ~y ^z a\b naïve Żółć -- “so”"
+SENTENCES = " ".join(
+    f"Sentence {number} goes on for long enough to fill much of a line." for number in range(40)
+)
+AWKWARD = "\n\n".join(
+    [
+        "---\ntitle: R&D at 100%\nauthor: A. Müller_Lüd\n---",
+        f"## 5% & more\n\n{TYPED}",
+        "<!-- a private\n\nnote -->",
+        r"With α ≤ β, `a_b % c`, [a link](https://example.org/a_b#c%20d), **$\text{<i>} x_1 < 2$** and "
+        + "long" * 40,
+        "$$\n\\begin{aligned} a &= b \\\\ &= c \\end{aligned}\n$$",
+        "![A dot](<my dot.svg>)",
+        SENTENCES,
+        "\n".join(f"{number}. Item [{number}]" for number in range(1, 30)),
+        "| a | b |\n|---|--:|\n" + f"| {'wide words ' * 12} | 1 |\n" * 14,
+        "```python\n" + "if x:  # 100%\n    print('{a_b}')\n" * 14 + "```",
+        "```derive\nA: n x n\nB: n x n\nw: n\nexpand (A + B + A^T)^3 w\n```",
+    ]
+)
+
+
+def needs(*programs):
+    return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"needs {' and '.join(programs)}")
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    return tmp_path_factory.mktemp("out")
+
+
+@pytest.fixture(scope="module")
+def built(out):
+    return build(lessons(), ["tex", "py"], out)
+
+
+@pytest.fixture(scope="module")
+def documents(built, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("source")
+    (folder / "awkward.md").write_text(AWKWARD, encoding="utf-8")
+    (folder / "my dot.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><circle r="5"/></svg>'
+    )
+    worksheets = [*built.worksheets, read_worksheet(folder / "awkward.md")]
+    return {sheet.path.stem: compose(sheet, Numerics()) for sheet in worksheets}
+
+
+NAMES = [*(path.stem for path in lessons()), "awkward"]
+every_document = pytest.mark.parametrize("name", NAMES)
+
+
+def write(document, kind, out):
+    made = files(document, kind)
+    for name, content in made.items():
+        (out / name).parent.mkdir(exist_ok=True)
+        (out / name).write_bytes(content)
+    return [out / name for name in made]
+
+
+def lines_in(document):
+    return [line for block in document.blocks if isinstance(block, Worked) for line in block.lines]
+
+
+def compile_cleanly(source, out, *options):
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-jobname=test", *options, source]
+    log = subprocess.run(command, cwd=out, capture_output=True, errors="replace").stdout
+    assert not re.search("^!|Overfull", log, re.MULTILINE), log[-3000:]
+
+
+def pdf_text(path):
+    return " ".join(subprocess.check_output(["pdftotext", path, "-"], encoding="utf-8").split())
+
+
+def test_the_committed_outputs_are_those_of_a_fresh_build(built):
+    def without_round_off(content):
+        text = re.sub(r"\d(e[-+]\d\d)\b", "", content.decode().replace("\r\n", "\n"))
+        return re.sub(r"\(-?[\d.]+,-?[\d.]+\)", "", text)  # the points of a figure
+
+    folder = Path(__file__).parents[2] / "outputs"
+    committed = {
+        path.relative_to(folder).as_posix(): path
+        for path in folder.rglob("*")
+        if path.suffix in (".tex", ".py", ".md")
+    }
+    for name, content in built.files.items():
+        assert without_round_off(committed[name].read_bytes()) == without_round_off(content), (
+            "run `derive build`"
+        )
+    assert "tested" not in built.summary()
+    assert "The solvers agree" in built.summary()
+
+
+@needs("pdflatex")
+@every_document
+def test_latex_and_beamer_compile_with_no_overfull_box(documents, out, name):
+    compile_cleanly(write(documents[name], "tex", out)[0].name, out, "-draftmode")
+    # Hidden lines keep their room, so a frame's last overlay stands for all of them.
+    deck = write(documents[name], "beamer", out)[0].name
+    compile_cleanly(rf"\PassOptionsToClass{{handout}}{{beamer}}\input{{{deck}}}", out, "-draftmode")
+
+
+@needs("pdflatex")
+def test_fragments_go_into_plain_notes_and_another_deck(documents, out):
+    ridge = next(document for name, document in documents.items() if "ridge" in name)
+    inputs = "".join(
+        rf"\input{{{path.relative_to(out).as_posix()}}}" for path in write(ridge, "tex", out)[1:]
+    )
+    write(ridge, "beamer", out)
+    for opening, body in [
+        (r"\documentclass{article}\usepackage{amsmath,amssymb}", inputs),
+        (r"\documentclass[handout]{beamer}\usepackage{tikz,lmodern}", rf"\input{{{ridge.name}/frames}}"),
+    ]:
+        compile_cleanly(rf"{opening}\begin{{document}}{body}\end{{document}}", out, "-draftmode")
+
+
+@needs("pdflatex", "pdftotext")
+def test_the_pdfs_have_the_prose_as_typed_and_reveal_a_step_at_a_time(documents, out):
+    handout, deck = write(documents["awkward"], "pdf", out)
+    for text in map(pdf_text, (handout, deck)):
+        assert TYPED.replace(" Żółć", "")[:-8] in text
+        assert "R&D at 100%" in text
+        assert "private" not in text
+    reason = re.sub(r"\$.*", "", lines_in(documents["awkward"])[0].reason)[:12]
+    assert pdf_text(deck).count(reason) >= pdf_text(handout).count(reason) >= 1
+
+
+@needs("xelatex", "pdftotext")
+def test_other_scripts_are_set_or_the_missing_letter_is_named(tmp_path):
+    (tmp_path / "a.md").write_text("Привет мир, λόγος", encoding="utf-8")
+    build([tmp_path / "a.md"], ["pdf"], tmp_path)
+    assert "Привет мир, λόγος" in pdf_text(tmp_path / "a.pdf")
+    (tmp_path / "a.md").write_text("\U00010000", encoding="utf-8")
+    with pytest.raises(DeriveError, match="font: NAME"):
+        build([tmp_path / "a.md"], ["pdf"], tmp_path)
+
+
+@every_document
+def test_markdown_has_a_display_for_each_step_and_nothing_that_github_refuses(documents, out, name):
+    page = write(documents[name], "md", out)[0].read_text(encoding="utf-8")
+    displays = re.findall(r"\n\n\$\$\n(.*?)\n\$\$(?=\n\n)", page, re.DOTALL)
+    assert len(displays) >= len(lines_in(documents[name]))
+    assert not any(re.search(r"\\operatorname|\*|\$|\n\n|\x02", display) for display in displays)
+    assert all((out / address).exists() for address in re.findall(r"!\[.*?\]\((.*?)\)", page))
+    assert name != "awkward" or TYPED in page
+
+
+@needs("pandoc")
+@every_document
+def test_powerpoint_has_a_native_equation_for_each_step(documents, out, name):
+    with ZipFile(write(documents[name], "pptx", out)[0]) as deck:
+        slides = [
+            ElementTree.fromstring(deck.read(part))
+            for part in deck.namelist()
+            if re.match(r"ppt/slides/\w+\.xml", part)
+        ]
+    assert sum(len(slide.findall(".//{*}oMathPara")) for slide in slides) >= len(lines_in(documents[name]))
+    assert any(slide.findall(".//{*}oMath//{*}solidFill") for slide in slides)
+    text = "".join("".join(slide.itertext()) for slide in slides)
+    assert "\ue000" not in text
+    assert name != "awkward" or TYPED in text
+
+
+def test_pictures_of_each_derivation_and_step(documents, out):
+    document = next(document for name, document in documents.items() if "projection" in name)
+    pictures = write(document, "svg", out)
+    assert sum("-step-" in path.name for path in pictures) == len(lines_in(document))
+    assert all(len(ElementTree.parse(path).getroot()) > 3 for path in pictures)
+    assert all(png(path.read_text(encoding="utf-8")).startswith(b"\x89PNG") for path in pictures[:2])
+
+
+@pytest.fixture(scope="module")
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_context(offline=True, viewport={"width": 1280, "height": 720}).new_page()
+        page.faults = []
+        page.on("pageerror", lambda error: page.faults.append(error))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(("file:", "data:")) or page.faults.append(request),
+        )
+        yield page
+
+
+OVERFLOWS = """async () => {
+  await document.fonts.ready;
+  return slides.slice(1).flatMap((slide, index) => {
+    show(index + 1, Infinity);
+    const body = slide.querySelector(".body"), edge = slide.getBoundingClientRect();
+    const outside = [...body.querySelectorAll("math, p, li, td, pre, img, .reason")].some((part) => {
+      const box = part.getBoundingClientRect();
+      return box.right > edge.right || box.bottom > Math.min(edge.bottom, innerHeight);
+    });
+    return outside || parseFloat(body.style.fontSize) < 0.75 ? [index + 1] : [];
+  });
+}"""
+
+
+@every_document
+def test_html_needs_no_network_and_nothing_runs_off_a_slide(documents, out, page, name):
+    page.goto(write(documents[name], "html", out)[0].as_uri())
+    assert page.evaluate(OVERFLOWS) == []
+    assert page.faults == []
+    assert not re.search(r"\\[A-Za-z]", "".join(page.locator("math").all_text_contents()))
+    assert name != "awkward" or TYPED in page.locator("body").text_content()
+
+
+def test_html_steps_by_keyboard_unfolds_and_prints_everything(documents, out, page):
+    document = next(
+        document for document in documents.values() if any(line.substeps for line in lines_in(document))
+    )
+    page.goto("about:blank")
+    page.goto(write(document, "html", out)[0].as_uri())
+    while not page.locator(".shown .current > .reason button").count():
+        before = page.url
+        page.keyboard.press("ArrowRight")
+        assert page.url != before
+    assert page.locator(".shown .step:visible").last.get_attribute("class").endswith("current")
+    assert not page.locator(".substep:visible").count()
+    page.keyboard.press("d")
+    assert page.locator(".substep:visible").count()
+    page.keyboard.press("ArrowLeft")
+    assert page.url == before
+    page.emulate_media(media="print")
+    assert page.locator(".step:visible").count() == len(lines_in(document))
+    page.emulate_media(media="screen")
