@@ -1,6 +1,8 @@
 """Expanding and simplifying, silently on terms and step by step on a chain."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 
 from derive.engine.chain import Chain
 from derive.engine.collecting import common_factor, like_terms, opened
@@ -18,6 +20,7 @@ from derive.steps import Working
 from derive.terms import DERIVATIVES, Context, Term, add, depends_on, has, head, subterms, summands
 
 Path = list[tuple[Term, str]]
+_CLOSING = (*TIDYING, *SQUARES, *FACTORING, *FRACTIONS, *POWERS)
 _PENDING = {"expectation", "covariance", *DERIVATIVES}
 
 
@@ -63,14 +66,14 @@ def collected(term: Term, variable: Term, context: Context) -> Term:
     )
 
 
-def _routes(term: Term, context: Context) -> Iterator[list[Sequence[Rule]]]:
-    """The ways to try, plainest first. Each is some tables to be used in turn."""
+def _routes(term: Term, context: Context) -> Iterator[Sequence[Rule]]:
+    """The tables to try, plainest first."""
     definitions, given = unfolding(defined_in(term, context), context), hypotheses(context)
-    closing = [(*TIDYING, *SQUARES, *FACTORING, *FRACTIONS), folding(context)]
     for known in dict.fromkeys([(), (*given,), (*definitions,), (*given, *definitions)]):
         tidying = (*known, *DIFFERENTIATING, *CANCELLING, *MOMENTS, *TIDYING, *OPENING, *ROWS_TO_MATRICES)
-        yield [(*tidying, *EXP_LAWS), *closing]
-        yield [(*tidying, *EXPANDING, *LOG_LAWS, *SUM_LAWS), *closing]
+        yield (*tidying, *EXP_LAWS)
+        if known or any(head(part) in ("add", "norm", "pow", "log", "sum") for part in subterms(term)):
+            yield (*tidying, *EXPANDING, *LOG_LAWS, *SUM_LAWS)
 
 
 def _is_easy(factor: Term, context: Context) -> bool:
@@ -80,28 +83,45 @@ def _is_easy(factor: Term, context: Context) -> bool:
     )
 
 
-def _cost(term: Term, context: Context) -> tuple[int, int, int]:
+def _cost(term: Term, given: list[Rule], context: Context) -> tuple[int, int, int]:
     """What is left to work out, the length with all that is given put in, and the length as it stands."""
-    unfolded = rewritten(context.unfold(term), hypotheses(context), context)
-    pending = sum(size(part) ** 2 for part in subterms(unfolded) if head(part) in _PENDING)
-    inverted = [part.args[0] for part in subterms(unfolded) if head(part) in ("inverse", "pinv")]
-    factorised = sum(
-        any(_is_easy(factor, context) for factor in part.args) for part in inverted if head(part) == "mul"
-    )
+    unfolded = rewritten(context.unfold(term), given, context) if given else context.unfold(term)
+    parts = list(subterms(unfolded))
+    pending = sum(size(part) ** 2 for part in parts if head(part) in _PENDING)
+    inverted = [
+        part.args[0] for part in parts if head(part) in ("inverse", "pinv") and head(part.args[0]) == "mul"
+    ]
+    factorised = sum(any(_is_easy(factor, context) for factor in part.args) for part in inverted)
     return pending, size(unfolded) + 2 * factorised, size(term)
 
 
+def path(term: Term, rules: Sequence[Rule], context: Context) -> Path:
+    """A term and the lines that follow from it, as far as the work limits allow."""
+    lines = [(term, "")]
+    with suppress(LimitError):
+        lines.extend(moves(term, rules, context))
+    return lines
+
+
 def simplest_path(term: Term, context: Context) -> Path:
+    """The steps to the cheapest line on any route. A route ends by factoring and folding definitions."""
+    given, fold = hypotheses(context), folding(context)
+
+    @cache
+    def cost(line: Term) -> tuple[int, int, int]:
+        return _cost(line, given, context)
+
+    @cache
+    def closing(line: Term) -> Path:
+        lines = path(line, _CLOSING, context)
+        return lines[1:] + path(lines[-1][0], fold, context)[1:]
+
     best: Path = [(term, "")]
-    for route in _routes(term, context):
-        path = [(term, "")]
-        try:
-            for rules in route:
-                path += moves(path[-1][0], rules, context)
-        except LimitError:
-            pass  # the lines so far still count
-        end = min(range(len(path)), key=lambda at: _cost(path[at][0], context))
-        best = min(best, path[: end + 1], key=lambda one: (_cost(one[-1][0], context), len(one)))
+    for rules in _routes(term, context):
+        lines = path(term, rules, context)
+        lines += closing(lines[-1][0])
+        end = min(range(len(lines)), key=lambda at: cost(lines[at][0]))
+        best = min(best, lines[: end + 1], key=lambda one: (cost(one[-1][0]), len(one)))
     return best[1:]
 
 

@@ -90,6 +90,10 @@ def _exact_root(m: Match) -> Term | None:
 
 
 def _gathered(m: Match) -> Term:
+    if head(m.term) == "mul" and all(
+        f.is_Matrix and head(f) not in ("mul", "identity", "zero") for f in m.term.args
+    ):
+        return m.term
     return min(m.term, product(m.term), key=size)
 
 
@@ -129,7 +133,6 @@ CANCELLING = (
         "use orthogonality",
         (r"$<A>^\top <A> = I$", "A.T * A", _identity, _ORTHONORMAL),
         (r"$<A> <A>^\top = I$", "A * A.T", _identity, _ORTHOGONAL),
-        ("$<A>$ is orthogonal and symmetric", "A * A", _identity, _reflects),
         ("the inverse of an orthogonal matrix is its transpose", "A.I", "A.T", _ORTHOGONAL),
         ("$<A>$ keeps lengths", "norm(A * B, 2)", "norm(B, 2)", _ORTHONORMAL),
     ),
@@ -203,6 +206,7 @@ OPENING = (
         ("$<A>$ has orthonormal columns", "pinv(B * A.T)", "A * pinv(B)", _ORTHONORMAL),
         ("$<A>$ has orthonormal columns", "pinv(A)", "A.T", _ORTHONORMAL),
     ),
+    *move("use orthogonality again", ("$<A>$ is orthogonal and symmetric", "A * A", _identity, _reflects)),
     *move(
         "cycle the trace",
         ("the trace is cyclic", "trace(A * B)", "trace(B * A)", _cancels_when_cycled),

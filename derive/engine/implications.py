@@ -1,11 +1,11 @@
 """Showing that one equation follows from another, by doing the same to both of its sides."""
 
-from derive.engine.algebra import expanded
+from derive.engine.algebra import expanded, path
 from derive.engine.chain import Chain
 from derive.engine.collecting import Keys
 from derive.engine.equations import solve_line
 from derive.engine.laws import EXPANDING
-from derive.engine.meeting import backwards, path
+from derive.engine.meeting import backwards
 from derive.engine.monomials import monomial, product, transposed
 from derive.terms import (
     ONE,

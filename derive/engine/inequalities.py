@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from derive.engine.algebra import Path, simplest_path
+from derive.engine.algebra import Path, path, simplest_path
 from derive.engine.chain import Chain
 from derive.engine.givens import defined_in, hypotheses, unfolding
 from derive.engine.laws import EXPANDING
-from derive.engine.meeting import path
 from derive.engine.squares import as_square, completed, sandwich
 from derive.terms import (
     ONE,

@@ -67,19 +67,21 @@ def _multiply_scalars(m: Match) -> Term | None:
 
 def _over_one_denominator(m: Match) -> Term:
     """The scalar multiples of each product of matrices as one fraction, where that is shorter."""
-    terms = []
+    terms: list[Term] = []
     for group in like_terms(m.term, lambda parts: parts.chain):
-        scalar = add(*(parts.scalar() for parts in map(monomial, group)))
-        reduced = product(lowest_terms(scalar, m.context), *monomial(group[0]).chain)
-        terms += summands(min(add(*group), reduced, key=size))
+        parts = [monomial(term) for term in group]
+        if group[1:] or "add" in map(head, parts[0].powers):
+            scalar = lowest_terms(add(*(part.scalar() for part in parts)), m.context)
+            group = list(summands(min(add(*group), product(scalar, *parts[0].chain), key=size)))
+        terms += group
     return min(m.term, add(*terms), key=size)
 
 
 TIDYING = (
     *CANCELLING,
+    *move(COLLECT, ("", "add(...)", _merge())),
     *TRANSPOSING,
     *EVALUATING,
-    *move(COLLECT, ("", "add(...)", _merge())),
     *move(f"merge the cross terms: {LIKENESSES['mul']}", ("", "add(...)", _merge("mul"))),
     *move(f"merge the traces: {LIKENESSES['trace']}", ("", "add(...)", _merge(*LIKENESSES))),
 )

@@ -1,10 +1,9 @@
 """Finding the steps between two equal terms: rewrite each until they meet."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from itertools import combinations, pairwise
 
-from derive.engine.algebra import Path, tidy
+from derive.engine.algebra import Path, path, tidy
 from derive.engine.blocks import BLOCKS, determinants
 from derive.engine.collecting import LIKENESSES, Keys, opened
 from derive.engine.givens import defined_in, eliminating, equations, hypotheses, occurs, replacing, unfolding
@@ -13,9 +12,8 @@ from derive.engine.laws import COLLECT, DIFFERENTIATING, EXPANDING, FACTOR, FRAC
 from derive.engine.logarithms import EXP_LAWS, LOG_LAWS, PRODUCT_LAWS
 from derive.engine.moments import MOMENTS
 from derive.engine.monomials import monomial, product, size
-from derive.engine.rules import Match, Rule, last_line, move, moves, rewritten
+from derive.engine.rules import Match, Rule, last_line, move, rewritten
 from derive.engine.sums import ALL_ROWS_TO_MATRICES, SUM_LAWS
-from derive.errors import LimitError
 from derive.terms import (
     BINDERS,
     DERIVATIVES,
@@ -124,13 +122,6 @@ def _premises(claim: Term, context: Context) -> Iterator[tuple[list[Rule], list[
             unfold = unfolding([other for other in names if other != name], context)
             equation = last_line(eq(mul(first.args[0], name), mul(*rest)), unfold, context)
             yield unfold, eliminating(equation, context)
-
-
-def path(term: Term, rules: Sequence[Rule], context: Context) -> Path:
-    lines = [(term, "")]
-    with suppress(LimitError):  # the lines so far may still meet the other side
-        lines.extend(moves(term, rules, context))
-    return lines
 
 
 def backwards(lines: Path) -> Path:

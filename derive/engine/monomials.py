@@ -15,7 +15,6 @@ from derive.terms import (
     hadamard,
     head,
     inverse,
-    is_reciprocal,
     is_zero,
     make,
     mul,
@@ -144,7 +143,7 @@ def build(name: str, operands: Sequence[Term]) -> Term:
 def size(term: Term) -> int:
     """Roughly how many marks it takes to write the term."""
     name = head(term)
-    if is_reciprocal(term):
+    if name == "pow" and head(term.args[1]) == "number":
         return 1 + size(term.args[0])
     if name == "add":  # a minus sign takes the place of a plus
         return size(term.args[0]) + sum(

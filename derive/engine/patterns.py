@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from derive.engine.monomials import build
-from derive.terms import MINUS_ONE, Term, args, head, make, number
+from derive.terms import MINUS_ONE, Term, args, factors, head, make, number
 
 Bindings = dict[str, Term]
 ASSOCIATIVE = ("add", "mul", "hadamard")
@@ -118,34 +118,45 @@ def _match_each(
 def _match_operands(
     pattern: Pattern, term: Term, bound: Bindings, whole: bool
 ) -> Iterator[tuple[Bindings, tuple[int, ...]]]:
-    operands = term.args
+    operands, parts = term.args, pattern.parts
+    heads = [head(operand) for operand in operands]
+    if any(part.head != "variable" and part.head not in heads for part in parts):
+        return
     ordered = [at for at, operand in enumerate(operands) if pattern.head == "mul" and operand.is_Matrix]
+    loose = [at for at in range(len(operands)) if at not in ordered]
 
-    def choices(part: Pattern, used: tuple[int, ...], last: bool) -> list[list[int]]:
-        free = [at for at in range(len(operands)) if at not in used]
+    def choices(done: int, used: tuple[int, ...], bound: Bindings) -> list[list[int]]:
+        """The positions of the operands that the next part may stand for."""
+        part, last = parts[done], done == len(parts) - 1
         if whole and last:
+            free = [at for at in range(len(operands)) if at not in used]
             return [free] * (len(free) == 1 or (len(free) > 1 and part.head == "variable"))
         taken = [place for place, at in enumerate(ordered) if at in used]
         starts = [taken[-1] + 1] if taken else [0] if whole else range(len(ordered))
-        longest = len(ordered) if part.head == "variable" else 1
-        runs = [
-            ordered[at:end] for at in starts for end in range(at + 1, min(at + longest, len(ordered)) + 1)
-        ]
-        return [[at] for at in free if at not in ordered] + runs
+        if part.head != "variable":
+            singles = [
+                *(at for at in loose if at not in used),
+                *(ordered[at] for at in starts if ordered[at:]),
+            ]
+            return [[at] for at in singles if heads[at] == part.head]
+        lengths = [len(factors(bound[part.value]))] if part.value in bound else range(1, len(ordered) + 1)
+        ends = list(range(len(ordered) + 1))
+        if not last and (wanted := parts[done + 1].head) not in ("variable", *(heads[at] for at in loose)):
+            ends = [place for place, at in enumerate(ordered) if heads[at] == wanted]
+        runs = [ordered[at : at + length] for at in starts for length in lengths if at + length in ends]
+        return [[at] for at in loose if at not in used] + runs * part.value.isupper()
 
     def extend(
         done: int, used: tuple[int, ...], bound: Bindings
     ) -> Iterator[tuple[Bindings, tuple[int, ...]]]:
-        if done == len(pattern.parts):
+        if done == len(parts):
             yield bound, used
             return
-        part = pattern.parts[done]
-        for choice in choices(part, used, done == len(pattern.parts) - 1):
+        for choice in choices(done, used, bound):
             piece = (
                 make(pattern.head, *(operands[at] for at in choice)) if choice[1:] else operands[choice[0]]
             )
-            for found in match(part, piece, bound):
+            for found in match(parts[done], piece, bound):
                 yield from extend(done + 1, (*used, *choice), found)
 
-    if {part.head for part in pattern.parts} <= {"variable", *map(head, operands)}:
-        yield from extend(0, (), bound)
+    yield from extend(0, (), bound)

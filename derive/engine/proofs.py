@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from derive.engine.algebra import Path, simplest_path
+from derive.engine.algebra import Path, path, simplest_path
 from derive.engine.chain import Chain
 from derive.engine.derivatives import gradient_lines
 from derive.engine.givens import defined_in, unfolding
 from derive.engine.implications import by_multiplying, by_solving
 from derive.engine.inequalities import show_inequality
 from derive.engine.laws import EXPANDING
-from derive.engine.meeting import ABSORBING, REARRANGE, backwards, meeting, path
+from derive.engine.meeting import ABSORBING, REARRANGE, backwards, meeting
 from derive.engine.monomials import monomial, product
 from derive.engine.rules import last_line
 from derive.errors import DeriveError

@@ -40,6 +40,11 @@ class Rule:
         return operations(self.left)
 
     @cached_property
+    def operands(self) -> set[str]:
+        """The operations that must stand directly below the top."""
+        return {part.head for part in self.left.parts} - {"variable", "any"}
+
+    @cached_property
     def right(self) -> Callable[[Match], Term | None]:
         if callable(self.result):
             return self.result
@@ -92,12 +97,11 @@ class Rewriter:
             self._done[term] = self._done[result] = result
         return self._done[term]
 
-    def could_change(self, heads: set[str]) -> bool:
-        return any(rule.heads <= heads for rule in self.rules)
-
     def _at_top(self, term: Term) -> Term | None:
-        for rule in self._by_head.get(head(term), ()):
-            if applied := rule.apply(term, self.context):
+        rules = self._by_head.get(head(term), ())
+        below = set(map(head, args(term))) if rules else set()
+        for rule in rules:
+            if rule.operands <= below and (applied := rule.apply(term, self.context)):
                 self.used.append((rule, applied[1]))
                 if len(self.used) > MOST_REWRITES:
                     raise LimitError(f"this takes more than {MOST_REWRITES} rewrites; split it into parts")
@@ -132,12 +136,16 @@ def _lines(term: Term, rules: Sequence[Rule], context: Context) -> Iterator[tupl
     named: dict[str, list[Rule]] = {}
     for rule in rules:
         named.setdefault(rule.name, []).append(rule)
-    rewriters = [Rewriter(group, context) for group in named.values()]
+    rewriters: dict[str, Rewriter] = {}
     seen = {term}
     while len(seen) <= MOST_MOVES:
         heads = set(map(head, subterms(term)))
-        mover = next((one for one in rewriters if one.could_change(heads) and one(term) not in seen), None)
-        if mover is None:
+        for name, group in named.items():
+            if any(rule.heads <= heads for rule in group):
+                mover = rewriters.get(name) or rewriters.setdefault(name, Rewriter(group, context))
+                if mover(term) not in seen:
+                    break
+        else:
             return
         seen.add(term := mover(term))
         yield term, mover

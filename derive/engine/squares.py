@@ -4,7 +4,9 @@ from derive.engine.collecting import Keys, opened
 from derive.engine.laws import EXPANDING, FACTORING, TIDYING
 from derive.engine.monomials import product, size, transposed
 from derive.engine.rules import Match, last_line, move, rewritten
+from derive.errors import DeriveError
 from derive.terms import (
+    DERIVATIVES,
     HALF,
     ONE,
     Context,
@@ -64,8 +66,11 @@ def completed(term: Term, context: Context) -> Term:
     for x in free_symbols(term) if head(term) == "add" else ():
         if shape(x)[1] is not ONE or x in context.definitions:
             continue
-        slope = expanded(mul(HALF, differentiate(make("gradient", term, x), context)))
-        curvature = differentiate(make("jacobian" if x.is_Matrix else "gradient", slope, x), context)
+        try:
+            slope = expanded(mul(HALF, differentiate(make("gradient", term, x), context)))
+            curvature = differentiate(make("jacobian" if x.is_Matrix else "gradient", slope, x), context)
+        except DeriveError:  # with no derivative in x, it is no quadratic in x
+            continue
         curvature = rewritten(curvature, (*TIDYING, *FACTORING), context)
         if depends_on(curvature, x) or is_zero(curvature):
             continue
@@ -80,6 +85,8 @@ def completed(term: Term, context: Context) -> Term:
 
 def _shorter_square(m: Match) -> Term | None:
     if len(m.term.args) < 3 or sum(sandwich(term, m.context) is not None for term in m.term.args) < 2:
+        return None
+    if any(head(part) in ("expectation", "covariance", *DERIVATIVES) for part in subterms(m.term)):
         return None
     square = add(*(as_square(term, m.context) for term in summands(completed(m.term, m.context))))
     invents = {part for part in subterms(square) if head(part) in ("inverse", "pinv")} - set(subterms(m.term))
