@@ -5,10 +5,11 @@ from dataclasses import replace
 import sympy
 
 from derive.engine.algebra import tidy
+from derive.engine.laws import TIDYING
 from derive.engine.logarithms import EXP_LAWS, LOG_LAWS, PRODUCT_LAWS
 from derive.engine.monomials import Monomial, monomial, product
 from derive.engine.rules import Match, Rule, rewritten
-from derive.engine.sums import CONSTANTS_OUT, ROWS_TO_MATRICES, SUM_LAWS
+from derive.engine.sums import CONSTANTS_OUT, OUT_OF_INNER_PRODUCT, ROWS_TO_MATRICES, SUM_LAWS
 from derive.engine.variable import Variable
 from derive.terms import (
     ENTRYWISE,
@@ -40,6 +41,20 @@ from derive.terms import (
 )
 
 
+def _whole_gamma(found: Match) -> Term | None:
+    return sympy.factorial(found.a - ONE) if found.a.is_Integer and 0 < found.a.p < 20 else None
+
+
+# For parameters that are numbers, as in Beta(2, 1).
+_ARITHMETIC = [
+    *TIDYING,
+    Rule("evaluate", "$a^0 = 1$", "a ** 0", "1"),
+    Rule("evaluate", "work out the power", "a ** k", lambda m: product(m.term), lambda m: m.a.is_Integer),
+    Rule("evaluate", r"$\Gamma(k) = (k - 1)!$", "gamma(a)", _whole_gamma),
+    Rule("evaluate", r"$\Gamma(a + 1) = a \Gamma(a)$", "gamma(1 + a)", "a * gamma(a)"),
+]
+
+
 def scale_and_rest(covariance: Term) -> tuple[Term, Term]:
     """A covariance `c M` as c and M."""
     parts = monomial(covariance)
@@ -49,7 +64,7 @@ def scale_and_rest(covariance: Term) -> tuple[Term, Term]:
 def formula(distribution: Term, x: Term, context: Context) -> Term:
     """The density at x. A Gaussian's scalar is taken out of its determinant and its inverse."""
     if head(distribution) != "normal":
-        return density(distribution, x)
+        return rewritten(density(distribution, x), _ARITHMETIC, context)
     scale, matrix = scale_and_rest(args(distribution)[1])
     gap, precision = sub(x, args(distribution)[0]), tidy(inverse(matrix), context)
     if not x.is_Matrix:
@@ -73,7 +88,7 @@ def _under_an_index(term: Term, unknown: Variable) -> bool:
 
 
 # The factors of a density are positive, which is all that these laws ask.
-_PRODUCT_LAWS = [*(replace(rule, condition={}) for rule in PRODUCT_LAWS), CONSTANTS_OUT]
+_PRODUCT_LAWS = [*(replace(rule, condition={}) for rule in PRODUCT_LAWS), CONSTANTS_OUT, *EXP_LAWS]
 
 
 def multiplied(term: Term, unknown: Variable) -> Term:
@@ -107,7 +122,7 @@ def _log_of_softmax(found: Match) -> Term | None:
 
 _DENSITY_CONDITIONS = {
     "log(a)": lambda m: head(m.a) == "mul" and not m.a.args[-1].is_Matrix and not _is_plain(m.a),
-    "log(a ** p)": lambda m: not m.p.is_even,
+    "log(a ** p)": lambda m: not (m.p.is_Integer and m.p.is_even),
 }
 _LOGS = [
     *(replace(rule, condition=_DENSITY_CONDITIONS.get(rule.pattern, {})) for rule in LOG_LAWS),
@@ -137,7 +152,7 @@ def varying_part(logs: Term, unknown: Variable) -> Term:
         return add(*(varying_part(part, unknown) for part in operands))
     if name == "sum":
         whole = make(name, varying_part(operands[0], unknown), *operands[1:])
-        apart = rewritten(whole, SUM_LAWS, unknown.context)
+        apart = rewritten(whole, [*SUM_LAWS, OUT_OF_INNER_PRODUCT], unknown.context)
         return (
             rewritten(whole, [CONSTANTS_OUT], unknown.context) if _under_an_index(apart, unknown) else apart
         )
@@ -151,11 +166,11 @@ def varying_part(logs: Term, unknown: Variable) -> Term:
     return logs
 
 
-def with_norms(term: Term, context: Context) -> Term:
+def with_norms(term: Term, unknown: Variable) -> Term:
     """Sums of squares and of absolute values over the rows, written with matrices."""
     if head(term) != "sum":
-        return map_args(term, lambda part: with_norms(part, context))
-    folded = rewritten(term, ROWS_TO_MATRICES, context)
+        return map_args(term, lambda part: with_norms(part, unknown))
+    folded = rewritten(term, ROWS_TO_MATRICES, unknown.context) if unknown.moves(term) else term
     return term if any(head(part) in ENTRYWISE for part in subterms(folded)) else folded
 
 

@@ -58,21 +58,21 @@ def _estimate(inference: Inference, label: str, densities: list[Term], logs: Ter
     chain.equal(best("argmax", add(*(make("log", one) for one in densities))), "the logarithm is increasing")
     kept = varying_part(logs, inference.unknown)
     with chain.group(f"drop the terms free of ${latex(x)}$"):
-        chain.equal(best("argmax", logs), "take logarithms")
+        chain.equal(best("argmax", logs), "write out the logarithm")
         chain.equal(best("argmax", kept), f"drop the terms free of ${latex(x)}$")
     scale = _scale(inference, kept)
     loss = add(*(product(scale, part) for part in summands(kept)))
     chain.equal(
         best("argmin", loss), "change the sign" if scale is MINUS_ONE else f"multiply by ${latex(scale)}$"
     )
-    chain.equal(best("argmin", with_norms(loss, context)), "stack the samples as rows")
+    chain.equal(best("argmin", with_norms(loss, inference.unknown)), "stack the samples as rows")
+    constants = context.copy()
+    constants.definitions = {k: v for k, v in context.definitions.items() if not inference.unknown.moves(k)}
     with chain.group():
-        chain.apply(folding(context))
+        chain.apply(folding(constants))
     loss = chain.line.args[0]
     if any(_has_corners(part) and inference.unknown.moves(part) for part in subterms(loss)):
-        chain.notes.append(
-            "The loss has corners, so a gradient does not give its minimiser in closed form."
-        )
+        chain.notes.append("The loss has corners, so no gradient gives its minimiser in closed form.")
         return chain.finish(name=name, question=question)
     result = optimum_lines(chain, loss, x, name, subject_to=constraints)
     return chain.finish(result, name, question)
@@ -93,7 +93,7 @@ def _constraints(inference: Inference) -> list[Term]:
 
 
 def _scale(inference: Inference, logs: Term) -> Term:
-    """The negative factor that clears the first term of its half and of a variance that all the data share."""
+    """The negative factor that clears the first term of its half, and of a spread that all data share."""
     first = monomial(summands(logs)[0])
     spreads = {args(model.distribution)[-1] for model in inference.data}
     spreads = {tuple(monomial(spread).powers) for spread in spreads}

@@ -11,6 +11,7 @@ from derive.engine.rules import rewritten
 from derive.engine.sums import SUM_LAWS
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
+from derive.judge import judge
 from derive.steps import Working
 from derive.terms import (
     DISTRIBUTIONS,
@@ -26,7 +27,9 @@ from derive.terms import (
     is_reciprocal,
     make,
     mul,
+    shape,
     symbol,
+    zero,
 )
 from derive.terms.printer import latex, plain
 
@@ -64,7 +67,7 @@ class Inference:
         """Record what the model says of its parameters and draws, such as that a variance is positive."""
         law, parameters = DISTRIBUTIONS[head(model.distribution)], args(model.distribution)
         for claim in law.domain(*parameters):
-            if head(claim) not in _PROPERTIES or any(head(p) in ("sigmoid", "softmax") for p in parameters):
+            if head(claim) not in _PROPERTIES:
                 continue
             parts = scale_and_rest(claim.args[0]) if head(claim) == "succ" else claim.args[:1]
             for part in parts:
@@ -72,7 +75,8 @@ class Inference:
         for claim in law.support(model.variable):
             if head(claim) in _PROPERTIES:
                 total = rewritten(self.over_draws("sum", claim.args[0], model), SUM_LAWS, self.context)
-                self.context.declare(total, _PROPERTIES[head(claim)])
+                whole = drawn(model) if claim.args[0] == model.variable else total
+                self.context.declare(whole, _PROPERTIES[head(claim)])
 
     def _require(self, term: Term, wanted: str, model: Model) -> None:
         if has(wanted, term, self.context):
@@ -81,7 +85,9 @@ class Inference:
             raise DeriveError(
                 f"{plain(model.distribution)} is no distribution: {plain(term)} is not {wanted}"
             )
-        self.chain.assume(f"${latex(term)}$ is {wanted}")
+        claim = make("succ" if wanted == "positive definite" else "gt", term, zero(shape(term)))
+        if not self.context.hypotheses or judge(claim, self.context).status != "proved":
+            self.chain.assume(f"${latex(claim)}$")
         of_every_draw = head(term) in ("entry", "member") and term.args[1:] == (model.index,)
         whole = term.args[0] if of_every_draw or head(term) == "inverse" or is_reciprocal(term) else term
         if not any(part in self.context.indices for part in free_symbols(whole)):
@@ -140,14 +146,13 @@ class Inference:
             for model, one, written in zip(models, densities, formulas):
                 chain.start(written, f"the density of ${latex(model.variable)}$", left=one)
         self.context.define(name, joint(densities))
-        summary = f"{reason}, with independent draws" if independent else reason
-        with nullcontext() if in_detail and not independent else chain.group(summary):
+        with nullcontext() if in_detail else chain.group(reason + ", with independent draws" * independent):
             chain.start(joint(densities), "independent draws multiply" if independent else reason, left=name)
             if not independent and _has_scaled_covariance(models[0]):
                 chain.equal(density(*self._pair(models[0])), f"the {titles} density")
                 chain.equal(joint(formulas), r"$\det c A = c^n \det A$ and $(c A)^{-1} = A^{-1} / c$")
             chain.equal(joint(formulas), f"the {titles} density")
-        chain.equal(multiplied(chain.line, self.unknown), "multiply the factors: their exponents add")
+            chain.equal(multiplied(chain.line, self.unknown), "multiply the factors: their exponents add")
         return name, chain.line
 
     def log_lines(self, name: Term, written: Term) -> Term:

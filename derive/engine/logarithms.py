@@ -1,6 +1,5 @@
 """The laws of logarithms, of exponentials, and of products over an index."""
 
-from derive.engine.monomials import product
 from derive.engine.rules import Match, Rule
 from derive.engine.sums import count, varies
 from derive.terms import ONE, Term, add, args, factors, has, head, make, mul, power
@@ -54,6 +53,12 @@ def _product_of_each(found: Match) -> Term | None:
 
 
 PRODUCT_LAWS = [
+    Rule(
+        "multiply out the product",
+        "a product of reciprocals",
+        "product(a ** -1, i, s, n)",
+        "product(a, i, s, n) ** -1",
+    ),
     Rule("multiply out the product", "take the product factor by factor", "product(...)", _product_of_each),
     Rule(
         "multiply out the product",
@@ -65,7 +70,7 @@ PRODUCT_LAWS = [
         "multiply out the product",
         "the powers of one base add",
         "product(b ** a, i, s, n)",
-        lambda m: product(power(m.b, make("sum", m.a, m.i, m.s, m.n))),
-        lambda m: has("positive", m.b, m.context) and not varies(m.b, m.i, m.context),
+        lambda m: None if varies(m.b, m.i, m.context) else power(m.b, make("sum", m.a, m.i, m.s, m.n)),
+        {"b": "positive"},
     ),
 ]

@@ -47,12 +47,14 @@ def restate_noise(chain: Chain, unknown: Term) -> None:
         if drawn(model) not in map(drawn, context.models):
             everything, context.models = context.models, [noise for _, noise in noises]
             reason = f"${latex(observed)}$ is the noise, shifted"
-            chain.state(make("distributed", model.variable, model.distribution), reason)
+            value = body if model.variable == observed else _entry(body, model.index)
+            line, claim = (make("distributed", side, model.distribution) for side in (model.variable, value))
+            chain.record(line, reason, "statement", claim)
             context.models = [*everything, model]
         context.models = [other for other in context.models if other not in (noise for _, noise in noises)]
         context.hypotheses = [claim for claim in context.hypotheses if claim != eq(observed, body)]
         context.definitions.pop(observed, None)
-        context = chain.context = context.copy()
+        context = chain.context = context.copy()  # forgets what was unfolded
 
 
 def _noises(observed: Term, body: Term, unknown: Term, context: Context) -> list[Noise]:

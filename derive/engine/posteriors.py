@@ -1,6 +1,6 @@
 """Conjugate posteriors: likelihood times prior is matched against the kernel of a distribution."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from derive.engine.algebra import expanded, folded, tidy
 from derive.engine.densities import ONE_HOT, exponential, logarithm, varying_part, with_norms
@@ -102,9 +102,13 @@ def _gamma(inference: Inference, logs: Term, name: Term) -> Term | None:
     if weights is None:
         return None
     a = tidy(add(weights[0], ONE), inference.context)
-    b = with_norms(add(*map(neg, summands(weights[1]))), inference.context)
+    b = add(*map(neg, summands(weights[1])))
     kernel = mul(power(x, sub(a, ONE)), make("exp", neg(mul(b, x))))
     return _recognise(inference, kernel, "gamma_distribution", a, b)
+
+
+def _written(parts: Iterable[Term], like: Term, context: Context) -> Term:
+    return folded(add(zero(shape(like)), *map(product, parts)), context)
 
 
 def _gaussian(inference: Inference, logs: Term, name: Term) -> Term | None:
@@ -112,30 +116,32 @@ def _gaussian(inference: Inference, logs: Term, name: Term) -> Term | None:
     chain, x, context = inference.chain, inference.x, inference.context
     if shape(x)[1] is not ONE:
         return None
-    logs = with_norms(logs, context)
+    logs = with_norms(logs, inference.unknown)
     slope = differentiate(make("gradient", logs, x), context)
     slope = expanded(rewritten(tidy(slope, context), ROWS_TO_MATRICES, context), context)
     slope = expanded(rewritten(slope, SUM_LAWS, context), context)
     if not inference.unknown.is_affine(slope):
         return None
     curvature = differentiate(make("jacobian" if x.is_Matrix else "gradient", neg(slope), x), context)
-    precision = folded(expanded(curvature, context), context)
-    pull = folded(
-        add(zero(shape(x)), *(p for p in summands(slope) if not inference.unknown.moves(p))), context
-    )
+    precision = _written(summands(expanded(curvature, context)), curvature, context)
+    pull = _written([part for part in summands(slope) if not inference.unknown.moves(part)], x, context)
 
     def quadratic(gap: Term, weight: Term) -> Term:
-        return mul(-HALF, transpose(gap), weight, gap) if x.is_Matrix else mul(-HALF, weight, power(gap, 2))
+        return (
+            mul(-HALF, transpose(gap), weight, gap)
+            if x.is_Matrix
+            else mul(product(-HALF, weight), power(gap, 2))
+        )
 
     chain.equal(make("exp", logs), "stack the samples as rows")
     collected = make("exp", add(quadratic(x, precision), mul(transpose(pull), x)))
     chain.proportional(collected, f"multiply out, and collect the powers of ${latex(x)}$", x)
     covariance = new_symbol(chain, ["Sigma_post" if x.is_Matrix else "v_post"], precision)
     mean = new_symbol(chain, ["mu_post"], x)
-    spread = tidy(inverse(precision), context)
+    spread = tidy(inverse(precision), context) if x.is_Matrix else product(inverse(precision))
     for part, value, reason in [
         (covariance, spread, "the quadratic term gives the " + ("covariance" if x.is_Matrix else "variance")),
-        (mean, mul(covariance, pull), "the linear term gives the mean"),
+        (mean, product(covariance, pull), "the linear term gives the mean"),
     ]:
         context.define(part, value)
         chain.start(value, reason, left=part)
@@ -145,7 +151,7 @@ def _gaussian(inference: Inference, logs: Term, name: Term) -> Term | None:
         square, "complete the square", "proportional", make("proportional", collected, square, x), name
     )
     chain.proportional(make("density", make("normal", mean, covariance), x), "a Gaussian's kernel", x)
-    return make("normal", mul(spread, pull), spread)
+    return make("normal", product(spread, pull) if x.is_Matrix else div(pull, precision), spread)
 
 
 # By the prior's distribution, the family that the posterior can belong to: it has the same support.

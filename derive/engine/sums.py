@@ -65,6 +65,13 @@ CONSTANTS_OUT = Rule(
     _constants_out,
 )
 SUM_LAWS = [SPLIT_SUM, CONSTANTS_OUT]
+OUT_OF_INNER_PRODUCT = Rule(
+    "take constants out of the sum",
+    "take out what does not depend on $<i>$",
+    "sum(U.T * V, i, s, n)",
+    "sum(U, i, s, n).T * V",
+    lambda m: not varies(m.V, m.i, m.context),
+)
 
 
 class _NotRows(Exception):

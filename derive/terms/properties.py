@@ -6,7 +6,7 @@ The judge trusts these rules, and takes every inverse, logarithm and root that i
 from collections.abc import Callable
 from typing import NamedTuple
 
-from derive.terms.build import is_zero, transpose
+from derive.terms.build import is_zero, neg, transpose
 from derive.terms.context import Context
 from derive.terms.nodes import args, head
 from derive.terms.shapes import ONE, Term, shape
@@ -233,6 +233,9 @@ def _positive(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
     if name in ("pi", "exp", "sigmoid", "softmax", "ones") or (name == "number" and term.p > 0):
         return "it is positive"
+    from_one = name == "add" and len(operands) == 2 and (operands[0] is ONE or head(operands[0]) == "ones")
+    if from_one and head(neg(operands[1])) == "sigmoid":
+        return "a sigmoid is below 1"
     if name in ("add", "hadamard") or (
         name == "mul" and all(_positive_entries(f, context) for f in operands)
     ):
@@ -245,6 +248,11 @@ def _positive(term: Term, context: Context) -> str:
         return "it is a power of a positive number" * bool(even or _positive_entries(operands[0], context))
     if name in (*_SIGN_KEEPING, "gamma") or (name == "sum" and operands[2] is ONE):
         return "its parts are positive" * _positive_entries(operands[0], context)
+    if name == "factorial":
+        return _why("nonnegative", operands[0], context)
+    if name == "density":
+        declared = [(context.unfold(model.distribution), model.variable) for model in context.models]
+        return "a density is positive at its draws" * ((context.unfold(operands[0]), operands[1]) in declared)
     if name in ("norm", "abs") and not operands[0].is_Matrix:
         return _why("invertible", operands[0], context)
     return "" if term.is_Matrix else _definite_gram(term, context)
