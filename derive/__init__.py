@@ -8,7 +8,6 @@ from derive.errors import DeriveError
 if TYPE_CHECKING:
     from derive.api import (
         Derivation,
-        Verdict,
         check,
         expand,
         gradient,

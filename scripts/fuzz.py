@@ -21,12 +21,11 @@ from derive.reader import read_given, vocabulary
 CLAIMS = Path(__file__).parent.parent / "tests" / "reader" / "claims.txt"
 SLOW = 10  # seconds of CPU for one input
 _PIECE = re.compile(r"\\[A-Za-z]+|\\.|[A-Za-z]+|\d+|\s+|.", re.DOTALL)
-_STRAYS = [
-    *"{}()[]|^_'=+-/*,;:.~&$#%!<>\\\n\t\0\ufeff\u0302", *["0", "1", "2", "10", "99999", "1e9", "0.5", "I", "e", "d", "i", "j", "T", "x"],
-    *[r"\left", r"\right", r"\left.", r"\right|", r"\big", r"\begin{bmatrix}", r"\end{bmatrix}", r"\begin{align}", r"\end{align}", r"\underbrace"],
-    *[r"\overset", r"\newcommand", r"\def", r"#1", r"```", r"$$", r"\input{x}", r"for", r"random", r"unknown", r"mean", r"covariance", r"index", r"in"],
-    *sorted({*vocabulary.SYNONYMS, *vocabulary.COMMANDS, *vocabulary.WORDS, *vocabulary.FONTS, *vocabulary.ACCENTS}),
-]  # fmt: skip
+_STRAYS = [*"{}()[]|^_'=+-/*,;:.~&$#%!<>\\\n\t\0\ufeff\u0302012IedijTx"]
+_WORDS = r"""10 99999 1e9 0.5 \left \right \left. \right| \begin{bmatrix} \end{bmatrix} \begin{align}
+    \end{align} \underbrace \overset \newcommand \def #1 ``` $$ \input{x} random unknown mean index""".split()
+_WORDS += sorted({*vocabulary.SYNONYMS, *vocabulary.COMMANDS, *vocabulary.WORDS, *vocabulary.FONTS})
+_WORDS += vocabulary.ACCENTS
 
 
 class Claim(NamedTuple):
@@ -58,7 +57,7 @@ class Fuzzer:
             start, taken = chance.randint(0, len(pieces)), chance.randint(0, len(donor))
             span = slice(start, start + chance.choice([0, 0, 1, 1, 2, 5]))
             pieces[span] = chance.choice([
-                [], [chance.choice(_STRAYS[:60])], [f" {chance.choice(_STRAYS)} "],
+                [], [chance.choice(_STRAYS)], [f" {chance.choice(_WORDS)} "],
                 donor[taken : taken + 1], donor[taken : taken + chance.randint(2, 9)],
                 pieces[span] * chance.choice([2, 2, 3, 50, 500]),
             ])  # fmt: skip

@@ -1,6 +1,7 @@
 """The limits on input. Each lies above anything that real notes hold."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from derive.errors import LimitError
 
@@ -22,5 +23,13 @@ SIZE = Limit(10_000, "for a size")
 EXPANSION = Limit(50_000, "tokens of macro expansion")
 DECLARATIONS = Limit(1_000, "declarations")
 WORK = Limit(100_000, "steps to read a formula")
-TREE_DEPTH = Limit(100, "levels in a SymPy expression or an unfolded definition")
+TREE_DEPTH = Limit(120, "operations inside one another")
 READINGS = Limit(64, "readings of one formula")
+
+
+def check_depth(tree: Any, children: Callable[[Any], Iterable[Any]]) -> None:
+    """Refuse a tree that is too deep to walk by recursion."""
+    level, depth = [tree], 0
+    while level := [*{id(child): child for parent in level for child in children(parent)}.values()]:
+        depth += 1
+        TREE_DEPTH.check(depth)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from derive.errors import ReadError
-from derive.reader import operators, reach, scripts
+from derive.reader import limits, operators, reach, scripts
 from derive.reader.cursor import Cursor
 from derive.reader.macros import Token
 from derive.reader.names import gather_names
@@ -22,7 +22,10 @@ _FOR_ALL = re.compile(r"(all )?\w+( , \w+)*( \\in R( \^ \S+| \^ \{[^}]*\})?| = 1
 def parse(tokens: list[Token], context: Context) -> Node:
     """The tree of a whole formula. The context only tells which names are declared, and as what."""
     parser = Parser(context)
-    return parser.within(gather_names(tokens, context), parser.formula)
+    tree = parser.within(gather_names(tokens, context), parser.formula)
+    if len(tokens) > limits.NESTING.most:
+        limits.check_depth(tree, lambda node: node.args)
+    return tree
 
 
 class Parser(Cursor):

@@ -1,10 +1,9 @@
 """How far an operator with no brackets reaches: `\\log 2\\pi`, `\\det A \\det B`, `\\nabla f(x)^T d`."""
 
 from derive.errors import ReadError
-from derive.reader import limits
 from derive.reader.tree import MINUS_ONE, Node, bracketed, core, factors_of, mentions, product, with_core
 
-_OPERATORS = ("apply", "either", "big", "derivative", "optimum")
+_OPERATORS = ("apply", "primed", "either", "big", "derivative", "optimum")
 _OF_MATRICES = ("trace", "det", "rank")
 
 
@@ -14,7 +13,6 @@ def _either(first: Node, second: Node, doubt: str = "", is_even: bool = True) ->
 
 def bind_functions(factors: list[Node]) -> Node:
     """The product of factors, among which each `function` node takes its argument from those that follow."""
-    depth = 0
     for place in reversed(range(len(factors))):
         function = core(factors[place])
         function = function.args[0] if function.kind == "primed" else function
@@ -22,8 +20,6 @@ def bind_functions(factors: list[Node]) -> Node:
             continue
         if place + 1 == len(factors):
             raise ReadError(f"`{function.text}` lacks an argument")
-        depth = depth + 1 if core(factors[place + 1]).kind in _OPERATORS else 0
-        limits.NESTING.check(depth)
         ends = (at for at in range(place + 2, len(factors)) if core(factors[at]).kind in _OPERATORS)
         end = next(ends, len(factors))
         factors[place:end] = _applied(factors[place], function, factors[place + 1 : end])

@@ -77,16 +77,9 @@ def _define(symbol: Term, body: Term, parameters: tuple[Term, ...], context: Con
         raise ReadError(f"`{symbol}` is defined by itself; give the new value another name")
     if context.definitions.get(symbol) not in (None, Definition(parameters, body)):
         raise ReadError(f"`{symbol}` is already defined as something else; use another name")
-    limits.TREE_DEPTH.check(_depth(context.unfold(body)))
+    limits.check_depth(context.unfold(body), terms.args)
     context.functions.pop(symbol, None)
     context.define(symbol, body, parameters)
-
-
-def _depth(term: Term) -> int:
-    level, depth = {term}, 0
-    while level := {operand for part in level for operand in terms.args(part)}:
-        depth += 1
-    return depth
 
 
 def _define_members(name: str, index: Term, body: Term, context: Context) -> None:
