@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from derive.terms import Context, Term, args, has, head, subterms
+from derive.judge.refutation.setting import root_of
+from derive.terms import DISTRIBUTIONS, Context, Term, args, free_symbols, has, head, shape, subterms
 from derive.terms.printer import latex
 
 _PHRASES = {
@@ -31,7 +32,7 @@ def conditions_of(term: Term) -> list[Condition]:
         return []
     (base, exponent), entrywise = args(term), name == "entrywise_pow" or not term.is_Matrix
     if not exponent.is_Rational:
-        return [] if exponent.is_Symbol and not entrywise else [Condition(base, "positive")] * entrywise
+        return [Condition(base, "nonnegative")] * entrywise
     if exponent.q == 1:
         return [Condition(base, "invertible")] * (exponent.p < 0)
     if entrywise:
@@ -48,12 +49,26 @@ def written_conditions(terms: Iterable[Term]) -> dict[Condition, Term]:
 def open_conditions(terms: Iterable[Term], context: Context) -> list[Condition]:
     """The conditions that the declarations do not already give."""
     found = written_conditions(map(context.unfold, terms))
-    return [c for c, part in found.items() if not (has(c.name, c.term, context) or _is_count(part, context))]
+    return [c for c, part in found.items() if not (has(c.name, c.term, context) or _is_safe(part, context))]
 
 
-def _is_count(power: Term, context: Context) -> bool:
-    """Whether a power's exponent is a whole number that is not negative, so that any base will do."""
-    return head(power) == "pow" and {"integer", "nonnegative"} <= context.declared(power.args[1])
+def _is_safe(term: Term, context: Context) -> bool:
+    if head(term) == "log":
+        return head(term.args[0]) == "density" and head(term.args[0].args[0]) == "normal"
+    return head(term) != "inverse" and not term.args[1].is_Rational and not is_real(term.args[1], context)
+
+
+def is_real(exponent: Term, context: Context) -> bool:
+    """Whether an exponent ranges over more than whole numbers, so that its base must not be negative."""
+    counts = {
+        *context.indices,
+        *(root_of(m.variable) for m in context.models if DISTRIBUTIONS[head(m.distribution)].discrete),
+    }
+    return any(
+        symbol.name in context.symbols and symbol not in counts and "integer" not in context.declared(symbol)
+        for symbol in free_symbols(exponent)
+        if not any(symbol in shape(other) for other in context.symbols.values())
+    )
 
 
 def conditions(terms: Iterable[Term], context: Context) -> tuple[str, ...]:

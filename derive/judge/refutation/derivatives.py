@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from flint import arb, ctx, fmpq, fmpq_mat
 
 from derive.judge.refutation import numbers
-from derive.judge.refutation.numbers import Undefined, Value, like, stack
+from derive.judge.refutation.numbers import Imprecise, Undefined, Value, like, stack
 from derive.judge.refutation.setting import root_of
 from derive.terms import Term, make, shape, symbol
 
@@ -21,16 +21,10 @@ def increment(variable: Term) -> Term:
     return symbol(f"d {root_of(variable).name}", shape(variable))
 
 
-def axes(value: Value) -> list[Value]:
-    """The matrices of this shape with a single entry 1."""
-    count = value.nrows() * value.ncols()
-    return [like(value, [int(at == place) for at in range(count)]) for place in range(count)]
-
-
 def slopes(at: "Instance", function: Term, variable: Term, moves: Sequence[Value] = ()) -> list[Value]:
     """The derivative along each move, or else along each entry of the variable."""
     centre, root = at.value(variable), root_of(variable)
-    moves = moves or axes(centre)
+    moves = moves or numbers.axes(centre)
     degree = at.setting.degree_in(function, root) if at.setting.degree_in(variable, root) == 1 else 3
     if degree > 2:
         return _limits(at, function, variable, moves)
@@ -69,6 +63,8 @@ def _hull(forward: Value, backward: Value, slack: arb) -> Value:
     balls = [arb(a).union(arb(b)) + arb(0, slack) for a, b in zip(forward.entries(), backward.entries())]
     if any(abs(gap) > fmpq(1, _MARGIN) for gap in (forward - backward).entries()):
         raise Undefined  # a corner or a jump
+    if any(abs(slope) > 2 ** (ctx.prec // 8) for slope in forward.entries()):
+        raise Imprecise  # a jump may look the same from both sides, but it grows with the precision
     return like(forward, balls)
 
 

@@ -23,6 +23,7 @@ def _both_signs(*entries: Number) -> Entries:
 
 
 SMALL = Style((1, 2, 3, 1, 2, -1, -1, -2))
+ZEROS = Style((0,))
 SPARSE = Style((0, 0, 0, 1, 1, -1, 2))
 SMALL_LOW_RANK = Style((1, 1, -1, 2), loses_rank=True)
 HALVES = Style(_both_signs(*(fmpq(k, 2) for k in (1, 1, 2, 3, 4))))
@@ -87,7 +88,9 @@ def draw(size: tuple[int, int], properties: Set[str], style: Style, chance: Rand
         )
     if "positive semidefinite" in properties:
         factor = block(rows, kept)
-        return factor * factor.transpose() if deficient else _definite(factor)
+        return (
+            factor * factor.transpose() if deficient or "invertible" not in properties else _definite(factor)
+        )
     if kept == full or "binary" in properties:
         return patterned(block(rows, columns), properties)
     factor = block(rows, kept)
@@ -105,7 +108,7 @@ def _allowed(entries: Entries, properties: Set[str]) -> Entries:
         entries = tuple(entry.numerator for entry in entries)
     if "nonnegative" in properties:
         entries = tuple(abs(entry) for entry in entries if entry or "positive" not in properties)
-    return entries
+    return entries if any(entries) or properties.isdisjoint({"positive", *_FULL_RANK}) else SMALL.entries
 
 
 def _definite(square: Value) -> Value:

@@ -6,10 +6,11 @@ from math import prod
 from operator import add
 from random import Random
 
-from flint import acb, arb, fmpq, fmpq_mat
+from flint import acb, arb, ctx, fmpq, fmpq_mat
 
 from derive.errors import LimitError
-from derive.judge.refutation import derivatives, moments, numbers, optima
+from derive.judge.refutation import derivatives, moments, numbers, quadratics
+from derive.judge.refutation.conditions import is_real
 from derive.judge.refutation.numbers import (
     Number,
     OutOfReach,
@@ -25,6 +26,11 @@ from derive.terms import TWO, Term, args, density, head, shape
 from derive.terms.printer import plain
 
 MOST_ENTRIES = 40_000
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows * columns > MOST_ENTRIES:
+        raise LimitError(f"a {rows} x {columns} matrix is past the limit of {MOST_ENTRIES:,} entries")
 
 
 class Instance:
@@ -65,7 +71,7 @@ class Instance:
         if name == "pow" and not variable.is_Matrix and head(parts[1]) == "number":
             size = numbers.power(abs(value[0, 0]), 1 / self.number(parts[1]))
             return self.assign(parts[0], scalar(size * numbers.sign(self.number(parts[0]))))
-        raise OutOfReach(f"{plain(variable)} cannot be varied on its own")
+        raise OutOfReach(f"the term {plain(variable)} cannot be varied on its own")
 
     def value(self, term: Term) -> Value:
         found = self._known.get(term)
@@ -78,7 +84,7 @@ class Instance:
                 except Undefined as undefined:
                     undefined.term = term if undefined.term is None else undefined.term
                     raise
-                self.setting.spend(1 + found.nrows() * found.ncols() // 32)
+                self.setting.spend((1 + found.nrows() * found.ncols() // 32) * (1 + ctx.prec // 400))
             self._known[term] = found
         return found
 
@@ -95,8 +101,7 @@ class Instance:
         rows, columns = map(self.whole, shape(term))
         if min(rows, columns) < 1:
             raise Undefined(term=term)
-        if rows * columns > MOST_ENTRIES:
-            raise LimitError(f"a {rows} x {columns} matrix is past the limit of {MOST_ENTRIES:,} entries")
+        _check_size(rows, columns)
         return rows, columns
 
     def position(self, index: Term, count: int) -> int:
@@ -113,6 +118,14 @@ Rule = Callable[[Instance, Term], Value]
 
 def _on_values(function: Callable[..., Value]) -> Rule:
     return lambda at, term: function(*map(at.value, args(term)))
+
+
+def _by_elimination(function: Callable[[Value], Value]) -> Rule:
+    def rule(at: Instance, term: Term) -> Value:
+        at.setting.spend(numbers.effort(operand := at.value(term.args[0])))
+        return function(operand)
+
+    return rule
 
 
 def _entrywise(function: Callable[..., Number]) -> Rule:
@@ -133,22 +146,23 @@ def _symbol(at: Instance, term: Term) -> Value:
 
 
 def _opaque(at: Instance, function: Term, *arguments: Term) -> Value:
-    """A random quartic with no special form, whose constant term is the value drawn for its symbol."""
+    """A random rational function with no special form, added to the value drawn for its symbol."""
     chance, constant = at.chance(function), at.values[function]
     inputs = [fmpq(1), *(entry for argument in arguments for entry in at.value(argument).entries())]
 
     def line() -> Number:
         return sum(entry * chance.choice((-3, -2, -1, 1, 2, 3)) for entry in inputs)
 
-    def quartic() -> Number:
-        return sum(line() * line() for _ in inputs) / 8 + line() * line() * line() * line() / 64
+    def curve() -> Number:
+        pole = line()
+        return sum(line() * line() for _ in inputs) / 8 + line() / (1 + pole * pole)
 
     at.setting.spend(len(inputs) ** 2 * len(constant.entries()) // 2)
     if not (declared := at.setting.context.declared(function)):
-        return like(constant, [entry + quartic() for entry in constant.entries()])
+        return like(constant, [entry + curve() for entry in constant.entries()])
     if declared & {"orthonormal columns", "all ones", "integer"}:
         raise OutOfReach(f"no function with the properties of {plain(function)} can be drawn")
-    raise_by = quartic()
+    raise_by = curve()
     return numbers.scale(constant, 1 + raise_by * raise_by)
 
 
@@ -160,6 +174,7 @@ def _product(at: Instance, term: Term) -> Value:
         elif factor.nrows() == factor.ncols() == 1:
             result = numbers.scale(result, factor[0, 0])
         else:
+            _check_size(result.nrows(), factor.ncols())
             result = result * factor
     if type(result) is fmpq_mat and result[0, 0].height_bits() > numbers.MOST_BITS:
         raise LimitError(f"a product has more than the limit of {numbers.MOST_BITS:,} binary digits")
@@ -169,10 +184,19 @@ def _product(at: Instance, term: Term) -> Value:
 def _power(at: Instance, term: Term) -> Value:
     base, exponent = term.args[0], at.number(term.args[1])
     if base.is_Matrix:
+        at.setting.spend(numbers.effort(at.value(base)) * (1 if term.args[1].is_Integer else 50))
         return numbers.matrix_power(at.value(base), exponent)
     if head(base) == "norm" and base.args[1] == TWO:  # so that a squared norm stays exact
         return scalar(numbers.power(sum(x * x for x in at.value(base.args[0]).entries()), exponent / 2))
-    return scalar(numbers.power(at.number(base), exponent))
+    return _entrywise_power(at, term)
+
+
+def _entrywise_power(at: Instance, term: Term) -> Value:
+    base, exponent = at.value(term.args[0]), at.number(term.args[1])
+    is_negative = not term.args[1].is_Rational and any(entry < 0 for entry in base.entries())
+    if is_negative and is_real(term.args[1], at.setting.context):
+        raise Undefined
+    return like(base, [numbers.power(entry, exponent) for entry in base.entries()])
 
 
 def _norm(at: Instance, term: Term) -> Value:
@@ -256,7 +280,7 @@ def _polygamma(x: Number, order: Number) -> Number:
 
 
 def _no_value(at: Instance, term: Term) -> Value:
-    raise OutOfReach(f"{plain(term)} has no numerical value")
+    raise OutOfReach(f"no numerical value can be given to {plain(term)}")
 
 
 class _Rules(dict[str, Rule]):
@@ -275,15 +299,15 @@ RULES = _Rules(
     mul=_product,
     pow=_power,
     transpose=lambda at, term: at.value(term.args[0]).transpose(),
-    inverse=_on_values(numbers.inverse),
-    pinv=_on_values(numbers.pseudoinverse),
+    inverse=_by_elimination(numbers.inverse),
+    pinv=_by_elimination(numbers.pseudoinverse),
     trace=_on_values(lambda a: scalar(sum(a[i, i] for i in range(a.nrows())))),
-    det=_on_values(lambda a: scalar(a.det())),
-    rank=_on_values(lambda a: scalar(numbers.rank(a))),
+    det=_by_elimination(lambda a: scalar(a.det())),
+    rank=_by_elimination(lambda a: scalar(numbers.rank(a))),
     norm=_norm,
-    spectral_norm=_on_values(_spectral_norm),
+    spectral_norm=_by_elimination(_spectral_norm),
     hadamard=_on_values(lambda *parts: like(parts[0], [*map(prod, zip(*(p.entries() for p in parts)))])),
-    entrywise_pow=_entrywise(numbers.power),
+    entrywise_pow=_entrywise_power,
     diag=_on_values(_diag),
     diagonal=_on_values(lambda a: tabulate(a.nrows(), 1, lambda i, _: a[i, i])),
     entry=_entry,
@@ -304,8 +328,8 @@ RULES = _Rules(
     subs=lambda at, term: at.assign(term.args[1], at.value(term.args[2])).value(term.args[0]),
     expectation=lambda at, term: moments.mean(at, term.args[0]),
     covariance=lambda at, term: moments.covariance(at, *term.args),
-    argmin=optima.optimiser,
-    argmax=optima.optimiser,
+    argmin=quadratics.optimiser,
+    argmax=quadratics.optimiser,
     density=lambda at, term: at.value(density(*term.args)),
     exp=_on_values(lambda value: like(value, _exponentials(value))),
     log=_entrywise(lambda x: numbers.positive(x).log()),

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, TypeAlias
 from flint import fmpq, fmpq_mat, fmpz
 
 from derive.judge.refutation import draws, numbers
-from derive.judge.refutation.derivatives import axes
 from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, like, scalar, scale, stack
 from derive.terms import DISTRIBUTIONS, Model, Moments, Term, args, head
 from derive.terms.printer import plain
@@ -61,7 +60,7 @@ def covariance(at: "Instance", left: Term, right: Term, held: frozenset[Term] = 
 def outcomes(at: "Instance", factors: list[Term], held: frozenset[Term]) -> Outcomes:
     """Weighted instances that give the exact mean of any product of these terms' entries."""
     setting = at.setting
-    sources = setting.sources(frozenset().union(*map(setting.symbols, factors)), held)
+    sources = setting.sources(setting.symbols(*factors), held)
     degrees = {}
     for position, source in enumerate(sources):
         weights = {source: 1.0}
@@ -184,7 +183,7 @@ def _offsets(name: str, degree: float, *parameters: Value) -> tuple[Value, list[
     if name == "bernoulli":
         return first, [[(first[0, 0], scalar(1) - first), (1 - first[0, 0], -first)]]
     if name == "categorical":
-        return first, [[(p, corner - first) for p, corner in zip(first.entries(), axes(first))]]
+        return first, [[(p, corner - first) for p, corner in zip(first.entries(), numbers.axes(first))]]
     if degree == inf or degree > HIGHEST_DEGREE:
         raise OutOfReach(f"only the mean of a polynomial up to degree {HIGHEST_DEGREE} can be worked out")
     if name == "normal":

@@ -18,6 +18,7 @@ Value: TypeAlias = Any  # fmpq_mat or arb_mat
 
 NARROW = arb(fmpq(1, 2**160))
 MOST_BITS = 200_000
+PRECISIONS = (320, 1280, 5120)  # binary digits, each tried if the one before is not enough
 _PRECISION_LOCK = RLock()  # flint has one precision for the whole process
 
 
@@ -70,6 +71,20 @@ def size_of(value: Value) -> tuple[int, int]:
 
 def like(value: Value, entries: Sequence[Number]) -> Value:
     return matrix(value.nrows(), value.ncols(), entries)
+
+
+def axes(value: Value) -> list[Value]:
+    """The matrices of this shape with a single entry 1."""
+    count = value.nrows() * value.ncols()
+    return [like(value, [int(at == place) for at in range(count)]) for place in range(count)]
+
+
+def effort(value: Value) -> int:
+    """About how much work it is to eliminate in a matrix, going by its size and its last entry."""
+    rows, columns = size_of(value)
+    last = value[rows - 1, columns - 1]
+    words = 1 + last.height_bits() // 16 if type(last) is fmpq else ctx.prec // 32
+    return int(rows * columns * min(rows, columns) ** 2 * words // 2000)
 
 
 def stack(values: Sequence[Value]) -> Value:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from derive.errors import LimitError
 from derive.judge.refutation import draws, numbers
 from derive.judge.refutation.evaluation import Instance
-from derive.judge.refutation.numbers import OutOfReach, Undefined, Value
+from derive.judge.refutation.numbers import PRECISIONS, OutOfReach, Undefined, Value
 from derive.judge.refutation.sampling import Plan
-from derive.judge.refutation.search import PRECISIONS, Search
+from derive.judge.refutation.search import Question, Search
 from derive.terms import Context, Term, shape
 
 _PLANS = (Plan((draws.GENERIC,), 3, 1), Plan((draws.HALVES,), 2, 2), Plan((draws.GENERIC,), 2, 2))
@@ -47,7 +47,9 @@ def probes(
     terms: Sequence[Term], context: Context, count: int = 1, premises: Sequence[Term] = ()
 ) -> list[Probe]:
     """Up to `count` instances that meet the declarations and the premises, and in which the terms exist."""
-    search = Search(context, None, [*map(context.unfold, premises)], [*map(context.unfold, terms)])
+    search = Search(
+        Question(context, None, (*map(context.unfold, premises),), (*map(context.unfold, terms),))
+    )
     for _ in range(count):
         search.run(_PLANS * 2, enough=len(search.held) + 1)
     return [Probe(trial.at.having(trial.at.values)) for trial in search.held[:count]]

@@ -1,6 +1,7 @@
 """The declarations, hypotheses and premises that an instance must meet, all as properties of terms."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from derive.judge.refutation import draws
@@ -20,6 +21,7 @@ from derive.terms import (
     is_zero,
     make,
     mul,
+    shape,
     sub,
     subterms,
     transpose,
@@ -44,6 +46,7 @@ _SUPPORTS = {
 }
 
 
+@cache
 def closure(*names: str) -> frozenset[str]:
     """These properties, and all that follow from them."""
     return frozenset(names).union(*(closure(*PROPERTIES.get(name, ())) for name in names))
@@ -51,12 +54,27 @@ def closure(*names: str) -> frozenset[str]:
 
 class Requirement(NamedTuple):
     term: Term
-    properties: frozenset[str]  # none, where the term only has to exist
+    properties: frozenset[str]
     indices: tuple[tuple[Term, Term], ...] = ()  # it holds for each of these, up to its size
 
     @property
     def is_equation(self) -> bool:
-        return "zero" in self.properties or bool(self.properties and self.properties <= draws.PATTERNS)
+        return "zero" in self.properties or self.properties <= draws.PATTERNS
+
+    @property
+    def order(self) -> tuple[Term, Term] | None:
+        """Two named sizes that full rank puts in order, the larger first."""
+        rows, columns = shape(self.term)
+        if rows == columns or not head(rows) == head(columns) == "symbol":
+            return None
+        is_wide = "full row rank" in self.properties
+        return (
+            (columns, rows) if is_wide else (rows, columns) if "full column rank" in self.properties else None
+        )
+
+    def __str__(self) -> str:
+        strongest = self.properties.difference(*(PROPERTIES.get(name, ()) for name in self.properties))
+        return f"{plain(self.term)} is {' and '.join(sorted(strongest))}" if strongest else plain(self.term)
 
     def values(self, at: Instance) -> list[Value]:
         places = [at]
@@ -92,7 +110,7 @@ def _of_unit_length(left: Term, right: Term) -> Term | None:
     return None
 
 
-def declared(context: Context) -> Iterator[Requirement]:
+def declared(context: Context) -> list[Requirement]:
     """All that a context asks of an instance, with its definitions unfolded."""
     found = [Requirement(context.unfold(term), names) for term, names in context.properties.items()]
     for hypothesis in context.hypotheses:
@@ -102,9 +120,7 @@ def declared(context: Context) -> Iterator[Requirement]:
     for law in context.random.values():
         if law.covariance is not None:
             found.append(Requirement(context.unfold(law.covariance), closure("positive semidefinite")))
-    for requirement in found:
-        plain_symbol = head(requirement.term) == "symbol"
-        yield requirement if plain_symbol or not context.indices else _for_each_index(requirement, context)
+    return [_for_each_index(r, context) if context.indices and args(r.term) else r for r in found]
 
 
 def _of_model(model: Model, context: Context) -> Iterator[Requirement]:
@@ -126,17 +142,7 @@ def _for_each_index(requirement: Requirement, context: Context) -> Requirement:
 
 
 class Unmet(OutOfReach):
-    """A draw that misses a requirement. It is `forced` if no other draw could do better."""
-
-    def __init__(self, requirement: Requirement, forced: bool = False) -> None:
-        self.requirement = requirement
-        self.forced = forced
+    """A draw that misses a requirement."""
 
     def __str__(self) -> str:
-        return f"no instance was found in which {self.wanted}"
-
-    @property
-    def wanted(self) -> str:
-        names = self.requirement.properties
-        strongest = names.difference(*(PROPERTIES.get(name, ()) for name in names))
-        return f"{plain(self.requirement.term)} is {' and '.join(sorted(strongest))}"
+        return f"too few instances were found in which {self.args[0]}"

@@ -1,44 +1,57 @@
 """Trying a claim on one instance after another, the smallest first, so that a counterexample is small."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from derive.errors import LimitError
-from derive.judge.refutation import draws
-from derive.judge.refutation.claims import Trial
-from derive.judge.refutation.conditions import conditions_of
+from derive.judge.refutation import claims, draws
+from derive.judge.refutation.conditions import conditions_of, written_conditions
+from derive.judge.refutation.draws import GENERIC, HALVES, LOW_RANK, SMALL, SMALL_LOW_RANK, SPARSE
 from derive.judge.refutation.evaluation import Instance
-from derive.judge.refutation.numbers import Imprecise, OutOfReach, Undefined, precision
+from derive.judge.refutation.inventory import Inventory
+from derive.judge.refutation.numbers import PRECISIONS, Imprecise, OutOfReach, Undefined, precision
+from derive.judge.refutation.requirements import Requirement, required_by
 from derive.judge.refutation.sampling import Plan, Sampler
-from derive.judge.refutation.setting import Setting
+from derive.judge.refutation.setting import AVERAGES, Setting
+from derive.judge.refutation.trial import Trial
 from derive.terms import CLAIMS, DISTRIBUTIONS, Context, Term, args, head, subterms
 from derive.terms.printer import plain
 
-PRECISIONS = (320, 1280, 5120)  # binary digits, each tried if the one before is not enough
 _RETRIES = 4
-_MIXED = (
-    draws.GENERIC,
-    draws.SPARSE,
-    draws.LOW_RANK,
-    draws.NEGATIVE,
-    draws.FRACTIONS,
-    draws.TINY,
-    draws.LARGE,
+_AMPLE_WORK = 40_000  # after this much, a claim that has held widely is tried no further
+_MIXED = (GENERIC, SPARSE, LOW_RANK, draws.NEGATIVE, draws.FRACTIONS, draws.TINY, draws.LARGE)
+FIRST = (Plan((SMALL,), iterates=False), Plan((HALVES,), iterates=False))
+_SPECIAL = (
+    Plan((SPARSE,), 2, 1, False),
+    Plan((SMALL, SMALL_LOW_RANK, SPARSE), 2, 1),
+    Plan((SMALL, draws.ZEROS)),
 )
-FIRST = (Plan((draws.SMALL,)), Plan((draws.HALVES,)))
-PLANS = (
-    *[Plan((style,), 2, 1) for style in (draws.SMALL, draws.SMALL_LOW_RANK, draws.NEGATIVE, draws.POSITIVE)],
-    *[Plan((draws.SPARSE,), 2, 1), Plan((draws.SMALL, draws.SMALL_LOW_RANK, draws.SPARSE), 2, 1)] * 3,
-    *[Plan((style,), 3, 1) for style in (draws.SMALL, draws.SMALL_LOW_RANK, draws.HALVES)],
-    *[Plan((style,), 2, 3) for style in (draws.GENERIC, draws.FRACTIONS, draws.TINY, draws.LARGE)],
-    *[Plan(_MIXED, 2, 2), Plan(_MIXED, 3, 2), Plan((draws.LOW_RANK, draws.GENERIC), 3, 2)] * 2,
-    Plan((draws.GENERIC,), 4, 2),
-    Plan((draws.LOW_RANK,), 4, 2),
-    Plan((draws.GENERIC,), 5, 1),
-    Plan((draws.HALVES,), 7, 1),
+_SMALLER = (
+    *[Plan((style,), 2, 1, False) for style in (SMALL, SMALL_LOW_RANK, draws.NEGATIVE, draws.POSITIVE)],
+    *_SPECIAL,
+    *[Plan((style,), 3, 1) for style in (SMALL, SMALL_LOW_RANK)],
+    *[Plan((style,), 2, 3) for style in (GENERIC, draws.FRACTIONS, draws.LARGE)],
+    Plan((HALVES,), 4, 1),
+    *_SPECIAL * 2,
+    *[Plan((style,), 2, 3) for style in (draws.TINY, draws.ZEROS)],
+    *[Plan(_MIXED, 2, 2), Plan(_MIXED, 3, 2), Plan((LOW_RANK, GENERIC), 3, 2)] * 2,
 )
-# A claim with one of these may fail in only a small region.
-_PIECEWISE = {"ge", "gt", "succeq", "succ", "abs", "sign", "relu", "step", "rank"}
+PLANS = (*_SMALLER, Plan((LOW_RANK,), 4, 2), Plan((GENERIC,), 5, 1), Plan((HALVES,), 7, 1))
+STEPS = frozenset({"abs", "sign", "relu", "step", "rank"})
+_PIECEWISE = STEPS | {"ge", "gt", "succeq", "succ"}  # a claim with one may fail in only a small region
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to test. With no claim, any instance will do in which the granted terms exist."""
+
+    context: Context
+    claim: Term | None = None
+    premises: tuple[Term, ...] = ()
+    granted: tuple[Term, ...] = ()
+    must_exist: bool = False  # whether the claim is refuted where a term of its own does not exist
+    extra: tuple[Requirement, ...] = ()
 
 
 class Counterexample(NamedTuple):
@@ -70,26 +83,18 @@ def ensure_exists(at: Instance, term: Term) -> None:
     except Imprecise:
         raise
     except OutOfReach:
-        at = at.bind(term.args[1], at.value(term.args[2])) if name in ("sum", "product", "subs") else at
+        at = at.bind(term.args[1], at.value(term.args[2])) if name in ("sum", "product") else at
     for part in args(term):
         ensure_exists(at, part)
 
 
 class Search:
-    """With no claim, it looks only for instances in which the granted terms exist."""
-
-    def __init__(
-        self,
-        context: Context,
-        claim: Term | None,
-        premises: Sequence[Term] = (),
-        granted: Sequence[Term] = (),
-        must_exist: bool = False,  # whether a term of the claim that does not exist refutes it
-    ) -> None:
-        self.context, self.claim, self.premises = context, claim, premises
-        self.granted, self.must_exist = granted, must_exist
-        terms = [*granted] if claim is None else [claim, *granted]
-        self.sampler = Sampler(Setting(context), terms, premises)
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        terms = question.granted if question.claim is None else (question.claim, *question.granted)
+        wanted = [*question.extra, *(r for premise in question.premises for r in required_by(premise))]
+        self.inventory = Inventory(Setting(question.context), terms, wanted)
+        self.sampler = Sampler(self.inventory)
         self.held: list[Trial] = []
         self.obstacles: list[Exception] = []
         self._seed = 0
@@ -97,58 +102,86 @@ class Search:
     def run(self, plans: Sequence[Plan], enough: int = 0) -> Counterexample | None:
         """Try each plan, or stop when the claim has held enough times."""
         for plan in plans:
-            for retry in range(_RETRIES):
-                self._seed += 1
-                try:
-                    trial, failure = self._attempt(plan, retry)
-                except LimitError as limit:
-                    self.obstacles.append(limit)
-                    return None
-                except (OutOfReach, Undefined) as obstacle:
-                    self.obstacles.append(obstacle)
-                    if isinstance(obstacle, Undefined) and obstacle.term is not None:
-                        self.sampler.blame(obstacle)
-                    if type(obstacle) is OutOfReach:
-                        break
-                else:
-                    if failure:
-                        return Counterexample(trial, failure)
-                    self.held.append(trial)
-                    break
-            if 0 < enough <= len(self.held) or not (self.sampler.symbols or self.sampler.sizes):
+            try:
+                if found := self._follow(plan):
+                    return found
+            except LimitError as limit:
+                self.obstacles.append(limit)
+                break
+            is_ample = self.inventory.setting.work > _AMPLE_WORK and len(self.held) > 13
+            if 0 < enough <= len(self.held) or is_ample or self._is_closed:
                 break
         return None
 
     def run_all(self) -> Counterexample | None:
-        piecewise = any(head(part) in _PIECEWISE for part in subterms(self.claim))
-        return self.run(PLANS + PLANS[:-4] * 3 * piecewise)
+        piecewise = any(head(part) in _PIECEWISE for part in subterms(self.question.claim))
+        return self.run(PLANS + _SMALLER * 3 * piecewise)
+
+    @property
+    def _is_closed(self) -> bool:
+        return not (self.inventory.symbols or self.inventory.sizes)
 
     @property
     def is_convincing(self) -> bool:
         """Whether the claim has held often enough, and beyond the smallest sizes."""
-        if not (self.sampler.symbols or self.sampler.sizes):
-            return bool(self.held)
-        return len(self.held) >= 6 and any(trial.plan.smallest > 2 for trial in self.held)
+        is_varied = not self.inventory.sizes or any(trial.plan.smallest > 2 for trial in self.held)
+        return is_varied and len(self.held) >= (1 if self._is_closed else 6)
 
-    def _attempt(self, plan: Plan, retry: int) -> tuple[Trial, str | None]:
+    def _follow(self, plan: Plan) -> Counterexample | None:
+        for retry in range(_RETRIES):
+            self._seed += 1
+            try:
+                return self._attempt(plan, retry)
+            except (OutOfReach, Undefined) as obstacle:
+                self.obstacles.append(obstacle)
+                if isinstance(obstacle, Undefined) and obstacle.term is not None:
+                    self.sampler.blame(obstacle)
+                if type(obstacle) is OutOfReach:  # another draw would fare no better
+                    break
+        return None
+
+    def _attempt(self, plan: Plan, retry: int) -> Counterexample | None:
         for bits in PRECISIONS:
             try:
                 with precision(bits):
                     trial = Trial(self.sampler.instance(plan, self._seed, retry), self.sampler, plan)
-                    return trial, self.failure(trial)
+                    if clause := self.failure(trial):
+                        self._rule_out_false_alarm(trial.at)
+                        return Counterexample(trial, clause)
             except Imprecise:
-                self.sampler.setting.spend(bits // 4)
+                self.inventory.setting.spend(bits // 4)
+            else:
+                self.held.append(trial)
+                return None
         raise Imprecise
 
     def failure(self, trial: Trial) -> str | None:
-        for term in self.granted:
+        question = self.question
+        for term in question.granted:
             ensure_exists(trial.at, term)
-        if self.claim is None:
-            return None
-        if self.must_exist:
+        if question.must_exist:
             try:
-                ensure_exists(trial.at, self.claim)
+                ensure_exists(trial.at, question.claim)
             except Undefined as undefined:
                 if conditions_of(undefined.term):
                     return f"{plain(undefined.term)} does not exist"
-        return trial.failure(self.claim)
+        return None if question.claim is None else claims.failure(trial, question.claim)
+
+    def _rule_out_false_alarm(self, at: Instance) -> None:
+        setting, context = at.setting, self.question.context
+        for name, definition in context.definitions.items():
+            body = context.unfold(name)
+            if (
+                not definition.parameters
+                and setting.symbols(body) <= at.values.keys()
+                and written_conditions([body])
+            ):
+                ensure_exists(at, body)
+        # E[y] = X w may be meant for a given w, though w has a prior.
+        for average in (part for part in subterms(self.question.claim) if head(part) in AVERAGES):
+            inside = setting.symbols(*average.args)
+            for source in setting.sources(inside):
+                if source not in inside and source in setting.symbols(self.question.claim):
+                    raise OutOfReach(
+                        f"it is not clear whether {plain(average)} takes {plain(source)} as given"
+                    )

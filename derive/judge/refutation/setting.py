@@ -35,20 +35,20 @@ class Setting:
         if self.work > MOST_WORK:
             raise LimitError("the work limit was reached")
 
-    def symbols(self, term: Term) -> frozenset[Term]:
-        """At least the symbols that a term's value depends on."""
-        found = self._symbols.get(term)
+    def symbols(self, *terms: Term) -> frozenset[Term]:
+        """At least the symbols that the terms' values depend on."""
+        if len(terms) != 1:
+            return frozenset().union(*map(self.symbols, terms))
+        found = self._symbols.get(term := terms[0])
         if found is None:
             name = head(term)
             if name == "symbol":
                 found = frozenset([term, *self.context.functions.get(term, ())])
             else:
-                found = frozenset().union(*map(self.symbols, args(term)))
+                found = self.symbols(*args(term))
             if name in AVERAGES:
-                parents = [
-                    self.symbols(part) for source in self.sources(found) for part in self.parts(source)
-                ]
-                found = found.union(*parents).difference(self.laws)
+                behind = (part for source in self.sources(found) for part in self.parts(source))
+                found = found.union(self.symbols(*behind)).difference(self.laws)
             self._symbols[term] = found
         return found
 
@@ -81,7 +81,7 @@ class Setting:
         ordered: list[Term] = []
         for source in self.laws:
             if source in symbols and source not in held:
-                parents = frozenset().union(*map(self.symbols, self.parts(source)))
+                parents = self.symbols(*self.parts(source))
                 ordered += [*self.sources(parents, held | {source}), source]
         return list(dict.fromkeys(ordered))
 

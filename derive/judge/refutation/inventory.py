@@ -1,0 +1,89 @@
+"""What an instance of some terms consists of: the symbols and sizes to draw, and what they must meet."""
+
+from collections.abc import Iterable
+
+from derive.judge.refutation.derivatives import increment
+from derive.judge.refutation.requirements import Requirement, declared
+from derive.judge.refutation.setting import AVERAGES, Setting
+from derive.terms import Term, args, head, shape, subterms
+
+
+class Inventory:
+    def __init__(self, setting: Setting, terms: Iterable[Term], extra: Iterable[Requirement] = ()) -> None:
+        self.setting = setting
+        self.symbols: dict[Term, None] = {}  # these two are sets that keep their order
+        self.sizes: dict[Term, None] = {}
+        self.counters: set[Term] = set()  # the indices of sums and products
+        self.families: set[Term] = set()  # of matrices
+        self.largest = 0  # of the sizes that are written as numbers
+        self.properties: dict[Term, frozenset[str]] = {}  # of symbols, which are drawn to have them
+        self.requirements: list[Requirement] = []  # on other terms, which are solved for
+        extra, known = list(extra), declared(setting.context)
+        for term in (*terms, *(requirement.term for requirement in extra)):
+            self._include(term)
+        self._adopt(known)
+        for requirement in extra:
+            self._require(requirement)
+        self.orders = [pair for requirement in (*known, *extra) if (pair := requirement.order)]
+
+    def properties_of(self, symbol: Term) -> frozenset[str]:
+        return self.properties.get(symbol, frozenset())
+
+    def _include(self, term: Term) -> None:
+        context = self.setting.context
+        for part in subterms(term):
+            name = head(part)
+            if name == "symbol":
+                self.symbols[part] = None
+                for parameter in context.functions.get(part, ()):
+                    self._include(parameter)
+                if part in context.indices:
+                    self._include_sizes(context.indices[part])
+            elif name in ("sum", "product"):
+                self.counters.add(part.args[1])
+                self._include_sizes(*part.args[2:])
+            elif name == "member":
+                self.families.add(part.args[0])
+            elif name == "differential":
+                self._include(increment(part.args[1]))
+            elif name in (*AVERAGES, "distributed"):
+                for source in self.setting.sources(self.setting.symbols(*args(part))):
+                    for behind in (source, *self.setting.parts(source)):
+                        self._include(behind)
+            if part.is_Matrix and name in ("symbol", "identity", "zero", "ones", "unit"):
+                self._include_sizes(*shape(part))
+
+    def _include_sizes(self, *lengths: Term) -> None:
+        context = self.setting.context
+        for length in lengths:
+            if length.is_Integer:
+                self.largest = max(self.largest, length.p if length.p > 1 else 0)
+            elif length not in self.sizes:
+                for size in subterms(context.unfold(length)):
+                    if head(size) == "symbol" and size not in self.counters and size not in context.indices:
+                        self.sizes[size] = None
+
+    def _adopt(self, waiting: list[Requirement]) -> None:
+        """Take on the requirements that bear on the symbols so far, and on any that those bring in."""
+        every_size = {size for symbol in self.setting.context.symbols.values() for size in shape(symbol)}
+        shared = every_size | self.setting.context.indices.keys()
+
+        def bears(requirement: Requirement) -> bool:
+            symbols = self.setting.symbols(requirement.term)
+            return not symbols or any(
+                s in self.symbols or s in self.sizes for s in symbols - shared or symbols
+            )
+
+        while taken := [requirement for requirement in waiting if bears(requirement)]:
+            waiting = [requirement for requirement in waiting if requirement not in taken]
+            for requirement in taken:
+                self._require(requirement)
+        self.sizes |= {symbol: None for symbol in self.symbols if symbol in every_size}
+
+    def _require(self, requirement: Requirement) -> None:
+        term, names = requirement.term, requirement.properties
+        if head(term) == "symbol" and "zero" not in names:
+            self.properties[term] = self.properties_of(term) | names
+        else:
+            self._include(term)
+            self.requirements.append(requirement)

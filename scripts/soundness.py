@@ -1,0 +1,99 @@
+"""Hold the judge's verdicts on generated claims against an independent oracle, and its halves against each other.
+
+python -m scripts.soundness [COUNT [FIRST_SEED]]
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from random import Random
+from typing import NamedTuple
+from unittest.mock import patch
+
+import sympy
+
+from derive.judge import Verdict, judge, prover
+from derive.terms.printer import latex
+from scripts.soundness_claims import Case, Generator
+from scripts.soundness_oracle import NoValue, Point, array, mp, random_point
+
+# The sizes m and n, and whether matrices lose rank.
+DRAWS = [((4, 3), False), ((3, 4), False), ((5, 4), True), ((2, 3), True), ((3, 2), False), ((4, 3), True)]
+
+
+class Outcome(NamedTuple):
+    status: str
+    fault: str  # empty if there is none
+    is_confirmed: bool  # whether the oracle could evaluate the claim where it mattered
+
+
+def oracle_truths(case: Case, seed: int) -> Iterator[bool]:
+    """Whether the claim holds, at each of the oracle's own draws where it has a value."""
+    chance = Random(seed)
+    for sizes, loses_rank in DRAWS:
+        with suppress(NoValue):
+            point = random_point(case.context, sizes, loses_rank, chance)
+            if point.meets_declarations():
+                yield point.holds(case.claim)
+
+
+def oracle_refutes(case: Case, verdict: Verdict, seed: int) -> bool | None:
+    """Whether the judge's counterexample is one, or None if the oracle cannot tell."""
+    shown = {
+        name: sympy.Matrix([[value]]) if not value.is_Matrix else value
+        for name, value in verdict.counterexample.items()
+    }
+    if any(value.has(sympy.Float) for value in shown.values()) or case.context.random:
+        return True if not all(oracle_truths(case, seed)) else None  # rounded, or a distribution is not shown
+    values = {
+        case.context.symbols[name]: array([[mp.mpf(x.p) / x.q for x in row] for row in value.tolist()])
+        for name, value in shown.items()
+        if name in case.context.symbols
+    }
+    with suppress(NoValue):
+        point = Point(values, case.context)
+        return point.meets_declarations() and not point.holds(case.claim)
+    return None
+
+
+def outcome(case: Case, seed: int) -> Outcome:
+    proof = prover.prove(case.claim, case.context)
+    with patch.object(prover, "prove", return_value=proof):
+        verdict = judge(case.claim, case.context)
+    alone = verdict
+    if proof:
+        with patch.object(prover, "prove", return_value=None):
+            alone = judge(case.claim, case.context)
+    if alone.counterexample is not None:
+        refutes = oracle_refutes(case, alone, seed)
+        faults = {
+            "the prover and the refuter disagree": proof,
+            "a law is refuted": case.is_law,
+            "the oracle rejects the counterexample": refutes is False,
+        }
+        return Outcome(verdict.status, "; ".join(name for name in faults if faults[name]), bool(refutes))
+    truths = list(oracle_truths(case, seed))
+    if verdict.status == "refuted":
+        return Outcome("refuted", "the oracle finds that the terms exist" * bool(truths), not truths)
+    fault = "the oracle has a counterexample" * ((verdict.holds or bool(proof)) and not all(truths))
+    return Outcome(verdict.status, fault, verdict.holds and bool(truths))
+
+
+def main(count: int = 20_000, first: int = 0) -> int:
+    generator, statuses, confirmed, faults = Generator(), Counter[str](), 0, 0
+    for seed in range(first, first + count):
+        case = generator.case(seed)
+        status, fault, is_confirmed = outcome(case, seed)
+        statuses[status] += 1
+        confirmed += is_confirmed
+        faults += bool(fault)
+        if fault:
+            print(f"seed {seed}, {status}: {fault}\n  {latex(case.claim)}\n  {case.given}", flush=True)
+    print(f"{count} claims: " + ", ".join(f"{number} {status}" for status, number in statuses.most_common()))
+    print(f"{confirmed} confirmed by the oracle, {faults} faults")
+    return int(faults > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))
