@@ -12,7 +12,7 @@ from derive.engine.derivatives import gradient_lines, new_symbol
 from derive.engine.domain import gap, kink, require_within_domain
 from derive.engine.equations import NoClosedForm, Solution, solve_line
 from derive.engine.monomials import product
-from derive.engine.slopes import simplest_slope
+from derive.engine.slopes import replaced, simplest_slope
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
 from derive.terms import (
@@ -157,16 +157,16 @@ class Lagrangian:
         chain, x = self.chain, self.x
         values = {x.term: self._only_solution(x.term)}
         for multiplier, constraint in zip(multipliers, self.constraints):
-            put_in = substitute(chain.context.unfold(constraint), values)
+            put_in = replaced(x.written_out(constraint), values)
             chain.start(put_in, "put this into the constraint")
             found = {multiplier: self._only_solution(multiplier)}
-            values = {unknown: substitute(value, found) for unknown, value in values.items()} | found
+            values = {unknown: replaced(value, found) for unknown, value in values.items()} | found
         point = simplest(values.pop(x.term), chain.context)
         curvature = Curvature(chain, lagrangian, x.term, slope, self.sense)
         there = simplest(substitute(curvature.value, values), chain.context)
         if not (is_positive(product(self.sense.sign, there), chain.context) and curvature.state_if_convex()):
             raise curvature.doubt(there)
-        require_within_domain(chain, x, point)
+        require_within_domain(chain, self.f, x, point)
         fixed = mul(self.sense.sign, substitute(chain.context.unfold(lagrangian), values))
         met = (substitute(chain.context.unfold(claim), {x.term: point}) for claim in self.constraints)
         claim = make("all", make("minimises", point, fixed, x.term), *met)

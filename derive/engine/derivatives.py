@@ -23,6 +23,7 @@ from derive.terms import (
     make,
     shape,
     subterms,
+    summands,
 )
 from derive.terms.calculus import differentiate, is_free_differential
 from derive.terms.differentials import inner
@@ -111,9 +112,7 @@ def hessian_lines(chain: Chain, f: Term, x: Term, slope: Term) -> Term:
     variable, question = Variable(x, chain.context), make("hessian", f, x)
     if x.is_Matrix and not variable.is_affine(slope) and _has_steps(question, variable):
         return _by_layers(chain, question, slope, variable)
-    # A scalar's derivative may have been put over one denominator, which hides the sign of the next.
-    routes = [make("jacobian", slope, x), *[question] * (not x.is_Matrix)]
-    second = min((_in_one_step(route, f, variable) for route in routes), key=size)
+    second = _in_one_step(make("jacobian", slope, x), f, variable)
     chain.start(second, "differentiate the gradient" if x.is_Matrix else "differentiate again", left=question)
     return second
 
@@ -207,7 +206,7 @@ def _ends_in(line: Term, dx: Term) -> bool:
 
 def _collect(chain: Chain, question: Term, x: Variable) -> Term:
     """Write the last line as a textbook prints it."""
-    simpler, sign = simplest_slope(chain.line, x.context), factors(chain.line)[0] is MINUS_ONE
+    simpler, sign = simplest_slope(chain.line, x.context), factors(summands(chain.line)[0])[0] is MINUS_ONE
     if size(simpler) < size(chain.line) - sign:  # moving a minus sign is not worth a step
         chain.equal(simpler, "collect and factor")
     return _fold(chain, question, x)
@@ -221,6 +220,6 @@ def _fold(chain: Chain, question: Term, x: Variable) -> Term:
 
 
 def _in_one_step(derivative: Term, f: Term, x: Variable) -> Term:
-    formula = simplest_slope(differentiate(derivative, x.context), x.context)
+    formula = simplest_slope(x.differentiated(derivative), x.context)
     matrices = rewritten(formula, ROWS_TO_MATRICES, x.context)
     return x.named_parts(formula if matrices == formula else simplest_slope(matrices, x.context), f)

@@ -73,8 +73,8 @@ def _keeps_sign(term: Term, context: Context) -> bool:
     )
 
 
-def require_within_domain(chain: Chain, x: Variable, point: Term) -> None:
-    """Assume what the point needs to meet the unknown's declarations, or raise if it cannot meet them."""
+def require_within_domain(chain: Chain, f: Term, x: Variable, point: Term) -> None:
+    """Assume what the point needs to meet the unknown's declarations and for f to exist, or raise."""
     context, declared = chain.context, x.context.declared(x.symbol)
     implied = {name for strong in declared for name in PROPERTIES[strong]}
 
@@ -105,3 +105,6 @@ def require_within_domain(chain: Chain, x: Variable, point: Term) -> None:
             raise outside(plain(claim))
         context.hypotheses.append(there)
         chain.assume(f"${latex(there)}$")
+    value = substitute(context.unfold(f), {x.symbol: root})
+    if not judge(eq(value, value), context):
+        raise chain.stuck(f"the objective does not exist at its stationary point {plain(point)}")

@@ -6,7 +6,6 @@ from derive.engine.slopes import replaced, simplest_slope, tidy_slope
 from derive.engine.termwise import listed
 from derive.engine.variable import Variable
 from derive.terms import ONE, Term, add, args, head, make, shape, subterms, zero
-from derive.terms.calculus import differentiate
 from derive.terms.differentials import inner, rule_for
 from derive.terms.linear import Linear
 from derive.terms.printer import latex
@@ -77,7 +76,7 @@ class Layers:
             return self._opened(meaning)
         rule = rule_for(f, self.x.moves, self.x.context)
         if rule is None:
-            return differentiate(self.node(f), self.x.context)
+            return self.x.differentiated(self.node(f))
         if not self.x.is_linear_step(f):
             is_plain = head(f) == "mul" and self.dx is ONE
             self._reasons.append("the product rule" if is_plain else f"${rule.identity}$")

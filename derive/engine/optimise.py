@@ -67,7 +67,7 @@ def _without_increasing_maps(f: Term, x: Variable) -> Term:
     body = x.meaning(f) or f
     if head(body) == "norm" and body.args[1] == TWO:
         return power(body, 2)
-    if head(body) == "pow" and body.args[1] is HALF:
+    if head(body) == "pow" and body.args[1] is HALF and is_positive(body.args[0], x.context):
         return _without_increasing_maps(body.args[0], x)
     powers = [part for part in factors(body) if head(part) in ("exp", "product", "pow") and x.moves(part)]
     is_exponential = any(head(part) != "pow" or head(part.args[1]) != "number" for part in powers)
@@ -118,7 +118,7 @@ def optimum_lines(
             "everywhere; declare a range, such as `x > 0` or `A: n x n, positive definite`"
         )
     point = tidy_slope(solution.value, chain.context)
-    require_within_domain(chain, variable, point)
+    require_within_domain(chain, f, variable, point)
     _conclude(curvature, solution._replace(value=point), name, convex)
     chain.box()
     return point
@@ -141,9 +141,6 @@ def _stationary_points(
         linear = add(product(curvature.value, x.term), at_zero)
         chain.equal(eq(linear, stationary.args[1]), "the gradient is linear, with the Hessian as its matrix")
         solution = solve(chain, x.term)
-    there = substitute(x.context.unfold(stationary), {x.term: solution.value})
-    if solution.family is not None and not judge(there, chain.context):
-        raise DeriveError(f"there is no {sense.optimum} unless {plain(there)}; declare a definite matrix")
     return solution
 
 
@@ -154,6 +151,9 @@ def _conclude(curvature: Curvature, solution: Solution, name: Term, convex: bool
     if solution.family is not None and not convex:
         raise curvature.doubt(curvature.value)
     if solution.family is not None:
+        slope = substitute(chain.context.unfold(curvature.slope), {curvature.x: point})
+        if not judge(there := eq(slope, zero(shape(slope))), chain.context):
+            raise DeriveError(f"there is no {sense.optimum} unless {plain(there)}; declare a definite matrix")
         chain.record(point, f"the {sense.optimum} of least norm", "equal", claim, name)
     elif not convex:
         curvature.state_at(point)

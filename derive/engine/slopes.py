@@ -29,6 +29,7 @@ from derive.terms import (
     power,
     shape,
     subterms,
+    summands,
     symbol,
     transpose,
 )
@@ -90,10 +91,21 @@ def _entrywise_shortest(m: Match) -> Term | None:
     return min(m.term, entries.raised(entry, ones(shape(m.term))), key=size)
 
 
-def _factored(m: Match) -> Term:
-    """The shortest factoring, except that a bare minus sign is not taken out."""
-    options = (one for one in factorings(m.term) if monomial(one).number.p > 0 or opened(one).chain[1:])
-    return min([m.term, *options], key=size)
+def _has_denominator(term: Term) -> bool:
+    return any(times.p < 0 for part in summands(term) for times in monomial(part).powers.values())
+
+
+def _factored(m: Match) -> Term | None:
+    """The shortest factoring that a text would write."""
+
+    def is_natural(option: Term) -> bool:
+        brings_identity = {*map(head, subterms(option))} - {*map(head, subterms(m.term))} >= {"identity"}
+        only_a_sign = monomial(option).number.p < 0 and not opened(option).chain[1:]
+        return not only_a_sign and not (brings_identity and ONE not in shape(option))
+
+    if not m.term.is_Matrix and _has_denominator(m.term):
+        return None  # separate fractions show their signs
+    return min([m.term, *filter(is_natural, factorings(m.term))], key=size)
 
 
 def _minus_inside(term: Term) -> Term:
@@ -122,15 +134,13 @@ def _inverse_opened(m: Match) -> Term | None:
 
 
 def _much_reduced(m: Match) -> Term | None:
-    """Scalars in lowest terms where much cancels. Otherwise separate terms show more, such as their signs."""
+    """Scalars in lowest terms, if much cancels and no sum is put over one denominator."""
     if not any(head(part) == "add" and not part.is_Matrix for part in subterms(m.term)):
         return None
-    reduced = (
-        applied[0]
-        for rule in FRACTIONS
-        if rule.left.head == head(m.term) and (applied := rule.apply(m.term, m.context))
-    )
-    return next((term for term in reduced if 3 * size(term) < 2 * size(m.term)), None)
+    rule = next(rule for rule in FRACTIONS if rule.left.head == head(m.term))
+    reduced = (rule.apply(m.term, m.context) or [m.term])[0]
+    is_joined = head(m.term) == "add" and _has_denominator(reduced)
+    return reduced if 3 * size(reduced) < 2 * size(m.term) and not is_joined else None
 
 
 def _same_shape(m: Match) -> bool:
@@ -158,7 +168,9 @@ _SIMPLIFYING = (
     _rule("add(...)", _factored),
 )
 _PRESENTING = (
+    CONSTANTS_OUT,
     _rule("mul(...)", lambda m: product(m.term)),
+    _rule("a**p", lambda m: product(m.term)),
     _rule("A.T**k", "(A**k).T"),
     _rule("add(...)", _as_one_transpose),
     _rule("hadamard(...)", _as_one_transpose),

@@ -25,7 +25,6 @@ from derive.terms import (
     subterms,
     zero,
 )
-from derive.terms.calculus import differentiate
 from derive.terms.differentials import rule_for
 from derive.terms.linear import Linear
 from derive.terms.printer import latex
@@ -58,8 +57,11 @@ class Identity:
         """The identity in the author's own letter, unless it uses that letter for something else."""
         text = rf"$\nabla\,{self.function} = {self.column}$"
         text = rf"$\partial({self.function})/\partial x = {self.row}$" if as_row else text
-        letter = latex(x)
-        return re.sub("[xX]", lambda own: own[0] if letter in "abuvABC" else letter, text + self.condition)
+        letter, text = latex(x), text + self.condition
+        taken = re.findall(
+            "[A-Za-z]", re.sub(r"\\operatorname\{\w+\}|\\[A-Za-z]+", "", "".join(text.split("$")[1::2]))
+        )
+        return text if letter in taken else re.sub("[xX]", lambda _: letter, text)
 
 
 _SYMMETRIC = " for symmetric $A$"
@@ -122,7 +124,7 @@ class Termwise:
         named = [identity for identity in self.atoms.values() if identity]
         if len(named) < len(self.atoms):
             return []
-        values = {self.node(atom): differentiate(self.node(atom), self.x.context) for atom in self.atoms}
+        values = {self.node(atom): self.x.differentiated(self.node(atom)) for atom in self.atoms}
 
         how = "differentiate term by term"
         how = f"the chain rule, with {listed(self.chain_rules)}" if self.chain_rules else how

@@ -1,5 +1,7 @@
 """The variable of a derivative, and how terms depend on it."""
 
+from functools import cached_property
+
 from derive.engine.algebra import folded
 from derive.errors import DeriveError
 from derive.terms import DERIVATIVES, Context, Term, args, density, depends_on, free_symbols, head, substitute
@@ -27,6 +29,20 @@ class Variable:
         if term not in self._moves:
             self._moves[term] = depends_on(self.context.unfold(term), self.symbol)
         return self._moves[term]
+
+    @cached_property
+    def _moving(self) -> Context:
+        """The context without the definitions of constants, which then keep their names."""
+        context, definitions = self.context.copy(), self.context.definitions
+        context.definitions = {k: v for k, v in definitions.items() if v.parameters or self.moves(k)}
+        return context
+
+    def written_out(self, term: Term) -> Term:
+        return self._moving.unfold(term)
+
+    def differentiated(self, term: Term) -> Term:
+        """The formula for a derivative in this variable."""
+        return differentiate(term, self._moving)
 
     def is_linear_step(self, term: Term) -> bool:
         """Whether the outermost operation is linear in the operands that move."""
