@@ -1,21 +1,50 @@
 """`derive check`: judge one claim, or the mathematics in documents."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-_EXIT_CODES = {"proved": 0, "tested": 0, "refuted": 1, "unknown": 3}
+from derive.errors import DeriveError
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    github = "github"
 
 
 def check(
-    claim: Annotated[str, typer.Option("--expression", "-e", help="One claim to check.")],
+    files: Annotated[
+        list[str] | None, typer.Argument(help="LaTeX, Markdown, notebooks or text.", metavar="FILE...")
+    ] = None,
+    claim: Annotated[str | None, typer.Option("--expression", "-e", help="One claim to check.")] = None,
     given: Annotated[
         list[str] | None, typer.Option("--given", "-g", help="A declaration. May repeat.")
     ] = None,
+    preamble: Annotated[
+        list[str] | None, typer.Option(help="A file of macros. May repeat.", metavar="FILE")
+    ] = None,
+    form: Annotated[Format, typer.Option("--format", help="How to print the report.")] = Format.text,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also list the steps that hold, and what is assumed.")
+    ] = False,
 ) -> None:
-    """Check a claim."""
-    from derive import api
+    """Check the mathematics in documents, or one claim."""
+    if (claim is None) == (not files):
+        raise DeriveError("give either files to check or one claim, as in `derive check -e CLAIM`")
+    from derive import documents
 
-    verdict = api.check(claim, given or [])
-    typer.echo(verdict)
-    raise typer.Exit(_EXIT_CODES[verdict.status])
+    if claim is None:
+        report = documents.check_documents(files or [], given or [], preamble or [])
+    else:
+        report = documents.check_claim(claim, given or [], preamble or [])
+    for message in (*(f"warning: {w}" for w in report.warnings), *(f"error: {e}" for e in report.errors)):
+        typer.echo(message, err=True)
+    if form is not Format.text:
+        typer.echo(report.json() if form is Format.json else report.github())
+    elif claim is not None:
+        typer.echo(report.findings[0].verdict)
+    elif len(report.errors) < len(files or []):
+        typer.echo(report.text(everything))
+    raise typer.Exit(report.exit_code)

@@ -1,0 +1,166 @@
+"""What the words around the formulas say of each symbol's shape and properties."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from derive.documents.chains import Chain
+from derive.reader import Token
+from derive.reader.symbols import plain_name
+from derive.reader.tokens import joined, split
+
+
+@dataclass(frozen=True)
+class Fact:
+    kind: str = ""  # "scalar", "vector" or "matrix"
+    sizes: tuple[str, ...] = ()
+    properties: frozenset[str] = frozenset()
+    is_bold: bool = False
+    is_new: bool = False  # the symbol is introduced here, so older facts are about another
+
+
+# The first phrase that matches some words takes them.
+_PROPERTIES = {
+    r"semi\W?definite|non\W?negative.definite|\bpsd\b": "positive semidefinite",
+    r"positive.definite|\bs?pd\b|(?<!cross.)covariance|precision matrix": "positive definite",
+    r"(?<!skew.)(?<!anti)(?<!anti.)symmetric|kernel matrix|gram matrix|hessian": "symmetric",
+    r"orthonormal|orthogonal(?= matri|\W*$)": "orthonormal columns",
+    r"upper.triangular": "upper triangular",
+    r"lower.triangular": "lower triangular",
+    r"(?<!block.)(?<!off.)\bdiagonal(?! e)": "diagonal",
+    r"idempotent|projection matrix|hat matrix": "idempotent",
+    r"\bunit (?:vector|norm|length)": "unit norm",
+    r"(?:vector|column|matrix) of (?:all )?ones|all.ones": "all ones",
+    r"\bidentity": "identity",
+    r"\brandom": "random",
+    r"\bsquare\b|invertible|non\W?singular": "square",
+    r"\bpositive|\bvariance\b|standard deviation|\bprecision\b": "positive",
+    r"\brow vector": "row",
+}
+_KINDS = {"matri": "matrix", "vector": "vector", "scalar": "scalar", "real number": "scalar"}
+_STOP = (
+    r"(?:of|for|with|in|on|to|by|from|that|which|where|if|then|is|are|be|as|not|no|and|or|we|at|over|an?|the"
+    r"|has|have|its|each|between|than|times|so)\b"
+)
+# In the text that these search, `⟨3⟩` is the name in piece 3 and `⟪3⟫` its size.
+_NAMES = r"(?P<names>⟨\d+⟩(?:(?:,? and |, )⟨\d+⟩)*)"
+_WORDS = rf"(?:(?:(?!{_STOP})[\w-]+|⟪\d+⟫[\w-]*|⟨\d+⟩-dimensional),? ?)"
+_NOUN = r"(?:matri\w+|vectors?|scalars?|variance|precision|deviation|coefficients|structure)"
+_PATTERNS = [
+    re.compile(rf"(?P<article>\b(?:an?|any) )?(?P<words>(?<![\w-]){_WORDS}{{0,5}}?{_NOUN}) {_NAMES}(?!-)"),
+    re.compile(
+        rf"{_NAMES}(?:(?: is| be| are| denotes?|:)(?: both| also)?|,?(?= an? ))(?P<article> an?| any)?(?: the)? "
+        rf"(?P<words>{_WORDS}{{1,7}}(?:and {_WORDS}{{1,3}}(?=[.,;]))?(?:of (?:all )?ones|of (?:size|dimensions?) ⟪\d+⟫)?)"
+    ),
+]
+_MARKUP = re.compile(r"\]\([^()\s]*\)|\\[A-Za-z]+|[\[\]{}*_]")
+
+
+def described(words: str) -> Fact:
+    """The fact in a phrase such as `symmetric positive definite matrix`."""
+    words, found = words.lower(), set()
+    kind = next((kind for stem, kind in _KINDS.items() if stem in words), "")
+    for pattern, name in _PROPERTIES.items():
+        words, count = re.subn(pattern, "", words)
+        found |= {name} if count else set()
+    return Fact(kind, (), frozenset(found - {"positive"} if kind in ("matrix", "vector") else found))
+
+
+def _subject(tokens: list[Token]) -> tuple[str, bool] | None:
+    """The name that tokens spell, with `_i` for any index, and whether it is bold."""
+    name = plain_name(tokens) if tokens else None
+    if name is None or not name[0].isalpha():
+        return None
+    is_bold = any(token.font == "bold" for token in tokens[:2])
+    return re.sub(r"(?:_[ijk]|\^\([ijk]\))$", "_i", name.removesuffix("^2")), is_bold
+
+
+def _sizes(tokens: list[Token]) -> tuple[str, ...]:
+    parts = split([token for token in tokens if token.text not in "{}"], (r"\times", "x"))[0]
+    texts = [re.sub(r"^\((.*)\)$", r"\1", joined(part)) for part in parts]
+    return tuple(texts) if len(texts) <= 2 and all(re.fullmatch(r"[\w+-]+", text) for text in texts) else ()
+
+
+def _shaped(sizes: tuple[str, ...], fact: Fact) -> Fact:
+    kind = "vector" if sizes[1:] in ((), ("1",)) else "matrix"
+    return Fact(kind, sizes, fact.properties) if sizes else fact
+
+
+def _stated(chain: Chain) -> Fact | None:
+    """The facts in `x, y \\in \\mathbb{R}^n`, `\\lambda > 0` and `A \\succ 0`."""
+    sign, right = chain.sides[1].sign, chain.sides[1].tokens
+    fact = None
+    if sign == r"\in" and right and right[0].text in ("R", "RR", "Re", "Real", "real", "bbR", "S", "S_cal"):
+        text = joined(right[1:])
+        if right[0].text[0] == "S":
+            fact = Fact("matrix", (), frozenset({"positive definite" if "++" in text else "symmetric"}))
+        elif text in ("", "^+", "_+", "_>0", "_++"):
+            fact = Fact("scalar", (), frozenset({"positive"} if text else ()))
+        elif text[0] == "^":
+            fact = _shaped(_sizes(right[2:]), Fact())
+    elif joined(right) == "0" and sign in (">", r"\ge", r"\succ", r"\succeq"):
+        phrase = {r"\succ": "positive definite", r"\succeq": "positive semidefinite"}.get(sign, "positive")
+        fact = Fact("", (), frozenset({phrase}))
+    return fact
+
+
+@dataclass
+class Facts:
+    """The facts about each name, by the place in the document from which they hold."""
+
+    _places: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    _facts: dict[str, list[Fact]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, name: str, place: int, fact: Fact) -> None:
+        at = bisect_right(self._places[name], place)
+        self._places[name].insert(at, place)
+        self._facts[name].insert(at, fact)
+
+    def about(self, name: str, is_bold: bool, place: int, end: int) -> Fact:
+        """What is said up to a place, filled in from what is said before the section's end."""
+        places, facts = self._places.get(name, []), self._facts.get(name, [])
+        at, known = bisect_right(places, place), Fact()
+        earlier, later = facts[max(at - 20, 0) : at], facts[at : min(at + 20, bisect_right(places, end))]
+        for is_later, fact in [*((False, fact) for fact in earlier), *((True, fact) for fact in later)]:
+            if fact.is_bold and not is_bold and name[0].islower():
+                continue
+            differs = known.kind and fact.kind not in ("", known.kind)
+            differs = differs or (fact.sizes and known.sizes not in ((), fact.sizes))
+            if is_later and (differs or (fact.is_new and known.sizes)):
+                break
+            if differs or (fact.is_new and not is_later):
+                known = Fact()
+            known = Fact(
+                fact.kind or known.kind, fact.sizes or known.sizes, known.properties | fact.properties
+            )
+        return known
+
+    def name(self, names: list[Token], place: int, fact: Fact) -> None:
+        """Add a fact about each name in a list."""
+        for tokens in split(names, (",",))[0]:
+            if subject := _subject(tokens):
+                self.add(subject[0], place, replace(fact, is_bold=subject[1]))
+
+    def read_formula(self, chain: Chain, place: int) -> None:
+        if len(chain.sides) > 1 and (fact := _stated(chain)):
+            self.name(chain.sides[0].tokens, place, fact)
+
+    def read_paragraph(self, parts: list[str | Chain], place: int) -> None:
+        """Read prose with its inline formulas."""
+        text = " ".join("".join(_placeholder(part, at) for at, part in enumerate(parts)).split())
+        firsts = [part.sides[0].tokens if isinstance(part, Chain) else [] for part in parts]
+        for match in (match for pattern in _PATTERNS for match in pattern.finditer(text)):
+            fact = described(match["words"])
+            if size := re.search(r"⟪(\d+)⟫|⟨(\d+)⟩-dimensional(?=.*vector)", match["words"]):
+                fact = _shaped(_sizes(firsts[int(size[1] or size[2])]), fact)
+            for number in re.findall(r"\d+", match["names"]) if fact != Fact() else ():
+                self.name(
+                    firsts[int(number)], place, replace(fact, is_new=bool(match["article"] and fact.sizes))
+                )
+
+
+def _placeholder(part: str | Chain, at: int) -> str:
+    if isinstance(part, str):
+        return _MARKUP.sub("", part.replace("~", " "))
+    return f"⟪{at}⟫" if len(part.sides) == 1 and len(_sizes(part.sides[0].tokens)) == 2 else f"⟨{at}⟩"

@@ -1,0 +1,263 @@
+"""Infer the most general shapes under which a formula makes sense.
+
+This only proposes shapes. Whether they fit is for the reader to say.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import count, pairwise
+from typing import TypeAlias
+
+from derive.documents.trees import MINUS_ONE
+from derive.reader import Node, nodes
+from derive.reader.names import capitalised
+from derive.reader.tree import factors_of, unbracketed
+from derive.terms import ENTRYWISE
+
+Size: TypeAlias = str | int  # as written, or the number of one that is not known yet
+Pair: TypeAlias = tuple[Size, Size]
+SCALAR: Pair = ("1", "1")
+
+
+def key_of(node: Node) -> str:
+    """A name, or `x_i` for any member of a family. Anything else has no key."""
+    if node.kind == "index" and len(node.args) == 2 and node.args[0].kind == "name":
+        return node.args[0].text + "_i"
+    return node.text if node.kind == "name" else ""
+
+
+def _ends(node: Node) -> Iterator[Node]:
+    """The last factor of each term, unless it stands after a row and so makes a scalar."""
+    node = unbracketed(node)
+    if node.kind in ("sum", "neg"):
+        for part in node.args:
+            yield from _ends(part)
+    elif node.kind != "product":
+        yield node
+    elif node.args[0].kind != "transpose" and not key_of(node.args[0])[:1].islower():
+        yield from _ends(node.args[-1])
+
+
+def evidence(tree: Node) -> Iterator[tuple[Node, str]]:
+    """Symbols whose use shows them to be a `scalar`, a `matrix`, or at least a `vector`."""
+    for node in nodes(tree):
+        kind, parts = node.kind, node.args
+        if kind in ("transpose", "norm", "inner"):
+            yield from ((end, "vector") for end in _ends(parts[0]))
+        if kind == "fraction" or (kind == "power" and parts[1] != MINUS_ONE):
+            for factor in factors_of(unbracketed(parts[1])):
+                if len(factors_of(parts[1])) == 1 or not any(n.kind == "transpose" for n in nodes(parts[1])):
+                    yield factor.args[0] if factor.kind == "power" else factor, "scalar"
+        if kind in ("big", "sized"):
+            yield from ((part, "scalar") for part in parts[1:])
+        if kind == "power" and parts[1] == MINUS_ONE and any(n.kind == "transpose" for n in nodes(parts[0])):
+            yield from ((end, "matrix") for end in nodes(parts[0]) if key_of(end)[:1].isupper())
+        if kind == "product":
+            transposed = {key_of(part.args[0]) for part in parts if part.kind == "transpose"}
+            yield from ((part, "gram") for part in parts if key_of(part) in transposed)
+            for left, right in pairwise(parts):
+                if left.kind == "transpose" and key_of(right):
+                    yield right, "vector"
+                if left.font == "bold" and key_of(left)[:1].isupper() and right.kind != "transpose":
+                    yield left, "matrix"
+
+
+@dataclass
+class Sizes:
+    first_guess: Callable[["Sizes", Node], Pair]
+    shapes: dict[str, Pair] = field(default_factory=dict)  # by key
+    ranges: dict[str, Size] = field(default_factory=dict)  # how far each index runs
+    counts: dict[str, Size] = field(default_factory=dict)  # the members of each family
+    large: set[Size] = field(default_factory=set)  # those that cannot be 1
+    _same: dict[Size, Size] = field(default_factory=dict)
+    _numbers: Iterator[int] = field(default_factory=count)
+
+    def fresh(self, is_large: bool = False) -> Size:
+        size = next(self._numbers)
+        self.large |= {size} if is_large else set()
+        return size
+
+    def find(self, size: Size) -> Size:
+        while size in self._same:
+            size = self._same[size]
+        return size
+
+    def resolved(self, pair: Pair) -> Pair:
+        return self.find(pair[0]), self.find(pair[1])
+
+    def unify(self, first: Size, second: Size) -> bool:
+        first, second = sorted((self.find(first), self.find(second)), key=lambda size: isinstance(size, str))
+        if first != second:
+            if isinstance(first, str) or (second == "1" and first in self.large):
+                return False
+            self._same[first] = second
+            self.large |= {second} if first in self.large else set()
+        return True
+
+    def alike(self, *pairs: Pair) -> Pair:
+        for first, second in pairwise(pairs):
+            if self.unify(first[0], second[0]):
+                self.unify(first[1], second[1])
+        return max(map(self.resolved, pairs), key=lambda pair: pair != SCALAR)
+
+    def is_scalar(self, pair: Pair) -> bool:
+        """Make a shape a scalar's, if it can be."""
+        return self.alike(pair, SCALAR) == SCALAR
+
+    def is_loose(self, size: Size) -> bool:
+        return isinstance(size := self.find(size), int) and size not in self.large
+
+    def of(self, node: Node) -> Pair:
+        if node.kind in ("name", "index", "big", "times"):
+            return self.resolved(getattr(self, "_" + node.kind)(node))
+        parts = [self.of(part) for part in node.args[: 1 if node.kind == "either" else None]]
+        return self.resolved(self._combined(node, [self.resolved(part) for part in parts]))
+
+    def _name(self, node: Node) -> Pair:
+        if node.text in ("I", "Id"):
+            return (size := self.fresh()), size
+        if key_of(node) not in self.shapes:
+            self.shapes[key_of(node)] = self.first_guess(self, node)
+        return self.shapes[key_of(node)]
+
+    def _range(self, place: Node) -> Size:
+        return (
+            self.ranges.setdefault(place.text, self.fresh(True)) if place.kind == "name" else self.fresh(True)
+        )
+
+    def _index(self, node: Node) -> Pair:
+        base, *places = node.args
+        sizes = [self._range(place) for place in places]
+        if not key_of(node):
+            if base.kind == "name" and base.text[0].islower() and len(places) == 2:
+                base = base._replace(text=capitalised(base.text))
+            self.alike(self.of(base), (sizes[0], [*sizes, "1"][1]))
+            kept = [size if place.kind == "slice" else "1" for place, size in zip(places, sizes)]
+            return kept[0], [*kept, "1"][1]
+        self.unify(self.counts.setdefault(key_of(node), sizes[0]), sizes[0])
+        return self._name(node)
+
+    def _big(self, node: Node) -> Pair:
+        index, outer = node.args[1].text, dict(self.ranges)
+        self.ranges[index] = self.fresh(True)
+        for bound in node.args[2:]:
+            self.is_scalar(self.of(bound))
+        if len(node.args) == 4 and node.args[3].kind in ("name", "number"):
+            self.unify(self.ranges[index], node.args[3].text)
+        body = self.of(node.args[0])
+        del self.ranges[index]
+        self.ranges |= outer
+        return body
+
+    def _times(self, node: Node) -> Pair:
+        result = self.of(node.args[0])
+        for sign, part in zip(node.text.split(), map(self.of, node.args[1:])):
+            is_dot = result[1] == part[1] == "1" and not any(
+                self.is_loose(p[0]) or p == SCALAR for p in (result, part)
+            )
+            if sign in (r"\odot", r"\circ") or (is_dot and sign == r"\cdot"):
+                result = (
+                    self.alike(result, part)
+                    if sign != r"\cdot" or not self.unify(result[0], part[0])
+                    else SCALAR
+                )
+            elif sign != "/" or not self.is_scalar(part):
+                result = self._product([result, part])
+        return result
+
+    def _product(self, factors: list[Pair]) -> Pair:
+        factors = [factor for factor in map(self.resolved, factors) if factor != SCALAR]
+        for place, (factor, following) in enumerate(pairwise(factors)):
+            is_outer = following[0] == "1" and all(later[1] != "1" for later in factors[place + 1 :])
+            if factor[1] == "1" and not is_outer and not (place and factors[place - 1][0] == "1"):
+                self.is_scalar(factor)
+        open_runs: list[Pair] = []  # a row starts a new run, which may close as a scalar
+        for factor in factors:
+            rows, columns = factor = self.resolved(factor)
+            if factor == SCALAR or (
+                open_runs and self.find(open_runs[-1][1]) == "1" and self.is_scalar(factor)
+            ):
+                continue
+            if open_runs and rows != "1":
+                self.unify(open_runs[-1][1], rows)
+                factor = open_runs.pop()[0], columns
+            open_runs += [factor] * (self.resolved(factor) != SCALAR)
+        for left, right in pairwise(open_runs):
+            self.unify(left[1], right[0])
+        return (open_runs[0][0], open_runs[-1][1]) if open_runs else SCALAR
+
+    def _combined(self, node: Node, parts: list[Pair]) -> Pair:
+        kind, first = node.text if node.kind == "apply" else node.kind, parts[0] if parts else SCALAR
+        if kind == "number":
+            return (
+                (self.fresh(), self.fresh())
+                if node.text == "0"
+                else (self.fresh(True), "1")
+                if node.font and node.text == "1"
+                else SCALAR
+            )
+        if kind == "sized":
+            sizes = [part.text or self.fresh(True) for part in node.args[1:]]
+            return sizes[0], sizes[-1] if node.args[0].text == "I" or sizes[1:] else "1"
+        if kind in ("sum", "chain") or (kind == "group" and len(parts) == 1):
+            return self.alike(
+                *(part for part, written in zip(parts, node.args) if written.kind != "const"),
+                *[first][: node.args[0].kind == "const"],
+            )
+        if kind == "product":
+            return self._product(parts)
+        if kind in ("transpose", "pinv"):
+            return first[::-1]
+        if kind in ("power", "root", "trace", "det", "logdet", "bars", "inverse"):
+            self.unify(*first)
+        if kind in ("power", "root", "fraction"):
+            self.is_scalar(parts[1])
+        if kind in ("exp", "log", "gamma", "sqrt"):
+            self.is_scalar(first)
+        if kind in ("inner", "at"):
+            self.alike(*parts[-2:])
+        if kind in (
+            "power",
+            "root",
+            "fraction",
+            "neg",
+            "either",
+            "at",
+            "expectation",
+            "differential",
+            *ENTRYWISE,
+        ):
+            return first
+        return self._special(kind, node, parts)
+
+    def _special(self, kind: str, node: Node, parts: list[Pair]) -> Pair:
+        if kind in ("covariance", "distribution"):
+            items = [self.of(item) for item in node.args[0].args]
+            if kind == "covariance":
+                return self.alike(items[0], (self.fresh(), "1"))[0], self.alike(
+                    items[-1], (self.fresh(), "1")
+                )[0]
+            if node.text != "normal" or len(items) < 2:
+                return self.alike(*items, SCALAR)
+            size = self.alike(*items[:-1], (self.fresh(), "1"))[0]
+            self.alike(items[-1], (size, size))
+            return (size, "1") if len(items) == 2 else SCALAR
+        if kind == "derivative" and len(parts) == 2:
+            body, wrt = parts
+            if wrt == SCALAR:
+                return body
+            if node.text == "hessian":
+                return wrt[0], wrt[0]
+            return wrt if self.is_scalar(body) else (self.fresh(True), self.fresh(True))
+        if kind == "optimum":
+            self.is_scalar(parts[0])
+            return parts[1] if node.text.startswith("arg") else SCALAR
+        if kind == "diag" and parts[0][1] == "1":
+            self.large.add(parts[0][0])
+            return parts[0][0], parts[0][0]
+        if kind in ("row", "group") and all(part[1] == "1" and self.is_scalar(part) for part in parts):
+            return ("1", str(len(parts))) if kind == "row" else (self.fresh(), self.fresh())
+        if kind == "matrix" and all(part[0] == "1" for part in parts):
+            return str(len(parts)), parts[0][1]
+        is_unknown = kind in ("matrix", "row", "group", "derivative", "diag", "call", "softmax", "inverse")
+        return (self.fresh(), self.fresh()) if is_unknown else SCALAR

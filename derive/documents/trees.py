@@ -1,0 +1,88 @@
+"""Small tools for the reader's syntax trees."""
+
+from collections.abc import Callable, Mapping
+
+from derive.reader import Node, nodes
+from derive.reader.tree import unbracketed
+
+ZERO, TWO = Node("number", (), "0"), Node("number", (), "2")
+MINUS_ONE = Node("neg", (Node("number", (), "1"),))
+CONSTANTS = frozenset({"I", "Id", "pi"})
+MOMENTS = ("expectation", "covariance")
+_FORMS = {
+    "neg": "-{}",
+    "transpose": "{}^T",
+    "bars": "|{}|",
+    "norm": "‖{}‖",
+    "power": "{}^{}",
+    "fraction": "{}/{}",
+}
+
+
+def name(text: str) -> Node:
+    return Node("name", (), text)
+
+
+def group(node: Node) -> Node:
+    return node if node.kind in ("group", "name", "number") else Node("group", (node,), "(")
+
+
+def relation(left: Node, sign: str, right: Node) -> Node:
+    return Node("chain", (left, right), sign)
+
+
+def mapped(node: Node, change: Callable[[Node], Node]) -> Node:
+    return Node(node.kind, tuple(map(change, node.args)), node.text, node.font) if node.args else node
+
+
+def renamed(node: Node, values: Mapping[str, Node]) -> Node:
+    if node.kind == "name":
+        return values.get(node.text, node)
+    return mapped(node, lambda part: renamed(part, values))
+
+
+def symbols(*trees: Node) -> list[str]:
+    """Each use of a name that stands for a value. The index of a sum does not."""
+    every = [node for tree in trees for node in nodes(tree)]
+    bound = {node.args[1].text for node in every if node.kind == "big"} | CONSTANTS
+    if not any(node.kind == "name" and node.text == "e" and node.font for node in every):
+        bound |= {node.args[0].text for node in every if node.kind == "power"} & {"e"}
+    return [node.text for node in every if node.kind == "name" and node.text not in bound]
+
+
+def has(tree: Node, *kinds: str) -> bool:
+    """Whether a tree has a node of one of these kinds, or applies a function of one of these names."""
+    return any((node.text if node.kind == "apply" else node.kind) in kinds for node in nodes(tree))
+
+
+def variable(node: Node) -> str:
+    """The name in `x`, `x^T`, `x_i` or `\\sigma^2`."""
+    return next(iter(symbols(node)), "")
+
+
+def is_square_of_name(node: Node) -> bool:
+    return node.kind == "power" and node.args[0].kind == "name" and node.args[1] == TWO
+
+
+def is_zero(node: Node) -> bool:
+    node = unbracketed(node)
+    return (node.args[0] if node.kind == "sized" else node).text == "0"
+
+
+def spelled(node: Node) -> str:
+    """A short text that tells trees apart, whatever their fonts."""
+    parts = [spelled(part) for part in node.args]
+    if not parts:
+        return node.text or node.kind
+    if node.kind == "group":
+        return "(" + "".join(a + b for a, b in zip(parts, [*node.text[1:], ""])) + ")"
+    if node.kind in _FORMS and _FORMS[node.kind].count("{}") == len(parts):
+        wrapped = [
+            f"({text})" if part.args and part.kind != "group" else text
+            for part, text in zip(node.args, parts)
+        ]
+        return _FORMS[node.kind].format(*wrapped)
+    if node.kind in ("call", "product", "sum", "index"):
+        joint = {"call": "", "product": " ", "sum": " + ", "index": "_"}[node.kind]
+        return joint.join(parts).replace("()", "").replace("+ -", "- ")
+    return f"{node.text or node.kind}({', '.join(parts)})"
