@@ -92,7 +92,7 @@ class Lagrangian:
             return self._eigenproblem(multipliers[0])
         written = len(chain.steps)
         try:
-            unfolded = chain.context.unfold(formula)
+            unfolded = x.formula(formula)
             if kink(unfolded, x) or gap(unfolded, x):
                 raise NoClosedForm("")
             return self._solved(lagrangian, slope, multipliers, name)

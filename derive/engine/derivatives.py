@@ -1,12 +1,13 @@
 """The goals `gradient`, `jacobian` and `hessian`."""
 
-from derive.engine.algebra import expand_line, tidy
+from derive.engine.algebra import expand_line, expanded, simplest, tidy
 from derive.engine.chain import Chain
 from derive.engine.layers import Layers
+from derive.engine.logarithms import LOG_LAWS
 from derive.engine.monomials import monomial, size, transposed
 from derive.engine.rules import rewritten
 from derive.engine.slopes import simplest_slope, tidy_slope
-from derive.engine.sums import ROWS_TO_MATRICES
+from derive.engine.sums import ROWS_TO_MATRICES, SUM_LAWS
 from derive.engine.termwise import Termwise
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
@@ -31,6 +32,7 @@ from derive.terms.linear import Linear
 from derive.terms.names import PLAIN_NAME
 from derive.terms.printer import latex, plain
 
+_IMPLICIT = frozenset({"density", "expectation", "covariance", *DERIVATIVES})
 _PARTS = {"entry": "an entry", "row": "a row", "column": "a column", "transpose": "the transpose"}
 
 
@@ -97,9 +99,19 @@ def named(chain: Chain, f: Term, longest_unnamed: int = 12) -> Term:
 def gradient_lines(chain: Chain, f: Term, x: Term, multiply_out: bool = False) -> Term:
     """Write the steps to the gradient. With `multiply_out`, a sum of squares is expanded first."""
     in_rows = chain.context.layout == "numerator" and x.is_Matrix and shape(x)[1] is ONE
-    expands = multiply_out and _is_one_square(f, Variable(x, chain.context))
-    f = named(chain, f, 1) if in_rows or expands else f
-    form = _multiplied_out(chain, f, Variable(x, chain.context)) if expands else None
+    variable = Variable(x, chain.context)
+    expands = multiply_out and _is_one_square(f, variable)
+    form = _worked_out(f, variable)
+    f = named(chain, f, 1) if in_rows or expands or form else f
+    if expands or form:
+        body = Variable(x, chain.context).meaning(f) or f
+        if not chain.steps or chain.line != body:
+            chain.start(body, "the definition", left=f)
+        if form:
+            chain.equal(form, "write it out")
+        else:
+            expand_line(chain)
+        form = chain.line
     if not in_rows:
         return _derivative_lines(chain, "gradient", f, x, form)
     column = simplest_slope(transposed(_derivative_lines(chain, "jacobian", f, x, form)), chain.context)
@@ -128,12 +140,14 @@ def _is_one_square(f: Term, x: Variable) -> bool:
     return head(residual) == "add" and x.is_affine(residual) and x.term.is_Matrix and shape(x.term)[1] is ONE
 
 
-def _multiplied_out(chain: Chain, f: Term, x: Variable) -> Term:
-    body = x.meaning(f) or f
-    if not chain.steps or chain.line != body:
-        chain.start(body, "the definition", left=f)
-    expand_line(chain)
-    return chain.line
+def _worked_out(f: Term, x: Variable) -> Term | None:
+    """f with its densities, averages and inner derivatives as formulas, if it has any."""
+    if not any(head(part) in _IMPLICIT and x.moves(part) for part in subterms(x.written_out(f))):
+        return None
+    if x.symbol.is_Matrix and x.context.declared(x.symbol):
+        return None  # a form that used the variable's properties would have another gradient
+    form = simplest(rewritten(x.formula(f), LOG_LAWS, x.context), x.context)
+    return form if form != x.written_out(f) and x.moves(form) else None
 
 
 def _derivative_lines(chain: Chain, operator: str, f: Term, x: Term, form: Term | None = None) -> Term:
@@ -156,7 +170,7 @@ def _derivative_lines(chain: Chain, operator: str, f: Term, x: Term, form: Term 
         _collect(chain, question, variable)
     else:
         f = named(chain, f) if x.is_Matrix else f
-        _by_layers(chain, make(operator, f, x), f, Variable(x, chain.context))
+        _by_layers(chain, make(operator, f, x), form or f, Variable(x, chain.context))
     return chain.line
 
 
@@ -170,10 +184,10 @@ def _has_steps(question: Term, x: Variable) -> bool:
 
 
 def _by_layers(chain: Chain, question: Term, f: Term, x: Variable) -> Term:
-    """Work out the differential of f, which is the question's function or its gradient, and read it off."""
+    """Work out df, where f is a form of the question's function or of its gradient, and read it off."""
     layers = Layers(x, f)
     lines = list(layers.lines()) or [(layers.dx, "")]
-    shown = make("gradient", *question.args) if head(question) == "hessian" else f
+    shown = make("gradient", *question.args) if head(question) == "hessian" else question.args[0]
     chain.start(*lines[0], left=layers.node(shown))
     chain.follow(lines[1:])
     linear, dx = Linear(layers.dx), latex(layers.dx)
@@ -190,8 +204,10 @@ def _by_layers(chain: Chain, question: Term, f: Term, x: Variable) -> Term:
         chain.start(slope, rf"a differential $g^\top {dx}$ has the gradient $g$", left=question)
         return _fold(chain, question, x)
     if not _ends_in(chain.line, layers.dx):
-        collected = tidy_slope(inner(slope, layers.dx), x.context)
+        collected, written = tidy_slope(inner(slope, layers.dx), x.context), len(chain.steps)
         chain.equal(collected, f"cycle and transpose under the trace, to bring ${dx}$ to the right")
+        if chain.steps[-1].verdict.status != "proved" and len(chain.steps) > written:
+            chain.steps.pop()  # the next line does not rest on this one, which would only weaken the whole
     reason = rf"a differential $\operatorname{{tr}}(G^\top {dx})$ has the gradient $G$"
     chain.start(slope, reason, left=question)
     return _fold(chain, question, x)
@@ -213,7 +229,11 @@ def _collect(chain: Chain, question: Term, x: Variable) -> Term:
 
 
 def _fold(chain: Chain, question: Term, x: Variable) -> Term:
-    if (matrices := rewritten(chain.line, ROWS_TO_MATRICES, x.context)) != chain.line:
+    matrices = rewritten(chain.line, ROWS_TO_MATRICES, x.context)
+    if {"sum", "unit"} <= {*map(head, subterms(matrices))}:  # a sum over entries may fold once it is split
+        split = rewritten(expanded(matrices, x.context), (*ROWS_TO_MATRICES, *SUM_LAWS), x.context)
+        matrices = min(matrices, split, key=size)
+    if matrices != chain.line:
         chain.equal(simplest_slope(matrices, x.context), "write the sum with matrices")
     chain.equal(x.named_parts(chain.line, question.args[0]), "use the definitions")
     return chain.line

@@ -94,7 +94,7 @@ def optimum_lines(
     _require_a_problem(f, variable)
     if subject_to:
         return Lagrangian(chain, f, variable, sense, subject_to).lines(name)
-    formula, f = variable.context.unfold(f), named(chain, f, 1)
+    formula, f = variable.formula(f), named(chain, f, 1)
     slope = gradient_lines(chain, f, x, multiply_out=in_detail)
     if corner := kink(formula, variable):
         chain.start(eq(slope, zero(shape(slope))), "the stationary condition")

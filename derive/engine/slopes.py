@@ -1,6 +1,6 @@
 """A derivative as a textbook prints it: sigmoids recognised, factors cancelled, and the rest factored."""
 
-from collections.abc import Callable
+from functools import partial
 
 from derive.engine.algebra import tidy
 from derive.engine.collecting import factorings, opened
@@ -120,7 +120,7 @@ def _minus_inside(term: Term) -> Term:
 
 def _as_one_transpose(m: Match) -> Term | None:
     """u^T - v^T as (u - v)^T."""
-    if not m.term.is_Matrix or shape(m.term)[0] is not ONE:
+    if shape(m.term)[1] is ONE or sum(head(part) == "transpose" for part in subterms(m.term)) < 2:
         return None
     return min(m.term, transpose(tidy(transpose(m.term), m.context)), key=size)
 
@@ -147,10 +147,7 @@ def _same_shape(m: Match) -> bool:
     return shape(m.A) == shape(m.B)
 
 
-def _rule(
-    pattern: str, result: str | Callable[[Match], Term | None], *condition: Callable[[Match], bool]
-) -> Rule:
-    return Rule("simplify", "simplify", pattern, result, *condition)
+_rule = partial(Rule, "simplify", "simplify")
 
 
 _SIMPLIFYING = (

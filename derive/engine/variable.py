@@ -3,8 +3,20 @@
 from functools import cached_property
 
 from derive.engine.algebra import folded
+from derive.engine.slopes import replaced
 from derive.errors import DeriveError
-from derive.terms import DERIVATIVES, Context, Term, args, density, depends_on, free_symbols, head, substitute
+from derive.terms import (
+    DERIVATIVES,
+    Context,
+    Term,
+    args,
+    density,
+    depends_on,
+    free_symbols,
+    head,
+    substitute,
+    subterms,
+)
 from derive.terms.calculus import differentiate
 
 _LINEAR = frozenset(
@@ -38,7 +50,14 @@ class Variable:
         return context
 
     def written_out(self, term: Term) -> Term:
+        """The term without the definitions that hide the variable."""
         return self._moving.unfold(term)
+
+    def formula(self, term: Term) -> Term:
+        """The term without the definitions and densities that hide the variable."""
+        term = self.written_out(term)
+        densities = [part for part in subterms(term) if head(part) == "density" and self.moves(part)]
+        return replaced(term, {part: density(*args(part)) for part in densities})
 
     def differentiated(self, term: Term) -> Term:
         """The formula for a derivative in this variable."""

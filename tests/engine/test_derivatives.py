@@ -43,6 +43,8 @@ def test_random_hessians_match_finite_differences():
     [
         (derive.gradient, r"\|y - X w\|^2 + \lambda \|w\|^2", "w", r"-2 X^T (y - X w) + 2 \lambda w"),
         (derive.gradient, "w^T A w", "w", "(A + A^T) w"),
+        (derive.gradient, r"\sum_i \sum_j A_{ij} w_i w_j", "w", "(A + A^T) w"),
+        (derive.gradient, r"\log N(y \mid X w, \lambda I)", "w", r"\frac{1}{\lambda} X^T (y - X w)"),
         (derive.gradient, "w^T S w", "w", "2 S w"),
         (derive.gradient, CROSS_ENTROPY, "w", r"X^T (\sigma(X w) - y)"),
         (derive.gradient, r"\sum_i (\log(1 + e^{x_i^T w}) - y_i x_i^T w)", "w", r"X^T (\sigma(X w) - y)"),

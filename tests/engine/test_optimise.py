@@ -115,7 +115,14 @@ def test_softmax_regression_ends_in_the_linear_system_of_newtons_step():
     assert newton.expr == derivation.result and "dW" in plain(newton.expr)
 
 
-@pytest.mark.parametrize(("f", "x"), [(r"\|y - X w\|_1", "w"), (r"t^2 + \operatorname{sign}(t)", "t")])
+@pytest.mark.parametrize(
+    ("f", "x"),
+    [
+        (r"\|y - X w\|_1", "w"),
+        (r"t^2 + \operatorname{sign}(t)", "t"),
+        (r"t^2 - \log \operatorname{Laplace}(r \mid t, s)", "t"),
+    ],
+)
 def test_a_kink_gets_neither_a_closed_form_nor_a_newton_step(f, x):
     derivation = derive.minimize(f, x, GIVEN)
     assert plain(derivation.result).endswith("= 0") and "no Newton step" in derivation.notes[0]
