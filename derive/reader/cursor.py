@@ -149,6 +149,14 @@ class Cursor:
         script = self.argument(self.tokens[self.place - 1].text, whole=True)
         return script if any(token.text not in "{}" for token in script) else []
 
+    def join_primes(self, letter: str) -> str:
+        """From here on, take this letter with a prime as one name, and return it."""
+        for place in reversed(range(self.place, len(self.tokens) - 1)):
+            if (self.tokens[place].text, self.tokens[place + 1].text) == (letter, "'"):
+                self.tokens[place : place + 2] = [self.tokens[place]._replace(text=letter + "'")]
+        self.move(self.place)
+        return letter + "'"
+
     def accents(self, base: str) -> str:
         """A name with its typed accents, as in `beta_hat`."""
         while self.next == "_" and self.peek(1) in ACCENTS:

@@ -17,6 +17,7 @@ from derive.reader.vocabulary import SIGNS
 from derive.terms import SCALAR, Context, Shape, Term
 
 _SIGNS = SIGNS | {":"}
+_COMMENT = re.compile(r"^\s*#.*|#\s.*|(?<!\\)%.*")
 _RANGE_WORDS = (",", "for", "all", "each", r"\forall")
 # What a set and its subscript say of a member.
 _SETS: dict[tuple[str, str], tuple[str, ...]] = {
@@ -59,7 +60,9 @@ def lines_of(text: str, context: Context) -> list[Line]:
     """The declarations in a line of text. Its macros are recorded at once."""
     with _quoting(text):
         limits.LENGTH.check(len(text))
-        bare = re.sub(r"(^|\s)(#\s|%).*|^\s*#.*", "", define_macros(text, context.macros))
+        bare = _COMMENT.sub("", define_macros(text, context.macros)).strip()
+        if not bare:
+            return []
         tokens, index = _without_range(tokenize(bare, context.macros))
         return [_line(text, part, index) for part in _parts(tokens)] if tokens else []
 

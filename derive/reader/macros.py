@@ -21,10 +21,10 @@ class Macro(NamedTuple):
 
 SUPERSCRIPTS, SUBSCRIPTS = "⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱʲᵏᵐᵀᵗᐪ", "₀-₉₊₋ᵢⱼₖₗₘₙₚₜ"
 _TOKEN = re.compile(
-    r"(s\.t\.|subject to|such that|const\.|i\.i\.d\.?)|(?:np|numpy)\.(?:linalg\.)?|%.*\n|([A-Za-z]+)"
+    r"(?=\S)(?:(s\.t\.|subject to|such that|const\.|i\.i\.d\.?)|(?:np|numpy)\.(?:linalg\.)?|%.*\n|([A-Za-z]+)"
     r"|(\\(?:operatorname|tag|hspace|(?:re)?newcommand|DeclareMathOperator)\*|\\[A-Za-z]+|\\[\s\S]"
     r"|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|\.\.\.?|\.[0-9]+|\.T(?![A-Za-z])|\.[*/^']|#[1-9]"
-    rf"|<==?>|==?>|[:<>=!]=|=:|->|(?<![{{_^])\*\*|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\S)"
+    rf"|<==?>|==?>|[:<>=!]=|=:|->|(?<![{{_^])\*\*|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\S))"
 )
 _DEFINER = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|def|let)(?![A-Za-z])"
@@ -32,11 +32,8 @@ _DEFINER = re.compile(
 
 
 def scan(text: str) -> list[Token]:
-    return [
-        Token(match[0], match.start(), "", match.lastindex == 2)
-        for match in _TOKEN.finditer(text)
-        if match.lastindex
-    ]
+    new = tuple.__new__  # twice as quick as the class, in the reader's busiest loop
+    return [new(Token, (m[0], m.start(), "", m.lastindex == 2)) for m in _TOKEN.finditer(text) if m.lastindex]
 
 
 def take_group(stack: list[Token], closer: str) -> list[Token]:

@@ -54,7 +54,9 @@ def spell(base: str, subscript: list[Token], marks: list[list[Token]]) -> str:
     """The name with this subscript, and these superscripts and primes."""
     if subscript:
         base += "_" + joined(subscript).replace(r"\mid", "|")
-    return base + "".join(text if (text := joined(mark)) == "'" else "^" + text for mark in marks)
+    for text in map(joined, marks):
+        base += text if text == "'" else "^" + text
+    return base
 
 
 def as_latex(tokens: list[Token]) -> str:

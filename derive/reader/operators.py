@@ -24,9 +24,7 @@ _TERM_ENDS = ENDS - PRODUCTS
 
 def operator(parser: Parser, token: Token) -> Node | None:
     """The factor that a token just taken starts, if it is an operator here and not a declared name."""
-    text, rule = token.text, _RULES.get(token.text)
-    if rule is None:
-        return None
+    text = token.text
     if text == "d" and _slash(parser, "d"):
         return _partial(parser, token)
     # `\mathbb{E}[x]` is an expectation even beside a matrix E, and `N(0, 1)` a normal beside a size N.
@@ -36,7 +34,7 @@ def operator(parser: Parser, token: Token) -> Node | None:
         parser.scripts()
         group = parser.group(parser.take().text)
         return postfix(parser, Node("distribution", (group,), DISTRIBUTION_NAMES[text]))
-    return rule(parser, token) if is_free else None
+    return RULES[text](parser, token) if is_free else None
 
 
 def _starts_distribution(parser: Parser, token: Token, is_free: bool) -> bool:
@@ -144,7 +142,9 @@ def _big(parser: Parser, token: Token) -> Node:
     subscript, marks = parser.scripts()
     (names, *start), signs = split(subscript)
     letters = [part.text for part in names if part.text not in (",", "{", "}")]
-    if not "".join(letters).isalpha() or len(marks) > 1 or joined(signs) not in ("", "="):
+    if letters[1:] == ["'"]:
+        letters = [parser.join_primes(letters[0])]
+    if not "".join(letters).removesuffix("'").isalpha() or len(marks) > 1 or joined(signs) not in ("", "="):
         raise ReadError("write the range of a sum or product as `_{i=1}^n` or `_i`")
     letters = list(letters[0]) if len(letters) == 1 and set(letters[0]) <= set("ijk") else letters
     bounds = [parser.part(start[0]) if start else ONE, *map(parser.part, marks)]
@@ -201,7 +201,7 @@ def _sigma(parser: Parser, token: Token) -> Node | None:
     return _big(parser, token) if parser.next + parser.peek(1) + parser.peek(3) == "_{=" else None
 
 
-_RULES: dict[str, Callable[[Parser, Token], Node | None]] = {
+RULES: dict[str, Callable[[Parser, Token], Node | None]] = {
     **dict.fromkeys(DISTRIBUTION_NAMES, lambda parser, token: None),
     **dict.fromkeys(FUNCTIONS, _function),
     **dict.fromkeys(CONSTANTS, lambda parser, token: Node("const")),

@@ -23,7 +23,7 @@ def parse(tokens: list[Token], context: Context) -> Node:
     """The tree of a whole formula. The context only tells which names are declared, and as what."""
     parser = Parser(context)
     tree = parser.within(gather_names(tokens, context), parser.formula)
-    if len(tokens) > limits.NESTING.most:
+    if len(tokens) > limits.TREE_DEPTH.most // 2:  # else it cannot be that deep
         limits.check_depth(tree, lambda node: node.args)
     return tree
 
@@ -124,7 +124,7 @@ class Parser(Cursor):
         elif text in ENDS:
             raise self.unexpected()
         token = self.take()
-        if operator := operators.operator(self, token):
+        if text in operators.RULES and (operator := operators.operator(self, token)):
             return operator
         if text[0].isalpha() or text in ("0", "1") or token.font == "name":
             return scripts.named(self, token)

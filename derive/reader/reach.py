@@ -14,6 +14,8 @@ def _either(first: Node, second: Node, doubt: str = "", is_even: bool = True) ->
 def bind_functions(factors: list[Node]) -> Node:
     """The product of factors, among which each `function` node takes its argument from those that follow."""
     for place in reversed(range(len(factors))):
+        if factors[place].kind in ("name", "group"):
+            continue
         function = core(factors[place])
         function = function.args[0] if function.kind == "primed" else function
         if function.kind != "function":

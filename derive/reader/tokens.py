@@ -25,7 +25,7 @@ from derive.reader.vocabulary import SIGNS
 _CLOSERS = frozenset(words.CLOSERS.values())
 _JOINERS = SIGNS | words.PRODUCTS | {"+", "-", ",", ";"}
 _SPACES = ("~", r"\\", r"\quad")
-_PLAIN = frozenset("()[]{}^_+-=,'/0123456789")
+_PLAIN = frozenset("()[]{}^_+-=,:'/0123456789")
 _SIDES = {
     **dict.fromkeys([r"\left", r"\bigl", r"\Bigl", r"\biggl", r"\Biggl"], "l"),
     **dict.fromkeys([r"\right", r"\bigr", r"\Bigr", r"\biggr", r"\Biggr"], "r"),
@@ -48,7 +48,7 @@ def tokenize(text: str, macros: Mapping[str, Macro]) -> list[Token]:
 
 
 def joined(tokens: list[Token]) -> str:
-    return "".join(token.text for token in tokens if token.text not in "{}")
+    return "".join([token.text for token in tokens if token.text not in "{}"])
 
 
 def top_level(tokens: list[Token], start: int = 0) -> Iterator[int]:
@@ -68,7 +68,11 @@ def top_level(tokens: list[Token], start: int = 0) -> Iterator[int]:
 
 def split(tokens: list[Token], signs: Collection[str] = SIGNS) -> tuple[list[list[Token]], list[Token]]:
     """The sides between the signs that stand outside all brackets, and those signs."""
-    places = [place for place in top_level(tokens) if tokens[place].text in signs]
+    places = [place for place, token in enumerate(tokens) if token.text in signs]
+    if not places:
+        return [tokens], []
+    outside = set(top_level(tokens[: places[-1] + 1]))
+    places = [place for place in places if place in outside]
     sides = [tokens[start + 1 : end] for start, end in zip([-1, *places], [*places, len(tokens)])]
     return sides, [tokens[place] for place in places]
 
