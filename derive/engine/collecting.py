@@ -128,8 +128,8 @@ def common_factor(group: list[Term], wanted: Callable[[Term], bool] = lambda _: 
     """The sum of the terms, with the wanted factors that they all share taken out."""
     parts = [opened(term) for term in group]
     first = parts[0]
-    left = _shared([part.chain for part in parts], wanted)
-    right = _shared([part.chain[len(left) :][::-1] for part in parts], wanted)[::-1]
+    left = shared([part.chain for part in parts], wanted)
+    right = shared([part.chain[len(left) :][::-1] for part in parts], wanted)[::-1]
     powers = {}
     for base, times in first.powers.items():
         if wanted(base) and all((part.powers.get(base, ZERO) * times).p > 0 for part in parts):
@@ -150,13 +150,14 @@ def common_factor(group: list[Term], wanted: Callable[[Term], bool] = lambda _: 
     return product(Monomial(scale, powers).term(), *left, add(*(part.term() for part in inside)), *right)
 
 
-def _shared(chains: list[tuple[Term, ...]], wanted: Callable[[Term], bool]) -> list[Term]:
-    shared = []
+def shared(chains: list[tuple[Term, ...]], wanted: Callable[[Term], bool] = lambda _: True) -> list[Term]:
+    """The wanted factors that all the chains begin with."""
+    found = []
     for matrices in zip(*chains):
         if len(set(matrices)) > 1 or not wanted(matrices[0]):
             break
-        shared.append(matrices[0])
-    return shared
+        found.append(matrices[0])
+    return found
 
 
 def factorings(total: Term) -> Iterator[Term]:

@@ -122,5 +122,6 @@ def eliminating(equation: Term, context: Context) -> list[Rule]:
             scale = neg(inverse(parts.scalar()))
             others = [product(scale, term) for term in terms if term != longest]
             new = add(zero(shape(old)), *sorted(others, key=lambda term: monomial(term).number.p < 0))
-            rules.append(replacing(old, new, f"${latex(equation)}$, so ${latex(eq(old, new))}$"))
+            reason = ", so ".join(dict.fromkeys(f"${latex(claim)}$" for claim in (equation, eq(old, new))))
+            rules.append(replacing(old, new, reason))
     return rules

@@ -89,6 +89,10 @@ def _exact_root(m: Match) -> Term | None:
     return root if small and (root := m.a**m.p).is_Rational else None
 
 
+def _root_of_power(m: Match) -> bool:
+    return not m.q.is_Integer and has("nonnegative", m.a, m.context)
+
+
 def _gathered(m: Match) -> Term:
     if head(m.term) == "mul" and all(
         f.is_Matrix and head(f) not in ("mul", "identity", "zero") for f in m.term.args
@@ -184,7 +188,7 @@ EVALUATING = (
         ("a scalar is its own trace", "trace(a)", "a"),
         ("$<a>$ is not negative", "abs(a)", "a", {"a": "nonnegative"}),
         ("take the root", "a ** p", _exact_root),
-        ("$(a^p)^q = a^{p q}$", "(a ** p) ** q", "a ** (p * q)", {"a": "nonnegative"}),
+        ("$(a^p)^q = a^{p q}$", "(a ** p) ** q", "a ** (p * q)", _root_of_power),
     ),
     *move(
         "take out the scalars",

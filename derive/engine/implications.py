@@ -5,7 +5,7 @@ from derive.engine.chain import Chain
 from derive.engine.collecting import Keys
 from derive.engine.equations import solve_line
 from derive.engine.laws import EXPANDING
-from derive.engine.meeting import backwards
+from derive.engine.meeting import backwards, meeting
 from derive.engine.monomials import monomial, product, transposed
 from derive.terms import (
     ONE,
@@ -50,6 +50,7 @@ def _is_multiple(first: Term, second: Term, context: Context) -> bool:
 
 
 def _multipliers(claim: Term, context: Context) -> list[Term]:
+    claim = context.unfold(claim)
     matrices = [part for part in subterms(claim) if head(part) == "symbol" and ONE not in shape(part)]
     matrices += [part.args[0] for part in subterms(claim) if head(part) == "inverse"]
     undone = [inverse(m) if has("invertible", m, context) else make("pinv", m) for m in matrices]
@@ -65,7 +66,8 @@ def by_multiplying(chain: Chain, claim: Term) -> str:
             continue
         multiplied = eq(*(mul(factor, side) for side in premise.args))
         if _is_multiple(multiplied, conclusion, context):
-            chain.start(premise)
+            if not chain.steps or chain.line != premise:
+                chain.start(premise)
             if factor.is_Matrix:
                 step(multiplied, f"multiply on the left by ${latex(factor)}$")
             chain.apply(EXPANDING)
@@ -85,6 +87,12 @@ def by_solving(chain: Chain, claim: Term) -> str:
     if head(unknown) != "symbol":
         raise chain.stuck("the conclusion is not a solution")
     chain.start(premise)
-    solve_line(chain, unknown)
-    chain.equal(conclusion, "rearrange")
+    solution = solve_line(chain, unknown)
+    paths = (
+        None if solution.family is not None else meeting(solution.value, conclusion.args[1], chain.context)
+    )
+    if paths is None:
+        raise chain.stuck("the solution does not come to the conclusion")
+    for lines in (paths[0][1:], backwards(paths[1])):
+        chain.follow((eq(unknown, value), reason) for value, reason in lines)
     return _closing(claim)

@@ -7,6 +7,7 @@ from derive.engine.chain import Chain
 from derive.engine.givens import defined_in, hypotheses, unfolding
 from derive.engine.laws import EXPANDING
 from derive.engine.squares import as_square, completed, sandwich
+from derive.judge import judge
 from derive.terms import (
     ONE,
     ZERO,
@@ -14,10 +15,12 @@ from derive.terms import (
     Term,
     add,
     ask,
+    eq,
     factors,
     fresh,
     has,
     head,
+    inverse,
     is_zero,
     make,
     mul,
@@ -40,6 +43,13 @@ def _ways(form: Term, context: Context) -> Iterator[Path]:
     given = [*hypotheses(context), *unfolding(defined_in(form, context), context)]
     yield (lines := path(form, [*given, *EXPANDING], context))
     yield [*lines, (completed(lines[-1][0], context), "complete the square")]
+    # `W - W X (X^T W X)^{-1} X^T W` is a projector in the inner product of `W^{-1}`.
+    if whole and len(whole[1]) == 1 and has("positive definite", lead := summands(whole[1][0])[0], context):
+        scalar, [matrix], v = whole
+        doubled = mul(matrix, inverse(lead), matrix)
+        if judge(eq(doubled, matrix), context):
+            reason = f"this matrix $M$ equals $M {latex(inverse(lead))} M$"
+            yield [(form, ""), (mul(scalar, transpose(v), doubled, v), reason)]
 
 
 def _show_squares(chain: Chain) -> None:
@@ -71,9 +81,8 @@ def _why_definite(form: Term, matrix: Term, context: Context) -> str:
         if head(parts[-1]) == "pow" and head(length := parts[-1].args[0]) == "norm":
             applied = mul(ONE, *factors(length.args[0])[:-1])
             if has("positive", mul(ONE, *parts[:-1]), context) and has("full column rank", applied, context):
-                return (
-                    f"${latex(term)} > 0$"
-                    + f", as ${latex(applied)}$ has full column rank" * applied.is_Matrix
+                return f"${latex(term)} > 0$" + f", as ${latex(applied)}$ has full column rank" * bool(
+                    applied.is_Matrix
                 )
     answer = ask("positive definite", matrix, context)
     return f"the form is positive: {answer.reason}" if answer.truth else ""

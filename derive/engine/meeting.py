@@ -1,7 +1,7 @@
 """Finding the steps between two equal terms: rewrite each until they meet."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, groupby, pairwise
 
 from derive.engine.algebra import Path, path, tidy
 from derive.engine.blocks import BLOCKS, determinants
@@ -23,6 +23,7 @@ from derive.terms import (
     add,
     eq,
     factors,
+    has,
     head,
     identity,
     inverse,
@@ -48,6 +49,13 @@ def _scalar_out(m: Match) -> Term | None:
         if rest and shape(run[0])[0] is ONE and shape(run[-1])[1] is ONE:
             return product(parts.scalar(), mul(*run), mul(*rest))
     return None
+
+
+def _diagonals_sorted(m: Match) -> Term | None:
+    runs = groupby(
+        m.term.args, lambda f: f.is_Matrix and shape(f)[0] == shape(f)[1] and has("diagonal", f, m.context)
+    )
+    return mul(*(factor for commute, run in runs for factor in (sorted(run, key=plain) if commute else run)))
 
 
 def _absorbing(choose: Callable[..., Term]) -> tuple[Rule, ...]:
@@ -84,6 +92,7 @@ _LAWS = (
 _LONGER_LAWS = (*PRODUCT_LAWS, *EXPANDING, *LOG_LAWS, *SUM_LAWS)
 _LAST_RESORTS = (
     *move(r"a $1 \times 1$ product is a scalar and moves to the front", ("", "mul(...)", _scalar_out)),
+    *move("diagonal matrices commute", ("", "mul(...)", _diagonals_sorted)),
     *FRACTIONS,
     *move(
         "write out the definition",

@@ -4,20 +4,27 @@ from derive.engine.collecting import common_factor, opened
 from derive.engine.laws import FACTOR
 from derive.engine.monomials import Monomial, product, transposed
 from derive.engine.rules import Match, move
+from derive.engine.sums import varies
 from derive.terms import (
+    BINDERS,
     DISTRIBUTIONS,
+    HALF,
     ONE,
+    TWO,
     Context,
     Moments,
     Term,
     add,
     args,
     free_symbols,
+    has,
     head,
     identity,
     make,
     mul,
+    number,
     shape,
+    substitute,
     summands,
     zero,
 )
@@ -36,15 +43,22 @@ def _sources(term: Term, context: Context) -> set[Term]:
     return {term} & set(context.random)
 
 
-def _declared(variable: Term, context: Context) -> Moments:
+def _distribution(variable: Term, context: Context) -> Term | None:
     for model in context.models:
-        if model.variable == variable:
-            law, parameters = DISTRIBUTIONS[head(model.distribution)], model.distribution.args
-            mean, spread = law.mean(*parameters), law.covariance(*parameters)
-            if _sources(model.distribution, context):  # the laws of total expectation and covariance
-                return Moments(_mean(mean), add(_mean(spread), _covariance(mean, mean)))
-            return Moments(mean, spread)
-    return context.random.get(variable, Moments())
+        at = {model.index: variable.args[-1]} if model.index is not None and args(variable) else {}
+        if substitute(model.variable, at) == variable:
+            return substitute(model.distribution, at)
+    return None
+
+
+def _declared(variable: Term, context: Context) -> Moments:
+    if (distribution := _distribution(variable, context)) is None:
+        return context.random.get(variable, Moments())
+    law = DISTRIBUTIONS[head(distribution)]
+    mean, spread = law.mean(*distribution.args), law.covariance(*distribution.args)
+    if _sources(distribution, context):  # the laws of total expectation and covariance
+        return Moments(_mean(mean), add(_mean(spread), _covariance(mean, mean)))
+    return Moments(mean, spread)
 
 
 def _mean(term: Term) -> Term:
@@ -130,6 +144,51 @@ def _one_source(m: Match) -> Term | None:
     return _covariance(factored, factored) if len(opened(factored).chain) > 1 else None
 
 
+def _draw_index(term: Term, context: Context) -> Term | None:
+    """The index i, if all that is random in the term is the i-th of some independent draws."""
+    if head(term) in ("entry", "row") and (distribution := _distribution(term, context)) is not None:
+        return None if _sources(distribution, context) else term.args[-1]
+    if head(term) in BINDERS:
+        return None
+    indices = {_draw_index(part, context) for part in args(term) if _sources(part, context)}
+    return indices.pop() if len(indices) == 1 else None
+
+
+def _own_draw(m: Match) -> Term | None:
+    """Of a sum over independent draws, only its own term varies with a draw."""
+    index = _draw_index(m.B, m.context)
+    if index is None or _draw_index(m.A, m.context) != m.i or m.context.indices.get(index) != m.n:
+        return None
+    own = substitute(m.A, {m.i: index} if m.i != index else {})
+    return _covariance(m.B, own) if m.term.args[0] == m.B else _covariance(own, m.B)
+
+
+def _same_draws(m: Match) -> bool:
+    return bool(_draw_index(m.A, m.context) == _draw_index(m.B, m.context) == m.i)
+
+
+def _gaussian_form(m: Match) -> Term | None:
+    parts = opened(m.A)
+    if m.A.is_Matrix or parts.scalar() is not ONE or len(parts.chain) < 2:
+        return None
+    first, *between, z = parts.chain
+    matrix, law = mul(*between or [identity(shape(z)[0])]), _distribution(z, m.context)
+    if (
+        law is None
+        or head(law) != "normal"
+        or first != transposed(z)
+        or _sources(mul(transposed(law.args[0]), law.args[1], matrix), m.context)
+    ):
+        return None
+    if not has("symmetric", matrix, m.context):
+        matrix = mul(HALF, add(matrix, transposed(matrix)))
+    mean, turned = law.args[0], product(matrix, law.args[1])
+    return add(
+        product(TWO, make("trace", product(turned, turned))),
+        product(number(4), transposed(mean), turned, matrix, mean),
+    )
+
+
 def _bilinear(m: Match) -> Term:
     return add(*(_covariance(left, right) for left in summands(m.A) for right in summands(m.B)))
 
@@ -144,6 +203,7 @@ MOMENTS = (
         ("", "expectation(A + B)", "expectation(A) + expectation(B)"),
         ("", "expectation(A.T)", "expectation(A).T"),
         ("", "expectation(trace(A))", "trace(expectation(A))"),
+        ("", "expectation(sum(A, i, s, n))", "sum(expectation(A), i, s, n)"),
         ("", "expectation(mul(...))", _mean_of_product),
     ),
     *move(
@@ -155,11 +215,30 @@ MOMENTS = (
         (_OUTER, "expectation(A)", _second_moment, lambda m: m.A.is_Matrix or not opened(m.A).chain),
         (_INNER, "expectation(A)", _second_moment),
     ),
+    *move(
+        "add up the equal terms", ("", "sum(A, i, 1, n)", "n * A", lambda m: not varies(m.A, m.i, m.context))
+    ),
     *move("a constant has no covariance", ("", "covariance(A, B)", _without_constants)),
     *move("use independence", ("", "covariance(A, B)", lambda m: zero(shape(m.term)), _independent)),
     *move(rf"${_COV}[A u, B v] = A {_COV}[u, v] B^\top$", ("", "covariance(A, B)", _covariance_of_products)),
     *move(FACTOR, ("", "covariance(A, A)", _one_source)),
-    *move("covariance is bilinear", ("", "covariance(A, B)", _bilinear)),
+    *move(
+        "the draws are independent",
+        ("", "covariance(sum(A, i, 1, n), sum(B, i, 1, n))", "sum(covariance(A, B), i, 1, n)", _same_draws),
+        ("", "covariance(sum(A, i, 1, n), B)", _own_draw),
+        ("", "covariance(B, sum(A, i, 1, n))", _own_draw),
+    ),
+    *move(
+        "covariance is bilinear",
+        ("", "covariance(A, B)", _bilinear),
+        (
+            "",
+            "covariance(sum(A, i, s, n), B)",
+            "sum(covariance(A, B), i, s, n)",
+            lambda m: not varies(m.B, m.i, m.context),
+        ),
+    ),
+    *move("the variance of a Gaussian quadratic form", ("", "covariance(A, A)", _gaussian_form)),
     *move(
         "use the model",
         ("the mean of $<A>$", "expectation(A)", lambda m: _declared(m.A, m.context).mean),

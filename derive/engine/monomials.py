@@ -45,7 +45,9 @@ class Monomial:
         below = [power(base, -times) for base, times in self.powers.items() if times.p < 0]
         large = [factor for factor in above if _is_large(factor)]
         small = [factor for factor in above if factor not in large]
-        if not below or self.number is ZERO:
+        if self.number is ZERO or not (
+            below or (self.number.q > 1 and small and not any(map(_is_bracket, small)))
+        ):
             return mul(self.number, *sorted(small, key=_is_bracket), *large, *self.chain)
         if any(map(_is_large, below)):
             small, large = small + large, []
@@ -143,7 +145,7 @@ def build(name: str, operands: Sequence[Term]) -> Term:
 def size(term: Term) -> int:
     """Roughly how many marks it takes to write the term."""
     name = head(term)
-    if name == "pow" and head(term.args[1]) == "number":
+    if name in ("pow", "norm") and head(term.args[1]) == "number":
         return 1 + size(term.args[0])
     if name == "add":  # a minus sign takes the place of a plus
         return size(term.args[0]) + sum(

@@ -144,7 +144,7 @@ def _match_operands(
         if not last and (wanted := parts[done + 1].head) not in ("variable", *(heads[at] for at in loose)):
             ends = [place for place, at in enumerate(ordered) if heads[at] == wanted]
         runs = [ordered[at : at + length] for at in starts for length in lengths if at + length in ends]
-        return [[at] for at in loose if at not in used] + runs * part.value.isupper()
+        return [[at] for at in loose if at not in used] + (runs if part.value.isupper() else [])
 
     def extend(
         done: int, used: tuple[int, ...], bound: Bindings

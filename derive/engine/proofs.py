@@ -3,24 +3,25 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product as combinations
 
 from derive.engine.algebra import Path, path, simplest_path
 from derive.engine.chain import Chain
-from derive.engine.derivatives import gradient_lines
-from derive.engine.givens import defined_in, unfolding
+from derive.engine.collecting import opened, shared
+from derive.engine.derivatives import gradient, hessian, jacobian
+from derive.engine.givens import defined_in, equations, unfolding
 from derive.engine.implications import by_multiplying, by_solving
 from derive.engine.inequalities import show_inequality
 from derive.engine.laws import EXPANDING
-from derive.engine.meeting import ABSORBING, REARRANGE, backwards, meeting
+from derive.engine.meeting import ABSORBING, backwards, meeting
 from derive.engine.monomials import monomial, product
+from derive.engine.optimise import maximize, minimize
 from derive.engine.rules import last_line
 from derive.errors import DeriveError
 from derive.judge import judge
 from derive.steps import Step, Working
 from derive.terms import (
     CLAIMS,
-    DERIVATIVES,
-    ONE,
     Context,
     Term,
     add,
@@ -36,14 +37,21 @@ from derive.terms import (
 from derive.terms.printer import latex, plain
 
 AS_CLAIMED = "as claimed"
+_GOALS: dict[str, Callable[..., Working]] = {
+    "gradient": gradient,
+    "jacobian": jacobian,
+    "hessian": hessian,
+    "argmin": minimize,
+    "argmax": maximize,
+}
 LONGEST_WAY_BACK = 2  # steps of the second side that are read backwards, rather than as a chain of their own
 
 
-def _walk(chain: Chain, first: Path, second: Path) -> str:
+def _walk(chain: Chain, first: Path, second: Path, opening: str = "") -> str:
     """Show two paths that end in the same line."""
     if len(second) > len(first) or len(second) == len(first) == 1:
         first, second = second, first
-    chain.start(first[0][0])
+    chain.start(first[0][0], opening)
     if len(second) - 1 > LONGEST_WAY_BACK:
         chain.follow(first[1:])
         chain.start(second[0][0], "the other side")
@@ -76,48 +84,63 @@ def _multiplied(side: Term, undone: Term | None, end: int) -> Term:
 
 def _cleared(claim: Term, context: Context) -> Iterator[tuple[Term, Term, str]]:
     """Both sides multiplied by the matrices whose inverses stand at the ends of a side, and the way back."""
-    definitions = unfolding(defined_in(claim, context), context)
-    whole = [monomial(last_line(side, definitions, context)) for side in claim.args]
-    options = [(whole, ONE)]
-    if all(parts.chain[1:] for parts in whole) and whole[0].chain[-1] == whole[1].chain[-1]:
-        options.insert(0, ([replace(parts, chain=parts.chain[:-1]) for parts in whole], whole[0].chain[-1]))
-    for sides, tail in options:
+    definitions = unfolding([name for name in defined_in(claim, context) if name.is_Matrix], context)
+    whole = [opened(last_line(side, definitions, context)) for side in claim.args]
+    before = shared([parts.chain[:-1] for parts in whole])
+    after = shared([parts.chain[len(before) + 1 :][::-1] for parts in whole])[::-1]
+    inner = [
+        replace(parts, chain=parts.chain[len(before) : len(parts.chain) - len(after)]) for parts in whole
+    ]
+    for sides, outer in [(inner, (before, after))] * (inner != whole) + [(whole, ([], []))]:
         chains = [parts.chain for parts in sides if parts.chain]
         left = next((c[0] for c in chains if _is_hard_inverse(c[0])), None)
         right = next((c[-1] for c in chains if _is_hard_inverse(c[-1]) and (c[1:] or c[0] != left)), None)
-        if left is not None or right is not None:
+        if (left is not None or right is not None) and all(parts.term().is_Matrix for parts in sides):
             first, second = (_multiplied(_multiplied(parts.term(), left, 0), right, -1) for parts in sides)
-            ends = {
-                "left": ONE if left is None else left,
-                "right": tail if right is None else mul(right, tail),
-            }
-            ways = [f"on the {side} by ${latex(end)}$" for side, end in ends.items() if end is not ONE]
+            ends = {"left": [*outer[0], left], "right": [right, *outer[1]]}
+            kept = {side: [factor for factor in end if factor is not None] for side, end in ends.items()}
+            ways = [f"on the {side} by ${latex(mul(*end))}$" for side, end in kept.items() if end]
             yield first, second, "multiply " + " and ".join(ways)
 
 
 def _by_rewriting(chain: Chain, claim: Term) -> str:
     context = chain.context
-    direct = [(*claim.args, AS_CLAIMED)]
-    cleared = list(_cleared(claim, context))
+    direct, cleared = [(*claim.args, "")], list(_cleared(claim, context))
     # To show that a matrix is the inverse of another, a text multiplies the two.
     names_an_inverse = sum(map(_is_hard_inverse, claim.args)) == 1
-    plans = [(goal, ()) for goal in (cleared + direct if names_an_inverse else direct + cleared)]
-    plans += [(goal, rules) for goal in cleared + direct for rules in ABSORBING]
-    for (left, right, reason), extra in plans:
+    plans = combinations(cleared + direct if names_an_inverse else direct + cleared, [()])
+    for (left, right, way_back), extra in [*plans, *combinations(cleared + direct, ABSORBING)]:
         if paths := meeting(left, right, context, extra):
-            closing = _walk(chain, *paths)
-            return closing if reason == AS_CLAIMED else reason
+            closing = _walk(chain, *paths, "with the inverse multiplied away, one side is" * bool(way_back))
+            return way_back or closing
     raise chain.stuck("the two sides do not meet")
 
 
-def _by_differentiating(chain: Chain, claim: Term) -> str:
-    derivative, other = claim.args if head(claim.args[0]) == "gradient" else claim.args[::-1]
-    if head(derivative) != "gradient" or any(head(part) in DERIVATIVES for part in subterms(other)):
-        raise chain.stuck("neither side is the gradient of the other")
-    gradient_lines(chain, *derivative.args)
-    paths = meeting(chain.line, other, chain.context)
-    chain.follow([*paths[0][1:], *backwards(paths[1])] if paths else [(other, REARRANGE)])
+def _by_deriving(chain: Chain, claim: Term) -> str:
+    """A derivative or an optimiser is worked out as if it had been asked for."""
+    asked, other = claim.args if head(claim.args[0]) in _GOALS else claim.args[::-1]
+    if head(asked) not in _GOALS or asked.args[2:] or any(head(part) in _GOALS for part in subterms(other)):
+        raise chain.stuck("neither side is the answer to the other")
+    working = _GOALS[head(asked)](*asked.args, chain.context)
+    chain.context = working.context
+    for step in working.steps:
+        chain.keep(step)
+    if working.result != other:
+        if chain.line != working.result:
+            chain.start(working.result, "what was found")
+        if paths := meeting(chain.line, other, chain.context):
+            chain.follow(paths[0][1:])
+            chain.follow(backwards(paths[1]))
+        else:
+            _conclude(chain, eq(working.result, other))
     return AS_CLAIMED
+
+
+def _from_a_hypothesis(chain: Chain, claim: Term) -> str:
+    for hypothesis in equations(chain.context):
+        with suppress(DeriveError), chain.attempt():
+            return by_multiplying(chain, make("implies", hypothesis, claim))
+    raise chain.stuck("it is no multiple of a hypothesis")
 
 
 def _by_shortening(chain: Chain, claim: Term) -> str:
@@ -140,21 +163,25 @@ def _up_to(chain: Chain, claim: Term) -> str:
     return AS_CLAIMED
 
 
+def _conclude(chain: Chain, claim: Term) -> None:
+    """Show one part of a longer claim, and state it unless the steps already read as that part."""
+    if (reason := _show(chain, claim)) != AS_CLAIMED:
+        chain.state(claim, reason or judge(claim, chain.context).reason)
+
+
 def _by_supposing(chain: Chain, claim: Term) -> str:
     given = chain.context.hypotheses
     for premise, conclusion in [claim.args, claim.args[::-1]][: 1 + (head(claim) == "iff")]:
         chain.start(premise, "suppose")
         chain.context.hypotheses = [*given, premise]
-        chain.state(conclusion, _show(chain, conclusion) or judge(conclusion, chain.context).reason)
+        _conclude(chain, conclusion)
     chain.context.hypotheses = given
     return "each implies the other" if head(claim) == "iff" else AS_CLAIMED
 
 
 def _each(chain: Chain, claim: Term) -> str:
     for link in claim.args:
-        reason = _show(chain, link)
-        if reason != AS_CLAIMED:
-            chain.state(link, reason or judge(link, chain.context).reason)
+        _conclude(chain, link)
     return AS_CLAIMED
 
 
@@ -171,7 +198,7 @@ def _distribution(chain: Chain, claim: Term) -> str:
 
 Strategy = Callable[[Chain, Term], str]
 _STRATEGIES: dict[str, tuple[Strategy, ...]] = {
-    "eq": (_by_differentiating, _by_rewriting, _by_shortening),
+    "eq": (_by_deriving, _by_rewriting, _from_a_hypothesis, _by_shortening),
     **dict.fromkeys(("ge", "gt", "succeq", "succ"), (show_inequality,)),
     **dict.fromkeys(("up_to_constant", "proportional"), (_up_to,)),
     **dict.fromkeys(("iff", "implies"), (by_solving, by_multiplying, _by_supposing)),

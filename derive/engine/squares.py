@@ -5,6 +5,7 @@ from derive.engine.laws import EXPANDING, FACTORING, TIDYING
 from derive.engine.monomials import product, size, transposed
 from derive.engine.rules import Match, last_line, move, rewritten
 from derive.errors import DeriveError
+from derive.judge import judge
 from derive.terms import (
     DERIVATIVES,
     HALF,
@@ -13,6 +14,7 @@ from derive.terms import (
     Term,
     add,
     depends_on,
+    eq,
     free_symbols,
     has,
     head,
@@ -48,11 +50,8 @@ def as_square(term: Term, context: Context) -> Term:
         return term
     scalar, middle, vector = form
     if middle:
-        matrix, key = context.unfold(mul(*middle)), Keys(context)
-        gram, single = (
-            last_line(one, EXPANDING, context) for one in (mul(transpose(matrix), matrix), matrix)
-        )
-        if key(gram) != key(single):
+        matrix = mul(*middle)
+        if not judge(eq(mul(transpose(matrix), matrix), matrix), context):
             return mul(scalar, make("mul", transpose(vector), *middle, vector))
     return mul(scalar, power(norm(mul(*middle, vector)), 2))
 

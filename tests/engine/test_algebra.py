@@ -88,7 +88,9 @@ def test_simplify(start, given, result):
     assert keeps_values(check(simplify, start, given, result))
 
 
-@pytest.mark.parametrize("start", [r"\|y - X w\|^2", "X^T (y - X w)", OLS, "P y", "(X^T X + I)^{-1}"])
+@pytest.mark.parametrize(
+    "start", [r"\|y - X w\|^2", "X^T (y - X w)", OLS, "P y", r"\|y\|^2", "(X^T X + I)^{-1}"]
+)
 def test_what_is_simple_stays(start):
     term, context = problem(start, FULL + "; P := X (X^T X)^{-1} X^T")
     assert simplify(term, context).result == term
@@ -103,6 +105,7 @@ def test_a_cancelled_inverse_is_stated_as_an_assumption():
 
 
 MODEL = FULL + r"; \sigma > 0; y ~ N(X w, \sigma^2 I); \hat w := " + OLS
+DRAWS = r"\mu: n; S: n x n, positive definite; X: m x n; x_i ~ N(\mu, S); a := \frac1m \sum_i x_i"
 RANDOM = r"\mu: n; S: n x n, positive definite; z: n, random, mean \mu, covariance S; A: n x n; b: n"
 
 
@@ -112,6 +115,10 @@ RANDOM = r"\mu: n; S: n x n, positive definite; z: n, random, mean \mu, covarian
         (r"E[\hat w] - w", MODEL, "0"),
         (r"Cov(\hat w)", MODEL, "σ^2 (X^T X)^-1"),
         (r"E[\|y - X \hat w\|^2]", MODEL, "σ^2 (m - n)"),
+        ("E[a]", DRAWS, "μ"),
+        ("Cov(a)", DRAWS, "(1/m) S"),
+        (r"E[\sum_i (x_i - a) (x_i - a)^T]", DRAWS, "m S - S"),
+        ("Var(z^T z)", "t > 0; z: n; z ~ N(0, t I)", "2 t^2 n"),
         ("E[A z + b]", RANDOM, "A μ + b"),
         ("Cov(A z + b)", RANDOM, "A S A^T"),
         ("Var(z^T b)", RANDOM, "b^T S b"),

@@ -88,6 +88,9 @@ def test_inverse_identities_multiply_by_the_matrix(claim, given, first):
     [
         ("(I - K H) P (I - K H)^T + K R K^T = (I - K H) P", KALMAN),
         ("u^T A v = tr(A v u^T)", SQUARE),
+        ("u^T (I + A B)^{-1} A v = u^T A (I + B A)^{-1} v", SQUARE),
+        (r"P - P H^T (H P H^T)^{-1} H P \succeq 0", "P: n x n, positive definite; H: k x n"),
+        (r"I - \frac{u u^T}{u^T u} \succeq 0", SQUARE),
         ("det(A + u v^T) = (1 + v^T A^{-1} u) det(A)", SQUARE),
         (r"\det \begin{pmatrix} A & B \\ B^T & D \end{pmatrix} = \det(A) \det(D - B^T A^{-1} B)", SQUARE),
         (r"\sum_i (y_i - x_i^T w)^2 = y^T y - 2 w^T X^T y + \|X w\|^2", DATA),
@@ -109,6 +112,8 @@ def test_other_identities(claim, given):
         (r"X^T X w = X^T y \iff w = (X^T X)^{-1} X^T y", FULL),
         (r"X^T (y - X w) = 0 \iff X^T X w = X^T y", DATA),
         (r"X^T X w = 0 \implies X w = 0", DATA),
+        (r"X^T X w = X^T y \iff X w = X X^+ y", DATA),
+        ("X w = X X^+ y", DATA + "; X^T X w = X^T y"),
         (r"w^T X^T X w = \|X w\|^2 \ge 0", DATA),
     ],
 )

@@ -55,6 +55,7 @@ def holds(equation, at):
         ),
         ("m S^{-1} = S^{-1} X^T X S^{-1}", FULL + "; S: n x n, positive definite", "S", "(1/m) X^T X"),
         ("A X B = C", SIDES, "X", "A^-1 C B^-1"),
+        ("A X^T X = m I", DATA + "; A: n x n", "A", "m (X^T X)^-1"),
         ("C = 2 A X B - A X B", SIDES, "X", "A^-1 C B^-1"),
         ("X B B^T + X = C", SIDES, "X", "C (B B^T + I)^-1"),
         (r"\frac{k}{t} - \frac{m - k}{1 - t} = 0", "k > 0; m > 0; t > 0", "t", "k/m"),
