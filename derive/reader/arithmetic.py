@@ -50,6 +50,8 @@ def _number(scope: Scope, node: Node, hint: Hint) -> Term:
 
 def _ones(scope: Scope, node: Node, hint: Hint) -> Term:
     declared = scope.find(node)
+    if declared is None and node.font == "bb" and scope.other_way("𝟙 as the identity", plausible=False):
+        return terms.identity(scope.size("I", *hint))
     return declared if declared is not None else terms.ones((scope.size(r"\mathbf{1}", hint[0]), ONE))
 
 
@@ -61,6 +63,8 @@ def _name(scope: Scope, node: Node, hint: Hint) -> Term:
         return term
     if node.text in ("I", "Id"):
         return terms.identity(scope.size("I", *hint))
+    if node.text == "O" and node.font == "bold":
+        return ZERO
     if node.text == "pi" and not node.font:
         return sympy.pi
     # Among matrices, a lone e is more likely a vector that nobody declared.
@@ -189,6 +193,10 @@ def _group(scope: Scope, node: Node, hint: Hint) -> Term:
     """Brackets, or a matrix as it is typed: `[A, B; C, D]`, `[[a, b], [c, d]]`."""
     opener, separators = node.text[0], node.text[1:]
     if not separators:
+        # Spaces do not count, so `[X \; y]` is a product if it can be one.
+        is_spaced = opener == "[" and node.args[0].kind == "product"
+        if is_spaced and scope.other_way("blocks side by side", plausible=False):
+            return _blocks(scope, [node.args[0].args], hint)
         return scope.term(node.args[0], hint)
     if opener == "{" or "|" in separators:
         raise ReadError("a set, or a condition outside a density, has no value")
@@ -210,6 +218,8 @@ def _blocks(scope: Scope, rows: Sequence[Sequence[Node]], hint: Hint) -> Term:
     width, written = len(rows[0]), [scope.as_ones(cell) for row in rows for cell in row]
     if any(len(row) != width for row in rows):
         raise ReadError("the rows of a matrix differ in length")
+    if [cell.text for cell in written] == ["0" if at % (width + 1) else "I" for at in range(width**2)]:
+        return scope.term(written[0], hint)  # an identity, however it is parted
 
     def side_of(place: int, side: int, known: Sequence[Term | None]) -> Term | None:
         """A cell's height or width: that of its row or column, or else what the others leave of the hint."""

@@ -111,8 +111,9 @@ class Cursor:
         """The next token that shows. Braces group nothing, unless a script or `\\over` needs them."""
         while self.next == "{":
             end, outer = self.partner(), self.ahead(1)
-            is_name = len(outer) <= 3 and outer[1:2] in ([], ["_"]) and self.peek(1) not in CLOSERS
-            if r"\over" in outer or (self.peek(end + 1 - self.place) in _SCRIPTS and not is_name):
+            is_whole = len(outer) <= 3 and outer[1:2] in ([], ["_"]) and self.peek(1) not in CLOSERS
+            is_whole |= self.peek(1) in (r"\|", r"\lVert") and self.peek(end + 1 - self.place) == "_"
+            if r"\over" in outer or (self.peek(end + 1 - self.place) in _SCRIPTS and not is_whole):
                 break
             del self.tokens[end], self.tokens[self.place]
             self.move(self.place)

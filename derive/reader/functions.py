@@ -61,6 +61,8 @@ _OF_ONE: dict[str, Callable[[Term], Term]] = {
     "norm": terms.norm,
     "sqrt": lambda term: raised(term, HALF),
     "total": terms.total,
+    "mean": lambda term: terms.div(terms.total(term), mul(*shape(term))),
+    "solve": terms.inverse,
     "eye": lambda size: terms.identity(as_size(size)),
     "tan": lambda term: quotient(make("sin", term), make("cos", term)),
     "cosh": lambda term: mul(HALF, add(_exp(term), _exp(neg(term)))),

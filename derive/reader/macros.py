@@ -21,7 +21,10 @@ class Macro(NamedTuple):
 
 SUPERSCRIPTS, SUBSCRIPTS = "⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱʲᵏᵐᵀᵗᐪ", "₀-₉₊₋ᵢⱼₖₗₘₙₚₜ"
 _TOKEN = re.compile(
-    r"(?=\S)(?:(s\.t\.|subject to|such that|const\.|i\.i\.d\.?)|(?:np|numpy)\.(?:linalg\.)?|%.*\n|([A-Za-z]+)"
+    r"(?=\S)(?:"
+    r"(s\.t\.|%\*%|subject to|such that|const\.|i\.i\.d\.?)"  # phrases
+    r"|(?:np|numpy)\.(?:linalg\.)?|\{\}(?=\s*[\^'])|%.*\n"  # what is dropped
+    r"|([A-Za-z]+)"  # loose letters
     r"|(\\(?:operatorname|tag|hspace|(?:re)?newcommand|DeclareMathOperator)\*|\\[A-Za-z]+|\\[\s\S]"
     r"|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|\.\.\.?|\.[0-9]+|\.T(?![A-Za-z])|\.[*/^']|#[1-9]"
     rf"|<==?>|==?>|[:<>=!]=|=:|->|(?<![{{_^])\*\*|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\S))"

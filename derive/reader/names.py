@@ -147,6 +147,8 @@ def _words(text: str, before: str, after: str, known: set[str]) -> list[str]:
         return [text] if is_whole else [text[0], *_words(text[1:], "", after, known)]
     if text in WORDS and (not known.issuperset(text) or (text in FUNCTIONS and after == "(")):
         return [text]
+    if typed := re.fullmatch(f"([A-Za-z]|{'|'.join(GREEK)})(hat|bar|tilde)", text):
+        return ["_".join(typed.groups())]
     long = sorted((word for word in known | {"lambda", "sigma"} if word in text), key=len, reverse=True)
     found = re.findall("|".join([*long, "."]), text)
     is_word = text[1:].islower() and len(found) > 2 and not known.issuperset(found[1:])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING
@@ -12,13 +13,14 @@ from derive.reader.macros import Token
 from derive.reader.names import is_declared
 from derive.reader.scripts import marked, postfix
 from derive.reader.tokens import joined, split, top_level
-from derive.reader.tree import ONE, TWO, Node, bracketed
+from derive.reader.tree import ONE, TWO, Node, bracketed, factors_of
 from derive.reader.vocabulary import CLOSERS, CONSTANTS, DISTRIBUTION_NAMES, ENDS, FUNCTIONS, PRODUCTS
 
 if TYPE_CHECKING:
     from derive.reader.parser import Parser
 
 _NO_OPERAND = ENDS | {"^", "_", "'"}
+_FIRST_FEW = re.compile(r"\[\w+\]|\\\{1,(2,)?\\dots,\w+\\\}")
 _TERM_ENDS = ENDS - PRODUCTS
 
 
@@ -123,7 +125,10 @@ def _nabla(parser: Parser, token: Token) -> Node:
     subscript, marks = parser.scripts()
     if [joined(mark) for mark in marks] not in ([], ["2"]):
         raise ReadError("the only superscript that `\\nabla` takes is 2")
-    return _reaching(parser, "hessian" if marks else "nabla", [parser.part(subscript)] if subscript else [])
+    variables = factors_of(parser.part(subscript)) if subscript else ()
+    if len(variables) > 2:
+        raise ReadError("a derivative is of order 1 or 2")
+    return _reaching(parser, "hessian" if marks and not variables[1:] else "nabla", [*variables])
 
 
 def _reaching(parser: Parser, text: str, variables: list[Node]) -> Node:
@@ -138,19 +143,38 @@ def _differential(parser: Parser, token: Token) -> Node | None:
     return Node("differential", (operand,), font=token.font)
 
 
-def _big(parser: Parser, token: Token) -> Node:
+def _range(parser: Parser) -> tuple[list[str], list[Node]]:
+    """The indices of a sum or product, its first value, and its last if that is written."""
     subscript, marks = parser.scripts()
-    (names, *start), signs = split(subscript)
-    letters = [part.text for part in names if part.text not in (",", "{", "}")]
+    sides, signs = split(subscript)
+    form, start, ends = " ".join(sign.text for sign in signs), ONE, marks
+    if form in (r"\le", r"\le \le"):  # `1 \le i \le n`
+        start, sides, ends = parser.part(sides[0]) if sides[2:] else ONE, sides[-2:], [sides[-1], *marks]
+    elif form == r"\in" and _FIRST_FEW.fullmatch(joined(sides[1])):
+        ends = [sides[1][-2:-1], *marks]
+    elif form == "=":
+        start = parser.part(sides[1])
+    elif form:
+        sides = [[Token("?")]]
+    letters = [part.text for part in sides[0] if part.text not in (",", "{", "}")]
     if letters[1:] == ["'"]:
         letters = [parser.join_primes(letters[0])]
-    if not "".join(letters).removesuffix("'").isalpha() or len(marks) > 1 or joined(signs) not in ("", "="):
+    elif len(letters) == 1 and set(letters[0]) <= set("ijk"):
+        letters = list(letters[0])
+    elif not subscript:
+        letters = [
+            letter for letter in "ijk" if letter not in parser.bound and _term_uses(parser, [letter], 0)
+        ]
+    if not "".join(letters).removesuffix("'").isalpha() or ends[1:] or (not subscript and letters[1:]):
         raise ReadError("write the range of a sum or product as `_{i=1}^n` or `_i`")
-    letters = list(letters[0]) if len(letters) == 1 and set(letters[0]) <= set("ijk") else letters
-    bounds = [parser.part(start[0]) if start else ONE, *map(parser.part, marks)]
+    return letters, [start, *map(parser.part, ends)]
+
+
+def _big(parser: Parser, token: Token) -> Node:
+    letters, bounds = _range(parser)
     parser.bound += letters
     limits.NESTING.check(parser.depth + len(parser.bound))
-    node = parser.terms(lambda: _next_term_uses(parser, letters))
+    node = parser.terms(lambda: _term_uses(parser, letters, 1))
     del parser.bound[-len(letters) :]
     kind = "product" if token.text == r"\prod" else "sum"
     for letter in reversed(letters):
@@ -158,10 +182,10 @@ def _big(parser: Parser, token: Token) -> Node:
     return reach.bind_product(node) if kind == "product" else node
 
 
-def _next_term_uses(parser: Parser, letters: list[str]) -> bool:
-    """Whether the next term needs an open sum's index, as the last does in `\\sum_i a_i + b_i`."""
+def _term_uses(parser: Parser, letters: list[str], start: int) -> bool:
+    """Whether a term ahead needs a sum's index, as the last does in `\\sum_i a_i + b_i`."""
     depth = 0
-    for ahead in count(1):
+    for ahead in count(start):
         text, following = parser.peek(ahead), parser.peek(ahead + 1)
         if text in (r"\sum", r"\prod", "sum", "") or (not depth and text in _TERM_ENDS):
             return False
@@ -196,6 +220,12 @@ def _arg(parser: Parser, token: Token) -> Node | None:
     return _optimum(parser, "arg" + parser.take().text) if parser.next in ("min", "max") else None
 
 
+def _small_t(parser: Parser, token: Token) -> Node | None:
+    """R's transpose, in a formula with R's product."""
+    is_r = parser.next == "(" and any(part.text == "@" for part in parser.tokens)
+    return Node("function", (), "transpose") if is_r else None
+
+
 def _sigma(parser: Parser, token: Token) -> Node | None:
     """A capital sigma is a sum when it has a range."""
     return _big(parser, token) if parser.next + parser.peek(1) + parser.peek(3) == "_{=" else None
@@ -213,6 +243,7 @@ RULES: dict[str, Callable[[Parser, Token], Node | None]] = {
     r"\sum": _big,
     r"\prod": _big,
     "Sigma": _sigma,
+    "t": _small_t,
     r"\frac": _fraction,
     r"\partial": _partial,
     r"\nabla": _nabla,

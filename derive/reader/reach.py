@@ -1,7 +1,17 @@
 """How far an operator with no brackets reaches: `\\log 2\\pi`, `\\det A \\det B`, `\\nabla f(x)^T d`."""
 
 from derive.errors import ReadError
-from derive.reader.tree import MINUS_ONE, Node, bracketed, core, factors_of, mentions, product, with_core
+from derive.reader.tree import (
+    MINUS_ONE,
+    Node,
+    bracketed,
+    core,
+    factors_of,
+    mentions,
+    names_in,
+    product,
+    with_core,
+)
 
 _OPERATORS = ("apply", "primed", "either", "big", "derivative", "optimum")
 _OF_MATRICES = ("trace", "det", "rank")
@@ -46,6 +56,8 @@ def _applied(written: Node, function: Node, following: list[Node]) -> list[Node]
     narrow = with_core(first, apply(core(first)))
     if core(first).text[0] == "(":
         is_inverse = name in ("trace", "diag") and first.args[1:] == (MINUS_ONE,)
+        if first.kind == "power" and name == "log" and names_in(first.args[1]):  # `\log (2\pi)^{n/2}`
+            return [apply(first), *rest]
         if first.kind == "power" and (name == "log" or is_inverse):
             return [_either(narrow, apply(first), f"a power after {name}"), *rest]
         goes_on = rest and (first.kind == "transpose" or core(rest[0]).kind == "group")

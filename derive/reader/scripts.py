@@ -85,7 +85,7 @@ def _is_label(parser: Parser, mark: Script, name: str, is_bracketed: bool) -> bo
     """Whether a superscript makes a new name, as in `w^*`, `w^{(t)}` and `w^{\\text{new}}`."""
     text = joined(mark)
     if not is_bracketed:
-        return text == "*" or (len(mark) == 1 and mark[0].font == "rm" and len(text) > 1)
+        return text == "*" or (len(mark) == 1 and mark[0].font == "rm" and len(text) > 1 and text.isalpha())
     term = lookup(parser.context, name)
     is_scalar = name == "e" if term is None else not term.is_Matrix
     return mark[0].font != "typed" and not is_scalar and text[1] != "-"

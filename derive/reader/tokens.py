@@ -24,6 +24,9 @@ from derive.reader.vocabulary import SIGNS
 
 _CLOSERS = frozenset(words.CLOSERS.values())
 _JOINERS = SIGNS | words.PRODUCTS | {"+", "-", ",", ";"}
+_LEFT_DIVISION = re.compile(r"(?:[\w)'] ?(?=\\[^ ])|\) ?|\w )(\\[ (]|\\[A-DF-HJ-MOQU-Za-z](?![A-Za-z]))")
+# An equation's number, or the end of a proof.
+_LAST_MARK = re.compile(r"\\q?quad\s*(\(\d[\d.]*\)|\\blacksquare|\\square|\\qed)\s*$")
 _SPACES = ("~", r"\\", r"\quad")
 _PLAIN = frozenset("()[]{}^_+-=,:'/0123456789")
 _SIDES = {
@@ -41,7 +44,9 @@ def expand(text: str, macros: Mapping[str, Macro]) -> list[Token]:
 
 
 def tokenize(text: str, macros: Mapping[str, Macro]) -> list[Token]:
-    tokens = expand(text, macros)
+    if text.count("\\") == 1 and (found := _LEFT_DIVISION.search(text)) and found[1] not in macros:
+        raise ReadError("this backslash may be LaTeX or a left division; write `inv(A) b` for `A \\ b`")
+    tokens = expand(_LAST_MARK.sub("", text), macros)
     while tokens and tokens[-1].text in (".", ",", ";", *_SPACES):
         tokens.pop()
     return _without_spacing(tokens)

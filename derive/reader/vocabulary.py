@@ -25,7 +25,7 @@ SYNONYMS = _table({
     r"\binom": r"\dbinom \tbinom",
     r"\top": r"\intercal ⊤ ⊺", r"^\top": ".T .'", "'": r"\prime ’ ‘ ′ ´ ʹ ʼ `", "''": "″ ”",
     "*": r"\ast \star ∗ ⋆", "^": "** ˆ", r"^\circ": ".^", "-": "− – — ‐ ‑", "/": r"\div ÷ ⁄ ∕",
-    r"\cdot": r"\cdotp \centerdot \bullet · ⋅ ∙ •", r"\times": "×",
+    r"\cdot": r"\cdotp \centerdot \bullet · ⋅ ∙ •", r"\times": "×", "@": "%*%",
     r"\odot": ".* ⊙", r"\circ": "∘", r"\oslash": "./ ⊘", r"\otimes": "⊗", r"\dagger": r"\dag †",
     "|": r"\vert ∣", r"\|": r"\Vert \parallel ‖ ∥",
     r"\{": r"\lbrace", r"\}": r"\rbrace", "[": r"\lbrack", "]": r"\rbrack",
@@ -98,7 +98,7 @@ COMMANDS |= _set(r"\frac \sqrt \sum \prod \partial \nabla \infty \top \dagger \q
 
 FUNCTIONS = {name: name for name in ENTRYWISE if name != "gamma"}
 FUNCTIONS |= {name: name for name in _set("softmax logsumexp pinv transpose norm sqrt eye solve dot outer")}
-FUNCTIONS |= {name: name for name in _set("max min logdet tan cosh sinh softplus logit diagonal")}
+FUNCTIONS |= {name: name for name in _set("max min logdet tan cosh sinh softplus logit diagonal mean")}
 FUNCTIONS |= _table({
     "log": "ln", "sigmoid": "sigma sigm logistic expit", "relu": "ReLU Relu", "sign": "sgn", "gamma": "Gamma",
     "logsumexp": "LSE lse", "trace": "tr Tr trace Trace", "det": "det Det", "rank": "rank Rank rk",

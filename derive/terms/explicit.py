@@ -55,7 +55,7 @@ def evaluated(node: Term, **hints: Any) -> Term:
         return Matrix.eye(rest[0]).col(first - 1)
     if name == "block":
         cells = [cell if cell.is_Matrix else Matrix([cell]) for cell in rest]
-        if all(size.is_Integer for cell in cells for size in cell.shape):
+        if all(isinstance(size, int | sympy.Integer) for cell in cells for size in cell.shape):
             rows = (cells[at : at + first] for at in range(0, len(cells), first))
             return Matrix.vstack(*(Matrix.hstack(*map(Matrix, row)) for row in rows))
     return node.func(*operands)
