@@ -10,6 +10,7 @@ from derive.engine.moments import MOMENTS
 from derive.engine.monomials import build, monomial, product, size
 from derive.engine.rules import Match, Rule, rewritten
 from derive.engine.sums import CONSTANTS_OUT
+from derive.errors import LimitError
 from derive.terms import (
     ENTRYWISE,
     MINUS_ONE,
@@ -88,7 +89,7 @@ def _entrywise_shortest(m: Match) -> Term | None:
         return None
     entries = _Entries()
     entry = rewritten(entries.lowered(m.term), _SIMPLIFYING, m.context)
-    return min(m.term, entries.raised(entry, ones(shape(m.term))), key=size)
+    return min(m.term, tidy(entries.raised(entry, ones(shape(m.term))), m.context), key=size)
 
 
 def _has_denominator(term: Term) -> bool:
@@ -179,7 +180,10 @@ def tidy_slope(term: Term, context: Context) -> Term:
 
 
 def simplest_slope(term: Term, context: Context) -> Term:
-    return rewritten(_minus_inside(rewritten(term, _SIMPLIFYING, context)), _PRESENTING, context)
+    try:
+        return rewritten(_minus_inside(rewritten(term, _SIMPLIFYING, context)), _PRESENTING, context)
+    except LimitError:
+        return tidy_slope(term, context)  # a long formula is still right
 
 
 def replaced(term: Term, values: dict[Term, Term]) -> Term:

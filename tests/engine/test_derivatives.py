@@ -92,6 +92,11 @@ def test_backpropagation_goes_layer_by_layer_in_the_defined_symbols():
     assert latex(derivation.result) == derive.latex(r"((W_2^T (p - y)) \odot (1 - a^{\odot 2})) x^T", NETWORK)
 
 
+def test_scalars_stay_outside_an_entrywise_product():
+    result = derive.gradient(r"\frac{w^T a}{\|\log w\|}", "w", GIVEN).result
+    assert plain(result) == "(1/‖log w‖) a - ((w^T a)/‖log w‖^3) ((log w) ⊙ w^{⊙ -1})"
+
+
 def test_a_defined_symbol_can_be_the_variable():
     assert plain(derive.gradient("L", "a", NETWORK).result) == "W_2^T (p - y)"
 
