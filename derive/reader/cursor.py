@@ -15,6 +15,8 @@ Result = TypeVar("Result")
 _SCRIPTS = ("^", "_", "'")
 # After these a typed star is part of a name, as in `w* = ...`.
 _AFTER_STAR = SIGNS | {"", ")", ":", "^", "'", ","}
+# Another superscript may follow these, as in `X.T^2`.
+_CLOSED_MARK = re.compile(r"-?(T|\\top|')|-1|[*+]|\\dagger|\(.*\)")
 # One superscript that holds two marks: `w^{*T}`, `x^{(i)\top}`, `A^{-1T}`.
 _TWO_MARKS = re.compile(r"(\([^()]*\)|\*|\+|-1|\\dagger)(T|\\top|')|(\w+|')(\\top|')|(T|\\top|'|\*)-1|\*2")
 
@@ -178,8 +180,18 @@ class Cursor:
             elif token.text != "^":
                 marks.append([token])
             elif mark := self.script():
-                if marks and joined(marks[-1]).isdigit() and joined(mark) not in ("T", r"\top"):
+                if marks and not _CLOSED_MARK.fullmatch(joined(marks[-1])):
                     raise ReadError("two exponents in a row may group either way; add brackets")
+                is_braced = self.tokens[self.place - 1].text == "}"
+                if (
+                    self.next == "/"
+                    and self.peek(1).isdigit()
+                    and joined(mark) in ("1", "-1")
+                    and not is_braced
+                ):
+                    raise ReadError(
+                        f"this may be `^({joined(mark)}/{self.peek(1)})` or a quotient; add brackets"
+                    )
                 marks += _parted(mark)
         return subscript, marks
 

@@ -16,6 +16,7 @@ from derive.reader.tokens import joined, split, tokenize, top_level
 from derive.reader.vocabulary import SIGNS
 from derive.terms import SCALAR, Context, Shape, Term
 
+_SHAPE_SIGNS = (":", r"\in")
 _SIGNS = SIGNS | {":"}
 _COMMENT = re.compile(r"^\s*#.*|#\s.*|(?<!\\)%.*")
 _RANGE_WORDS = (",", "for", "all", "each", r"\forall")
@@ -43,8 +44,10 @@ class Line(NamedTuple):
     over: list[Token]  # `i = 1..m`, if the text ends with a range
 
     def rank(self) -> int:
-        """Shapes are read first, then bounds, so that the order of the lines changes no meaning."""
-        return 0 if self.sign in (":", r"\in") else 2 if self.sign in (":=", "=:", "=", r"\sim") else 1
+        """Shapes are read first, then functions and bounds, so that the order of lines changes no meaning."""
+        if self.sign in _SHAPE_SIGNS:
+            return int(self.left[-1].text == ")" or any(token.text == r"\to" for token in self.right))
+        return 2 if self.sign in (":=", "=:", "=", r"\sim") else 1
 
 
 @contextmanager
@@ -116,7 +119,7 @@ def add_line(line: Line, context: Context) -> None:
     with _quoting(line.text):
         if line.over:
             symbols.introduce_index(context, line.over[0].text, line.over[2:])
-        if line.rank():
+        if line.sign not in _SHAPE_SIGNS:
             statements.state(line.left, line.sign, line.right, context)
         elif line.left[0].text.lower() == "layout":
             context.layout = line.right[0].text.lower()

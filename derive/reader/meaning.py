@@ -5,9 +5,11 @@ from collections.abc import Callable
 from derive.errors import ReadError, ShapeError
 from derive.reader import arithmetic, claims, derivatives, functions, indices, limits, products
 from derive.reader.scope import NO_HINT, Scope, UnsizedError
-from derive.reader.tree import Node, names_in, unbracketed
+from derive.reader.tree import Node, names_in, nodes, unbracketed
 from derive.terms import CLAIMS, ONE, Context, Shape, Term, head, shape
 
+# Only under these does the size of an I change what a claim says.
+_SIZE_MATTERS = ("apply", "bars", "norm", "inner", "index", "transpose", "matrix")
 _RULES = arithmetic.RULES | products.RULES | indices.RULES | functions.RULES | derivatives.RULES
 
 
@@ -93,6 +95,8 @@ def _with_usual_size(read: Callable[[Scope], Term], scope: Scope) -> Term:
         named = {context.symbols.get(name) for name in names_in(scope.tree)} - set(context.indices)
         candidates = {term for term in named if "integer" in context.declared(term)}
         candidates = candidates or {side for term in context.symbols.values() for side in shape(term)} - {ONE}
+        if scope.tree.kind == "chain" and not any(node.kind in _SIZE_MATTERS for node in nodes(scope.tree)):
+            candidates = set(sorted(candidates, key=str)[:1])
         if len(candidates) != 1 or "a block of zeros" in scope.others:
             raise
         scope.usual_size = candidates.pop()

@@ -13,7 +13,7 @@ from derive.reader.macros import Token
 from derive.reader.names import is_declared
 from derive.reader.scripts import marked, postfix
 from derive.reader.tokens import joined, split, top_level
-from derive.reader.tree import ONE, TWO, Node, bracketed, factors_of
+from derive.reader.tree import ONE, TWO, Node, factors_of
 from derive.reader.vocabulary import CLOSERS, CONSTANTS, DISTRIBUTION_NAMES, ENDS, FUNCTIONS, PRODUCTS
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def _function(parser: Parser, token: Token) -> Node | None:
     if parser.next not in ("{", "-"):
         return node
     argument = parser.group("{") if parser.accept("{") else parser.signed(parser.run)
-    return postfix(parser, reach.bind_functions([node, bracketed(argument)]))
+    return postfix(parser, reach.bind_functions([node, argument]))
 
 
 def _fraction(parser: Parser, token: Token) -> Node:

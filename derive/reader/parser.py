@@ -96,7 +96,8 @@ class Parser(Cursor):
         return Node("neg", (operand(),)) if is_negative else operand()
 
     def times(self) -> Node:
-        return self.series("times", lambda: self.signed(self.run), PRODUCTS)
+        node = self.series("times", lambda: self.signed(self.run), PRODUCTS)
+        return reach.bind_slash(node) if node.kind == "times" else node
 
     def run(self) -> Node:
         """Factors written side by side."""

@@ -40,7 +40,9 @@ def bind_functions(factors: list[Node]) -> Node:
 
 def _applied(written: Node, function: Node, following: list[Node]) -> list[Node]:
     def apply(argument: Node) -> Node:
-        value = Node("apply", (bracketed(argument), *function.args), name)
+        value = Node(
+            "apply", (bracketed(argument), *function.args), name, "bare" * (argument.kind != "group")
+        )
         return with_core(written, Node("primed", (value,)) if core(written).kind == "primed" else value)
 
     name, (first, *rest) = function.text, following
@@ -66,6 +68,19 @@ def _applied(written: Node, function: Node, following: list[Node]) -> list[Node]
     return [narrow, *rest]
 
 
+def bind_slash(times: Node) -> Node:
+    """In `\\log a/b`, the quotient may be the argument."""
+    signs = times.text.split()
+    for place, (sign, left, right) in enumerate(zip(signs, times.args, times.args[1:])):
+        (*before, last), (first, *after) = factors_of(left), factors_of(right)
+        if sign == "/" and last.font == "bare" and last.text not in _OF_MATRICES and first.kind != "apply":
+            inside = _on(last, bracketed(Node("fraction", (last.args[0], first))))
+            operands = (*times.args[:place], product([*before, inside, *after]), *times.args[place + 2 :])
+            rest = " ".join(signs[:place] + signs[place + 1 :])
+            return _either(times, Node("times", operands, rest), f"the reach of {last.text}")
+    return times
+
+
 def _replacing_start(body: Node, count: int, start: Node) -> Node:
     """A product with something else in place of its first factors."""
     if body.kind == "times":
@@ -83,7 +98,9 @@ def bind_derivative(derivative: Node) -> Node:
     first = factors_of(body.args[0] if body.kind == "times" else body)[0]
     is_outer = first.kind in ("call", "transpose") or first.args[1:] == (MINUS_ONE,)
     if derivative.text != "partial" and core(first).kind == "call" and is_outer:
-        return _replacing_start(body, 1, with_core(first, _on(derivative, core(first))))
+        narrow = _replacing_start(body, 1, with_core(first, _on(derivative, core(first))))
+        may_be_product = derivative.args[1:] and any(core(f).kind == "call" for f in factors_of(body)[1:])
+        return _either(narrow, derivative, "the reach of ∇") if may_be_product else narrow
     if first is body or first.kind not in ("group", "call") or body.text.startswith("/"):
         return derivative
     return _either(derivative, _replacing_start(body, 1, _on(derivative, first)), "the reach of a derivative")

@@ -9,7 +9,7 @@ STATUSES = {"holds": ("proved", "tested"), "wrong": ("refuted",), "unclear": ("u
 GIVEN = ["A: n x n", "B: n x n", "X: m x n", "u: n", "v: n", "a: scalar", "c: scalar"]
 
 
-@pytest.mark.parametrize("claim", claims(), ids=lambda claim: claim.text)
+@pytest.mark.parametrize("claim", list(claims()), ids=lambda claim: claim.text)
 def test_claim(claim):
     verdict = derive.check(claim.text, claim.given)
     assert verdict.status in STATUSES[claim.expected], verdict.reason
