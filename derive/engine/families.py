@@ -63,7 +63,7 @@ def solve_singular(chain: Chain, unknown: Term, before: list[Term], after: list[
     reason = "multiply by the pseudoinverse" if unique else f"all solutions, with ${latex(free)}$ free"
     solves = substitute(equation, {unknown: value})
     left_at_family = substitute(equation.args[0], {unknown: family})
-    if judge(solves, context):
+    if judge(solves, context).status == "proved":
         claim = make(
             "all", make("iff", equation, eq(unknown, fixed_point)), eq(left_at_family, equation.args[1])
         )

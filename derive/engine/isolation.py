@@ -105,11 +105,11 @@ class Isolation:
         for _ in range(MOST_ROUNDS):
             if self.line.args[0] != self.unknown or self.varies(self.line.args[1]):
                 self.open()
-            before, core, after = self.gather()
+            self.gather()
+            before, core, after = self.divide()
             if core == self.unknown:
-                if has("positive", core, self.context) and has(
-                    "nonnegative", neg(self.line.args[1]), self.context
-                ):
+                opposite = neg(self.line.args[1])
+                if has("positive", core, self.context) and has("nonnegative", opposite, self.context):
                     raise self.fail(f"no solution has {plain(core)} > 0")
                 return before, after
             if before or after:
@@ -167,21 +167,20 @@ class Isolation:
         parts = [monomial(term) for term in self.terms()]
         powers = {}
         for base in dict.fromkeys(base for part in parts for base in part.powers):
-            low, *_, high = sorted(2 * [part.powers.get(base, ZERO) for part in parts])
-            if not self.varies(base):
-                powers[base] = (
-                    -high if high.p < 0 else -low if low.p > 0 and self.is_invertible(base) else ZERO
-                )
-            elif low.p < 0 or (self.is_invertible(base) and (parts[1:] or head(base) != "add")):
-                powers[base] = -low
+            exponents = [part.powers.get(base, ZERO) for part in parts]
+            low, high = min(exponents), max(exponents)
+            if low.p < 0:
+                powers[base] = -low if self.varies(base) else -min(high, ZERO)
+            elif low.p > 0 and has("invertible", base, self.context):
+                # Dividing a lone bracket by itself would leave nothing to solve.
+                powers[base] = -low if parts[1:] or not (head(base) == "add" and self.varies(base)) else ZERO
         shared = number(lcm(*(part.number.q for part in parts)), gcd(*(part.number.p for part in parts)) or 1)
         factor = Monomial(-shared if len(parts) == 1 and parts[0].number.p < 0 else shared, powers).term()
         factor = product(factor, self.denominator([product(factor, term) for term in self.terms()]))
         if factor is not ONE:
-            verb, shown = (
-                ("divide", product(inverse(factor))) if _below(factor) is not ONE else ("multiply", factor)
-            )
-            self.multiply(ONE, factor, f"{verb} by ${latex(shown)}$")
+            divides = _below(factor) is not ONE
+            shown = latex(product(inverse(factor)) if divides else factor)
+            self.multiply(ONE, factor, f"{'divide' if divides else 'multiply'} by ${shown}$")
 
     def denominator(self, terms: list[Term]) -> Term:
         """A constant worth multiplying by: it leaves no fraction, or none in the known terms."""
@@ -196,19 +195,15 @@ class Isolation:
         for end, side in ((0, "left"), (-1, "right")):
             edges = [monomial(term).chain[end] for term in self.terms() if term.is_Matrix]
             undone = [edge for edge in edges if head(edge) == "inverse" and self.varies(edge)]
-            if (
-                len(set(edges)) == 1
-                and not self.varies(edges[0])
-                and has("invertible", edges[0], self.context)
-            ):
-                undone = edges
+            if len(set(edges)) == 1 and not self.varies(edges[0]):
+                undone = [edge for edge in edges if has("invertible", edge, self.context)]
             if undone:
                 factor = tidy(inverse(undone[0]), self.context)
                 pair = (factor, ONE) if side == "left" else (ONE, factor)
                 self.multiply(*pair, f"multiply on the {side} by ${latex(factor)}$")
 
-    def gather(self) -> tuple[list[Term], Term, list[Term]]:
-        """Bring the unknown to the left, as one term, and take off each factor that has an inverse."""
+    def gather(self) -> None:
+        """Bring the unknown to the left, as one term."""
         left, right = self.line.args if self.varies(self.line.args[0]) else self.line.args[::-1]
         terms = [*summands(left), *map(neg, summands(right))]
         moving = [term for term in terms if self.varies(term)]
@@ -222,13 +217,12 @@ class Isolation:
         if len(moving) > 1:
             parts = monomial(tidy(common_factor(moving), self.context))
             powers = dict(sorted(parts.powers.items(), key=lambda pair: self.varies(pair[0])))
-            self.move(
-                Monomial(parts.number, powers, parts.chain).term(),
-                right,
-                f"factor out ${latex(self.unknown)}$",
-                True,
-            )
+            left = Monomial(parts.number, powers, parts.chain).term()
+            self.move(left, right, f"factor out ${latex(self.unknown)}$", sidewise=True)
         self.apply(*folding(self.context, self.symbol))
+
+    def divide(self) -> tuple[list[Term], Term, list[Term]]:
+        """Take off each factor with an inverse, leaving matrices, the unknown's factor, matrices."""
         parts = opened(self.line.args[0]) if self.symbol.is_Matrix else monomial(self.line.args[0])
         scalars = {base: k for base, k in parts.powers.items() if not self.varies(base)}
         cores = [power(*pair) for pair in parts.powers.items() if pair[0] not in scalars]
@@ -261,15 +255,16 @@ class Isolation:
             matrices = matrices[count:] if end == 0 else matrices[:-count]
         return matrices
 
-    def is_invertible(self, factor: Term) -> bool:
-        if factor.is_Matrix and shape(factor)[0] == shape(factor)[1]:
-            # A square factor of an invertible right side must itself be invertible.
-            if inverse(factor) in subterms(self.line) or has("invertible", self.line.args[1], self.context):
-                return True
-            return has("invertible", factor, self.context) or has(
-                "invertible", rewritten(factor, hypotheses(self.context), self.context), self.context
-            )
-        return has("invertible", factor, self.context)
+    def is_invertible(self, matrix: Term) -> bool:
+        right = self.line.args[1]
+        if shape(matrix)[0] != shape(matrix)[1]:
+            return False
+        forms = [matrix, rewritten(matrix, hypotheses(self.context), self.context)]
+        if right.is_Matrix:  # a square factor of an invertible matrix is invertible
+            forms.append(right)
+        return inverse(matrix) in subterms(self.line) or any(
+            has("invertible", f, self.context) for f in forms
+        )
 
     def undo(self, core: Term, value: Term) -> None:
         """Take one function off the unknown."""
@@ -294,22 +289,13 @@ class Isolation:
     def take_root(self, base: Term, times: Term, value: Term) -> None:
         wanted = self.unknown.args[1] if head(self.unknown) == "pow" and self.unknown.args[0] == base else ONE
         root = div(wanted, times)
-        if is_zero(value):
-            answer = value
-        elif has("positive", base, self.context) or (head(times) == "number" and times.q > 1):
-            answer = power(value, root)
-        elif (
-            times.is_odd
-            and (
-                sign := next(
-                    (s for s in (ONE, MINUS_ONE) if has("nonnegative", mul(s, value), self.context)), None
-                )
-            )
-            is not None
+        sign = MINUS_ONE if times.is_odd and has("positive", neg(value), self.context) else ONE
+        unique = has("positive", base, self.context) or (head(times) == "number" and times.q > 1)
+        if not (
+            unique or is_zero(value) or (times.is_odd and has("nonnegative", mul(sign, value), self.context))
         ):
-            answer = mul(sign, power(mul(sign, value), root))
-        else:
             raise self.fail(f"a root needs a sign; declare {plain(base)} > 0")
+        answer = value if is_zero(value) else mul(sign, power(mul(sign, value), root))
         self.move(power(base, wanted), tidy(answer, self.context), f"raise to the power ${latex(root)}$")
 
 

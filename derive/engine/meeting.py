@@ -38,7 +38,6 @@ from derive.terms import (
 from derive.terms.printer import plain
 
 REARRANGE = "rearrange"
-SHORT = 3  # steps in a proof that is not worth bettering
 
 
 def _scalar_out(m: Match) -> Term | None:
@@ -116,21 +115,26 @@ def _premises(claim: Term, context: Context) -> Iterator[tuple[list[Rule], list[
     """Ways to use what is given, sparing ones first: rules to try before all others, and after."""
     names, known = defined_in(claim, context), equations(context)
     # That a defined matrix is symmetric is to be shown from its definition, not quoted.
-    for count in range(len(names) * (transpose(claim.args[0]) == claim.args[1]), len(names) + 1):
+    fewest = len(names) if transpose(claim.args[0]) == claim.args[1] else 0
+    for count in range(fewest, len(names) + 1):
+        if count:
+            yield from _as_a_solution(names[count - 1], names, context)
         unfold = unfolding(names[:count], context)
         yield [*hypotheses(context), *unfold], []
         if known:
             yield [*hypotheses(context, backwards=True), *unfold], []
-            yield (
-                unfold,
-                [rule for equation in known for rule in eliminating(context.unfold(equation), context)],
-            )
-    for name in names:  # of `x := A^{-1} b`, it may be enough that `A x = b`
-        first, *rest = factors(context.definitions[name].body)
-        if head(first) == "inverse" and rest and not context.definitions[name].parameters:
-            unfold = unfolding([other for other in names if other != name], context)
-            equation = last_line(eq(mul(first.args[0], name), mul(*rest)), unfold, context)
-            yield unfold, eliminating(equation, context)
+            yield unfold, [rule for one in known for rule in eliminating(context.unfold(one), context)]
+
+
+def _as_a_solution(
+    name: Term, names: list[Term], context: Context
+) -> Iterator[tuple[list[Rule], list[Rule]]]:
+    """Of `x := A^{-1} (b + c)` it is often enough, and much shorter, that `A x = b + c`."""
+    first, *rest = factors(context.definitions[name].body)
+    if head(first) == "inverse" and "add" in map(head, rest) and not context.definitions[name].parameters:
+        unfold = unfolding([other for other in names if other != name], context)
+        equation = last_line(eq(mul(first.args[0], name), mul(*rest)), unfold, context)
+        yield unfold, eliminating(equation, context)
 
 
 def backwards(lines: Path) -> Path:
@@ -167,14 +171,12 @@ def _length(paths: tuple[Path, Path]) -> int:
 
 
 def _search(left: Term, right: Term, context: Context, extra: Sequence[Rule]) -> tuple[Path, Path] | None:
-    claim, found = eq(left, right), []
+    claim = eq(left, right)
     for first, last in _premises(claim, context):
         rules = [*first, *_LAWS, *determinants(claim), *_LONGER_LAWS, *last, *extra, *_LAST_RESORTS]
         if paths := _joined(path(left, rules, context), path(right, rules, context), context):
-            found.append(paths)
-            if len(paths[0] + paths[1]) - 2 <= SHORT:
-                break
-    return min(found, key=_length, default=None)
+            return paths
+    return None
 
 
 def _shared_brackets(left: Term, right: Term, context: Context) -> list[Term]:

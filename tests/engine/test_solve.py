@@ -119,6 +119,11 @@ def test_a_system_that_may_have_no_solution_says_so():
     assert holds(equation, at) and np.linalg.norm(at(working.result)) < np.linalg.norm(at("X"))
 
 
+def test_a_vector_that_may_be_zero_is_not_taken_to_reach_every_right_side():
+    working, _ = solved("A (v^+)^T = u", "A: n x n; u: n; v: n", "A")
+    assert "there is a solution" in working.assumes[0]
+
+
 def test_full_row_rank_needs_no_assumption_and_full_column_rank_has_no_family():
     wide, _ = solved("X w = y", "X: m x n, full row rank; y: m; w: n", "w")
     tall, _ = solved("X w = y", FULL, "w")
