@@ -7,6 +7,7 @@ from derive.engine.monomials import Monomial, monomial, product, size, transpose
 from derive.engine.rules import Match, move, rewritten
 from derive.terms import ONE, Term, add, has, head, identity, is_zero, make, mul, ones, power, shape, zero
 
+_CANCELS = "a matrix cancels its inverse"
 _ORTHONORMAL, _ORTHOGONAL = {"A": "orthonormal columns"}, {"A": "orthogonal"}
 _TALL, _WIDE = {"A": "full column rank"}, {"A": "full row rank"}
 
@@ -125,10 +126,10 @@ ADDING_EXPONENTS = move(
 CANCELLING = (
     *move(
         "cancel",
-        ("$A^{-1} A = I$", "A.I * B", _identity, _undoes),
-        ("$A A^{-1} = I$", "B * A.I", _identity, _undoes),
-        ("$A^{-1} A = I$", "A.I.T * A.T", _identity),
-        ("$A A^{-1} = I$", "A.T * A.I.T", _identity),
+        (_CANCELS, "A.I * B", _identity, _undoes),
+        (_CANCELS, "B * A.I", _identity, _undoes),
+        (_CANCELS, "A.I.T * A.T", _identity),
+        (_CANCELS, "A.T * A.I.T", _identity),
         ("$(A^{-1})^{-1} = A$", "A.I.I", "A"),
         ("$I^{-1} = I$", "A.I", "A", _is("identity")),
         ("$(c A)^{-1} = A^{-1} / c$", "(c * A).I", "A.I / c"),
