@@ -1,16 +1,18 @@
 """A formula's solvers against plain NumPy, on seeded data that meet the declarations."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from derive.errors import DeriveError
+from derive.solvers.chains import is_square
 from derive.solvers.plain import plain_value, relative_difference
 from derive.solvers.signature import Signature
 from derive.solvers.solver import compile_solver, methods_for
-from derive.terms import Context, Term, args, factors, head, make, map_args, mul, transpose
+from derive.terms import ONE, Context, Term, args, factors, head, make, map_args, mul, shape, transpose
 
-# How far a design's last column is from its first, and the difference that round-off then explains.
+# How far the first design's last column is from its first, and the difference that round-off then explains.
 # The normal equations lose the square of the condition number.
 DATA = {"well-conditioned": (None, 1e-9), "nearly collinear": (1e-4, 1e-4), "rank-deficient": (0.0, 1e-9)}
 
@@ -54,20 +56,23 @@ def _matrix(size: list[int], declared: frozenset[str], gap: float | None, random
         A = np.linalg.qr(A)[0]
     for side, cut in {"upper": np.triu, "lower": np.tril}.items():
         A = cut(A + 2 * np.eye(rows, columns)) if f"{side} triangular" in declared else A
-    if "rank deficient" in declared:
-        gap = 0.0
-    elif rows == columns or not declared <= {"full column rank", "full row rank"}:
-        gap = None
     if gap is not None and min(size) > 1:
         tall = A if rows >= columns else A.T
         tall[:, -1] = tall[:, 0] + gap * tall[:, -1]
     return np.eye(rows) if "identity" in declared else np.ones(size) if "all ones" in declared else A
 
 
-def _draw(signature: Signature, gap: float | None) -> dict[Term, Any]:
+def _is_design(symbol: Term, context: Context) -> bool:
+    plain = context.declared(symbol) <= {"full column rank", "full row rank"}
+    return plain and not is_square(symbol) and ONE not in shape(symbol)
+
+
+def _draw(signature: Signature, design_gap: float | None) -> dict[Term, Any]:
     random, values = np.random.default_rng(0), _sizes(signature)
+    design = next((symbol for symbol in signature.keywords if _is_design(symbol, signature.context)), None)
     for symbol in (symbol for symbol in signature.keywords if symbol not in values):
         declared = signature.context.declared(symbol)
+        gap = 0.0 if "rank deficient" in declared else design_gap if symbol == design else None
         size = [
             3 if axis is None else int(plain_value(axis, values).item()) for axis in signature.axes[symbol]
         ]
@@ -79,8 +84,13 @@ def _draw(signature: Signature, gap: float | None) -> dict[Term, Any]:
             counts = "integer" in declared or symbol in signature.context.indices
             values[symbol] = 2 if counts else random.uniform(0.3, 0.9)
     for claim in signature.hypotheses:
-        if head(claim) == "eq" and args(claim)[0] in signature.keywords:
-            values[args(claim)[0]] = plain_value(args(claim)[1], values)
+        left, right = args(claim)
+        R = factors(right)[-1]
+        if head(claim) == "eq" and left in signature.keywords:
+            values[left] = plain_value(right, values)
+        elif head(claim) == "eq" and R in signature.keywords and factors(right) == (transpose(R), R):
+            with suppress(np.linalg.LinAlgError):
+                values[R] = np.linalg.cholesky(plain_value(left, values)).T
     return values
 
 

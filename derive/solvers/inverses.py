@@ -111,6 +111,9 @@ class Inverses:
         parts += [f"ridge={self.printer.code(add(*problem.ridge))}"] if problem.ridge else []
         return self.program.value(f"least_squares({', '.join(parts)}, name={self._blame(problem)})", "F")
 
+    def gram(self, problem: Problem) -> str:
+        return self.program.value(f"{self.fit(problem)}.gram()", "G")
+
     def _stacked(self, problem: Problem, blocks: list[str], below: str, name: str) -> str:
         """The blocks whitened, one above another, with what the ridge adds."""
         parts = []
@@ -151,7 +154,7 @@ class Inverses:
     def factorised(self, matrix: Term) -> str:
         """One operator for the inverse of a matrix that is not diagonal."""
         if problem := self.problem(matrix, scaled=False):
-            return self.program.value(f"{self.fit(problem)}.gram()", "G")
+            return self.gram(problem)
         if has("positive definite", matrix, self.context):
             return self.definite(matrix)
         self.verified |= {(matrix, "invertible")}
@@ -205,6 +208,9 @@ class Inverses:
                 return self.recognise([], before + [found])
             if new := self._with_design(problem, factor, before, after):
                 return self.recognise([self.quotient(scalars, problem.scale)], new)
+            if self.method == "auto" and problem.scale is not ONE:  # so that G and G / scale share a fit
+                alone = self.printer.stand_in([operator(self.gram(problem))], shape(factor))
+                return self.recognise([self.quotient(scalars, problem.scale)], [*before, alone, *after])
         return scalars, chain
 
     def _projector(self, fit: str, design: Term) -> Chain:
@@ -259,7 +265,7 @@ class Inverses:
         blocks = [self.printer.code(add(zero((h, size[1])), *t)) for h, t in zip(heights, targets)]
         if self.method == "auto":
             code = f"{self.fit(problem)}.solve({', '.join(blocks)})"
-            gram = [operator(f"{self.fit(problem)}.gram()")]
+            gram = [operator(self.gram(problem))] if others else []
         else:
             design, blame = self._stacked_design(problem), self._blame(problem)
             stacked = self._stacked(problem, blocks, self.printer.code(zero(size)), "b")

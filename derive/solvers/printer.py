@@ -107,6 +107,11 @@ class SourcePrinter(ProductPrinter):
     def _print_pinv(self, term: Term, scalar: Term) -> str:
         return "{0} and 1 / {0}".format(self.code(scalar))
 
+    def _print_call(self, term: Term, function: Term, rows: Term) -> str:
+        """Only `fold_sum` leaves a call, and it is of a vector's function on each row."""
+        keep = ", keepdims=True" * (function.name == "logsumexp")
+        return f"special.{function.name}({self.code(rows)}, axis=1{keep})"
+
     def _print_entry(self, term: Term, whole: Term, *indices: Term) -> str:
         if len(indices) == 1 and shape(whole)[0] is ONE:
             whole = transpose(whole)
@@ -120,7 +125,8 @@ class SourcePrinter(ProductPrinter):
         return f"np.block([{rows}])" if term.is_Matrix else codes[0]
 
     def _loop(self, body: Term, index: Term, start: Term, stop: Term) -> str:
-        steps, outer = f"range(int({self.code(start)}), int({self.code(stop)}) + 1)", self.names
+        ends = [self.code(end) if end.is_Integer else f"int({self.code(end)})" for end in (start, stop)]
+        steps, outer = "range({}, {} + 1)".format(*ends), self.names
         name = unique("i", self.program.taken)
         self.names = {**outer, index: name}
         self.program.indices.append(name)
@@ -138,6 +144,8 @@ class SourcePrinter(ProductPrinter):
 
     def _print_log(self, term: Term, x: Term) -> str:
         name, operands = head(x), args(x)
+        if name == "call" and operands[0].name == "softmax":
+            return f"special.log_softmax({self.code(operands[1])}, axis=1)"
         if name in LOGARITHMS and (name != "gamma" or has("positive", operands[0], self.context)):
             return LOGARITHMS[name].format(self.code(operands[0]))
         if name == "det" and operands[0].is_Matrix:
@@ -165,7 +173,10 @@ class SourcePrinter(ProductPrinter):
             return self.code(neg(make("log", make("det", matrix.args[0]))))
         if is_diagonal(matrix, self.context) and has("positive semidefinite", matrix, self.context):
             return f"np.log({self.entries(matrix)}).sum()"
-        if self.inverses.problem(matrix) or has("positive definite", matrix, self.context):
+        if problem := self.inverses.problem(matrix):
+            volume = self.code(mul(shape(matrix)[0], make("log", problem.scale))) + " + "
+            return volume * (problem.scale is not ONE) + self.inverses.gram(problem) + ".log_det()"
+        if has("positive definite", matrix, self.context):
             return self.inverses.factorised(matrix) + ".log_det()"
         return f"log_det({self.code(matrix)})"
 

@@ -129,7 +129,7 @@ class ProductPrinter(Printer):  # type: ignore[misc]
         elif name == "pow":
             code = f"np.float_power({self.entries(operands[0])}, {self.code(operands[1])})"
         elif name == "pinv":
-            code = "np.where({0} == 0, 0, 1 / {0})".format(self.entries(operands[0]))
+            code = f"pseudo_reciprocal({self.entries(operands[0])})"
         elif name == "mul" and all(is_diagonal(part, self.context) for part in operands):
             matrices = " * ".join(self.entries(part) for part in operands if part.is_Matrix)
             code = self._scaled([part for part in operands if not part.is_Matrix], matrices)
@@ -202,7 +202,7 @@ class ProductPrinter(Printer):  # type: ignore[misc]
                 code = f"{self.inverses.definite(turned[0])}.half.T.solve({self._half(*turned)})"
                 return self._scaled(scalars, code + mark)
         links = self._links(chain)
-        if len(chain) == 1 and head(chain[0]) == "inverse" and not links[0].entries:
+        if len(chain) == 1 and is_square(chain[0]) and links[-1].action and not links[-1].entries:
             links = [*links, Link(self.code(identity(size[0])))]
         if not links[-1].action and (size[1] is ONE or len(links) <= 2):
             return self._scaled(scalars, self.applied(links[:-1], links[-1].code))

@@ -30,6 +30,8 @@ class Program:
         """Code for the value that is safe as an operand. With a name it keeps its line."""
         if code.isidentifier() and not (name and _VALUE.fullmatch(code)):
             return code
+        if not name and not re.search("[a-z]", code):
+            return f"({code})"
         if set(self.indices) & set(re.findall(r"\w+", code)):
             for placeholder in _VALUE.findall(code):
                 self._names.setdefault(placeholder, "T")  # so that it stays outside the loop
@@ -55,7 +57,9 @@ class Program:
         taken, lines = set(self.taken), []
 
         def spelled(code: str) -> str:
-            return ast.unparse(ast.parse(_VALUE.sub(lambda found: written[found[0]], code)))
+            return ast.unparse(ast.parse(_VALUE.sub(lambda found: written[found[0]], code))).replace(
+                " + -", " - "
+            )
 
         for code, targets in self._lines.items():
             text = spelled(code)

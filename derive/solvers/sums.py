@@ -17,6 +17,7 @@ from derive.terms import (
     mul,
     ones,
     shape,
+    symbol,
     total,
     transpose,
 )
@@ -58,6 +59,8 @@ class _Rows:
             return entrywise_power(self.stacked(operands[0]), operands[1])
         if name == "norm" and operands[1] == 2:
             return entrywise_power(self.stacked(mul(transpose(operands[0]), operands[0])), ONE / 2)
+        if name in ("softmax", "logsumexp") and operands[0].is_Matrix:
+            return make("call", symbol(name, (self.count, shape(term)[0])), self.stacked(operands[0]))
         if name == "mul":
             return self._stacked_product(term)
         raise _Irregular

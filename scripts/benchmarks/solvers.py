@@ -38,11 +38,11 @@ def bound(formula: str, **data: object) -> Job:
     return lambda: solver(**data)
 
 
-def least_squares(m: int, n: int, repeats: int, random: np.random.Generator) -> Iterator[Row]:
+def least_squares(m: int, n: int, repeats: int, hard: bool, random: np.random.Generator) -> Iterator[Row]:
     X = random.normal(size=(m, n))
     y = X @ random.normal(size=n) + random.normal(size=m)
     cases = {"": ("(X^T X)^{-1} X^T y", X)}
-    if m > 100:
+    if hard:
         mixing = np.logspace(0, -10, n)[:, None] * np.linalg.qr(random.normal(size=(n, n)))[0]
         cases[", condition 1e10"] = ("(X^T X)^{-1} X^T y", X @ mixing)
         cases[", a repeated column"] = ("X^+ y", np.c_[X[:, 1:], X[:, 1]])
@@ -98,7 +98,7 @@ def measure(threads: int) -> Iterator[Row]:
     random = np.random.default_rng(0)
     with threadpool_limits(threads):
         for m, n, repeats in [(100, 5, 501), (10_000, 50, 15), (200_000, 100, 1), (5000, 1000, 3)]:
-            yield from least_squares(m, n, repeats, random)
+            yield from least_squares(m, n, repeats, m > 100 and threads == 1, random)
         for part in (ridge, projector, covariances):
             yield from part(random)
 

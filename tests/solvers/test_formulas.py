@@ -65,6 +65,8 @@ def test_each_operation_agrees_with_plain_numpy(name):
         r"\sum_i \|x_i - w\|",
         r"\sum_i (x_i - w) (x_i - w)^T",
         "C^{1/2} C^{-3/2} w",
+        r"\sum_i (y_i \operatorname{logsumexp}(A x_i) + w^T \log \operatorname{softmax}(C x_i))",
+        r"\sum_i x_i (u - \operatorname{softmax}(A x_i))^T",
         "y^T (I - P) y / (m - n)",
     ],
 )
@@ -157,6 +159,26 @@ def test_each_matrix_is_factorised_once_by_its_properties():
         r"w^T C^{-1} A^{-1} U^{-1} Q^{-1} A^{-T} C^{-1} w + \log\det C", "\n".join(given)
     ).source
     assert [source.count(f"{kind}_solver(") for kind in ("cholesky", "lu", "triangular")] == [1, 1, 1]
+
+
+def test_a_posterior_shares_one_factorisation():
+    given = [
+        "X: m x n",
+        "y: m",
+        "w: n",
+        "t > 0",
+        "C: n x n, positive definite",
+        "y ~ N(X w, t I)",
+        "w ~ N(0, C)",
+    ]
+    assert derive.posterior("w", given).solver().source.count("least_squares(") == 1
+
+
+def test_computed_factors_of_a_rank_deficient_matrix():
+    X, y = np.array([[0.1, 0.3], [0.2, 0.6], [0.7, 2.1]]), np.ones(3)
+    U, s, Vt = np.linalg.svd(X, full_matrices=False)
+    solver = derive.solver("V D^+ U^T y", ["U: m x n", "D: n x n, diagonal", "V: n x n", "y: m"])
+    np.testing.assert_allclose(solver(U=U, D=np.diag(s), V=Vt.T, y=y), np.linalg.lstsq(X, y)[0])
 
 
 def test_vectors_given_flat_make_an_outer_product():

@@ -36,6 +36,11 @@ def whiten(share: Weighted, name: str) -> Array:
     return root.solve(share.X)
 
 
+def pseudo_reciprocal(entries: Array) -> Array:
+    """The pseudoinverse of a diagonal. Computed singular values are round-off where they should be zero."""
+    return np.where(np.abs(entries) > rank_tolerance(entries) * np.abs(entries).max(), 1 / entries, 0)
+
+
 def log_det(A: Array) -> Array:
     sign, size = np.linalg.slogdet(A)
     return size + np.log(sign)
