@@ -10,6 +10,7 @@ from derive.documents.trees import (
     TWO,
     group,
     has,
+    is_calculus,
     is_square_of_name,
     mapped,
     name,
@@ -68,6 +69,8 @@ def subject_of(side: Node) -> Node | None:
     if side.kind == "differential" or (side.kind == "apply" and side.text in MOMENTS):
         is_plain = all(part.kind in ("name", "index", "group") for part in nodes(side.args[0]))
         return side if is_plain else None
+    if side.kind == "derivative":
+        return side if unbracketed(side.args[0]).kind in ("name", "call") else None
     inner = side.args[0] if side.kind == "neg" else side
     if inner.kind == "apply" and inner.text == "log" and unbracketed(inner.args[0]).kind == "call":
         return side
@@ -82,7 +85,7 @@ def _is_general(subject: Node) -> bool:
 @dataclass
 class Definitions:
     known: dict[str, Definition] = field(default_factory=dict)
-    shown: list[Node] = field(default_factory=list)  # the last few displayed functions
+    shown: list[Node] = field(default_factory=list)  # the displayed functions
 
     def define(self, subject: Node, body: Node, passage: Passage, line: int) -> None:
         if _is_general(subject) and not any(
@@ -127,6 +130,10 @@ class Unfolding:
     section: Section
     used: list[Definition] = field(default_factory=list)
     work: int = 0
+
+    def whole(self, tree: Node, kept: frozenset[str]) -> Node:
+        self.work = 0
+        return self.of(tree, kept)
 
     def of(self, node: Node, kept: frozenset[str] = frozenset()) -> Node:
         self.work += 1
@@ -180,7 +187,7 @@ class Unfolding:
         body, *variables = node.args
         if body.text == SHOWN:
             body = next(
-                (tree for tree in self.definitions.shown[::-1] if variable(variables[0]) in symbols(tree)),
+                (tree for tree in self.definitions.shown[:-4:-1] if variable(variables[0]) in symbols(tree)),
                 body,
             )
         inner, points = unbracketed(body), []
@@ -230,7 +237,3 @@ def _bindings(parameters: "list[Node] | tuple[Node, ...]", values: list[Node]) -
             value = value.args[0] if is_square_of_name(value) else Node("root", (value, TWO))
         pairs.append((variable(parameter) or parameter.text, group(value)))
     return pairs
-
-
-def is_calculus(tree: Node) -> bool:
-    return has(tree, "derivative", "optimum", "differential")

@@ -16,20 +16,23 @@ class Finding:
     line: int
     claim: str
     verdict: Verdict | None  # None for what is assumed
-    role: str = ""  # of what is assumed
-    mend: str = ""
+    remark: str = ""  # the role of what is assumed, or the mend of what is refuted
 
     @property
     def status(self) -> str:
         return self.verdict.status if self.verdict is not None else "assumed"
 
     @property
+    def mend(self) -> str:
+        return self.remark if self.status == "refuted" else ""
+
+    @property
     def reason(self) -> str:
-        return self.verdict.reason if self.verdict is not None else self.role
+        return self.verdict.reason if self.verdict is not None else self.remark
 
     def details(self) -> list[str]:
         """The lines under the place: the step, then why."""
-        why = str(self.verdict).partition(": ")[2] if self.verdict is not None else self.role
+        why = str(self.verdict).partition(": ")[2] if self.verdict is not None else self.remark
         return [self.claim, *why.split("\n"), *[f"mend: {self.mend}"] * bool(self.mend)]
 
 

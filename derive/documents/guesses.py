@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from derive import terms
@@ -37,9 +38,9 @@ class Guess:
     """The context for some trees."""
 
     passage: Passage
-    trees: list[Node]
+    trees: Sequence[Node]
     opaque: dict[str, Node]
-    overrides: dict[str, Fact] = field(default_factory=dict)
+    extra: Sequence[tuple[str, Fact]]  # what a reading supposes
     trusts_document: bool = True
     stated: dict[str, Fact] = field(default_factory=dict)
     weak: list[str] = field(default_factory=list)  # matrices by their capital letter alone
@@ -60,18 +61,17 @@ class Guess:
         self._declare()
 
     def _fact(self, key: str) -> Fact:
-        passage, plain = self.passage, re.sub(r"_[ijk](?:\+1|-1)?$", "_i", key.rstrip("°"))
-        fact = passage.facts.about(plain, key in self._bold, passage.place, passage.section.end)
-        if fact == Fact() and re.search(r"_hat|\^\*", key) and not key.endswith("_i"):
-            fact = passage.facts.about(
-                re.sub(r"_hat.*|\^\*", "", key), key in self._bold, passage.place, passage.section.end
-            )
+        is_bold = key in self._bold
+        fact = self.passage.about(re.sub(r"_[ijk](?:[+-]1)?$", "_i", key.rstrip("°")), is_bold)
+        if fact == Fact() and not key.endswith("_i"):  # an estimate is like what it estimates
+            fact = self.passage.about(re.sub(r"_hat.*|\^\*", "", key), is_bold)
         if not self.trusts_document or ("scalar" in self._uses[key] and fact.kind in ("vector", "matrix")):
             fact = Fact(
                 "", (), fact.properties - _NEEDS_SQUARE if "scalar" in self._uses[key] else fact.properties
             )
-        extra = self.overrides.get(key, Fact())
-        return Fact(extra.kind or fact.kind, extra.sizes or fact.sizes, fact.properties | extra.properties)
+        for extra in (extra for text, extra in self.extra if text == key):
+            fact = replace(extra if extra.kind else fact, properties=fact.properties | extra.properties)
+        return fact
 
     def _declared_shape(self, node: Node) -> Pair | None:
         declared, base = self.passage.declared, core(node)
@@ -91,10 +91,10 @@ class Guess:
             return declared
         key, letter = key_of(node), core(node).text[0]
         fact = self.stated[key] = self._fact(key)
-        uses = self._uses[key]
+        uses = self._uses[key] - {"gram"}
         if not uses and self.trusts_document:
-            uses = self.passage.section.uses.get((key, key in self._bold), set())
-            uses = uses if len(uses - {"matrix", "gram"}) < 2 else set()
+            uses = self.passage.section.uses.get((key, key in self._bold), set()) - {"gram"}
+            uses = uses if len(uses - {"matrix"}) < 2 else set()
         kind = fact.kind or ("scalar" if uses == {"scalar"} else "")
         if fact.sizes:
             sizes.shapes |= {size: SCALAR for size in fact.sizes if size in self._taken}
@@ -198,6 +198,7 @@ class Guess:
         if not term.is_Matrix or (key in self.sizes.counts and columns is ONE):
             context.declare(term, *["positive"] * bool(wanted & {"positive", "positive definite"}))
             return
+        wanted |= {"orthonormal columns"} if "orthogonal" in wanted else set()
         if rows != columns or (key in self.sizes.counts and (key[:-2], "member") not in context.spellings):
             wanted &= {"full column rank", "orthonormal columns", "diagonal", "all ones", "unit norm"}
         if "idempotent" in wanted:

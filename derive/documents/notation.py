@@ -54,6 +54,8 @@ class Notation:
                 word in FUNCTIONS or word in KEYWORDS or word in ("d", "I") or word in DISTRIBUTION_NAMES
             )
             is_known = is_known or (word == "p" and bool(declared.models))
+            if word == "E" and not token.font:  # an error function, not an expectation
+                is_known = not re.match(r"(_\w+?)?\((w|W|theta)[,)]", joined(tokens[place + 1 : place + 9]))
             if (
                 word[0].isalpha()
                 and before not in ("_", "^")

@@ -1,6 +1,5 @@
 """Put a symbol in place of each part that has no known meaning, so that the algebra around it can be checked."""
 
-import re
 from dataclasses import dataclass, field
 
 from derive.documents.notation import INTEGRAL
@@ -113,42 +112,3 @@ class Opaque:
             )
         except DeriveError:
             return False
-
-
-def with_plain_members(tree: Node, declared: Context) -> Node:
-    """`x_k` is a symbol of its own unless the formula sums over k, or also uses x, X or `x_1` as an entry."""
-    every = list(nodes(tree))
-    indexed = [node for node in every if node.kind == "index" and node.args[0].kind == "name"]
-    bases = {id(node.args[0]) for node in indexed}
-    linked = {capitalised(node.text) for node in every if node.kind == "name" and id(node) not in bases}
-    bound = {node.args[1].text for node in every if node.kind == "big"}
-    moving = [part for node in every if node.kind == "derivative" for part in node.args[1:]]
-    linked |= {capitalised(variable(part)) for part in moving if unbracketed(part).kind == "index"}
-    linked |= {
-        capitalised(node.args[0].text) for node in indexed if bound & {part.text for part in nodes(node)}
-    }
-    families = {node.args[0].text for node in indexed if capitalised(node.args[0].text) in linked}
-
-    def visit(node: Node) -> Node:
-        base, _, number = node.text.rpartition("_")
-        if (
-            node.kind == "name"
-            and base in families
-            and number in ("1", "2")
-            and not is_declared(declared, node.text)
-        ):
-            return Node("index", (node._replace(text=base), Node("number", (), number)))
-        if (
-            node.kind == "name"
-            and re.fullmatch("[a-z]_[a-z]{2}", node.text)
-            and base.upper() in linked
-            and not is_declared(declared, node.text)
-        ):
-            return Node("index", (node._replace(text=base), *map(name, number)))
-        if node.kind == "index" and node.args[0].kind == "name" and node.args[0].text not in families:
-            known = (node.args[0].text, capitalised(node.args[0].text))
-            if not any(is_declared(declared, text) for text in known) and known[0] not in ("delta", "e"):
-                return node.args[0]._replace(text=f"{known[0]}_{''.join(map(spelled, node.args[1:]))}")
-        return mapped(node, visit)
-
-    return visit(tree)

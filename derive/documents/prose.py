@@ -6,9 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from derive.documents.chains import Chain
-from derive.reader import Token
+from derive.reader import Node, Token
+from derive.reader.properties import known_phrases
 from derive.reader.symbols import plain_name
 from derive.reader.tokens import joined, split
+from derive.reader.tree import core, factors_of, unbracketed
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ _PROPERTIES = {
     r"semi\W?definite|non\W?negative.definite|\bpsd\b": "positive semidefinite",
     r"positive.definite|\bs?pd\b|(?<!cross.)covariance|precision matrix": "positive definite",
     r"(?<!skew.)(?<!anti)(?<!anti.)symmetric|kernel matrix|gram matrix|hessian": "symmetric",
-    r"orthonormal|orthogonal(?= matri|\W*$)": "orthonormal columns",
+    r"orthogonal(?= matri|\W*$)": "orthogonal",
+    r"orthonormal": "orthonormal columns",
     r"upper.triangular": "upper triangular",
     r"lower.triangular": "lower triangular",
     r"(?<!block.)(?<!off.)\bdiagonal(?! e)": "diagonal",
@@ -65,6 +68,13 @@ def described(words: str) -> Fact:
         words, count = re.subn(pattern, "", words)
         found |= {name} if count else set()
     return Fact(kind, (), frozenset(found - {"positive"} if kind in ("matrix", "vector") else found))
+
+
+def declared_in(words: str) -> Fact:
+    """The fact in a declaration that gives properties but no shape."""
+    fact, phrases = described(words), [words.strip().lower().replace("-", " ") for words in words.split(",")]
+    others = [known for phrase in phrases if described(phrase) == Fact() for known in known_phrases(phrase)]
+    return replace(fact, properties=fact.properties.union(others))
 
 
 def _subject(tokens: list[Token]) -> tuple[str, bool] | None:
@@ -112,7 +122,13 @@ class Facts:
     _places: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     _facts: dict[str, list[Fact]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, name: str, place: int, fact: Fact) -> None:
+    def add(self, names: list[Token], place: int, fact: Fact) -> None:
+        """Add a fact about each name in a list."""
+        for tokens in split(names, (",",))[0]:
+            if subject := _subject(tokens):
+                self._insert(subject[0], place, replace(fact, is_bold=subject[1]))
+
+    def _insert(self, name: str, place: int, fact: Fact) -> None:
         at = bisect_right(self._places[name], place)
         self._places[name].insert(at, place)
         self._facts[name].insert(at, fact)
@@ -136,26 +152,30 @@ class Facts:
             )
         return known
 
-    def name(self, names: list[Token], place: int, fact: Fact) -> None:
-        """Add a fact about each name in a list."""
-        for tokens in split(names, (",",))[0]:
-            if subject := _subject(tokens):
-                self.add(subject[0], place, replace(fact, is_bold=subject[1]))
+    def read_formulas(self, chains: list[Chain], place: int) -> None:
+        for chain in chains:
+            if len(chain.sides) > 1 and (fact := _stated(chain)):
+                self.add(chain.sides[0].tokens, place, fact)
 
-    def read_formula(self, chain: Chain, place: int) -> None:
-        if len(chain.sides) > 1 and (fact := _stated(chain)):
-            self.name(chain.sides[0].tokens, place, fact)
+    def read_distribution(self, node: Node, place: int) -> None:
+        """The one matrix in a normal's covariance, such as `\\sigma^2 V` or `(\\tau P)^{-1}`, is definite."""
+        if node.kind == "distribution" and node.text == "normal":
+            factors = factors_of(unbracketed(core(unbracketed(node.args[0].args[-1]))))
+            matrices = [part for part in map(core, factors) if part.kind != "name" or part.text[0].isupper()]
+            if len(matrices) == 1 and matrices[0].kind == "name":
+                self._insert(matrices[0].text, place, Fact(properties=frozenset({"positive definite"})))
 
     def read_paragraph(self, parts: list[str | Chain], place: int) -> None:
         """Read prose with its inline formulas."""
         text = " ".join("".join(_placeholder(part, at) for at, part in enumerate(parts)).split())
+        self.read_formulas([part for part in parts if isinstance(part, Chain)], place)
         firsts = [part.sides[0].tokens if isinstance(part, Chain) else [] for part in parts]
         for match in (match for pattern in _PATTERNS for match in pattern.finditer(text)):
             fact = described(match["words"])
             if size := re.search(r"⟪(\d+)⟫|⟨(\d+)⟩-dimensional(?=.*vector)", match["words"]):
                 fact = _shaped(_sizes(firsts[int(size[1] or size[2])]), fact)
             for number in re.findall(r"\d+", match["names"]) if fact != Fact() else ():
-                self.name(
+                self.add(
                     firsts[int(number)], place, replace(fact, is_new=bool(match["article"] and fact.sizes))
                 )
 

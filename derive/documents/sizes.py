@@ -48,13 +48,19 @@ def evidence(tree: Node) -> Iterator[tuple[Node, str]]:
             for factor in factors_of(unbracketed(parts[1])):
                 if len(factors_of(parts[1])) == 1 or not any(n.kind == "transpose" for n in nodes(parts[1])):
                     yield factor.args[0] if factor.kind == "power" else factor, "scalar"
+        if kind == "norm":
+            yield from ((inner, "gram") for inner in nodes(parts[0]) if key_of(inner)[:1].isupper())
         if kind in ("big", "sized"):
             yield from ((part, "scalar") for part in parts[1:])
         if kind == "power" and parts[1] == MINUS_ONE and any(n.kind == "transpose" for n in nodes(parts[0])):
             yield from ((end, "matrix") for end in nodes(parts[0]) if key_of(end)[:1].isupper())
         if kind == "product":
-            transposed = {key_of(part.args[0]) for part in parts if part.kind == "transpose"}
-            yield from ((part, "gram") for part in parts if key_of(part) in transposed)
+            squared = (
+                part for part in parts if Node("transpose", (part,)) in [p._replace(text="") for p in parts]
+            )
+            yield from (
+                (inner, "gram") for part in squared for inner in nodes(part) if key_of(inner)[:1].isupper()
+            )
             for left, right in pairwise(parts):
                 if left.kind == "transpose" and key_of(right):
                     yield right, "vector"

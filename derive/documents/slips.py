@@ -1,61 +1,80 @@
 """Each formula that is one slip of the pen away from a given one."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
 
 from derive.documents.trees import MINUS_ONE, TWO, group, spelled
-from derive.reader import Node
+from derive.reader import Node, nodes
 from derive.reader.tree import product
+from derive.terms import Context, has, shape
 
-_NOT_VALUES = ("index", "sized", "call")
-
-
-def _changes(node: Node, is_term: bool) -> Iterator[tuple[int, str, Node]]:
-    kind, parts = node.kind, node.args
-    if kind == "neg" or is_term:
-        yield 0, "change the sign of `{}`", parts[0] if kind == "neg" else Node("neg", (node,))
-    if kind == "transpose":
-        yield 1, "drop the transpose of `{}`", parts[0]
-    elif kind == "power" and parts[1] == MINUS_ONE:
-        yield 2, "drop the inverse of `{}`", parts[0]
-    if kind in ("name", "index") or (kind == "group" and node.text == "("):
-        yield 1, "transpose `{}`", Node("transpose", (node,), "T")
-        yield 2, "invert `{}`", Node("power", (node, MINUS_ONE))
-    if kind == "product":
-        for at in range(len(parts) - 1):
-            yield (
-                3,
-                "change the order of the factors of `{}`",
-                product([*parts[:at], parts[at + 1], parts[at], *parts[at + 2 :]]),
-            )
-        if len(parts) == 3:
-            yield 3, "reverse the factors of `{}`", product(parts[::-1])
-    if is_term:
-        yield 4, "double `{}`", product([TWO, group(node)])
-        yield 4, "halve `{}`", Node("fraction", (node, TWO))
+# How unlikely a slip is, the words for its mend, and the mended tree.
+Slip: TypeAlias = tuple[int, str, Node]
+# How many of a node's first operands are values. A derivative's variable or a sum's range is not.
+_VALUES = dict.fromkeys(["index", "sized", "call"], 0)
+_VALUES |= dict.fromkeys(["derivative", "big", "optimum", "apply", "norm", "either", "root"], 1)
 
 
-def _everywhere(node: Node, is_term: bool) -> Iterator[tuple[int, str, Node, Node]]:
-    for rank, mend, changed in _changes(node, is_term):
-        yield rank, mend, node, changed
-    # A derivative's variable and a sum's range are not part of the value.
-    count = (
-        0
-        if node.kind in _NOT_VALUES
-        else 1
-        if node.kind in ("derivative", "big", "optimum", "apply", "norm", "either")
-        else None
-    )
-    for at, part in enumerate(node.args[:count]):
-        if node.kind == "power" and at and part.kind != "sum" and node.args[0].text != "e":
-            continue
-        starts_term = node.kind == "sum" or (part.kind != "sum" and (node.kind, at) == ("power", 1))
-        starts_term = starts_term or (node.kind == "group" and part.kind in ("product", "fraction", "times"))
-        for rank, mend, place, changed in _everywhere(part, starts_term):
-            if part.kind != "group" or node.kind not in ("apply", "distribution") or changed.kind == "group":
-                yield rank, mend, place, node._replace(args=(*node.args[:at], changed, *node.args[at + 1 :]))
+@dataclass
+class Slips:
+    other: Node  # the other side of the step: what was copied from there has no slip inside it
+    context: Context
+    is_misfit: bool  # only a transpose or a change of order can mend shapes
+    has_fixed_scale: bool
 
+    def of(self, tree: Node) -> Iterator[tuple[str, Node]]:
+        """The likeliest first."""
+        self._copied = set(nodes(self.other))
+        found = self._within(tree, tree.kind != "distribution", self.has_fixed_scale)
+        for rank, mend, mended in sorted(found, key=lambda slip: slip[0]):
+            if rank in (1, 3) or not self.is_misfit:
+                yield mend, mended
 
-def slips(tree: Node) -> list[tuple[str, Node]]:
-    """The likeliest first, each with the words for its mend."""
-    found = sorted(_everywhere(tree, tree.kind != "distribution"), key=lambda slip: slip[0])
-    return [(mend.format(spelled(place)), changed) for _, mend, place, changed in found]
+    def _within(self, node: Node, is_term: bool, may_scale: bool = True) -> Iterator[Slip]:
+        text = spelled(node)
+        yield from (
+            (rank, mend.format(text), new)
+            for rank, mend, new in self._at(node, is_term)
+            if may_scale or rank < 4
+        )
+        for at, part in enumerate(() if node in self._copied else node.args[: _VALUES.get(node.kind)]):
+            is_exponent = node.kind == "power" and at == 1
+            if is_exponent and part == MINUS_ONE:
+                continue
+            if part.kind == "group" and node.kind in ("apply", "distribution"):
+                inner = (slip for slip in self._within(part, False) if slip[2].kind == "group")
+            else:
+                is_whole = is_exponent or (node.kind == "group" and part.kind != "name")
+                inner = self._within(
+                    part, node.kind == "sum" or is_whole, node.kind == "sum" or self.has_fixed_scale
+                )
+            for rank, mend, new in inner:
+                yield rank, mend, node._replace(args=(*node.args[:at], new, *node.args[at + 1 :]))
+
+    def _at(self, node: Node, is_term: bool) -> Iterator[Slip]:
+        kind, parts = node.kind, node.args
+        term = self.context.symbols.get(node.text) if kind == "name" else None
+        if kind == "neg" or is_term:
+            yield 0, "change the sign of `{}`", parts[0] if kind == "neg" else Node("neg", (node,))
+        if kind == "transpose":
+            yield 1, "drop the transpose of `{}`", parts[0]
+        if kind == "power" and parts[1] == MINUS_ONE:
+            yield 2, "drop the inverse of `{}`", parts[0]
+        if kind in ("name", "index") or (kind == "group" and len(parts) == 1):
+            if term is None or (term.is_Matrix and not has("symmetric", term, self.context)):
+                yield 1, "transpose `{}`", Node("transpose", (node,), "T")
+            is_label = (parts[0] if kind == "index" else node).text[
+                :1
+            ] in "yts"  # may be ±1, and so its own inverse
+            if not is_label and (term is None or len(set(shape(term))) == 1):
+                yield 2, "invert `{}`", Node("power", (node, MINUS_ONE))
+        if kind == "product":
+            for at in range(len(parts) - 1):
+                swapped = product([*parts[:at], parts[at + 1], parts[at], *parts[at + 2 :]])
+                yield 3, "change the order of the factors of `{}`", swapped
+            if len(parts) > 2:
+                yield 3, "reverse the factors of `{}`", product(parts[::-1])
+        if is_term:
+            yield 4, "double `{}`", product([TWO, group(node)])
+            yield 4, "halve `{}`", Node("fraction", (node, TWO))

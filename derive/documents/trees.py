@@ -86,3 +86,7 @@ def spelled(node: Node) -> str:
         joint = {"call": "", "product": " ", "sum": " + ", "index": "_"}[node.kind]
         return joint.join(parts).replace("()", "").replace("+ -", "- ")
     return f"{node.text or node.kind}({', '.join(parts)})"
+
+
+def is_calculus(tree: Node) -> bool:
+    return has(tree, "derivative", "optimum", "differential")

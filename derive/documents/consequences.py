@@ -1,0 +1,58 @@
+"""Equations that follow from the one before."""
+
+import re
+from dataclasses import replace
+
+from derive.documents import cues
+from derive.documents.definitions import subject_of
+from derive.documents.memory import Memory, Statement
+from derive.documents.passages import Passage
+from derive.documents.steps import Step
+from derive.documents.suspicion import Outcome, Suspicion
+from derive.documents.trees import name, renamed, symbols
+from derive.reader import Node
+
+_ESTIMATE = re.compile(r"_hat.*|\^\*|_(?:MLE|MAP|ML|LS|OLS|\*)$")
+_NEAR = 8  # pieces of prose and inline maths between two displays
+
+
+def consequence(equation: Node, passage: Passage, memory: Memory) -> Outcome | None:
+    """The outcome for an equation as a consequence of one of the last two, if it is or is meant to be one."""
+    chain, latest = passage.chain, memory.equations[:-3:-1]
+    if passage.is_inline and not chain.connective:
+        return None
+    steps = [_implication(earlier, equation, passage, memory) for earlier in latest]
+    for earlier, step in zip(latest, steps):
+        if step and (verdict := step.support()):
+            return Outcome(replace(verdict, reason=f"It follows from line {earlier.line}. {verdict.reason}"))
+    if not steps or not steps[0]:
+        return None
+    source = latest[0].passage
+    is_next = source.chain.piece is chain.piece or (
+        cues.derives(passage) and passage.place - source.place <= _NEAR
+    )
+    if chain.connective or (is_next and len(set(symbols(equation))) > 1):
+        return Suspicion(steps[0], (1, 0), rival=None if chain.connective else latest[0].tree).outcome()
+    return None
+
+
+def _implication(earlier: Statement, equation: Node, passage: Passage, memory: Memory) -> Step | None:
+    arrow = passage.chain.connective
+    if earlier.passage.section is not passage.section or (earlier.is_definition and not arrow):
+        return None
+    known = {*symbols(earlier.tree), *symbols(memory.unfolded(earlier.tree, passage))}
+    # An equation in w is solved by an estimate of w.
+    written = symbols(equation)
+    plain = {text: _ESTIMATE.sub("", text) for text in written if text not in known}
+    equation = renamed(
+        equation, {old: name(new) for old, new in plain.items() if new in known - set(written)}
+    )
+    if subject_of(equation.args[0]) and not known.issuperset(symbols(equation.args[0])):
+        return None
+    if not all(text in known or memory.definitions.of(name(text)) for text in symbols(equation)):
+        return None
+    alone = [symbols(side)[0] for side in equation.args if len(symbols(side)) == 1]
+    unknowns = tuple(alone[:1] or dict.fromkeys(text for text in written if _ESTIMATE.search(text)))
+    sign = arrow if arrow and earlier is memory.equations[-1] else r"\implies"
+    kept = frozenset(text + font for text in unknowns for font in ("", "/bold"))
+    return Step(Node("logic", (earlier.tree, equation), sign), passage, memory, unknowns, kept)

@@ -1,0 +1,95 @@
+"""Habits of writing, as changes to a tree that spell out what is meant."""
+
+import re
+from collections import Counter
+
+from derive.documents.trees import TWO, mapped, name, relation, spelled, variable
+from derive.reader import Node, nodes
+from derive.reader.names import capitalised, is_declared
+from derive.terms import Context
+
+
+def by_parameters(claim: Node) -> Node:
+    """Two distributions of one family are equal if their parameters are."""
+    laws = [
+        side
+        for side in claim.args
+        if side.kind == "distribution" and side.args[0].text[1:2] not in ("|", ";")
+    ]
+    if claim.kind != "chain" or len(laws) != 2 or laws[0].text != laws[1].text:
+        return claim
+    return Node("all", tuple(relation(a, "=", b) for a, b in zip(laws[0].args[0].args, laws[1].args[0].args)))
+
+
+def with_frobenius(node: Node) -> Node:
+    is_two_norm = node.kind == "norm" and node.args[1:] == (TWO,)
+    return mapped(node._replace(args=node.args[:1]) if is_two_norm else node, with_frobenius)
+
+
+def _bound(tree: Node) -> set[str]:
+    return {node.args[1].text for node in nodes(tree) if node.kind == "big"}
+
+
+def _places(tree: Node) -> set[str]:
+    return {
+        part.text
+        for node in nodes(tree)
+        if node.kind == "index"
+        for part in node.args[1:]
+        if part.kind == "name"
+    }
+
+
+def with_summation(node: Node, bound: frozenset[str] = frozenset()) -> Node:
+    """Einstein's convention: an index that two factors share is summed over."""
+    factors = node.args if node.kind == "product" else ()
+    counts = Counter(
+        index for factor in factors for index in sorted(_places(factor) - _bound(factor) - bound)
+    )
+    shared = [index for index in counts if counts[index] > 1]
+    inner = bound.union(shared, [node.args[1].text] if node.kind == "big" else [])
+    node = mapped(node, lambda part: with_summation(part, inner))
+    for index in shared:
+        node = Node("big", (node, name(index), Node("number", (), "1")), "sum")
+    return node
+
+
+def with_members(tree: Node, declared: Context) -> Node:
+    """`x_k` is a symbol of its own, unless the formula sums over k or also uses x or X. Then so is `x_1` not."""
+    every, bound = list(nodes(tree)), _bound(tree)
+    indexed = [node for node in every if node.kind == "index" and node.args[0].kind == "name"]
+    bases = {id(node.args[0]) for node in indexed}
+    wholes = [node.text for node in every if node.kind == "name" and id(node) not in bases]
+    wholes += [
+        variable(part)
+        for node in every
+        if node.kind == "derivative"
+        for part in node.args[1:]
+        if part.kind == "index"
+    ]
+    wholes += [node.args[0].text for node in indexed if bound & _places(node)]
+    linked = {capitalised(text) for text in wholes if text}
+    families = {node.args[0].text for node in indexed if capitalised(node.args[0].text) in linked}
+
+    def visit(node: Node) -> Node:
+        base, _, script = node.text.rpartition("_")
+        if node.kind == "name" and not is_declared(declared, node.text):
+            if base in families and script in ("1", "2"):
+                return Node("index", (node._replace(text=base), Node("number", (), script)))
+            if re.fullmatch("[a-z]_[a-z]{2}", node.text) and base.upper() in wholes:
+                return Node("index", (node._replace(text=base), *map(name, script)))
+        if (
+            node.kind == "index"
+            and node.args[0].kind == "name"
+            and (base := node.args[0].text) not in families
+        ):
+            is_known = (
+                base in ("delta", "e")
+                or is_declared(declared, base)
+                or is_declared(declared, capitalised(base))
+            )
+            if not is_known:
+                return node.args[0]._replace(text=f"{base}_{''.join(map(spelled, node.args[1:]))}")
+        return mapped(node, visit)
+
+    return visit(tree)

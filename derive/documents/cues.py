@@ -1,0 +1,61 @@
+"""What the words around a formula suggest about its role."""
+
+import re
+
+from derive.documents.passages import Passage
+
+_SUPPOSES = "let|defin\\w+|consider|instead|example|cases?|if|suppos\\w+|assum\\w+|e\\.g"
+_SETS_UP = (
+    rf"{_SUPPOSES}|whenever|such that|s\.t|subject to|satisf\w+|solv\w+|set|setting|requir\w+|conditions?"
+    r"|choos\w+|called|denot\w+|want|need|when|where|with"
+)
+_DERIVES = (
+    r"becomes?|gives|yield\w*|obtain\w*|get|have|thus|therefore|hence|so|then|expand\w*|re-?writ\w+"
+    r"|simplif\w+|substitut\w+|written|follows|impl\w+|into|reduces?|leads?"
+)
+_DISOWNS = (
+    r"wrong|incorrect|false|mistakes?|errors? in|naive\w*|tempt\w+|contradiction|disprove|which of"
+    r"|(?:not|\w+n't) (?:\w+ )?(?:true|hold|work|valid|correct|right|the case)"
+)
+# Words for conditions that may hold of the symbols, though no declaration was made of them.
+_HINTS_AT_CONDITIONS = (
+    r"orthogonal|perpendicular|\bunit\b|cent[er]+d|idempotent|eigen|constraint|sums? to|zero.mean|mean.zero"
+    r"|commut|normali[sz]ed|standardi[sz]ed|binary|indicator|one.hot|approximat|negligib|ignor|up to|drop"
+)
+
+
+def _has(words: str, text: str) -> bool:
+    return re.search(rf"\b(?:{words})\b", text, re.IGNORECASE) is not None
+
+
+def _lead_in(passage: Passage) -> str:
+    return re.split(r"[.?!]\s+(?=[A-Z\\*])", passage.before)[-1]
+
+
+def supposes(passage: Passage) -> bool:
+    """Whether the sentence brings in something new."""
+    return _has(_SUPPOSES, _lead_in(passage))
+
+
+def sets_up(passage: Passage) -> bool:
+    """Whether the sentence may lead to a condition or a definition."""
+    return _has(_SETS_UP, _lead_in(passage))
+
+
+def derives(passage: Passage) -> bool:
+    """Whether the formula is offered as a consequence of the one before."""
+    return _has(_DERIVES, _lead_in(passage)) or not re.search(r"\w", passage.before)
+
+
+def disowns(passage: Passage) -> bool:
+    """Whether the text shows the formula as a mistake, or only asks about it."""
+    following = re.split(r"(?<=\w)\.\s", passage.after)[0]
+    is_question = "{?}" in passage.chain.piece.text or following.lstrip().startswith("?")
+    return is_question or _has(_DISOWNS, f"{passage.before[-200:]} {following}")
+
+
+def has_unstated_reasons(passage: Passage) -> bool:
+    """Whether the step may rest on something that only words say."""
+    is_annotated = re.search(r"brace|cancel|overset|stackrel|\\tag|\\text", passage.chain.piece.text)
+    gives_reason = _has("since|because|using|use|recall|as|by", f"{_lead_in(passage)} {passage.after[:80]}")
+    return bool(is_annotated) or gives_reason or passage.section.says(_HINTS_AT_CONDITIONS)

@@ -1,0 +1,58 @@
+"""What a document has said so far."""
+
+from dataclasses import dataclass, field
+
+from derive.documents.definitions import Definitions, Unfolding, key
+from derive.documents.opaque import Opaque
+from derive.documents.passages import Passage
+from derive.documents.prose import Fact
+from derive.documents.trees import has, symbols
+from derive.errors import DeriveError
+from derive.reader import Node, nodes
+
+
+@dataclass(frozen=True)
+class Statement:
+    tree: Node
+    line: int
+    passage: Passage
+    is_definition: bool = False
+
+
+@dataclass
+class Memory:
+    definitions: Definitions = field(default_factory=Definitions)
+    conditions: list[Statement] = field(default_factory=list)
+    equations: list[Statement] = field(default_factory=list)  # those that a next one may follow from
+    models: dict[str, Statement] = field(default_factory=dict)  # by the random name
+    shapes: dict[str, Fact] = field(default_factory=dict)  # sizes that made an earlier step hold
+    names: set[str] = field(default_factory=set)
+
+    def unfolded(self, tree: Node, passage: Passage, is_whole: bool = False) -> Node:
+        kept = frozenset() if is_whole else self.definitions.incidental(tree, passage)
+        try:
+            return Unfolding(self.definitions, passage.section).of(tree, kept)
+        except DeriveError:
+            return tree
+
+    def has_value(self, subject: Node, passage: Passage) -> bool:
+        """Whether a definition, a model or a declaration says what this is."""
+        declared = passage.declared
+        if subject.kind == "derivative" or (subject.kind == "call" and "'" in subject.args[0].text):
+            whole = self.unfolded(subject, passage)
+            return whole != subject or has(Opaque(declared, whole).of(whole), "derivative")
+        parts = [node for node in nodes(subject) if node.kind == "call"] or list(nodes(subject))
+        if subject.kind in ("name", "index", "power"):
+            parts = [subject]
+        names = [node.text for node in nodes(subject) if node.kind == "name"]
+        is_moment = has(subject, "expectation", "covariance")
+        return (
+            any(key(part) in self.definitions.known for part in (subject, *parts))
+            or declared.symbols.get(names[0] if names else "") in declared.definitions
+            or not declared.indexed.keys().isdisjoint(names[:1])
+            or (
+                is_moment
+                and bool(declared.models or declared.random or self.models.keys() & symbols(subject))
+            )
+            or (bool(declared.models) and has(Opaque(declared, subject).of(subject), "call"))
+        )

@@ -1,0 +1,59 @@
+"""Which symbols of a claim are random, and what is known of their laws."""
+
+from dataclasses import replace
+
+from derive.documents.memory import Memory
+from derive.documents.passages import Passage
+from derive.documents.trees import MOMENTS, TWO, mapped, name, relation, symbols
+from derive.reader import Node, nodes
+from derive.terms import Context, Model, Moments, Term, head
+
+
+def random_names(claim: Node, passage: Passage, memory: Memory) -> list[str]:
+    """Those that the document calls random, or else those that stand only inside moments."""
+    if passage.declared.models or passage.declared.random:
+        return []
+    if claim.text == r"\sim":
+        return [text for text in dict.fromkeys(symbols(claim.args[0])) if text in memory.models]
+    inside = dict.fromkeys(symbols(*(node.args[0] for node in nodes(claim) if _is_moment(node))))
+    stated = [text for text in inside if text in memory.models or "random" in passage.about(text).properties]
+    return stated or [text for text in inside if text not in {*symbols(_without_moments(claim)), *"ijkn"}]
+
+
+def _is_moment(node: Node) -> bool:
+    return node.kind == "apply" and node.text in MOMENTS
+
+
+def _without_moments(node: Node) -> Node:
+    return TWO if _is_moment(node) else mapped(node, _without_moments)
+
+
+def laws(names: list[str], memory: Memory) -> list[Node]:
+    """The model of each name, or else its mean and covariance."""
+    found = [memory.models[text].tree for text in names if text in memory.models]
+    for text, kind in ((text, kind) for text in names if text not in memory.models for kind in MOMENTS):
+        moment = Node("apply", (Node("group", (name(text),), "("),), kind)
+        if definition := memory.definitions.of(moment):
+            found.append(relation(moment, "=", definition.body))
+    return found
+
+
+def declare_random(names: list[str], context: Context) -> None:
+    for text in names:
+        for term in (
+            context.families.get(text),
+            *(context.symbols.get(text + end) for end in ("", "_i", "_j")),
+        ):
+            if term is not None:
+                context.random.setdefault(term, Moments())
+
+
+def declare_law(law: Term, context: Context) -> None:
+    left, right = law.args
+    if head(law) == "distributed":
+        whole, index = left.args[:2] if head(left) in ("entry", "row") else (left, None)
+        context.random.pop(whole, None)
+        context.models.append(Model(left, right, index))
+    elif (old := context.random.get(left.args[0])) is not None:
+        is_mean = head(left) == "expectation"
+        context.random[left.args[0]] = replace(old, mean=right) if is_mean else replace(old, covariance=right)

@@ -1,0 +1,126 @@
+"""A step, and the readings of it that the document backs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+from derive.documents.memory import Memory, Statement
+from derive.documents.passages import Passage
+from derive.documents.prose import Fact
+from derive.documents.trees import MOMENTS, has, is_calculus, relation, spelled, symbols
+from derive.documents.trials import Reading, Trial
+from derive.judge import Verdict
+from derive.reader import Node
+from derive.reader.tree import unbracketed
+
+SIZE_NAMES = frozenset("nmdpkvNMDK")
+
+
+@dataclass
+class Step:
+    claim: Node  # a relation, or an implication between two
+    passage: Passage
+    memory: Memory
+    unknowns: tuple[str, ...] = ()
+    kept: frozenset[str] = frozenset()  # defined names to leave as they are
+
+    def trial(self, reading: Reading) -> Trial:
+        return Trial(self.claim, self.passage, self.memory, reading)
+
+    @cached_property
+    def first(self) -> Trial:
+        """The plainest reading."""
+        claim, passage = self.claim, self.passage
+        is_random = has(claim, *MOMENTS) or claim.text == r"\sim"
+        kept = self.kept if is_random else self.kept | self.memory.definitions.incidental(claim, passage)
+        is_einstein = has(claim, "index") and passage.section.says("einstein|summation convention")
+        return self.trial(
+            Reading(kept, self.unknowns, is_frobenius=is_calculus(claim), is_einstein=is_einstein)
+        )
+
+    def support(self) -> Verdict | None:
+        """A verdict that the step holds, under any reading that the document backs."""
+        for trial in self._trials():
+            if (verdict := trial.verdict).holds:
+                self.memory.shapes |= {text: fact for text, fact in trial.reading.facts if fact.sizes}
+                conditions = [f"the condition on line {given.line}" for given in trial.reading.conditions]
+                return replace(verdict, assumes=(*verdict.assumes, *conditions))
+        return None
+
+    def _trials(self) -> Iterator[Trial]:
+        first, reading = self.first, self.first.reading
+        yield first
+        if first.used and not has(self.claim, "derivative"):
+            yield self.trial(replace(reading, unfolds=False))
+        if reading.kept != self.kept:
+            yield self.trial(replace(reading, kept=self.kept))
+        if has(first.tree, "expectation"):
+            yield self.trial(replace(reading, is_linear=True))
+        if inner := _differing_parts(self.claim):
+            yield Trial(inner, self.passage, self.memory, reading)
+        yield from map(self.trial, self._named_sizes())
+        yield from (self.trial(replace(reading, conditions=given)) for given in self.conditions)
+        if memory := self._with_later_definitions():
+            yield Trial(self.claim, self.passage, memory, reading)
+
+    def _named_sizes(self) -> Iterator[Reading]:
+        """The n of `\\operatorname{tr} I = n` may be a size that nobody named."""
+        guess = self.first.guess
+        if guess is None or not has(self.first.tree, "trace", "det", "bars", "distribution"):
+            return
+        shapes = {text: guess.sizes.resolved(guess.sizes.shapes[text]) for text in guess.stated}
+        free = SIZE_NAMES - {size for pair in shapes.values() for size in pair}
+        sizes = [text for text, pair in shapes.items() if text in free and pair == ("1", "1")]
+        squares = {
+            rows: text
+            for text, (rows, columns) in shapes.items()
+            if rows == columns and isinstance(rows, int)
+        }
+        for text, size in islice(((text, size) for text in squares.values() for size in sizes), 4):
+            yield self.first.reading.having([text], Fact("matrix", (size, size)))
+
+    @cached_property
+    def conditions(self) -> list[tuple[Statement, ...]]:
+        """The latest conditions on the step's own symbols: each alone, and then together."""
+        present, latest = {*symbols(self.first.tree, self.claim)}, self.memory.conditions[:-30:-1]
+        found = [given for given in latest if set() < set(symbols(given.tree)) <= present][:3]
+        return [(given,) for given in found] + [tuple(found)] * (len(found) > 1)
+
+    def _with_later_definitions(self) -> Memory | None:
+        """A formula often comes before the `where` that defines its names."""
+        old, present, found = self.memory.definitions, set(symbols(self.first.tree)), []
+        for later in self.passage.ahead:
+            subject, body = later.trees[0], later.trees[-1]
+            is_equation = {side.sign for side in later.chain.sides} in ({"", "="}, {"", ":="})
+            if (
+                is_equation
+                and isinstance(subject, Node)
+                and isinstance(body, Node)
+                and subject.kind == "name"
+            ):
+                if subject.text in present and not old.of(subject) and subject not in self.claim.args:
+                    found.append((subject, body, later))
+                    present |= set(symbols(body))
+        if not found:
+            return None
+        new = replace(old, known=dict(old.known))
+        for subject, body, later in reversed(found):
+            new.define(subject, body, later, later.chain.sides[1].line)
+        return replace(self.memory, definitions=new)
+
+
+def _differing_parts(claim: Node) -> Node | None:
+    """`f(a) = f(b)` as `a = b`, which is enough."""
+    left, right = claim.args
+    is_inside = False
+    while claim.text == "=":
+        left, right = unbracketed(left), unbracketed(right)
+        pairs = [(a, b) for a, b in zip(left.args, right.args) if spelled(a) != spelled(b)]
+        if (left.kind, left.text, len(left.args)) != (right.kind, right.text, len(right.args)) or len(
+            pairs
+        ) != 1:
+            break
+        is_inside |= left.kind in ("call", "apply", "optimum", "distribution")
+        left, right = pairs[0]
+    return relation(left, "=", right) if is_inside else None
