@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ _CLOSING = re.compile(r"\\(right|rVert|rvert|mid)")
 _LEADS_ON = re.compile(r"([(\[.]|\\l[Vv]ert|\\log|\\ln|\\mid|\\quad)$|(^|\W)\\(sum|prod|nabla|arg|partial)")
 
 
+@lru_cache(4096)  # slides are filled by trying several cuts
 def width(formula: str) -> float:
     return _width(iter(TOKEN.findall(formula)))
 

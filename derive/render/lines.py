@@ -13,7 +13,7 @@ from derive.terms.printer import Notation, latex
 
 FORMULA_WIDTH = 28.0  # ems, in every format; the reasons stand to the right of it
 REASON_LETTERS = 33  # to a line of a reason
-_LEFT_WIDTH = 8.5  # a wider left side gets a row of its own
+_LEFT_WIDTH = 8.5  # a wider left side gets a row of its own, unless the right sides are short
 _SIGNS = {
     "equal": "=",
     "constant": "=",
@@ -51,7 +51,7 @@ def lines_of(steps: Sequence[Step], notation: Notation, detail: str = "normal") 
         first, second = lines[at : at + 2]
         # A short opening expression becomes the left side of the line after it.
         joins = not first.sign and not second.opens and second.sign not in CONNECTIVES
-        if joins and width(first.right) <= _LEFT_WIDTH:
+        if joins and (width(first.right) <= _LEFT_WIDTH or not first.reason):
             lines[at : at + 2] = [replace(second, left=first.right)]
     return lines
 
@@ -135,16 +135,17 @@ def chains(lines: Sequence[Line]) -> list[list[Line]]:
 def aligned(chain: Sequence[Line], room: float = FORMULA_WIDTH) -> list[list[Row]]:
     """The rows of each line of a chain, broken to fit beside one shared left column."""
     lefts = [line.sign if line.sign in CONNECTIVES else line.left for line in chain]
-    room -= max(width(left) * (width(left) <= _LEFT_WIDTH) for left in lefts)
-    return [_rows(line, left, room, alone=len(chain) == 1) for line, left in zip(chain, lefts)]
+    beside = max(_LEFT_WIDTH, room - 1.5 - max(width(line.right) + line.boxed for line in chain))
+    column = max(width(left) * (width(left) <= beside) for left in lefts)
+    return [_rows(line, left, column, room - column, len(chain) == 1) for line, left in zip(chain, lefts)]
 
 
-def _rows(line: Line, left: str, room: float, alone: bool) -> list[Row]:
+def _rows(line: Line, left: str, column: float, room: float, alone: bool) -> list[Row]:
     sign = f"{line.sign} " if line.sign and line.sign not in CONNECTIVES else ""
     right = coloured(line.right) if line.boxed else line.right
-    if line.left and alone and not line.blank and (line.boxed or width(left) > _LEFT_WIDTH):
-        left, sign, right, room = "", "", f"{left} {sign}{right}", FORMULA_WIDTH
-    above = [Row("", row) for row in broken(left, room)] if width(left) > _LEFT_WIDTH else []
+    if line.left and alone and not line.blank and (line.boxed or width(left) > column):
+        left, sign, right, room = "", "", f"{left} {sign}{right}", room + column
+    above = [Row("", row) for row in broken(left, room)] if width(left) > column else []
     rows = broken(right, room - width(sign) - line.boxed)
     if not sign and rows[0].startswith("-"):
         rows[0] = "{-}" + rows[0][1:]  # or an alignment would space it as a subtraction

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from contextlib import suppress
+from functools import lru_cache
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
@@ -17,6 +18,7 @@ _ACCENTS = {"^": "\u02c6", "~": "\u02dc"}
 _TIGHT = {"lspace": "0em", "rspace": "0em"}
 
 
+@lru_cache(4096)  # reasons and left sides repeat
 def mathml(formula: str, display: bool = True, block: bool = False) -> str:
     root = mathml_tree(formula)
     root.attrib = {"display": "block"} if block else {"displaystyle": "true"} if display else {}

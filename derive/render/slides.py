@@ -110,7 +110,7 @@ def _height(block: Block, reasons_above: bool) -> float:
     if isinstance(block, Algorithm):
         return 2.6 + sum(max(height(formula) - 0.3, _TEXT_LINE) for _, formula in block.lines)
     if isinstance(block, Figure):
-        return 15.5 + sum(_prose_height(part.node, WIDTH) for part in prose(block.caption))
+        return 18.5 + sum(_prose_height(part.node, WIDTH) for part in prose(block.caption))
     return _prose_height(block.node, WIDTH)
 
 

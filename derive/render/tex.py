@@ -76,7 +76,7 @@ def _block(block: Block, document: Document, overlay: int | None) -> str:
     if isinstance(block, Worked):
         return steps_tex(block, r"\textcolor{changed}", overlay) + "\n\n"
     if isinstance(block, Figure):
-        picture = f"\\resizebox{{30em}}{{!}}{{{tikz(block.drawing)}}}"
+        picture = f"\\resizebox{{36em}}{{!}}{{{tikz(block.drawing)}}}"
         caption = rf"{{\footnotesize {_inline(block.caption, document)}\par}}"
         return f"\\begin{{minipage}}{{\\linewidth}}\\centering\n{picture}\n\n{caption}\n\\end{{minipage}}\n\n"
     return _algorithm(block)

@@ -314,11 +314,14 @@ class Printer:
     def _call(self, function: Term, *operands: Term) -> Piece:
         return Piece(self.applied(self.show(function).text, *operands).text, INDEXED)
 
-    def partial(self, function: Term, variable: Term) -> Piece:
-        below, piece = r"\partial " + self.at(variable, POWER), self.show(function)
+    def partial(self, function: Term, variable: Term, order: str = "") -> Piece:
+        above, below = (
+            r"\partial" + order,
+            rf"\partial {self.at(variable, INDEXED if order else POWER)}{order}",
+        )
         if head(function) in ("symbol", "call", "entry"):
-            return Piece(rf"\frac{{\partial {piece.text}}}{{{below}}}", FRACTION)
-        return Piece(rf"\frac{{\partial}}{{{below}}} {self.operand(function)}", OPEN)
+            return Piece(rf"\frac{{{above} {self.show(function).text}}}{{{below}}}", FRACTION)
+        return Piece(rf"\frac{{{above}}}{{{below}}} {self.operand(function)}", OPEN)
 
     def operand(self, function: Term) -> str:
         """What a derivative acts on, bracketed unless it is plainly one thing."""
@@ -345,7 +348,9 @@ class Printer:
         return Piece(_fenced(column.text) + (mark if mark == "'" else "^" + mark), POWER)
 
     def _hessian(self, function: Term, variable: Term) -> Piece:
-        return self.nabla(function, variable, "^2")
+        if variable.is_Matrix:
+            return self.nabla(function, variable, "^2")
+        return self.partial(function, variable, "^2")
 
     def _differential(self, function: Term, variable: Term) -> Piece:
         return Piece(r"\mathrm{d}" + self.at(function, INDEXED), FRACTION)
@@ -356,7 +361,9 @@ class Printer:
 
     def optimiser(self, sign: str, objective: Term, variable: Term, *constraints: Term) -> Piece:
         over = self.small(variable) + (" : " + self.listed(constraints) if constraints else "")
-        return Piece(rf"\arg{sign}{script('_', over)} {self.at(objective, OPEN)}", SUM)
+        body = self.at(objective, OPEN)
+        gap = r"\," * body.lstrip("\x02").startswith(("(", r"\lVert"))  # TeX leaves none before a bracket
+        return Piece(rf"\arg{sign}{script('_', over)}{gap} {body}", SUM)
 
     def _argmin(self, *operands: Term) -> Piece:
         return self.optimiser(r"\min", *operands)

@@ -121,7 +121,7 @@ def _piece(token: str, tokens: Iterator[str]) -> str:
         return token + (text if re.fullmatch(bare, text) else enclosed)
     if name in ("frac", "tfrac", "dfrac"):
         quotient = "/".join(_as_unit(_argument(tokens)) for _ in range(2))
-        return quotient if quotient.startswith("∂/") else _Fraction(quotient)
+        return quotient if re.match(r"∂(\^2)?/", quotient) else _Fraction(quotient)
     if name == "sqrt":
         return f"sqrt({_argument(tokens)})"
     if name in _ACCENTS:

@@ -86,6 +86,7 @@ FORMS = [
     (make("gradient", mul(a, b), a), r"\frac{\partial}{\partial a} (a b)"),
     (make("jacobian", residual, w), r"\frac{\partial}{\partial w} (y - X w)"),
     (make("hessian", loss, w), r"\nabla_w^2 \lVert y - X w \rVert^2"),
+    (make("hessian", mul(a, a), a), r"\frac{\partial^2}{\partial a^2} (a a)"),
     (make("differential", A, A), r"\mathrm{d}A"),
     (
         make("subs", make("gradient", loss, w), w, v),
@@ -93,8 +94,8 @@ FORMS = [
     ),
     (make("expectation", z), r"\mathbb{E}[z]"),
     (make("covariance", z, z), r"\operatorname{Cov}(z)"),
-    (make("argmin", add(loss, a), w), r"\arg\min_w (\lVert y - X w \rVert^2 + a)"),
-    (make("argmax", loss, w, eq(w, v)), r"\arg\max_{w : w = v} \lVert y - X w \rVert^2"),
+    (make("argmin", add(loss, a), w), r"\arg\min_w\, (\lVert y - X w \rVert^2 + a)"),
+    (make("argmax", loss, w, eq(w, v)), r"\arg\max_{w : w = v}\, \lVert y - X w \rVert^2"),
     (make("density", make("normal", v, A), w), r"\mathcal{N}(w \mid v, A)"),
     (make("factorial", add(a, b)), "(a + b)!"),
     (make("abs", a), r"\lvert a \rvert"),
