@@ -1,4 +1,4 @@
-"""Hold the judge's verdicts on generated claims against an independent oracle, and its halves against each other.
+"""Hold verdicts on generated claims against an independent oracle, and the judge's halves against each other.
 
 python -m scripts.soundness [COUNT [FIRST_SEED]]
 """

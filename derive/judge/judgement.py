@@ -8,6 +8,7 @@ from derive.judge import prover
 from derive.judge.refutation import explanation
 from derive.judge.refutation.conditions import open_conditions, written_conditions
 from derive.judge.refutation.contradictions import reject_contradictions
+from derive.judge.refutation.inventory import LARGE_SIZE
 from derive.judge.refutation.numbers import Undefined
 from derive.judge.refutation.search import FIRST, PLANS, Counterexample, Question, Search, cases
 from derive.judge.verdict import Verdict
@@ -39,8 +40,7 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
     if not any(search.held for search in searches):  # nothing may hold vacuously
         witness = Search(Question(context, granted=(whole, *existing)))
         witness.run(FIRST + PLANS, enough=1)
-        is_constrained = needed or witness.inventory.requirements or not _reached_limit(witness)
-        if not witness.held and is_constrained:
+        if not witness.held and not _is_only_large(witness, needed):
             why = explanation.impossibility(witness)
             return Verdict("refuted", why) if why else Verdict("unknown", _sentence(_obstacle(witness)))
 
@@ -70,6 +70,14 @@ def _refuted(
         clause += f"; it holds if {mend}"
     return Verdict(
         "refuted", _sentence(f"at the counterexample, {clause}" if values else clause), assumes, values
+    )
+
+
+def _is_only_large(witness: Search, needed: Sequence[object]) -> bool:
+    """Whether instances plainly exist, and are just too large to draw."""
+    inventory = witness.inventory
+    return (
+        _reached_limit(witness) and inventory.largest > LARGE_SIZE and not (needed or inventory.requirements)
     )
 
 

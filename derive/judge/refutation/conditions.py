@@ -9,6 +9,7 @@ from derive.terms.printer import latex
 
 _PHRASES = {
     "invertible": ("${}$ is invertible", "${} \\neq 0$"),
+    "nonzero": ("no entry of ${}$ is zero", "${} \\neq 0$"),
     "positive": ("each entry of ${}$ is positive", "${} > 0$"),
     "nonnegative": ("no entry of ${}$ is negative", "${} \\geq 0$"),
     "positive semidefinite": ("${}$ has a principal root", "${} \\geq 0$"),
@@ -18,6 +19,9 @@ _PHRASES = {
 class Condition(NamedTuple):
     term: Term
     name: str  # a property that is enough
+
+    def is_known(self, context: Context) -> bool:
+        return has("positive" if self.name == "nonzero" else self.name, self.term, context)
 
     def __str__(self) -> str:
         return _PHRASES[self.name][not self.term.is_Matrix].format(latex(self.term))
@@ -34,7 +38,9 @@ def conditions_of(term: Term) -> list[Condition]:
     if not exponent.is_Rational:
         return [Condition(base, "nonnegative")] * entrywise
     if exponent.q == 1:
-        return [Condition(base, "invertible")] * (exponent.p < 0)
+        while head(base) == "pow" and base.args[1].is_Integer and base.args[1].p > 0:
+            base = base.args[0]
+        return [Condition(base, "nonzero" if name == "entrywise_pow" else "invertible")] * (exponent.p < 0)
     if entrywise:
         return [Condition(base, "positive" if exponent.p < 0 else "nonnegative")]
     return [Condition(base, "positive semidefinite"), *[Condition(base, "invertible")] * (exponent.p < 0)]
@@ -49,7 +55,7 @@ def written_conditions(terms: Iterable[Term]) -> dict[Condition, Term]:
 def open_conditions(terms: Iterable[Term], context: Context) -> list[Condition]:
     """The conditions that the declarations do not already give."""
     found = written_conditions(map(context.unfold, terms))
-    return [c for c, part in found.items() if not (has(c.name, c.term, context) or _is_safe(part, context))]
+    return [c for c, part in found.items() if not (c.is_known(context) or _is_safe(part, context))]
 
 
 def _is_safe(term: Term, context: Context) -> bool:

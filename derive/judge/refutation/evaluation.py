@@ -184,8 +184,9 @@ def _product(at: Instance, term: Term) -> Value:
 def _power(at: Instance, term: Term) -> Value:
     base, exponent = term.args[0], at.number(term.args[1])
     if base.is_Matrix:
-        at.setting.spend(numbers.effort(at.value(base)) * (1 if term.args[1].is_Integer else 50))
-        return numbers.matrix_power(at.value(base), exponent)
+        value = at.value(base)
+        at.setting.spend(numbers.effort(value) + value.nrows() ** 4 // 2 * (numbers.whole(exponent) is None))
+        return numbers.matrix_power(value, exponent)
     if head(base) == "norm" and base.args[1] == TWO:  # so that a squared norm stays exact
         return scalar(numbers.power(sum(x * x for x in at.value(base.args[0]).entries()), exponent / 2))
     return _entrywise_power(at, term)

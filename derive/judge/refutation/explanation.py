@@ -12,6 +12,7 @@ from flint import fmpq
 from derive.errors import DeriveError
 from derive.judge.refutation import draws
 from derive.judge.refutation.conditions import conditions_of
+from derive.judge.refutation.inventory import LARGE_SIZE
 from derive.judge.refutation.numbers import PRECISIONS, Number, OutOfReach, Undefined, precision
 from derive.judge.refutation.requirements import Requirement, closure
 from derive.judge.refutation.search import PLANS, STEPS, Question, Search
@@ -47,6 +48,8 @@ def _to_sympy(number: Number) -> Term:
 
 def hint(searches: list[Search], failed: Search, trial: Trial) -> str | None:
     """One more property under which the claim passes every test, such as "A is symmetric"."""
+    if failed.inventory.largest > LARGE_SIZE:
+        return None
     for symbol, name in _candidates(failed, trial):
         extra = (Requirement(symbol, closure(name)),)
         again = (Search(replace(search.question, extra=extra)) for search in searches)
@@ -92,7 +95,7 @@ def impossibility(witness: Search) -> str | None:
             return f"The term {plain(term)} does not exist, since {plain(operand)} is never {wanted}."
     for term in terms:
         if _always_singular([term], context):
-            why = "singular" if term.args[0].is_Matrix else "zero"
+            why = "singular" if term.is_Matrix and head(term) in ("inverse", "pow") else "zero"
             return f"The term {plain(term)} does not exist, since {plain(term.args[0])} is always {why}."
     if len(terms) > 1 and _always_singular(terms, context):
         return f"The terms {' and '.join(map(plain, terms))} never exist together at distinct sizes."

@@ -7,6 +7,8 @@ from derive.judge.refutation.requirements import Requirement, declared
 from derive.judge.refutation.setting import AVERAGES, Setting
 from derive.terms import Term, args, head, shape, subterms
 
+LARGE_SIZE = 20  # past this, a size written as a number makes instances costly
+
 
 class Inventory:
     def __init__(self, setting: Setting, terms: Iterable[Term], extra: Iterable[Requirement] = ()) -> None:

@@ -18,6 +18,7 @@ Value: TypeAlias = Any  # fmpq_mat or arb_mat
 
 NARROW = arb(fmpq(1, 2**160))
 MOST_BITS = 200_000
+MOST_VARIABLES = 400  # entries to differentiate in or to solve for
 PRECISIONS = (320, 1280, 5120)  # binary digits, each tried if the one before is not enough
 _PRECISION_LOCK = RLock()  # flint has one precision for the whole process
 
@@ -76,6 +77,8 @@ def like(value: Value, entries: Sequence[Number]) -> Value:
 def axes(value: Value) -> list[Value]:
     """The matrices of this shape with a single entry 1."""
     count = value.nrows() * value.ncols()
+    if count > MOST_VARIABLES:
+        raise LimitError(f"a variable has more than the limit of {MOST_VARIABLES} entries")
     return [like(value, [int(at == place) for at in range(count)]) for place in range(count)]
 
 

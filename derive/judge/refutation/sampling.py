@@ -52,7 +52,7 @@ class Sampler:
         for symbol in symbols:
             self._fragile[symbol] = self._fragile.get(symbol, True) and undefined.singular
         if symbols <= self.inventory.symbols.keys() - self.inventory.counters:
-            signs = [c for c in conditions_of(undefined.term) if c.name != "invertible"]
+            signs = [c for c in conditions_of(undefined.term) if c.name not in ("invertible", "nonzero")]
             self._wishes += [Requirement(c.term, closure(c.name)) for c in signs]
 
     def _sizes(self, plan: Plan, chance: Random, retry: int) -> dict[Term, Value]:
