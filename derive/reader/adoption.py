@@ -59,11 +59,7 @@ def _declare(symbol: Term, context: Context) -> None:
         if assumed.get("nonpositive"):
             context.hypotheses.append(make("gt" if symbol.is_negative else "ge", terms.ZERO, symbol))
     with suppress(DeriveError):  # `\Sigma` is also what the text `Sigma` names
-        name = (
-            symbol.name
-            if symbol.name.isascii() and symbol.name.isalpha()
-            else plain_name(tokenize(symbol.name, {}))
-        )
+        name = plain_name(tokenize(symbol.name, {}))
         if name and name != symbol.name:
             context.spellings.setdefault((name, ""), symbol)
 
@@ -86,20 +82,14 @@ def _convert(node: Any, visit: Visit, context: Context) -> Term:
     if not is_known(node):
         convert = next((_CONVERSIONS[kind] for kind in type(node).__mro__ if kind in _CONVERSIONS), None)
         if convert is None:
-            raise ReadError(
-                f"`{type(node).__name__}` is neither text nor a SymPy operation that derive knows"
-            )
+            raise ReadError(f"`{type(node).__name__}` is not text or a supported SymPy operation")
         return convert(node, visit)
     name = head(node)
     if name in terms.LEAVES:
         size = (as_size(visit(node.shape[0])), as_size(visit(node.shape[1]))) if node.is_Matrix else SCALAR
-        return (
-            _symbol(node, size, context)
-            if name == "symbol"
-            else _FILLED[name](size)
-            if node.is_Matrix
-            else node
-        )
+        if name == "symbol":
+            return _symbol(node, size, context)
+        return _FILLED[name](size) if node.is_Matrix else node
     operands = [visit(operand) for operand in args(node)]
     if name in terms.CLAIMS and any(map(terms.is_zero, operands[:2])):
         size = shape(min(operands[:2], key=terms.is_zero))

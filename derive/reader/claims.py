@@ -37,11 +37,11 @@ def _all(claims: Sequence[Term]) -> Term:
 
 
 def _link(sign: str, left: Term, right: Term, *variables: Term) -> Term:
-    if sign not in _NAMES and sign not in _MIRRORED:
+    if sign in _MIRRORED:
+        return make(_MIRRORED[sign], right, left)
+    if sign not in _NAMES:
         raise ReadError(f"a claim with `{sign}` is not supported")
-    return (
-        make(_NAMES[sign], left, right, *variables) if sign in _NAMES else make(_MIRRORED[sign], right, left)
-    )
+    return make(_NAMES[sign], left, right, *variables)
 
 
 def claim(scope: Scope, node: Node) -> Term:

@@ -182,16 +182,9 @@ class Cursor:
             elif mark := self.script():
                 if marks and not _CLOSED_MARK.fullmatch(joined(marks[-1])):
                     raise ReadError("two exponents in a row may group either way; add brackets")
-                is_braced = self.tokens[self.place - 1].text == "}"
-                if (
-                    self.next == "/"
-                    and self.peek(1).isdigit()
-                    and joined(mark) in ("1", "-1")
-                    and not is_braced
-                ):
-                    raise ReadError(
-                        f"this may be `^({joined(mark)}/{self.peek(1)})` or a quotient; add brackets"
-                    )
+                typed = f"{self.peek(-1)}{self.next}{self.peek(1)}"
+                if self.next == "/" and re.fullmatch(r"1/\d+", typed):
+                    raise ReadError(f"the exponent may be 1 or {typed}; add brackets")
                 marks += _parted(mark)
         return subscript, marks
 

@@ -11,14 +11,14 @@ from derive.reader import limits, statements, symbols
 from derive.reader.cursor import Cursor
 from derive.reader.macros import Token, define_macros, scan
 from derive.reader.names import UndeclaredError
-from derive.reader.properties import give, give_items, is_prose, known_phrases, phrase_of
+from derive.reader.properties import MOMENTS, give, give_items, is_prose, known_phrases, phrase_of
 from derive.reader.tokens import joined, split, tokenize, top_level
 from derive.reader.vocabulary import SIGNS
 from derive.terms import SCALAR, Context, Shape, Term
 
 _SHAPE_SIGNS = (":", r"\in")
 _SIGNS = SIGNS | {":"}
-_COMMENT = re.compile(r"^\s*#.*|#\s.*|(?<!\\)%.*")
+_COMMENT = re.compile(r"^\s*[#%].*|\s[#%]\s.*")
 _RANGE_WORDS = (",", "for", "all", "each", r"\forall")
 # What a set and its subscript say of a member.
 _SETS: dict[tuple[str, str], tuple[str, ...]] = {
@@ -71,17 +71,13 @@ def lines_of(text: str, context: Context) -> list[Line]:
 
 
 def _without_range(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
-    for place in top_level(tokens) if len(tokens) > 5 else ():
-        if (
-            place
-            and tokens[place - 1].text in _RANGE_WORDS
-            and joined(tokens[place + 1 : place + 2]) in ("=", "in", r"\in")
-        ):
-            is_range = tokens[place - 1].text != "," or any(
-                t.text in (r"\dots", "to") for t in tokens[place:]
-            )
-            if is_range and tokens[place].text != "index":
-                end = max(at for at in range(place) if tokens[at].text not in _RANGE_WORDS or not at)
+    """The tokens before a closing `for i = 1..m`, and those from its index on."""
+    texts = [token.text for token in tokens]
+    for place in top_level(tokens) if {"for", r"\forall", r"\dots"} & set(texts) else ():
+        before, index, sign = (["", *texts, ""])[place : place + 3]
+        if before in _RANGE_WORDS and sign in ("=", "in", r"\in") and index != "index":
+            end = max(at for at in range(place) if texts[at] not in _RANGE_WORDS or not at)
+            if before != "," or r"\dots" in texts[place:]:
                 return tokens[: end + 1], tokens[place:]
     return tokens, []
 
@@ -91,11 +87,7 @@ def _parts(tokens: list[Token]) -> list[list[Token]]:
     items, commas = split(tokens, (",", ";"))
     parts = [items[0]]
     for comma, item in zip(commas, items[1:]):
-        starts_anew = split(item[1:], _SIGNS)[1] and item[0].text.lower() not in (
-            "mean",
-            "covariance",
-            "variance",
-        )
+        starts_anew = split(item[1:], _SIGNS)[1] and item[0].text.lower() not in MOMENTS
         if starts_anew and split(parts[-1], _SIGNS)[1] and "subject" not in joined(parts[-1]):
             parts.append(item)
         else:
@@ -167,9 +159,8 @@ def _interval(name: list[Token], ends: re.Match[str], context: Context) -> None:
 def _read_set(tokens: list[Token], context: Context) -> tuple[Shape, tuple[str, ...]]:
     """The shape and properties in `m x n`, `\\mathbb{R}^{m \\times n}` or `\\mathbb{R}_+`."""
     letter = joined(tokens[:1])
-    if letter not in ("R", "N", "Z", "S") or not (
-        tokens[0].font or "^" in joined(tokens) or joined(tokens) in ("R", "R_+")
-    ):
+    is_set = letter in ("R", "N", "Z", "S") and (tokens[0].font or "^" in joined(tokens))
+    if not is_set and joined(tokens) not in ("R", "R_+"):
         return symbols.read_shape(tokens, context), ()
     cursor = Cursor(tokens[1:])
     subscript, marks = cursor.scripts()

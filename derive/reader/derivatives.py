@@ -30,10 +30,15 @@ def _unstated(scope: Scope, body: Term) -> Term:
     raise ReadError("name the variable, as in `\\nabla_w` or `\\arg\\min_w`, or declare it `unknown`")
 
 
+def _upright(written: Term) -> Term:
+    """The variable of `\\partial w` or `\\partial w^T`."""
+    return as_variable(written.args[0] if head(written) == "transpose" else written)
+
+
 def _first(scope: Scope, body: Term, written: Term, is_nabla: bool = False) -> Term:
     """A first derivative, laid out as the declarations, the transposes or the other side say."""
     layout, is_in_row = scope.context.layout, head(written) == "transpose"
-    variable = as_variable(written.args[0] if is_in_row else written)
+    variable = _upright(written)
     if body.is_Matrix and variable.is_Matrix:
         if not (is_vector(body) and is_vector(variable)):
             raise ReadError("a derivative with more than two indices is not supported")
@@ -58,9 +63,7 @@ def _first(scope: Scope, body: Term, written: Term, is_nabla: bool = False) -> T
 
 
 def _second(scope: Scope, body: Term, outer: Term, inner: Term) -> Term:
-    left, right = (
-        as_variable(side.args[0] if head(side) == "transpose" else side) for side in (outer, inner)
-    )
+    left, right = map(_upright, (outer, inner))
     if body.is_Matrix or not (is_vector(left) and is_vector(right)):
         return _first(scope, _first(scope, body, inner), outer)
     if left == right:

@@ -45,10 +45,9 @@ def read_given(given: Given, *inputs: Formula) -> Context:
 
 
 def listed(formulas: Formula | Iterable[Formula] | None) -> list[Formula]:
-    is_many = (
-        isinstance(formulas, Iterable) and not isinstance(formulas, str) and not hasattr(formulas, "args")
-    )
-    return list(formulas) if is_many else [] if formulas is None else [formulas]
+    if isinstance(formulas, Iterable) and not isinstance(formulas, str) and not hasattr(formulas, "args"):
+        return list(formulas)
+    return [] if formulas is None else [formulas]
 
 
 def _add_all(waiting: list[tuple[int, Line]], context: Context) -> None:

@@ -58,12 +58,13 @@ def _owner(scope: Scope, name: Node, places: Sequence[Node]) -> tuple[Term | Non
         return own, False
     if own is None or not own.is_Matrix:
         return stacked, True
+    # With both x and X declared, the range of the index decides, and else a bold x is a row.
     limit, rows = _limit(scope, scope.find(places[0])), shape(stacked)[0]
-    is_row = name.font == "bold" if limit is None or rows == shape(own)[0] else limit == rows
-    is_bold_too = (name.text, "bold") in scope.context.spellings and rows == shape(own)[0]
-    return (
-        (stacked, True) if is_vector(own) and (places[1:] or (is_row and not is_bold_too)) else (own, False)
-    )
+    if limit is not None and rows != shape(own)[0]:
+        is_row = limit == rows
+    else:
+        is_row = name.font == "bold" and (name.text, "bold") not in scope.context.spellings
+    return (stacked, True) if is_vector(own) and (is_row or places[1:]) else (own, False)
 
 
 def _index(scope: Scope, node: Node, hint: Hint) -> Term:

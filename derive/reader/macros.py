@@ -9,7 +9,7 @@ from derive.errors import ReadError
 class Token(NamedTuple):
     text: str  # a word has no backslash: `sigma`, `log`, `beta_hat`
     at: int = 0  # its offset in the source, or that of the macro call it came from
-    font: str = ""  # "bold", "cal", "bb", or "rm" for upright text
+    font: str = ""  # "bold", "cal", "bb" or "rm"; on a bracket or a long name, a note for the parser
     loose: bool = False  # bare letters, which may be a product: `Xw`
 
 

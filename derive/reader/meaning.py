@@ -20,9 +20,7 @@ class AmbiguousError(ReadError):
         from derive.terms.printer import plain  # seldom needed
 
         if doubt.startswith(claims.VARIABLE_DOUBT):
-            variables = (
-                part for reading in readings for link in claims.links(reading) for part in link.args[2:]
-            )
+            variables = (v for claim in readings for link in claims.links(claim) for v in link.args[2:])
             names = " or ".join(dict.fromkeys(map(plain, variables)))
             super().__init__(f"the constant may be free of {names}; declare the variable `unknown`")
         else:
@@ -73,9 +71,9 @@ def settle(
         new_indices = (scope.free_indices or {}) | new_indices
         more = [others | {doubt} for doubt, is_plausible in scope.doubts.items() if is_plausible or not fits]
         ways += [way for way in more if way not in ways]
-    readings = list(dict.fromkeys(fitting.values())) or [
-        min(misfits, key=lambda m: isinstance(m, ShapeError))
-    ]
+    # If nothing fits, a term of another shape than `like` is left for the caller to refuse.
+    misfits.sort(key=lambda misfit: isinstance(misfit, ShapeError))
+    readings = list(dict.fromkeys(fitting.values())) or misfits[:1]
     if isinstance(readings[0], ShapeError):
         raise readings[0]
     for index, size in new_indices.items():

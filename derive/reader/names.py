@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from itertools import chain
 
 from derive.errors import ReadError
 from derive.reader.macros import Token
@@ -113,6 +112,11 @@ def _match(tokens: list[Token], place: int, wanted: list[str]) -> int:
     return 0
 
 
+def _declared_words(context: Context) -> set[str]:
+    names = [*context.symbols, *context.families, *context.indexed, *(name for name, _ in context.spellings)]
+    return set(re.findall("[A-Za-z]+", " ".join(names)))
+
+
 def _part_words(tokens: list[Token], context: Context) -> list[Token]:
     parted: list[Token] = []
     known: set[str] = set()
@@ -121,10 +125,7 @@ def _part_words(tokens: list[Token], context: Context) -> list[Token]:
         if len(text) == 1:
             parted.append(token)
         elif token.loose:
-            names = chain(
-                context.symbols, context.families, context.indexed, (n for n, _ in context.spellings)
-            )
-            known = known or set(re.findall("[A-Za-z]+", " ".join(names)))
+            known = known or _declared_words(context)
             before, after = joined(parted[-1:]), joined(tokens[place + 1 : place + 2])
             parted += [Token(word, token.at, token.font) for word in _words(text, before, after, known)]
         elif text == "11" and (

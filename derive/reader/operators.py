@@ -162,9 +162,7 @@ def _range(parser: Parser) -> tuple[list[str], list[Node]]:
     elif len(letters) == 1 and set(letters[0]) <= set("ijk"):
         letters = list(letters[0])
     elif not subscript:
-        letters = [
-            letter for letter in "ijk" if letter not in parser.bound and _term_uses(parser, [letter], 0)
-        ]
+        letters = [i for i in "ijk" if i not in parser.bound and _term_uses(parser, [i], 0)]
     if not "".join(letters).removesuffix("'").isalpha() or ends[1:] or (not subscript and letters[1:]):
         raise ReadError("write the range of a sum or product as `_{i=1}^n` or `_i`")
     return letters, [start, *map(parser.part, ends)]

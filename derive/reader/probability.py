@@ -26,11 +26,8 @@ def moment(scope: Scope, node: Node) -> Term:
     is_partial = averaged and not random_symbols(context, *values[:count]) <= averaged
     if is_partial or random_symbols(context, *values[count:]):
         raise ReadError("a moment that holds some random symbols fixed is not supported")
-    return (
-        make(node.text, values[0])
-        if node.text == "expectation"
-        else make(node.text, values[0], values[count - 1])
-    )
+    operands = values[:1] if node.text == "expectation" else [values[0], values[count - 1]]
+    return make(node.text, *operands)
 
 
 def distribution(scope: Scope, node: Node, draw: Term | None, index: Term | None = None) -> Term:

@@ -84,9 +84,8 @@ def _divided(scope: Scope, chain: list[Term], run: list[Term], written: Sequence
     """After a slash, the denominator is the first scalar. More small factors may belong to it: `1/2m`."""
     end = 1
     if run[0].is_Matrix and shape(run[0])[0] is ONE:
-        end = next(
-            (at for at, factor in enumerate(run, 1) if factor.is_Matrix and shape(factor)[1] is ONE), 1
-        )
+        columns = (at for at, factor in enumerate(run, 1) if factor.is_Matrix and shape(factor)[1] is ONE)
+        end = next(columns, 1)
     wide = end
     while wide < len(run) and _is_small(run[wide], written[wide]):
         wide += 1

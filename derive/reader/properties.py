@@ -32,12 +32,10 @@ _EQUATIONS: dict[str, Callable[[Term], Term]] = {
     "orthonormal rows": lambda a: eq(mul(a, transpose(a)), terms.identity(shape(a)[0])),
     "unit norm": lambda v: eq(mul(transpose(v), v), ONE),
 }
-_MOMENTS = {"mean": "mean", **dict.fromkeys(["covariance", "variance", "cov", "var"], "covariance")}
+MOMENTS = {"mean": "mean", **dict.fromkeys(["covariance", "variance", "cov", "var"], "covariance")}
 _OTHERS = ("unknown", "random", "random variable", "zero mean", "full rank", "nonzero")
 _KNOWN = (*_PHRASES, *_EQUATIONS, *_OTHERS)
-_SHORT_WORDS = {word for phrase in (*_KNOWN, *_MOMENTS) for word in phrase.split() if len(word) > 1} - {
-    "\\ge"
-}
+_SHORT_WORDS = {word for phrase in (*_KNOWN, *MOMENTS) for word in phrase.split() if len(word) > 1} - {"\\ge"}
 
 _SQUARE = {"square", "symmetric", "invertible", "orthogonal"}
 _FULL_RANK = {"full column rank", "full row rank"}
@@ -64,10 +62,8 @@ def known_phrases(phrase: str) -> list[str]:
     while words:
         count = next((n for n in range(min(len(words), 3), 0, -1) if " ".join(words[:n]) in _KNOWN), 0)
         if not count:
-            choices = [*_KNOWN, *_MOMENTS, "independent of"]
-            close = [
-                c for text in (phrase, " ".join(words)) for c in get_close_matches(text, choices, 1, 0.7)
-            ]
+            choices = [*_KNOWN, *MOMENTS, "independent of"]
+            close = get_close_matches(phrase, choices, 1, 0.7) or get_close_matches(words[0], choices, 1, 0.7)
             mend = f"did you mean `{close[0]}`?" if close else "some are " + ", ".join(PROPERTIES)
             raise ReadError(f"`{phrase}` is not a property; {mend}")
         found.append(" ".join(words[:count]))
@@ -98,9 +94,9 @@ def give_items(context: Context, term: Term, items: list[list[Token]]) -> None:
     is_listing = False  # whether a bare name goes on from `independent of`
     for item in items:
         word, phrase = item[0].text.lower(), phrase_of(item)
-        if word in _MOMENTS and item[1:]:
-            value = _moment(context, term, _MOMENTS[word], item[1 + (item[1].text == "=") :])
-            _make_random(context, term, **{_MOMENTS[word]: value})
+        if word in MOMENTS and item[1:]:
+            value = _moment(context, term, MOMENTS[word], item[1 + (item[1].text == "=") :])
+            _make_random(context, term, **{MOMENTS[word]: value})
         elif phrase.startswith("independent of ") or (is_listing and not is_prose(word, context)):
             other = read_value(item[2:] if word == "independent" else item, context)
             _make_random(context, other)

@@ -38,20 +38,20 @@ def bind_functions(factors: list[Node]) -> Node:
     return product(factors)
 
 
+def _is_density(node: Node) -> bool:
+    return node.kind == "distribution" or (node.kind == "call" and node.args[0].text in ("p", "P"))
+
+
 def _applied(written: Node, function: Node, following: list[Node]) -> list[Node]:
     def apply(argument: Node) -> Node:
-        value = Node(
-            "apply", (bracketed(argument), *function.args), name, "bare" * (argument.kind != "group")
-        )
+        form = "" if argument.kind == "group" else "bare"
+        value = Node("apply", (bracketed(argument), *function.args), name, form)
         return with_core(written, Node("primed", (value,)) if core(written).kind == "primed" else value)
 
     name, (first, *rest) = function.text, following
     wide = apply(product(following))
     if core(first).kind != "group":
-        is_joint = all(
-            f.kind == "distribution" or (f.kind == "call" and f.args[0].text in "pP") for f in following
-        )
-        if not rest or first.kind in ("number", "transpose") or is_joint:
+        if not rest or first.kind in ("number", "transpose") or all(map(_is_density, following)):
             return [wide]
         narrow = product([apply(first), *rest])
         return [_either(wide, narrow, f"the reach of {name}", name not in _OF_MATRICES)]

@@ -67,9 +67,8 @@ class Scope:
         return doubt in self.others
 
     def find(self, node: Node) -> Term | None:
-        return (
-            self.bound[node.text] if node.text in self.bound else lookup(self.context, node.text, node.font)
-        )
+        index = self.bound.get(node.text)
+        return lookup(self.context, node.text, node.font) if index is None else index
 
     def as_ones(self, node: Node, surely: bool = False) -> Node:
         """A node in a place where a bold or declared 1 is the vector of ones."""

@@ -42,9 +42,8 @@ def state(left: list[Token], sign: str, right: list[Token], context: Context) ->
 def _defines(left: list[Token], right: list[Token], context: Context) -> bool:
     """Whether `name = formula` says what a new name is, as it does for a new function too."""
     start = next((at for at, token in enumerate(left) if token.text == "("), None)
-    return (
-        not split(right)[1] and is_new(left[:start], context) and left[0].text not in FUNCTIONS.keys() - GREEK
-    )
+    is_function = left[0].text in FUNCTIONS and left[0].text not in GREEK
+    return not split(right)[1] and not is_function and is_new(left[:start], context)
 
 
 def _definition(left: list[Token], right: list[Token], context: Context) -> None:
@@ -156,11 +155,8 @@ def assume(claim: Term, context: Context) -> None:
     name, (left, right, *_) = head(claim), claim.args
     if name in _PROPERTIES and terms.is_zero(right):
         is_square = head(left) == "pow" and left.args[1] == 2 and not left.is_Matrix
-        is_each = (
-            head(left) in ("entry", "row", "member")
-            and len(left.args) == 2
-            and left.args[1] in context.indices
-        )
+        has_index = len(left.args) == 2 and left.args[1] in context.indices
+        is_each = has_index and head(left) in ("entry", "row", "member")
         subject = left.args[0] if (is_square or is_each) and head(left.args[0]) == "symbol" else left
         give(context, subject, _PROPERTIES[name])
         if head(subject) == "symbol" and subject not in context.definitions:

@@ -57,9 +57,8 @@ def is_new(tokens: list[Token], context: Context) -> bool:
     if name.endswith(("^*", "^+")) or re.fullmatch(r"[^^']+_[^ijk][^^']*|[^^_']+", name):
         return not (name.isalpha() and all(is_declared(context, letter) for letter in name))
     stem = re.split(r"_[ijk]|[\^']", name)[0]
-    return not is_declared(context, stem) and not (
-        "^" not in name and is_declared(context, capitalised(stem))
-    )
+    is_row = "^" not in name and is_declared(context, capitalised(stem))
+    return not is_row and not is_declared(context, stem)
 
 
 def introduce(context: Context, name: str, font: str, size: Shape) -> Term:
@@ -139,12 +138,7 @@ def read_shape(tokens: list[Token], context: Context) -> Shape:
     cuts = (at for at in range(1, len(tokens)) if tokens[at].text in _BY and tokens[at - 1].text not in "_{")
     cut = next(cuts, None)
     rows, columns = tokens[:cut], tokens[cut + 1 :] if cut else []
-    if (
-        not rows
-        or (cut and not columns)
-        or len(split(columns[1:], (r"\times", ",", "by"))[0]) > 1
-        or "x" in joined(columns[1:2])
-    ):
+    if not rows or (cut and (not columns or next(cuts, cut + 1) > cut + 1)):
         raise ReadError("a shape is `scalar`, `n` or `m x n`")
     return read_size(rows, context), read_size(columns, context) if columns else ONE
 
@@ -186,9 +180,8 @@ def introduce_written(tokens: list[Token], size: Shape, context: Context) -> Ter
     for candidate in (capitalised(name) if is_rows else name, capitalised(name), name, name + "'"):
         old = lookup(context, candidate)
         if old is None or (shape(old) == whole and head(old) == "symbol"):
-            context.families[name] = symbol = (
-                introduce(context, candidate, font, whole) if old is None else old
-            )
+            symbol = introduce(context, candidate, font, whole) if old is None else old
+            context.families[name] = symbol
             if not is_stacked:
                 context.indexed[name] = Definition((index,), make("member", symbol, index)), count
             return symbol
@@ -197,9 +190,8 @@ def introduce_written(tokens: list[Token], size: Shape, context: Context) -> Ter
 
 def read_signature(tokens: list[Token], context: Context) -> tuple[list[Token], tuple[Term, ...]]:
     """The name and the parameters in `L(w, b)`, or else the whole as a name. A new parameter is a scalar."""
-    start = next(
-        (at for at, token in enumerate(tokens) if token.text == "(" and joined(tokens[:at])[-1:] != "^"), 0
-    )
+    openers = (at for at, token in enumerate(tokens) if token.text == "(" and joined(tokens[:at])[-1:] != "^")
+    start = next(openers, 0)
     written = split(tokens[start + 1 : -1], (",", ";"))[0]
     names = [plain_name(part) for part in [tokens[:start], *written]] if start else [None]
     if tokens[-1].text != ")" or not all(name and not name.endswith("^2") for name in names):

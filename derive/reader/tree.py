@@ -35,7 +35,7 @@ class Node(NamedTuple):
     kind: str
     args: tuple["Node", ...] = ()
     text: str = ""
-    font: str = ""
+    font: str = ""  # of a name or a number; "bare" on an `apply` whose argument has no brackets
 
 
 ONE, TWO = Node("number", (), "1"), Node("number", (), "2")
