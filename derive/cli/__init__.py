@@ -1,5 +1,7 @@
 """The `derive` command. A command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -43,6 +45,9 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Much of a short run would go on searching SymPy's modules for garbage, as they load and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # A terminal that lacks a Greek letter shows its code, and the command goes on.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
