@@ -40,7 +40,7 @@ SYNONYMS = _table({
     r"\implies": r"\Rightarrow \Longrightarrow \therefore => ==> ⇒ ⟹",
     r"\impliedby": r"\Leftarrow \Longleftarrow ⇐ ⟸",
     r"\sum": "∑", r"\prod": "∏", r"\sqrt": "√", r"\partial": "∂", r"\nabla": r"\triangledown ∇",
-    r"\infty": "∞", r"\dots": r"\ldots \cdots \dotsc \dotsb \vdots \ddots .. ... … ⋯",
+    r"\infty": "∞", r"\dots": r"\ldots \cdots \hdots \dotsc \dotsb \vdots \ddots .. ... … ⋯",
     r"\forall": "∀", r"\\": r"\cr \newline", r"\quad": r"\qquad", ",": r"\land \wedge ∧",
     r"\mathbb{R}": r"\reals \Reals \RR ℝ", r"\mathbb{E}": "𝔼", r"\mathbf{1}": "𝟙 𝟏", r"\mathcal{N}": "𝒩",
     r"\text{const}": "const.", r"\text{iid}": "i.i.d. i.i.d", r"\text{subject}": "s.t.",
