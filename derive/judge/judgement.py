@@ -7,13 +7,14 @@ from derive.errors import LimitError
 from derive.judge import prover
 from derive.judge.refutation import explanation
 from derive.judge.refutation.conditions import open_conditions, written_conditions
-from derive.judge.refutation.contradictions import reject_contradictions
+from derive.judge.refutation.contradictions import contradiction, reject_contradictions
 from derive.judge.refutation.inventory import LARGE_SIZE
 from derive.judge.refutation.numbers import Undefined
+from derive.judge.refutation.requirements import Unmet
 from derive.judge.refutation.search import FIRST, PLANS, Counterexample, Question, Search, cases
 from derive.judge.verdict import Verdict
-from derive.terms import Context, Term
-from derive.terms.printer import plain
+from derive.terms import Context, Term, head
+from derive.terms.printer import latex, plain
 
 
 def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) -> Verdict:
@@ -41,6 +42,9 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
         witness = Search(Question(context, granted=(whole, *existing)))
         witness.run(FIRST + PLANS, enough=1)
         if not witness.held and not _is_only_large(witness, needed):
+            forced = [o.requirement for o in witness.obstacles if isinstance(o, Unmet) and o.forced]
+            if len(forced) == len(witness.obstacles):
+                raise contradiction(forced[:1])
             why = explanation.impossibility(witness)
             return Verdict("refuted", why) if why else Verdict("unknown", _sentence(_obstacle(witness)))
 
@@ -53,6 +57,14 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
     lacking = "The terms were not proved to exist" if proof else "No proof was found"
     if doubtful := [search for search in searches if not search.is_convincing]:
         return Verdict("unknown", f"{lacking}, and {_obstacle(doubtful[0])}.", assumes)
+    skipped = [
+        o.term
+        for search in searches
+        for o in search.obstacles
+        if isinstance(o, Undefined) and o.term is not None
+    ]
+    optimisers = dict.fromkeys(term for term in skipped if head(term) in ("argmin", "argmax"))
+    assumes += tuple(f"${latex(term)}$ is a single point" for term in optimisers)
     count = sum(len(search.held) for search in searches)
     evidence = f"it held at all {count} instances tried" if count > 1 else "it held when evaluated"
     return Verdict("tested", f"{lacking}, but {evidence}.", assumes)

@@ -4,7 +4,20 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from derive.judge.refutation.setting import root_of
-from derive.terms import DISTRIBUTIONS, Context, Term, args, free_symbols, has, head, shape, subterms
+from derive.terms import (
+    DISTRIBUTIONS,
+    Context,
+    Term,
+    add,
+    args,
+    free_symbols,
+    has,
+    head,
+    neg,
+    shape,
+    subterms,
+    summands,
+)
 from derive.terms.printer import latex
 
 _PHRASES = {
@@ -75,6 +88,11 @@ def is_real(exponent: Term, context: Context) -> bool:
         for symbol in free_symbols(exponent)
         if not any(symbol in shape(other) for other in context.symbols.values())
     )
+
+
+def negative(term: Term) -> Term:
+    """Minus a term, with the sign taken inside a sum so that its properties can be read off."""
+    return add(*map(neg, summands(term)))
 
 
 def conditions(terms: Iterable[Term], context: Context) -> tuple[str, ...]:

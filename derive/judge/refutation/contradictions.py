@@ -7,11 +7,12 @@ from flint import fmpq, fmpq_mat
 
 from derive.errors import DeriveError
 from derive.judge.refutation import numbers
+from derive.judge.refutation.conditions import negative
 from derive.judge.refutation.evaluation import Instance
 from derive.judge.refutation.numbers import OutOfReach, Undefined, scalar
 from derive.judge.refutation.requirements import Requirement, declared
 from derive.judge.refutation.setting import Setting
-from derive.terms import Context, Term, has, head, neg, shape, subterms
+from derive.terms import Context, Term, has, subterms
 
 # A term cannot have the first property if it has the second, or if its negative has the third.
 _EXCLUDED = (
@@ -32,24 +33,18 @@ def reject_contradictions(context: Context) -> None:
     if context.hypotheses:
         clash = clash or _clash_on_a_line(requirements, Setting(context))
     if clash:
-        raise DeriveError(
-            f"the declarations contradict each other: it cannot be that {' and '.join(map(str, clash))}"
-        )
+        raise contradiction(clash)
+
+
+def contradiction(clash: list[Requirement]) -> DeriveError:
+    wanted = " and ".join(map(str, clash))
+    return DeriveError(f"the declarations contradict each other: it cannot be that {wanted}")
 
 
 def _is_excluded(requirement: Requirement, context: Context) -> bool:
-    (term, names, _), (rows, columns) = requirement, shape(requirement.term)
-    tall, wide = "full column rank" in names, "full row rank" in names
-    if (tall or wide) and "rank deficient" in names:
-        return True
-    if rows.is_Integer and columns.is_Integer and ((tall and rows < columns) or (wide and columns < rows)):
-        return True
-    if tall and wide and rows != columns:
-        return True
-    if names == context.declared(term):
-        return False
-    return any(
-        name in names and (has(own, term, context) or has(opposite, neg(term), context))
+    term, names = requirement.term, requirement.properties
+    return names != context.declared(term) and any(
+        name in names and (has(own, term, context) or has(opposite, negative(term), context))
         for name, own, opposite in _EXCLUDED
     )
 
@@ -63,9 +58,7 @@ def _clash_on_a_line(requirements: list[Requirement], setting: Setting) -> list[
         if is_scalar and setting.degree(term, dict.fromkeys(symbols, 1)) <= 1:
             groups.setdefault(symbols, []).append(requirement)
     for symbols, group in groups.items():
-        if any(
-            head(requirement.term) != "symbol" or "zero" in requirement.properties for requirement in group
-        ):
+        if any(requirement.claim is not None for requirement in group):
             with suppress(OutOfReach, Undefined, KeyError), numbers.precision(numbers.PRECISIONS[0]):
                 if not _is_satisfiable(group, symbols, setting):
                     return group

@@ -11,13 +11,13 @@ from flint import fmpq
 
 from derive.errors import DeriveError
 from derive.judge.refutation import draws
-from derive.judge.refutation.conditions import conditions_of
+from derive.judge.refutation.conditions import conditions_of, negative
 from derive.judge.refutation.inventory import LARGE_SIZE
 from derive.judge.refutation.numbers import PRECISIONS, Number, OutOfReach, Undefined, precision
 from derive.judge.refutation.requirements import Requirement, closure
 from derive.judge.refutation.search import PLANS, STEPS, Question, Search
 from derive.judge.refutation.trial import Trial
-from derive.terms import ONE, Context, Term, free_symbols, has, head, neg, shape, subterms
+from derive.terms import ONE, Context, Term, free_symbols, has, head, shape, subterms
 from derive.terms.printer import plain
 
 _MOST_HINTED = 8  # symbols
@@ -90,7 +90,7 @@ def impossibility(witness: Search) -> str | None:
         if (
             opposite
             and (head(term) == "log" or term.args[1].is_Rational)
-            and has(opposite, neg(operand), context)
+            and has(opposite, negative(operand), context)
         ):
             return f"The term {plain(term)} does not exist, since {plain(operand)} is never {wanted}."
     for term in terms:

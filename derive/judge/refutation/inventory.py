@@ -20,6 +20,7 @@ class Inventory:
         self.largest = 0  # of the sizes that are written as numbers
         self.properties: dict[Term, frozenset[str]] = {}  # of symbols, which are drawn to have them
         self.requirements: list[Requirement] = []  # on other terms, which are solved for
+        self._every_size = {size for symbol in setting.context.symbols.values() for size in shape(symbol)}
         extra, known = list(extra), declared(setting.context)
         for term in (*terms, *(requirement.term for requirement in extra)):
             self._include(term)
@@ -37,6 +38,8 @@ class Inventory:
             name = head(part)
             if name == "symbol":
                 self.symbols[part] = None
+                if part in self._every_size:
+                    self.sizes[part] = None
                 for parameter in context.functions.get(part, ()):
                     self._include(parameter)
                 if part in context.indices:
@@ -67,11 +70,15 @@ class Inventory:
 
     def _adopt(self, waiting: list[Requirement]) -> None:
         """Take on the requirements that bear on the symbols so far, and on any that those bring in."""
-        every_size = {size for symbol in self.setting.context.symbols.values() for size in shape(symbol)}
-        shared = every_size | self.setting.context.indices.keys()
+        shared = self._every_size | self.setting.context.indices.keys()
 
         def bears(requirement: Requirement) -> bool:
             symbols = self.setting.symbols(requirement.term)
+            may_order = args(requirement.term) and not requirement.properties.isdisjoint(
+                ("zero", "invertible")
+            )
+            if may_order and len(self.sizes.keys() & {size for s in symbols for size in shape(s)}) > 1:
+                return True  # A B = I says which of two sizes is the larger
             return not symbols or any(
                 s in self.symbols or s in self.sizes for s in symbols - shared or symbols
             )
@@ -80,7 +87,6 @@ class Inventory:
             waiting = [requirement for requirement in waiting if requirement not in taken]
             for requirement in taken:
                 self._require(requirement)
-        self.sizes |= {symbol: None for symbol in self.symbols if symbol in every_size}
 
     def _require(self, requirement: Requirement) -> None:
         term, names = requirement.term, requirement.properties

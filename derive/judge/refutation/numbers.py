@@ -5,10 +5,11 @@ Every value is a matrix, so a scalar is 1 x 1. A ball that is narrow and holds z
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from math import factorial
 from threading import RLock
 from typing import Any, TypeAlias
 
-from flint import acb, acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz
+from flint import acb, acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from derive.errors import LimitError
 from derive.terms import Term
@@ -162,11 +163,11 @@ def echelon(value: Value) -> tuple[list[list[Number]], list[int]]:
     if type(value) is fmpq_mat:
         reduced, count = value.rref()
         rows = reduced.tolist()[:count]
-        return rows, [row.index(1) for row in rows]
+        return rows, [row.index(fmpq(1)) for row in rows]
     rows, pivots = value.tolist(), list[int]()
     for column in range(value.ncols()):
         done = len(pivots)
-        best = max(range(done, len(rows)), key=lambda at: rows[at][column].abs_lower(), default=None)
+        best = max(range(done, len(rows)), key=lambda at: arb(rows[at][column]).abs_lower(), default=None)
         if best is not None and sign(rows[best][column]):
             rows[best], rows[done] = rows[done], [x / rows[best][column] for x in rows[best]]
             lead = rows[done]
@@ -271,4 +272,4 @@ def off_poles(number: Number) -> arb:
 
 def gamma(number: Number) -> Number:
     ball, nearest = off_poles(number), whole(number)
-    return fmpq(fmpz.fac_ui(nearest - 1)) if nearest and nearest < 5000 else ball.gamma()
+    return fmpq(factorial(nearest - 1)) if nearest and nearest < 5000 else ball.gamma()

@@ -36,9 +36,10 @@ class Probe:
     def equal(self, left: Term, right: Term) -> bool:
         """Whether both terms have a value here, and the same one."""
         with numbers.precision(PRECISIONS[1]):
-            values = (self._value(left), self._value(right)) if shape(left) == shape(right) else (None, None)
+            if shape(left) != shape(right) or (one := self._value(left)) is None:
+                return False
             try:
-                return all(value is not None for value in values) and numbers.is_zero(values[0] - values[1])
+                return (other := self._value(right)) is not None and numbers.is_zero(one - other)
             except OutOfReach:
                 return False
 

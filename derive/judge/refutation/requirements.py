@@ -56,6 +56,7 @@ class Requirement(NamedTuple):
     term: Term
     properties: frozenset[str]
     indices: tuple[tuple[Term, Term], ...] = ()  # it holds for each of these, up to its size
+    claim: Term | None = None  # as it was written, if it was
 
     @property
     def is_equation(self) -> bool:
@@ -73,8 +74,10 @@ class Requirement(NamedTuple):
         )
 
     def __str__(self) -> str:
+        if self.claim is not None:
+            return plain(self.claim)
         strongest = self.properties.difference(*(PROPERTIES.get(name, ()) for name in self.properties))
-        return f"{plain(self.term)} is {' and '.join(sorted(strongest))}" if strongest else plain(self.term)
+        return f"{plain(self.term)} is {' and '.join(sorted(strongest))}"
 
     def values(self, at: Instance) -> list[Value]:
         places = [at]
@@ -92,12 +95,12 @@ def required_by(claim: Term) -> Iterator[Requirement]:
         for part in claim.args:
             yield from required_by(part)
     elif name not in RELATIONS:
-        yield Requirement(claim, frozenset())  # it has no value, so no instance will be drawn
+        yield Requirement(claim, frozenset(), claim=claim)  # it has no value, so no instance will be drawn
     elif name == "eq" and (unit := _of_unit_length(*claim.args)) is not None:
         yield Requirement(unit, closure("orthonormal columns"))
     else:
         left, right = claim.args
-        yield Requirement(left if is_zero(right) else sub(left, right), closure(RELATIONS[name]))
+        yield Requirement(left if is_zero(right) else sub(left, right), closure(RELATIONS[name]), claim=claim)
 
 
 def _of_unit_length(left: Term, right: Term) -> Term | None:
@@ -142,7 +145,11 @@ def _for_each_index(requirement: Requirement, context: Context) -> Requirement:
 
 
 class Unmet(OutOfReach):
-    """A draw that misses a requirement."""
+    """A draw that misses a requirement. It is `forced` if no other values would do either."""
+
+    def __init__(self, requirement: Requirement, forced: bool = False) -> None:
+        self.requirement = requirement
+        self.forced = forced
 
     def __str__(self) -> str:
-        return f"too few instances were found in which {self.args[0]}"
+        return f"too few instances were found in which {self.requirement}"

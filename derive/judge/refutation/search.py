@@ -1,8 +1,10 @@
 """Trying a claim on one instance after another, the smallest first, so that a counterexample is small."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from flint import fmpq
 
 from derive.errors import LimitError
 from derive.judge.refutation import claims, draws
@@ -15,7 +17,7 @@ from derive.judge.refutation.requirements import Requirement, required_by
 from derive.judge.refutation.sampling import Plan, Sampler
 from derive.judge.refutation.setting import AVERAGES, Setting
 from derive.judge.refutation.trial import Trial
-from derive.terms import CLAIMS, DISTRIBUTIONS, Context, Term, args, head, subterms
+from derive.terms import CLAIMS, DISTRIBUTIONS, Context, Term, add, args, eq, head, number, subterms
 from derive.terms.printer import plain
 
 _RETRIES = 4
@@ -114,8 +116,21 @@ class Search:
         return None
 
     def run_all(self) -> Counterexample | None:
-        piecewise = any(head(part) in _PIECEWISE for part in subterms(self.question.claim))
-        return self.run(PLANS + _SMALLER * 3 * piecewise)
+        parts = list(subterms(self.question.claim))
+        if _PIECEWISE.isdisjoint(map(head, parts)):
+            return self.run(PLANS)
+        written = [fmpq(part.p, part.q) for part in parts if head(part) == "number"]
+        near = draws.Style((1, *(x * factor for x in written for factor in (1, -1, 2, -2, fmpq(1, 2)))))
+        return self.run((*PLANS, *[Plan((near,))] * 8, *_SMALLER * 3)) or self._descend()
+
+    def _descend(self) -> Counterexample | None:
+        """Solve for a point just on the wrong side of an inequality."""
+        question, claim = self.question, self.question.claim
+        if claim is None or head(claim) not in ("ge", "gt") or claim.args[0].is_Matrix:
+            return None
+        wrong = eq(add(claim.args[0], number(int(head(claim) == "ge"), 10**6)), claim.args[1])
+        search = Search(replace(question, extra=(*question.extra, *required_by(wrong))))
+        return search.run([Plan((HALVES,), 2, 1)])
 
     @property
     def _is_closed(self) -> bool:

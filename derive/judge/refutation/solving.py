@@ -82,19 +82,21 @@ class Solver:
         def is_proper(solved: Instance | None) -> bool:
             return solved is not None and all(draws.meets(solved.values[s], properties_of(s)) for s in free)
 
-        curved = []
+        curved, forced = [], False
         for group in singles + [free] * (len(free) > 1 and bool(singles)):
             if any(setting.degree(goal.requirement.term, dict.fromkeys(group, 1)) > 1 for goal in goals):
                 curved.append([symbol for symbol in group if "integer" not in properties_of(symbol)])
             elif (solved := _solve_linear(at, residual, self._moves(at, group))) and is_proper(solved):
                 return solved
+            elif last.is_equation and involved <= set(group):
+                forced = solved is None or all(numbers.is_zero(solved.values[symbol]) for symbol in group)
         if (curved := [group for group in curved if group]) and last.is_equation:
             if not self.iterates:
                 return self._guess(at, goals, free)
             moves = self._moves(at, curved[-1 if self.chance.random() < 0.3 else 0])
             if (solved := _solve_curved(at, residual, moves)) and is_proper(solved):
                 return solved
-        raise Unmet(last)
+        raise Unmet(last, forced)
 
     def _guess(self, at: Instance, goals: list[Goal], symbols: list[Term]) -> Instance:
         """A solution in small integers, which polynomial equations such as P^2 = P often have."""
@@ -156,22 +158,27 @@ def _solve_curved(at: Instance, residual: Callable[[Instance], Value], moves: li
         except Undefined:
             return fmpq(2**ctx.prec)
 
-    at = changed(at, midpoint)
+    at = changed(at, _centre)
     for _ in range(_MOST_STEPS):
         if (gap := error(at)) < enough:
             break
+        at.setting.spend(20 + 5 * len(moves))
         slopes = arb_mat(stack(_changes(at, residual, moves, width))).mid()
         damping = numbers.eye(len(moves)) * max(min(gap * gap, gap) / 64, width)
         pull = -slopes * arb_mat(residual(at)).mid().transpose()
         step = (slopes * slopes.transpose() + damping).solve(pull, algorithm="approx")
-        trials = (changed(_moved(at, moves, (step / 2**k).entries()), midpoint) for k in range(8))
+        trials = (changed(_moved(at, moves, (step / 2**k).entries()), _centre) for k in range(8))
         if (better := next((trial for trial in trials if error(trial) < gap), None)) is None:
             break
         at = better
-    rounded = changed(at, lambda value: like(value, [_simple(x) for x in value.entries()]))
+    rounded = changed(at, lambda value: like(value, [*map(_simple, midpoint(value).entries())]))
     if error(rounded) < enough:
         return rounded
     return changed(at, lambda value: numbers.widen(value, enough * 2**20)) if error(at) < enough else None
+
+
+def _centre(value: Value) -> Value:
+    return arb_mat(value).mid()
 
 
 def _simple(number: fmpq) -> fmpq:
