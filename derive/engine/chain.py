@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from derive.engine.laws import TIDYING
 from derive.engine.monomials import size
 from derive.engine.rules import Rule, moves
 from derive.errors import DeriveError
@@ -14,7 +15,8 @@ from derive.steps import Kind, Step, Working
 from derive.terms import CLAIMS, Context, Term, eq, head, make
 from derive.terms.printer import plain
 
-MOST_STEPS = 10  # in one run of rewriting
+MOST_STEPS = 12  # in one run of rewriting
+_ROUTINE = {words for rule in TIDYING for words in (rule.name, rule.reason)}
 
 
 class Chain:
@@ -76,10 +78,11 @@ class Chain:
         self.assume(*step.verdict.assumes)
 
     def follow(self, lines: Iterable[tuple[Term, str]], most: int = MOST_STEPS) -> None:
-        """Add lines of equal value. Of too many, the longest become substeps."""
+        """Add lines of equal value. Of too many, those that only await tidying become substeps first."""
         # One move made twice in a row is shown once.
         lines = [list(run)[-1] for _, run in groupby(lines, key=lambda line: line[1])]
-        shown = sorted(range(len(lines) - 1), key=lambda at: size(lines[at][0]))[: most - 1]
+        weights = [(following in _ROUTINE, size(expr)) for (expr, _), (_, following) in pairwise(lines)]
+        shown = sorted(range(len(weights)), key=weights.__getitem__)[: most - 1]
         ends = [0, *sorted(at + 1 for at in shown), len(lines)]
         for first, end in pairwise(ends):
             with self.group():
@@ -97,7 +100,8 @@ class Chain:
         yield
         inner = self.steps[first:]
         if len(inner) > 1:
-            reason = reason or "; ".join(dict.fromkeys(step.reason for step in inner))
+            reasons = list(dict.fromkeys(step.reason for step in inner))
+            reason = reason or "; ".join(reasons if len(reasons) < 3 else [reasons[0], "then simplify"])
             kind = next(
                 (step.kind for step in inner if step.kind not in ("equal", "equivalent")), inner[0].kind
             )

@@ -77,6 +77,16 @@ def test_a_group_keeps_its_substeps_and_their_assumptions():
     assert set(step.verdict.assumes) == set(working.assumes) == {"$A$ is invertible", "$B$ is invertible"}
 
 
+def test_a_long_run_hides_its_longest_lines_under_a_short_reason():
+    term, context = problem("u + 4 v - v - v - v - v", GIVEN)
+    chain = Chain(context)
+    chain.start(term)
+    texts = ["u + 3 v - v - v - v", "u + 2 v - v - v", "u + v - v", "u"]
+    chain.follow([(read(text, context), f"move {at}") for at, text in enumerate(texts)], most=2)
+    assert [step.reason for step in chain.steps[1:]] == ["move 0; then simplify", "move 3"]
+    assert len(chain.steps[1].substeps) == 3
+
+
 def test_a_failed_attempt_leaves_no_trace():
     term, context = problem("A", GIVEN)
     chain = Chain(context)
