@@ -190,9 +190,7 @@ class _Walk:
             self.subjects[0] = subject
             if old.passage.section is not passage.section or passage.is_inline or cues.supposes(passage):
                 return Outcome(None, f"It defines `{self.sides[0].text}` anew.")
-            if cues.derives(passage):
-                return Suspicion(step, rival=old.body).outcome()
-            return unknown(f"It does not follow from line {old.line}; write `:=` if it is a new definition.")
+            return Suspicion(step, rival=old.body).outcome()
         if is_zero(right) and len(self.sides) == 2 and (is_calculus(left) or not cues.derives(passage)):
             return _CONDITION
         if is_calculus(left) or has(left, *MOMENTS) or (subject and subject.kind != "name"):
@@ -228,6 +226,8 @@ class _Walk:
         is_wrong = outcome.verdict is not None and outcome.verdict.status == "refuted"
         is_equal = all(side.sign in _LOOSELY_EQUALS for side in self.sides[1 : at + 1])
         if tree is None or is_wrong or not is_equal or outcome is _CONDITION or has(tree, "const"):
+            return False
+        if any(text.startswith("[") for text in symbols(tree)):  # a list with dots says less than its name
             return False
         return unbracketed(tree) not in self.subjects.values()
 

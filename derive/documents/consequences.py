@@ -19,7 +19,7 @@ _NEAR = 8  # pieces of prose and inline maths between two displays
 def consequence(equation: Node, passage: Passage, memory: Memory) -> Outcome | None:
     """The outcome for an equation as a consequence of one of the last two, if it is or is meant to be one."""
     chain, latest = passage.chain, memory.equations[:-3:-1]
-    if passage.is_inline and not chain.connective:
+    if not chain.connective and (passage.is_inline or equation.args[0].kind == "call"):
         return None
     steps = [_implication(earlier, equation, passage, memory) for earlier in latest]
     for earlier, step in zip(latest, steps):

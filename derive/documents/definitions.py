@@ -96,7 +96,7 @@ class Definitions:
                 value = Node("neg", (group(body),)) if subject.kind == "neg" else body
                 function = next(node for node in nodes(subject) if node.kind == "call")
                 self.define(function, Node("apply", (Node("group", (value,), "("),), "exp"), passage, line)
-            if subject.kind == "call":
+            if subject.kind == "call" and _parameters(subject):
                 self.known[subject.args[0].text] = self.known[key(subject)]
 
     def of(self, subject: Node) -> Definition | None:
@@ -117,7 +117,11 @@ class Definitions:
                         any(part.text in _NOISE for part in definition.body.args[-1:]) or is_beside_parts
                     )
                     is_aside = definition.passage.section is not passage.section and node.text.islower()
-                    if node.kind == "name" and "_" not in node.text and (is_model or is_aside):
+                    if (
+                        node.kind == "name"
+                        and "_" not in node.text
+                        and (is_model or is_aside or node.text == "y")
+                    ):
                         found.add(key(node))
                     elif definition.body not in trees:
                         trees.append(definition.body)

@@ -23,14 +23,8 @@ _USUAL_PROPERTIES = {
     re.compile(r"(?:Sigma|Lambda)(?:_[^XY]+)?"): "positive definite",
     re.compile(r"(?:p|q|P|Pr|L|L_cal)\(.*"): "positive",
 }
-_NEEDS_SQUARE = {
-    "symmetric",
-    "positive definite",
-    "positive semidefinite",
-    "square",
-    "idempotent",
-    "identity",
-}
+_NEEDS_SQUARE = {"symmetric", "positive definite", "positive semidefinite", "square", "orthogonal"}
+_NEEDS_SQUARE |= {"idempotent", "identity"}
 
 
 @dataclass

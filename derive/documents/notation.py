@@ -98,7 +98,9 @@ def _is_arguments(tokens: list[Token], start: int, end: int) -> bool:
     values = [
         text for before, text in zip(["", *outer], outer) if text[0].isalnum() and before not in ("^", "_")
     ]
-    is_raised = tokens[end + 1 : end + 2] and tokens[end + 1].text == "^" and "^" in outer
+    is_raised = re.search(r"\^(-|T|\\top)", joined(tokens[start:end])) or (
+        "^" in outer and joined(tokens[end + 1 : end + 2]) == "^"
+    )
     return len(values) == 1 and set(outer) <= {*values, "^", "_", "*", "2", "0", "1", "i"} and not is_raised
 
 

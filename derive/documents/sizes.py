@@ -116,7 +116,9 @@ class Sizes:
     def of(self, node: Node) -> Pair:
         if node.kind in ("name", "index", "big", "times"):
             return self.resolved(getattr(self, "_" + node.kind)(node))
-        parts = [self.of(part) for part in node.args[: 1 if node.kind == "either" else None]]
+        has_list = node.kind in ("distribution", "apply", "call")
+        operands = node.args[node.kind == "call" :][:1] if has_list or node.kind == "either" else node.args
+        parts = [self.of(part) for part in (operands[0].args if has_list and operands else operands)]
         return self.resolved(self._combined(node, [self.resolved(part) for part in parts]))
 
     def _name(self, node: Node) -> Pair:
@@ -238,16 +240,15 @@ class Sizes:
 
     def _special(self, kind: str, node: Node, parts: list[Pair]) -> Pair:
         if kind in ("covariance", "distribution"):
-            items = [self.of(item) for item in node.args[0].args]
             if kind == "covariance":
-                return self.alike(items[0], (self.fresh(), "1"))[0], self.alike(
-                    items[-1], (self.fresh(), "1")
+                return self.alike(parts[0], (self.fresh(), "1"))[0], self.alike(
+                    parts[-1], (self.fresh(), "1")
                 )[0]
-            if node.text != "normal" or len(items) < 2:
-                return self.alike(*items, SCALAR)
-            size = self.alike(*items[:-1], (self.fresh(), "1"))[0]
-            self.alike(items[-1], (size, size))
-            return (size, "1") if len(items) == 2 else SCALAR
+            if node.text != "normal" or len(parts) < 2:
+                return self.alike(*parts, SCALAR)
+            size = self.alike(*parts[:-1], (self.fresh(), "1"))[0]
+            self.alike(parts[-1], (size, size))
+            return (size, "1") if len(parts) == 2 else SCALAR
         if kind == "derivative" and len(parts) == 2:
             body, wrt = parts
             if wrt == SCALAR:

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple
 
-from derive.documents.trees import MINUS_ONE, TWO, group, spelled
+from derive.documents.notation import INTEGRAL
+from derive.documents.trees import MINUS_ONE, TWO, group
 from derive.reader import Node, nodes
 from derive.reader.tree import product
 from derive.terms import Context, has, shape
 
-# How unlikely a slip is, the words for its mend, and the mended tree.
-Slip: TypeAlias = tuple[int, str, Node]
 # How many of a node's first operands are values. A derivative's variable or a sum's range is not.
-_VALUES = dict.fromkeys(["index", "sized", "call"], 0)
+_VALUES = dict.fromkeys(["index", "sized"], 0)
 _VALUES |= dict.fromkeys(["derivative", "big", "optimum", "apply", "norm", "either", "root"], 1)
+
+
+class Slip(NamedTuple):
+    rank: int  # the likeliest come first
+    words: str  # for the mend, with a gap for the place
+    place: Node
+    mended: Node
 
 
 @dataclass
@@ -23,36 +29,35 @@ class Slips:
     is_misfit: bool  # only a transpose or a change of order can mend shapes
     has_fixed_scale: bool
 
-    def of(self, tree: Node) -> Iterator[tuple[str, Node]]:
-        """The likeliest first."""
+    def of(self, tree: Node) -> list[Slip]:
         self._copied = set(nodes(self.other))
         found = self._within(tree, tree.kind != "distribution", self.has_fixed_scale)
-        for rank, mend, mended in sorted(found, key=lambda slip: slip[0]):
-            if rank in (1, 3) or not self.is_misfit:
-                yield mend, mended
+        return sorted(
+            (slip for slip in found if slip.rank in (1, 3) or not self.is_misfit), key=lambda slip: slip.rank
+        )
 
     def _within(self, node: Node, is_term: bool, may_scale: bool = True) -> Iterator[Slip]:
-        text = spelled(node)
-        yield from (
-            (rank, mend.format(text), new)
-            for rank, mend, new in self._at(node, is_term)
-            if may_scale or rank < 4
-        )
+        for rank, words, new in self._at(node, is_term):
+            yield from [Slip(rank, words, node, new)] * (may_scale or rank < 4)
+        if node.kind == "call" and not node.args[0].text.startswith(INTEGRAL):
+            return
         for at, part in enumerate(() if node in self._copied else node.args[: _VALUES.get(node.kind)]):
             is_exponent = node.kind == "power" and at == 1
-            if is_exponent and part == MINUS_ONE:
+            if (is_exponent and part == MINUS_ONE) or (node.kind, at) == ("call", 0):
                 continue
-            if part.kind == "group" and node.kind in ("apply", "distribution"):
-                inner = (slip for slip in self._within(part, False) if slip[2].kind == "group")
+            if part.kind == "group" and node.kind in ("apply", "distribution", "call"):
+                inner = (slip for slip in self._within(part, False) if slip.mended.kind == "group")
             else:
                 is_whole = is_exponent or (node.kind == "group" and part.kind != "name")
                 inner = self._within(
                     part, node.kind == "sum" or is_whole, node.kind == "sum" or self.has_fixed_scale
                 )
-            for rank, mend, new in inner:
-                yield rank, mend, node._replace(args=(*node.args[:at], new, *node.args[at + 1 :]))
+            for slip in inner:
+                yield slip._replace(
+                    mended=node._replace(args=(*node.args[:at], slip.mended, *node.args[at + 1 :]))
+                )
 
-    def _at(self, node: Node, is_term: bool) -> Iterator[Slip]:
+    def _at(self, node: Node, is_term: bool) -> Iterator[tuple[int, str, Node]]:
         kind, parts = node.kind, node.args
         term = self.context.symbols.get(node.text) if kind == "name" else None
         if kind == "neg" or is_term:

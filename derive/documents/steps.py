@@ -59,12 +59,12 @@ class Step:
             yield self.trial(replace(reading, is_linear=True))
         if inner := _differing_parts(self.claim):
             yield Trial(inner, self.passage, self.memory, reading)
-        yield from map(self.trial, self._named_sizes())
+        yield from map(self.trial, self.named_sizes(reading))
         yield from (self.trial(replace(reading, conditions=given)) for given in self.conditions)
         if memory := self._with_later_definitions():
             yield Trial(self.claim, self.passage, memory, reading)
 
-    def _named_sizes(self) -> Iterator[Reading]:
+    def named_sizes(self, reading: Reading) -> Iterator[Reading]:
         """The n of `\\operatorname{tr} I = n` may be a size that nobody named."""
         guess = self.first.guess
         if guess is None or not has(self.first.tree, "trace", "det", "bars", "distribution"):
@@ -78,7 +78,7 @@ class Step:
             if rows == columns and isinstance(rows, int)
         }
         for text, size in islice(((text, size) for text in squares.values() for size in sizes), 4):
-            yield self.first.reading.having([text], Fact("matrix", (size, size)))
+            yield reading.having([text], Fact("matrix", (size, size)))
 
     @cached_property
     def conditions(self) -> list[tuple[Statement, ...]]:

@@ -12,6 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from derive.documents import cues
+from derive.documents.definitions import subject_of
 from derive.documents.prose import Fact
 from derive.documents.slips import Slips
 from derive.documents.steps import SIZE_NAMES, Step
@@ -94,7 +95,11 @@ class Suspicion:
         claim, chain, declared = self.step.claim, self.passage.chain, self.passage.declared.symbols
         guessed = [text for text in symbols(self.first.tree) if text not in declared]
         for text in guessed:
-            if text not in GREEK and re.search(rf"\\{re.escape(text)}\b", chain.piece.text):
+            if (
+                text.isalpha()
+                and text not in GREEK
+                and re.search(rf"\\{re.escape(text)}\b", chain.piece.text)
+            ):
                 yield f"The macro `\\{text}` is not defined; give its file with --preamble."
         for text in self._lone_symbols():
             if text in self.first.opaque or text.startswith("["):
@@ -180,24 +185,41 @@ class Suspicion:
             bool(re.match("X|Z|Phi", text)) or (text[0] in "AB" and not section.says("symmetric|orthogonal"))
         )
 
-    def _mend(self, trial: Trial) -> str:
-        given = [
-            self.step.trial(replace(trial.reading, conditions=found)) for found in self.step.conditions[-1:]
+    def _mend(self, generous: Trial) -> str:
+        """The words for a slip that explains the failure, under a reading in which the step still fails."""
+        readings = [replace(generous.reading, conditions=given) for given in self.step.conditions[-1:]]
+        readings += [replace(generous.reading, is_linear=True)] * has(generous.tree, "expectation")
+        readings += self.step.named_sizes(generous.reading)
+        trials = [
+            trial
+            for trial in (generous, *map(self.step.trial, readings))
+            if trial.verdict.status == "refuted"
         ]
-        trials = [trial for trial in (trial, *given) if trial.verdict.status == "refuted"]
         whole = self.step.claim
         claim = whole.args[1] if whole.kind == "logic" else whole
         for side in self.sides:
-            slips = Slips(claim.args[1 - side], trial.context, bool(trial.problem), self._has_fixed_scale())
-            for mend, changed in islice(slips.of(claim.args[side]), MAX_SLIPS):
-                mended = claim._replace(args=(claim.args[0], changed) if side else (changed, claim.args[1]))
-                if self.rival and (_are_alike(self.rival, changed, mended) or _are_alike(*mended.args)):
+            slips = Slips(
+                claim.args[1 - side], generous.context, bool(generous.problem), self._has_fixed_scale()
+            )
+            for slip in islice(slips.of(claim.args[side]), MAX_SLIPS):
+                mended = claim._replace(
+                    args=(claim.args[0], slip.mended) if side else (slip.mended, claim.args[1])
+                )
+                if self.rival and (_are_alike(self.rival, slip.mended, mended) or _are_alike(*mended.args)):
                     continue
+                if (
+                    whole is not claim
+                    and slip.words.startswith("invert")
+                    and not any(map(subject_of, claim.args))
+                ):
+                    continue  # a new inverse is a new condition, unless it solves the equation
                 tried = mended if whole is claim else whole._replace(args=(whole.args[0], mended))
-                is_mended = any(trial.is_mended_by(tried) for trial in trials)
+                trial = next((trial for trial in trials if trial.is_mended_by(tried)), None)
                 # A conclusion that needs no premise has been emptied, not mended.
-                if is_mended and (whole is claim or not trial.is_mended_by(mended, True)):
-                    return mend
+                if trial and (whole is claim or not trial.is_mended_by(mended, is_alone=True)):
+                    return slip.words.format(
+                        self.step.trial(replace(trial.reading, unfolds=False)).text(slip.place)
+                    )
         return ""
 
     def _has_fixed_scale(self) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from derive.documents import conventions, randomness
 from derive.documents.definitions import Definitions, Unfolding
@@ -10,12 +11,13 @@ from derive.documents.memory import Memory, Statement
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
 from derive.documents.prose import Fact
-from derive.documents.trees import has
+from derive.documents.trees import has, spelled
 from derive.errors import DeriveError, ShapeError
 from derive.judge import Probe, Verdict, judge, probes
 from derive.reader import AmbiguousError, Node, interpret
 from derive.terms import Term, args, head
 from derive.terms.calculus import differentiate
+from derive.terms.printer import plain
 
 
 @dataclass(frozen=True)
@@ -128,13 +130,24 @@ class Trial:
         except DeriveError:
             return False
 
+    def text(self, part: Node) -> str:
+        """A part of the claim, for a message."""
+        try:
+            return plain(self._read(self._closed(part)[0])[0])
+        except DeriveError:
+            return spelled(part)
+
     def _may_hold(self, claim: Term) -> bool:
         """One instance weeds out most equations."""
         name, parts = head(claim), args(claim)
         if name in ("all", "implies", "iff"):
             return all(map(self._may_hold, parts[name != "all" :]))
         is_plain = name == "eq" and not any(head(side).startswith("arg") for side in parts)
-        return not is_plain or all(at.equal(*parts) for at in self._probes)
+        for left, right in (map(at.floats, parts) for at in (self._probes if is_plain else ())):
+            pairs = list(zip(chain(*left), chain(*right))) if left and right else []
+            if any(abs(a - b) > 1e-9 * (abs(a) + abs(b)) + 1e-60 for a, b in pairs):
+                return False
+        return True
 
     @cached_property
     def _probes(self) -> list[Probe]:
