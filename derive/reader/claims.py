@@ -5,9 +5,10 @@ from itertools import islice, pairwise
 
 from derive import terms
 from derive.errors import ReadError
+from derive.reader import tree
 from derive.reader.probability import distribution, random_symbols
 from derive.reader.scope import Scope, combined
-from derive.reader.tree import Node, unbracketed
+from derive.reader.tree import Node, nodes, unbracketed
 from derive.terms import ONE, Context, Term, free_symbols, head, make, shape
 
 CLAIM_KINDS = ("chain", "logic", "all")
@@ -72,7 +73,12 @@ def _chain(scope: Scope, node: Node) -> Term:
     bare = [_without_constant(side) for side in written]
     sides = scope.alike(bare)
     size = shape(max(sides, key=lambda side: bool(side.is_Matrix)))
-    sides = [terms.ones(size) if scope.as_ones(old) is not old else side for old, side in zip(bare, sides)]
+    is_vector_one = tree.ONE in bare and any(
+        tree.ONE in n.args[1:] for n in nodes(node) if n.kind == "product"
+    )
+    for place, side in enumerate(bare):
+        if scope.as_ones(side, surely=is_vector_one) is not side:
+            sides[place] = terms.ones(size)
     for place, (sign, (left, right)) in enumerate(zip(signs, pairwise(sides))):
         if bare[place] is not written[place] or bare[place + 1] is not written[place + 1]:
             if _NAMES.get(sign) not in ("eq", "up_to_constant"):

@@ -139,8 +139,9 @@ def _shape_line(left: list[Token], right: list[Token], is_member: bool, context:
         context.functions[function] = (terms.fresh("x", terms.zero(domain), *context.symbols.values()),)
         return
     # The shape ends where a word starts: `n x n symmetric`.
+    marks = {at for at, token in enumerate(first) if token.text in ("x", r"\times", "_", "{")}
     words = (at for at, token in enumerate(first) if is_prose(token.text, context))
-    end = next((at for at in words if not at or first[at - 1].text not in "_{"), len(first))
+    end = next((at for at in words if at - 1 not in marks and at + 1 not in marks), len(first))
     size, stated = _read_set(first[:end], context) if end else (None, ())
     items = [first[end:], *items] if first[end:] else items
     term = _subject(left, size, [phrase_of(item) for item in items], context)

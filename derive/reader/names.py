@@ -112,6 +112,16 @@ def _match(tokens: list[Token], place: int, wanted: list[str]) -> int:
     return 0
 
 
+def is_numbered(word: Token, digits: Token) -> bool:
+    """Whether two tokens are typed as one name: `X1` and `sigma2` are no products."""
+    return word.loose and digits.text.isdigit() and digits.at == word.at + len(word.text)
+
+
+def _is_free(tokens: list[Token]) -> bool:
+    """Whether the last token is not an argument, as the m of `\\frac m2` is."""
+    return joined(tokens[-2:-1]) not in ("^", "_", r"\frac")
+
+
 def _declared_words(context: Context) -> set[str]:
     names = [*context.symbols, *context.families, *context.indexed, *(name for name, _ in context.spellings)]
     return set(re.findall("[A-Za-z]+", " ".join(names)))
@@ -122,7 +132,9 @@ def _part_words(tokens: list[Token], context: Context) -> list[Token]:
     known: set[str] = set()
     for place, token in enumerate(tokens):
         text = token.text
-        if len(text) == 1:
+        if text.isdigit() and place and is_numbered(*tokens[place - 1 : place + 1]) and _is_free(parted):
+            parted[-1] = parted[-1]._replace(text=parted[-1].text + text)
+        elif len(text) == 1:
             parted.append(token)
         elif token.loose:
             known = known or _declared_words(context)

@@ -108,7 +108,9 @@ def _partial(parser: Parser, token: Token) -> Node:
 
 
 def _derivative(parser: Parser, top: list[Token], bottom: list[Token]) -> Node:
-    marks, body = parser.within(top, lambda: (parser.scripts()[1], parser.sum() if parser.next else None))
+    marks, body = parser.within(
+        top, lambda: (parser.scripts()[1], parser.sum() if parser.drop_braces() else None)
+    )
     order = joined(marks[0]) if marks else "1"
     variables = [parser.part(part) for part in split(bottom, (bottom[0].text,))[0][1:]]
     if order == "2" and len(variables) == 1:

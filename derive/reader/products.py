@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from derive import terms
+from derive.errors import ReadError
+from derive.reader import tree
 from derive.reader.arithmetic import has_matrices, is_vector
 from derive.reader.scope import Hint, Rule, Scope, combined
 from derive.reader.tree import Node, factors_of, nodes
@@ -22,8 +24,13 @@ def _factors(scope: Scope, written: Sequence[Node], hint: Hint) -> list[Term]:
     return scope.sized(written, lambda at, known: (edge(known[:at][::-1], 0), edge(known[at + 1 :], 1)))
 
 
+def _run(scope: Scope, node: Node) -> list[Node]:
+    """Factors side by side. Nobody writes the number 1 after another, so there it is the vector of ones."""
+    return [scope.as_ones(factor, surely=place > 0) for place, factor in enumerate(factors_of(node))]
+
+
 def _product(scope: Scope, node: Node, hint: Hint) -> Term:
-    return combined(mul, _factors(scope, [scope.as_ones(factor) for factor in node.args], hint))
+    return combined(mul, _factors(scope, _run(scope, node), hint))
 
 
 def quotient(top: Term, bottom: Term) -> Term:
@@ -40,9 +47,12 @@ def _fraction(scope: Scope, node: Node, hint: Hint) -> Term:
 
 
 def _times(scope: Scope, node: Node, hint: Hint) -> Term:
-    signs, runs = node.text.split(), [factors_of(operand) for operand in node.args]
+    signs = node.text.split()
+    if r"\circ" in signs and any(part.kind == "call" and not part.args[1:] for part in node.args):
+        raise ReadError("a composition is written `f(g(x))`")
     # The 1 of `1/m` is a number, whatever is declared.
-    flat = [scope.as_ones(f) if f.font or "/" not in signs else f for run in runs for f in run]
+    runs = [[part] if part == tree.ONE and "/" in signs else _run(scope, part) for part in node.args]
+    flat = [factor for run in runs for factor in run]
     is_entrywise = len(flat) == len(runs) and all(sign in _ENTRYWISE for sign in signs)
     values = iter(scope.alike(flat, hint) if is_entrywise else _factors(scope, flat, hint))
     chain = list(islice(values, len(runs[0])))

@@ -12,7 +12,7 @@ from derive.reader.arithmetic import as_size
 from derive.reader.cursor import Cursor
 from derive.reader.macros import Token
 from derive.reader.meaning import interpret
-from derive.reader.names import as_latex, capitalised, is_declared, lookup, parameters_of, spell
+from derive.reader.names import as_latex, capitalised, is_declared, is_numbered, lookup, parameters_of, spell
 from derive.reader.parser import parse
 from derive.reader.tokens import joined, split
 from derive.terms import CLAIMS, ONE, SCALAR, Context, Definition, Shape, Term, describe, head, make, shape
@@ -32,6 +32,8 @@ def plain_name(tokens: list[Token]) -> str | None:
     """The name that tokens spell, if they are one word with its scripts."""
     if len(tokens) == 1:
         return tokens[0].text if tokens[0].text[0].isalpha() or tokens[0].text == "1" else None
+    if len(tokens) == 2 and is_numbered(*tokens):
+        return joined(tokens)
     cursor = Cursor(tokens)
     if not cursor.drop_braces()[:1].isalpha() and cursor.next != "1":
         return None
@@ -51,8 +53,8 @@ def name_of(tokens: list[Token]) -> tuple[str, str]:
 
 def is_new(tokens: list[Token], context: Context) -> bool:
     """Whether tokens are a name that has no meaning yet, not even as an entry, a power or a product."""
-    name = plain_name(tokens) or (joined(tokens) if re.fullmatch(r"[A-Za-z]+\d+", joined(tokens)) else "1")
-    if name[0].isdigit() or is_declared(context, name):
+    name = plain_name(tokens)
+    if not name or name[0].isdigit() or is_declared(context, name):
         return False
     if name.endswith(("^*", "^+")) or re.fullmatch(r"[^^']+_[^ijk][^^']*|[^^_']+", name):
         return not (name.isalpha() and all(is_declared(context, letter) for letter in name))

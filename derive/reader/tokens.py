@@ -27,6 +27,7 @@ _JOINERS = SIGNS | words.PRODUCTS | {"+", "-", ",", ";"}
 _LEFT_DIVISION = re.compile(r"(?:[\w)'] ?(?=\\[^ ])|\) ?|\w )(\\[ (]|\\[A-DF-HJ-MOQU-Za-z](?![A-Za-z]))")
 # An equation's number, or the end of a proof.
 _LAST_MARK = re.compile(r"\\q?quad\s*(\(\d[\d.]*\)|\\blacksquare|\\square|\\qed)\s*$")
+_SIDED_BARS = (r"\lvert", r"\rvert")
 _SPACES = ("~", r"\\", r"\quad")
 _PLAIN = frozenset("()[]{}^_+-=,:'/0123456789")
 _SIDES = {
@@ -40,7 +41,12 @@ def expand(text: str, macros: Mapping[str, Macro]) -> list[Token]:
     """The tokens with their line breaks and wide spaces still among them."""
     limits.LENGTH.check(len(text))
     macros = dict(macros)
-    return _Expander(macros).expand(scan(define_macros(text, macros)))
+    tokens = _Expander(macros).expand(scan(define_macros(text, macros)))
+    bars = [token.text for token in tokens if token.text in _SIDED_BARS]
+    if 2 * bars.count(r"\lvert") == len(bars):
+        return tokens
+    # Bars that do not pair, as in `p(y \lvert x)`, are plain ones.
+    return [token._replace(text="|") if token.text in _SIDED_BARS else token for token in tokens]
 
 
 def tokenize(text: str, macros: Mapping[str, Macro]) -> list[Token]:

@@ -14,6 +14,7 @@ SHAPES = {
         "y: m; X: m x n", "x_i: n, for i = 1..m", "x^{(i)}: n for i in 1..m",
         r"x_i \in \mathbb{R}^n, \quad i = 1, \ldots, m", "i: index in 1..m\nx_i: n", "X := Y^T\nY: n x m",
     ],
+    "batch x features": ["X: batch x features"],
     "3 x 2": ["X: 3x2", "X: 3 x 2"],
     "n_x x n + 1": ["X: n_x x (1 + n)"],
     "2*n x 1": ["X: 2n", r"X \in \mathbb{R}^{2n}"],
