@@ -65,7 +65,7 @@ def _estimate(inference: Inference, label: str, densities: list[Term], logs: Ter
     chain.equal(
         best("argmin", loss), "change the sign" if scale is MINUS_ONE else f"multiply by ${latex(scale)}$"
     )
-    chain.equal(best("argmin", with_norms(loss, inference.unknown)), "stack the samples as rows")
+    chain.equal(best("argmin", with_norms(loss, inference.unknown)), "write the sum with matrices")
     constants = context.copy()
     constants.definitions = {k: v for k, v in context.definitions.items() if not inference.unknown.moves(k)}
     with chain.group():
@@ -74,6 +74,7 @@ def _estimate(inference: Inference, label: str, densities: list[Term], logs: Ter
     if any(_has_corners(part) and inference.unknown.moves(part) for part in subterms(loss)):
         chain.notes.append("The loss has corners, so no gradient gives its minimiser in closed form.")
         return chain.finish(name=name, question=question)
+    context.hypotheses += inference.ranges  # the estimate must meet them too
     result = optimum_lines(chain, loss, x, name, subject_to=constraints)
     return chain.finish(result, name, question)
 

@@ -4,7 +4,7 @@ from derive.engine.algebra import tidy
 from derive.engine.chain import Chain
 from derive.engine.givens import equations
 from derive.engine.monomials import Monomial, monomial, product
-from derive.engine.sums import varies
+from derive.engine.sums import entry_of, varies
 from derive.terms import (
     Context,
     Model,
@@ -47,7 +47,7 @@ def restate_noise(chain: Chain, unknown: Term) -> None:
         if drawn(model) not in map(drawn, context.models):
             everything, context.models = context.models, [noise for _, noise in noises]
             reason = f"${latex(observed)}$ is the noise, shifted"
-            value = body if model.variable == observed else _entry(body, model.index)
+            value = body if model.variable == observed else entry_of(body, model.index)
             line, claim = (make("distributed", side, model.distribution) for side in (model.variable, value))
             chain.record(line, reason, "statement", claim)
             context.models = [*everything, model]
@@ -95,7 +95,7 @@ def _shifted(observed: Term, body: Term, noises: list[Noise], context: Context) 
     first = noises[0][1]
     signal = add(zero(shape(body)), *(part for part in summands(body) if part not in dict(noises)))
     if observed.is_Matrix and not first.variable.is_Matrix:
-        observed, signal = _entry(observed, first.index), _entry(signal, first.index)
+        observed, signal = entry_of(observed, first.index), entry_of(signal, first.index)
     spreads = []
     for part, model in noises:
         gain, (centre, spread) = _gain(part, model), args(model.distribution)
@@ -105,17 +105,3 @@ def _shifted(observed: Term, body: Term, noises: list[Noise], context: Context) 
         else:
             spreads.append(product(tidy(make("abs", gain), context), spread))
     return Model(observed, make(head(first.distribution), signal, add(*spreads)), first.index)
-
-
-def _entry(vector: Term, index: Term) -> Term:
-    """Entry i of a vector, with `(X w)ᵢ` written `xᵢᵀ w`."""
-    if head(vector) == "add":
-        return add(*(_entry(part, index) for part in args(vector)))
-    parts = monomial(vector)
-    first, *rest = parts.chain
-    scale = Monomial(parts.number, parts.powers).term()
-    if head(first) == "ones" and not rest:
-        return scale
-    return product(
-        scale, transpose(make("row", first, index)) if rest else make("entry", first, index), *rest
-    )

@@ -9,7 +9,6 @@ from derive.engine.likelihood import Inference
 from derive.engine.monomials import Monomial, monomial, product
 from derive.engine.rules import rewritten
 from derive.engine.sums import ROWS_TO_MATRICES, SUM_LAWS
-from derive.errors import DeriveError
 from derive.steps import Working
 from derive.terms import (
     DISTRIBUTIONS,
@@ -48,20 +47,17 @@ def posterior(x: Term, context: Context) -> Working:
     logs = rewritten(add(*(logarithm(written, context) for written in formulas)), ONE_HOT, context)
     logs = varying_part(logs, inference.unknown)
     chain.proportional(exponential(logs, context), f"keep the factors that hold ${latex(x)}$", x)
-    family = _FAMILIES.get(head(inference.priors[0].distribution))
-    result = family(inference, logs, name) if family else None
+    prior = head(inference.priors[0].distribution)
+    if x.is_Matrix and (prior != "normal" or shape(x)[1] is not ONE):
+        raise chain.stuck("a posterior is found for a scalar, or for a column vector with a Gaussian prior")
+    result = _FAMILIES[prior](inference, logs, name) if prior in _FAMILIES else None
     if result is None:
-        raise _not_conjugate(inference)
+        raise chain.stuck(
+            f"no closed form was found for the posterior of {plain(x)}: the {DISTRIBUTIONS[prior].title} "
+            "prior is not conjugate to the likelihood as written; the MAP estimate gives its mode"
+        )
     chain.box()
     return chain.finish(result, name, name)
-
-
-def _not_conjugate(inference: Inference) -> DeriveError:
-    title = DISTRIBUTIONS[head(inference.priors[0].distribution)].title
-    return inference.chain.stuck(
-        f"the posterior of {plain(inference.x)} has no closed form, as the {title} prior is not conjugate to "
-        "this likelihood; the MAP estimate gives its mode"
-    )
 
 
 def _weights(inference: Inference, logs: Term, statistics: list[Term]) -> list[Term] | None:
@@ -71,10 +67,16 @@ def _weights(inference: Inference, logs: Term, statistics: list[Term]) -> list[T
         parts = monomial(part)
         moving = {base: times for base, times in parts.powers.items() if inference.unknown.moves(base)}
         statistic = Monomial(ONE, moving).term()
-        if statistic not in weights:
+        known = _plainly(statistic, inference.context)
+        if known not in weights:
             return None
-        weights[statistic] = add(weights[statistic], product(part, inverse(statistic)))
+        weights[known] = add(weights[known], product(part, inverse(statistic)))
     return list(weights.values())
+
+
+def _plainly(statistic: Term, context: Context) -> Term:
+    """`log(1 - (1 - θ))` as `log θ`."""
+    return make("log", expanded(statistic.args[0], context)) if head(statistic) == "log" else statistic
 
 
 def _recognise(inference: Inference, kernel: Term, law: str, *parameters: Term) -> Term:
@@ -88,7 +90,7 @@ def _recognise(inference: Inference, kernel: Term, law: str, *parameters: Term) 
 
 def _beta(inference: Inference, logs: Term, name: Term) -> Term | None:
     x = inference.x
-    weights = None if x.is_Matrix else _weights(inference, logs, [make("log", x), make("log", sub(ONE, x))])
+    weights = _weights(inference, logs, [make("log", x), make("log", sub(ONE, x))])
     if weights is None:
         return None
     a, b = (tidy(add(weight, ONE), inference.context) for weight in weights)
@@ -98,7 +100,7 @@ def _beta(inference: Inference, logs: Term, name: Term) -> Term | None:
 
 def _gamma(inference: Inference, logs: Term, name: Term) -> Term | None:
     x = inference.x
-    weights = None if x.is_Matrix else _weights(inference, logs, [make("log", x), x])
+    weights = _weights(inference, logs, [make("log", x), x])
     if weights is None:
         return None
     a = tidy(add(weights[0], ONE), inference.context)
@@ -114,8 +116,6 @@ def _written(parts: Iterable[Term], like: Term, context: Context) -> Term:
 def _gaussian(inference: Inference, logs: Term, name: Term) -> Term | None:
     """Complete the square: -½ xᵀA x + bᵀx is the exponent of N(A⁻¹b, A⁻¹)."""
     chain, x, context = inference.chain, inference.x, inference.context
-    if shape(x)[1] is not ONE:
-        return None
     logs = with_norms(logs, inference.unknown)
     slope = differentiate(make("gradient", logs, x), context)
     slope = expanded(rewritten(tidy(slope, context), ROWS_TO_MATRICES, context), context)
@@ -133,7 +133,7 @@ def _gaussian(inference: Inference, logs: Term, name: Term) -> Term | None:
             else mul(product(-HALF, weight), power(gap, 2))
         )
 
-    chain.equal(make("exp", logs), "stack the samples as rows")
+    chain.equal(make("exp", logs), "write the sum with matrices")
     collected = make("exp", add(quadratic(x, precision), mul(transpose(pull), x)))
     chain.proportional(collected, f"multiply out, and collect the powers of ${latex(x)}$", x)
     covariance = new_symbol(chain, ["Sigma_post" if x.is_Matrix else "v_post"], precision)
@@ -150,7 +150,9 @@ def _gaussian(inference: Inference, logs: Term, name: Term) -> Term | None:
     chain.record(
         square, "complete the square", "proportional", make("proportional", collected, square, x), name
     )
-    chain.proportional(make("density", make("normal", mean, covariance), x), "a Gaussian's kernel", x)
+    chain.proportional(
+        make("density", make("normal", mean, covariance), x), "this is the kernel of a Gaussian density", x
+    )
     return make("normal", product(spread, pull) if x.is_Matrix else div(pull, precision), spread)
 
 

@@ -1,11 +1,12 @@
 """Sums over an index: linearity, and sums over the rows of a matrix written as matrix products."""
 
-from derive.engine.monomials import monomial, product
+from derive.engine.monomials import Monomial, monomial, product, transposed
 from derive.engine.rules import Match, Rule
 from derive.terms import (
     ENTRYWISE,
     ONE,
     TWO,
+    ZERO,
     Context,
     Term,
     add,
@@ -74,6 +75,34 @@ OUT_OF_INNER_PRODUCT = Rule(
 )
 
 
+def entry_of(vector: Term, index: Term) -> Term:
+    """Entry i of a column, taken inwards: `exp(X w)ᵢ` is `exp(xᵢᵀ w)`."""
+    name, operands = head(vector), args(vector)
+    if name in ("ones", "zero"):
+        return ONE if name == "ones" else ZERO
+    if name in ("add", "hadamard"):
+        return (add if name == "add" else mul)(*(entry_of(operand, index) for operand in operands))
+    if name in ENTRYWISE or name == "entrywise_pow":
+        return make(name if name in ENTRYWISE else "pow", entry_of(operands[0], index), *operands[1:])
+    if name != "mul":
+        return make("entry", vector, index)
+    parts = monomial(vector)
+    first, *rest = parts.chain
+    picked = transpose(make("row", first, index)) if shape(first)[1] is not ONE else entry_of(first, index)
+    return product(Monomial(parts.number, parts.powers).term(), picked, *rest)
+
+
+ENTRIES = [
+    Rule(
+        "take the entry",
+        "take entry $<i>$",
+        "entry(V, i)",
+        lambda m: entry_of(m.V, m.i),
+        lambda m: shape(m.V)[1] is ONE,
+    )
+]
+
+
 class _NotRows(Exception):
     """A term is not made of the rows and entries at one index."""
 
@@ -82,7 +111,7 @@ def _flipped(term: Term) -> Term:
     return (
         mul(*map(_flipped, reversed(args(term))))
         if head(term) == "mul" and term.is_Matrix
-        else transpose(term)
+        else transposed(term)
     )
 
 
@@ -221,7 +250,9 @@ def as_matrices(term: Term, context: Context) -> Term | None:
 def _without_ones(found: Match) -> Term | None:
     # A text writes Σ xᵢ rather than Xᵀ1.
     folded = as_matrices(found.term, found.context)
-    return None if folded is None or any(head(part) == "ones" for part in subterms(folded)) else folded
+    if folded is None or "unit" in map(head, subterms(found.term)):
+        return folded
+    return None if "ones" in map(head, subterms(folded)) else folded
 
 
 _FOLD = ("write the sum with matrices", "write the sum over $<i>$ with matrices", "sum(A, i, s, n)")
