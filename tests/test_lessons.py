@@ -65,7 +65,8 @@ RESULTS = {
     "logistic-regression": [
         "Σ_{i=1}^m (y_i log(sigmoid(x_i^T w)) + (1 - y_i) log(1 - sigmoid(x_i^T w)))",
         "w - (X^T diag(sigmoid(X w) ⊙ (1_m - sigmoid(X w))) X)^-1 X^T (sigmoid(X w) - y)",
-        "w - ((1/τ^2) I + X^T diag(sigmoid(X w) ⊙ (1_m - sigmoid(X w))) X)^-1 ((1/τ^2) w - X^T (y - sigmoid(X w)))",
+        "w - ((1/τ^2) I + X^T diag(sigmoid(X w) ⊙ (1_m - sigmoid(X w))) X)^-1 "
+        "((1/τ^2) w - X^T (y - sigmoid(X w)))",
     ],
     "softmax-and-poisson": [
         "Σ_{i=1}^m (y_i^T W^T x_i - logsumexp(W^T x_i))",

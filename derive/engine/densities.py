@@ -125,7 +125,7 @@ _DENSITY_CONDITIONS = {
     "log(a ** p)": lambda m: not (m.p.is_Integer and m.p.is_even),
 }
 _LOGS = [
-    *(replace(rule, condition=_DENSITY_CONDITIONS.get(rule.pattern, {})) for rule in LOG_LAWS),
+    *(replace(rule, condition=_DENSITY_CONDITIONS.get(str(rule.pattern), {})) for rule in LOG_LAWS),
     Rule("multiply out", "multiply out", "mul(...)", _spread_over_logs),
 ]
 ONE_HOT = [

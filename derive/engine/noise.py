@@ -1,5 +1,7 @@
 """Models stated with a noise term, `y = X w + e` and `e ~ N(0, S)`, restated as models of y."""
 
+from typing import NamedTuple
+
 from derive.engine.algebra import tidy
 from derive.engine.chain import Chain
 from derive.engine.givens import equations
@@ -24,7 +26,11 @@ from derive.terms import (
 )
 from derive.terms.printer import latex
 
-Noise = tuple[Term, Model]  # a summand, and the model of the draw that it is a multiple of
+
+class Noise(NamedTuple):
+    summand: Term
+    gain: Term  # the summand is this times the draw
+    model: Model
 
 
 def drawn(model: Model) -> Term:
@@ -45,13 +51,13 @@ def restate_noise(chain: Chain, unknown: Term) -> None:
             continue
         model = _shifted(observed, body, noises, context)
         if drawn(model) not in map(drawn, context.models):
-            everything, context.models = context.models, [noise for _, noise in noises]
+            everything, context.models = context.models, [noise.model for noise in noises]
             reason = f"${latex(observed)}$ is the noise, shifted"
             value = body if model.variable == observed else entry_of(body, model.index)
             line, claim = (make("distributed", side, model.distribution) for side in (model.variable, value))
             chain.record(line, reason, "statement", claim)
             context.models = [*everything, model]
-        context.models = [other for other in context.models if other not in (noise for _, noise in noises)]
+        context.models = [other for other in context.models if other not in (noise.model for noise in noises)]
         context.hypotheses = [claim for claim in context.hypotheses if claim != eq(observed, body)]
         context.definitions.pop(observed, None)
         context = chain.context = context.copy()  # forgets what was unfolded
@@ -69,12 +75,13 @@ def _noises(observed: Term, body: Term, unknown: Term, context: Context) -> list
             continue
         if draw in (unknown, *free_symbols(observed)) or any(depends_on(law, draw) for law in laws):
             continue
-        if (is_zero(model.distribution.args[0]) or not has_data) and _gain(using[0], model) is not None:
-            found.append((using[0], model))
+        gain = _gain(using[0], model)
+        if gain is not None and (is_zero(model.distribution.args[0]) or not has_data):
+            found.append(Noise(using[0], gain, model))
     # In `X w + e`, with a prior on w, the noise is e.
-    found = [(part, model) for part, model in found if not _gain(part, model).is_Matrix] or found
-    alike = {(head(model.distribution), model.index) for _, model in found}
-    return found if len(alike) == 1 and head(found[0][1].distribution) == "normal" else found[-1:]
+    found = [noise for noise in found if not noise.gain.is_Matrix] or found
+    alike = {(head(noise.model.distribution), noise.model.index) for noise in found}
+    return found if len(alike) == 1 and head(found[0].model.distribution) == "normal" else found[-1:]
 
 
 def _gain(part: Term, model: Model) -> Term | None:
@@ -92,13 +99,13 @@ def _gain(part: Term, model: Model) -> Term | None:
 
 
 def _shifted(observed: Term, body: Term, noises: list[Noise], context: Context) -> Model:
-    first = noises[0][1]
-    signal = add(zero(shape(body)), *(part for part in summands(body) if part not in dict(noises)))
+    first, noisy = noises[0].model, [noise.summand for noise in noises]
+    signal = add(zero(shape(body)), *(part for part in summands(body) if part not in noisy))
     if observed.is_Matrix and not first.variable.is_Matrix:
         observed, signal = entry_of(observed, first.index), entry_of(signal, first.index)
     spreads = []
-    for part, model in noises:
-        gain, (centre, spread) = _gain(part, model), args(model.distribution)
+    for _, gain, model in noises:
+        centre, spread = args(model.distribution)
         signal = add(signal, product(gain, centre))
         if head(model.distribution) == "normal":
             spreads.append(product(gain, spread, transpose(gain)))
