@@ -86,7 +86,7 @@ def _gaps(formula: str) -> Iterator[_Gap]:
         elif before.endswith((",", r"\quad")):
             yield _Gap(at, cost + 1, "")
         elif not (before in _RELATIONS | _OPERATORS or _LEADS_ON.search(before) or _CLOSING.match(after)):
-            yield _Gap(at, cost + 2.5, r"\cdot ")
+            yield _Gap(at, cost + (2.5 if _OPENS.search(after) or r"\frac" in after else 7), r"\cdot ")
 
 
 def broken(formula: str, room: float) -> list[str]:
@@ -113,6 +113,14 @@ def broken(formula: str, room: float) -> list[str]:
         rows.append(_self_contained(leads[start] + formula[gaps[start].at + 1 : gaps[end].at]))
         end = start
     return rows[::-1]
+
+
+def pieces(formula: str) -> list[str]:
+    """A long formula in running text, cut before its outermost signs so that it can wrap."""
+    cuts = (
+        [gap.at for gap in _gaps(formula) if gap.cost <= 0 and not gap.joint] if width(formula) > 10 else []
+    )
+    return [_self_contained(formula[start:end]) for start, end in pairwise([0, *cuts, len(formula)])]
 
 
 def _self_contained(row: str) -> str:

@@ -59,7 +59,9 @@ class Picture:
         return re.sub(r"\.svg$", ".png", self.path)
 
     def raster(self) -> bytes:
-        return png(self.content.decode(errors="replace")) if self.path.endswith(".svg") else self.content
+        return (
+            png(self.content.decode(errors="replace"), 1600) if self.path.endswith(".svg") else self.content
+        )
 
 
 @dataclass

@@ -88,7 +88,7 @@ def tikz(drawing: Drawing) -> str:
 def svg(drawing: Drawing) -> str:
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{2 * WIDTH}" '
-        f'height="{2 * HEIGHT}" font-family="STIX Two Math, Times New Roman, serif" font-size="8.5">',
+        f'height="{2 * HEIGHT}"><g font-family="STIX Two Math, Times New Roman, serif" font-size="8.5">',
         '<rect width="100%" height="100%" fill="#fff"/>',
     ]
     for kind, name, points, text in drawing.shapes:
@@ -107,7 +107,7 @@ def svg(drawing: Drawing) -> str:
             stroke = f'stroke="{colour}" stroke-width="{1 if kind == "line" else 0.5}"'
             dashes = ' stroke-dasharray="3"' * (kind == "dashed")
             lines.append(f'<polyline points="{path}" fill="none" {stroke}{dashes}/>')
-    return "\n".join([*lines, "</svg>\n"])
+    return "\n".join([*lines, "</g></svg>\n"])
 
 
 def _label(text: str) -> str:

@@ -7,6 +7,7 @@ from html import escape
 
 from markdown_it.tree import SyntaxTreeNode
 
+from derive.render.breaking import pieces
 from derive.render.changes import coloured
 from derive.render.document import MADE_BY, Algorithm, Block, Document, Figure, template
 from derive.render.drawing import svg
@@ -15,7 +16,7 @@ from derive.render.mathml import mathml
 from derive.render.programs import maths_font
 from derive.render.prose import DISPLAYS, Prose, prose, typed, words
 from derive.render.slides import Slide, introduction, slides
-from derive.render.steps_markdown import phrase
+from derive.terms.typeset import rewritten
 
 Maths = Callable[[str, bool], str]  # of a formula, and whether it is displayed
 
@@ -25,7 +26,9 @@ def data_address(name: str, content: bytes) -> str:
 
 
 def _mathml(formula: str, display: bool) -> str:
-    return mathml(formula, display, block=display)
+    if display:
+        return mathml(formula, block=True)
+    return "<wbr>".join(mathml("{}" * bool(at) + piece, False) for at, piece in enumerate(pieces(formula)))
 
 
 def prose_html(node: SyntaxTreeNode, document: Document, maths: Maths = _mathml) -> str:
@@ -59,6 +62,10 @@ def prose_html(node: SyntaxTreeNode, document: Document, maths: Maths = _mathml)
 
 def inline_html(markdown: str, document: Document, maths: Maths = _mathml) -> str:
     return "".join(prose_html(block.node, document, maths) for block in prose(markdown, inline=True))
+
+
+def phrase_html(text: str, maths: Maths = _mathml) -> str:
+    return rewritten(text, escape, lambda formula: maths(formula, False))
 
 
 def heading_html(slide: Slide, document: Document, maths: Maths = _mathml) -> str:
@@ -102,11 +109,11 @@ def _block(block: Block, document: Document) -> str:
             for depth, text in block.lines
         )
         return f'<div class="algorithm"><b>{block.title}</b>{"".join(lines)}</div>'
-    remarks = f"<p>{inline_html(phrase(block.remarks), document)}</p>" if block.remarks else ""
-    return _lines(block.lines, document, "step", block.resumes) + remarks
+    remarks = f"<p>{phrase_html(block.remarks)}</p>" if block.remarks else ""
+    return lines_html(block.lines, "step", block.resumes) + remarks
 
 
-def _lines(lines: Sequence[Line], document: Document, kind: str, resumes: bool = False) -> str:
+def lines_html(lines: Sequence[Line], kind: str = "step", resumes: bool = False) -> str:
     parts = []
     for chain in chains(lines):
         parts.append('<div class="chain">')
@@ -114,10 +121,10 @@ def _lines(lines: Sequence[Line], document: Document, kind: str, resumes: bool =
             cells = "".join(
                 f'<div class="left">{_cell(left)}</div><div>{_cell(right)}</div>' for left, right in rows
             )
-            reason = inline_html(phrase(line.reason), document)
+            reason = phrase_html(line.reason)
             if line.substeps:
-                reason += ' <button aria-expanded="false">details</button>'
-            inner = _lines(line.substeps, document, "substep")
+                reason += ' <button aria-expanded="false" aria-label="smaller steps"></button>'
+            inner = lines_html(line.substeps, "substep")
             inner = inner and f'<div class="substeps" hidden>{inner}</div>'
             classes = kind + " resumed" * (resumes and line is lines[0])
             aside = f'<div class="reason" style="grid-row:1/{len(rows) + 1}">{reason}</div>'

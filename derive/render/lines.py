@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from derive.render.breaking import broken, height, width
-from derive.render.changes import coloured, marked
+from derive.render.changes import START, coloured, marked
 from derive.steps import Kind, Step
 from derive.terms import Term, args, head
 from derive.terms.printer import Notation, latex
 
 FORMULA_WIDTH = 28.0  # ems, in every format; the reasons stand to the right of it
 REASON_LETTERS = 33  # to a line of a reason
-_LEFT_WIDTH = 8.5  # a wider left side gets a row of its own, unless the right sides are short
+_LEFT_WIDTH = 8.5  # the widest left side that is written again where a chain goes on
+_SHORT_LEFT = 5.5  # a wider one gets a row of its own if the right sides need the room
 _SIGNS = {
     "equal": "=",
     "constant": "=",
@@ -52,7 +53,8 @@ def lines_of(steps: Sequence[Step], notation: Notation, detail: str = "normal") 
         # A short opening expression becomes the left side of the line after it.
         joins = not first.sign and not second.opens and second.sign not in CONNECTIVES
         if joins and (width(first.right) <= _LEFT_WIDTH or not first.reason):
-            lines[at : at + 2] = [replace(second, left=first.right)]
+            reason = "; ".join(filter(None, [first.reason, second.reason]))
+            lines[at : at + 2] = [replace(second, left=first.right, reason=reason)]
     return lines
 
 
@@ -135,7 +137,7 @@ def chains(lines: Sequence[Line]) -> list[list[Line]]:
 def aligned(chain: Sequence[Line], room: float = FORMULA_WIDTH) -> list[list[Row]]:
     """The rows of each line of a chain, broken to fit beside one shared left column."""
     lefts = [line.sign if line.sign in CONNECTIVES else line.left for line in chain]
-    beside = max(_LEFT_WIDTH, room - 1.5 - max(width(line.right) + line.boxed for line in chain))
+    beside = max(_SHORT_LEFT, room - 1.5 - max(width(line.right) + line.boxed for line in chain))
     column = max(width(left) * (width(left) <= beside) for left in lefts)
     return [_rows(line, left, column, room - column, len(chain) == 1) for line, left in zip(chain, lefts)]
 
@@ -147,8 +149,8 @@ def _rows(line: Line, left: str, column: float, room: float, alone: bool) -> lis
         left, sign, right, room = "", "", f"{left} {sign}{right}", room + column
     above = [Row("", row) for row in broken(left, room)] if width(left) > column else []
     rows = broken(right, room - width(sign) - line.boxed)
-    if not sign and rows[0].startswith("-"):
-        rows[0] = "{-}" + rows[0][1:]  # or an alignment would space it as a subtraction
+    if not sign:  # an alignment would space a leading minus as a subtraction
+        rows[0] = re.sub(f"^({START}?)-", r"\1{-}", rows[0])
     if line.blank:
         rows = [rf"\underline{{\hspace{{{min(max(width(right) + 4, 10), room - 2):.0f}em}}}}"]
     elif line.boxed:

@@ -27,6 +27,8 @@ def mathml(formula: str, display: bool = True, block: bool = False) -> str:
 
 def mathml_tree(formula: str) -> Element:
     source = re.sub(r"\\arg\s*\\(min|max)", r"\\operatorname{arg\1}", _UNSET.sub("", formula))
+    source = re.sub(r"\\mathrm(?=\{.\})", r"\\mathrm ", source)  # or a single letter stays italic
+    source = source.replace(":=", "≔")
     source = _ALIGNED.sub(lambda edge: r"\begin{array}{rl}" if edge[1] == "begin" else r"\end{array}", source)
     try:
         root: Element = convert_to_element(source, display="block")
@@ -44,16 +46,16 @@ def _mend_leaf(node: Element) -> None:
     """Where the converter's output and MathML Core part ways."""
     text = node.text or ""
     node.attrib.pop("href", None)
-    if text in ("⟺", "⟹"):
-        node.tag = "mo"
+    if node.tag == "mi" and text in ("⟺", "⟹", "≔", "∼", "~"):
+        node.tag, node.text = "mo", text.replace("~", "∼")
     elif node.tag == "mo" and text.isalpha():
         node.tag, node.text = "mi", re.sub("^arg(?=m)", "arg\u2009", text)
     elif node.tag == "mo" and text in ("‖", "|", "/", "∇", "∂") and "stretchy" not in node.attrib:
         node.attrib |= {"stretchy": "false", **_TIGHT}
-    elif node.get("mathvariant") == "bold-italic" and len(text) == 1:
+    elif (font := node.get("mathvariant", "")).startswith("bold") and len(text) == 1:
         name = re.sub("^(GREEK|LATIN) (LUNATE )?| ?LETTER", "", unicodedata.name(text))
         with suppress(KeyError):
-            node.text = unicodedata.lookup(f"MATHEMATICAL BOLD ITALIC {name}")
+            node.text = unicodedata.lookup(f"MATHEMATICAL {font.replace('-', ' ')} {name}")
             del node.attrib["mathvariant"]
 
 
@@ -62,6 +64,8 @@ def _mend_parent(node: Element, aligned: bool) -> None:
         node.set("class", "box")
     elif node.tag == "mtable" and aligned:
         node.set("displaystyle", "true")
+    elif node.tag == "msup" and node[1].text in ("′", "″"):
+        node.tag = "mrow"  # the glyph is raised already
     elif node.tag == "mover":
         node[-1].text = _ACCENTS.get(node[-1].text or "", node[-1].text)
     elif node.tag == "msub" and (node[0].text or "").startswith("arg\u2009"):

@@ -14,7 +14,7 @@ from derive.render.drawing import svg
 from derive.render.lines import Line, aligned, chains
 from derive.render.mathml import mathml_tree
 from derive.render.programs import png
-from derive.terms.typeset import spelt_phrase
+from derive.terms.typeset import rewritten, spelt_phrase
 
 _EM = 24  # pixels
 
@@ -47,10 +47,10 @@ def _reason(reason: str, typeset: Any) -> list[Any]:
         if lines[-1] and len(spelt_phrase(lines[-1] + word)) > 34:
             lines.append("")
         lines[-1] += word + " "
-    parts = (enumerate(line.split("$")) for line in lines if line)
     formulas = (
-        "".join(f"{{{part}}}" if at % 2 else rf"\text{{{part}}}" for at, part in line if part)
-        for line in parts
+        rewritten(line, lambda words: words and rf"\text{{{words}}}", "{{{}}}".format)
+        for line in lines
+        if line
     )
     return [typeset(rf"\textcolor{{#555555}}{{{formula}}}", 0.75 * _EM) for formula in formulas]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from html import escape
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,12 +12,13 @@ from derive.errors import DeriveError
 from derive.render.changes import END, START
 from derive.render.document import Algorithm, Block, Document, Figure, sentence
 from derive.render.drawing import svg
-from derive.render.html import data_address, heading_html, inline_html, prose_html
+from derive.render.html import data_address, heading_html, phrase_html, prose_html
 from derive.render.markdown import stacked
 from derive.render.programs import png, run
 from derive.render.prose import Prose, prose, words
 from derive.render.slides import slides
-from derive.render.steps_markdown import displays, phrase
+from derive.render.steps_markdown import displays
+from derive.terms.typeset import spelt_phrase
 
 # Pandoc drops colour from equations, so marks pass through it as these letters, and become colour after.
 _OPEN, _CLOSE = "\ue000", "\ue001"
@@ -45,7 +47,7 @@ def powerpoint(document: Document) -> Iterator[tuple[str, bytes]]:
 
 def _maths(formula: str, display: bool) -> str:
     formula = (
-        formula.replace("<", r"\lt ")
+        formula.replace("</", "< /")
         .replace(START, rf"{{\text{{{_OPEN}}}")
         .replace(END, rf"\text{{{_CLOSE}}}}}")
     )
@@ -54,21 +56,21 @@ def _maths(formula: str, display: bool) -> str:
 
 def _block(block: Block, document: Document) -> str:
     def paragraph(text: str) -> str:
-        return f"<p>{inline_html(text, document, _maths)}</p>" if text else ""
+        return f"<p>{phrase_html(text, _maths)}</p>" if text else ""
 
     if isinstance(block, Prose):
         return prose_html(block.node, document, _maths)
     if isinstance(block, Figure):
-        return (
-            paragraph(block.caption) + f'<p><img src="{data_address("a.png", png(svg(block.drawing)))}"></p>'
-        )
+        # Alone on its slide, a picture fills it, and pandoc sets its description as the caption.
+        address = data_address("figure.png", png(svg(block.drawing)))
+        return f'<p><img src="{address}" title="fig:" alt="{escape(spelt_phrase(block.caption))}"></p>'
     if isinstance(block, Algorithm):
-        return paragraph(f"**{phrase(block.title)}**") + f"<p>{_maths(stacked(block), True)}</p>"
+        return f"<p><b>{block.title}</b></p><p>{_maths(stacked(block), True)}</p>"
     steps = (
-        paragraph(line.reason and phrase(sentence(line.reason, ":"))) + f"<p>{_maths(formula, True)}</p>"
+        paragraph(line.reason and sentence(line.reason, ":")) + f"<p>{_maths(formula, True)}</p>"
         for line, formula in displays(block)
     )
-    return "".join(steps) + paragraph(phrase(block.remarks))
+    return "".join(steps) + paragraph(block.remarks)
 
 
 def _restyled(path: Path) -> bytes:

@@ -38,13 +38,17 @@ def run(program: str, *arguments: str, folder: Path) -> subprocess.CompletedProc
     )
 
 
-def png(svg: str) -> bytes:
+def png(svg: str, width: int | None = None) -> bytes:
     if not find_spec("resvg_py"):
         raise DeriveError("making a PNG picture needs resvg-py: pip install 'derive-math[pictures]'")
     import resvg_py
 
     try:
-        return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=2, font_files=[str(maths_font())]))
+        return bytes(
+            resvg_py.svg_to_bytes(
+                svg_string=svg, width=width, zoom=None if width else 2, font_files=[str(maths_font())]
+            )
+        )
     except ValueError as error:
         raise DeriveError(f"this SVG picture cannot be drawn: {error}") from error
 

@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 from derive.render.breaking import height, width
 from derive.render.document import Algorithm, Block, Document, Figure, Worked
 from derive.render.lines import Line, aligned, chains, line_height, resumed
-from derive.render.prose import DISPLAYS, Prose, halves, leaves, prose, typed
+from derive.render.prose import DISPLAYS, Prose, halves, leaves, prose, typed, words
 
 # A slide's body, in ems. Each deck sets its type so that the body has this size.
 WIDTH, HEIGHT = 41.0, 21.0
@@ -56,7 +56,7 @@ def slides(document: Document, reasons_above: bool = False) -> list[Slide]:
             waiting += reversed(parts)
         elif isinstance(block, Prose) and block.node.type == "hr":
             deck.append(Slide(slide.heading, continued=True))
-        elif slide.blocks and (need > slide.room or (isinstance(block, Worked) and block.resumes)):
+        elif slide.blocks and (need > slide.room or _goes_on(block)):
             deck.append(Slide(slide.heading, continued=True))
             waiting.append(block)
             if len(slide.blocks) > 1 and _leads_on(slide.blocks[-1]):
@@ -65,6 +65,11 @@ def slides(document: Document, reasons_above: bool = False) -> list[Slide]:
             slide.blocks.append(block)
             slide.room -= need
     return [slide for slide in deck if slide.blocks or (slide.heading and not slide.continued)]
+
+
+def _goes_on(block: Block) -> bool:
+    """Whether a block is the rest of a chain that the slide before began."""
+    return isinstance(block, Worked) and (block.resumes or not block.lines[0].opens)
 
 
 def _leads_on(block: Block) -> bool:
@@ -76,7 +81,7 @@ def _leads_on(block: Block) -> bool:
 def _split(block: Worked | Algorithm, slide: Slide, reasons_above: bool) -> list[Block]:
     """Some lines that fit and the rest, or nothing if the block had better start a slide."""
     resumes = isinstance(block, Worked) and block.resumes
-    if slide.blocks and (isinstance(block, Algorithm) or resumes or slide.room < HEIGHT / 3):
+    if slide.blocks and (isinstance(block, Algorithm) or _goes_on(block) or slide.room < HEIGHT / 3):
         return []
     options = []
     for count in range(2 if slide.blocks or resumes else 1, len(block.lines)):
@@ -92,15 +97,13 @@ def _cut(block: Worked | Algorithm, count: int) -> tuple[Block, Block, float]:
     if isinstance(block, Algorithm):
         return replace(block, lines=block.lines[:count]), replace(block, lines=block.lines[count:]), 0
     first, rest = replace(block, lines=block.lines[:count], remarks=""), block.lines[count:]
+    chain, later = chains(first.lines)[-1], replace(block, lines=rest, declarations=(), resumes=False)
     if rest[0].opens:
-        return first, replace(block, lines=rest, resumes=False), 13 * (len(rest) == 1)
-    chain = chains(first.lines)[-1]
+        return first, later, 13 * (len(rest) == 1)
     again = replace(resumed(chain), reason="so far")
-    return (
-        first,
-        replace(block, lines=(again, *rest), resumes=True),
-        6 + 6 * (len(chain) == 1 or len(rest) == 1),
-    )
+    if sum(_chain_heights([again], False)) < HEIGHT / 3:
+        later = replace(later, lines=(again, *rest), resumes=True)
+    return first, later, 6 + 6 * (len(chain) == 1 or len(rest) == 1)
 
 
 def _height(block: Block, reasons_above: bool) -> float:
@@ -128,10 +131,12 @@ def _prose_height(node: SyntaxTreeNode, room: float) -> float:
     if node.type == "html_block":
         return _GAP + _TEXT_LINE * math.ceil(len(text) / 80) if (text := typed(node).strip()) else 0.0
     if node.type == "tr":
-        return max(_prose_height(cell, room / len(node.children)) for cell in node.children) + 0.1
+        shares = [len(words(cell)) + 10 for cell in node.children]
+        rooms = (room * share / sum(shares) * 0.85 for share in shares)
+        return max(map(_prose_height, node.children, rooms)) + 0.1
     if node.type != "inline":
         indent = 2.0 * (node.type in ("list_item", "blockquote"))
-        gap = _GAP * (node.type in ("paragraph", "table"))
+        gap = _GAP * (node.type in ("paragraph", "table")) * (0.6 if node.hidden else 1)
         return gap + sum(_prose_height(child, room - indent) for child in node.children)
     length = extra = 0.0
     for leaf in leaves(node):

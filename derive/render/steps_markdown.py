@@ -7,6 +7,7 @@ from dataclasses import replace
 from derive.render.changes import coloured
 from derive.render.document import Worked, sentence
 from derive.render.lines import CONNECTIVES, Line, aligned, chains, resumed
+from derive.terms.typeset import rewritten
 
 HIGHLIGHT = r"\textcolor{#1a7fd4}"  # legible on light and dark pages
 # GitHub bans `\operatorname`, and reads the others as Markdown before it sees the mathematics.
@@ -20,6 +21,7 @@ _PORTABLE = {
 
 
 def portable(formula: str) -> str:
+    formula = re.sub(r"(\\operatorname\{\w+\}) ", r"\1\\ ", formula)
     return re.sub("|".join(map(re.escape, _PORTABLE)), lambda found: _PORTABLE[found[0]], formula).strip()
 
 
@@ -28,9 +30,7 @@ def escaped(text: str) -> str:
 
 
 def phrase(text: str) -> str:
-    """Words with LaTeX between dollar signs."""
-    parts = re.split(r"\$([^$]+)\$", text)
-    return "".join(f"${portable(part)}$" if at % 2 else escaped(part) for at, part in enumerate(parts))
+    return rewritten(text, escaped, lambda formula: f"${portable(formula)}$")
 
 
 def displays(worked: Worked, room: float = 36.0) -> Iterator[tuple[Line, str]]:

@@ -6,6 +6,7 @@ from derive.render.breaking import width
 from derive.render.changes import coloured
 from derive.render.document import Worked
 from derive.render.lines import CONNECTIVES, Line, Row, aligned, chains
+from derive.terms.typeset import rewritten
 
 _FULL_WIDTH = 39.0  # ems: a row that cannot be broken is shrunk to this
 _NO_EMPTY_LINE = "\\par\\nointerlineskip\n"  # which TeX would put above a display that opens a paragraph
@@ -23,10 +24,7 @@ def escaped(text: str) -> str:
 
 
 def phrase(text: str) -> str:
-    """Words with LaTeX between dollar signs."""
-    return "".join(
-        part if at % 2 else escaped(part) for at, part in enumerate(re.split(r"(\$[^$]+\$)", text))
-    )
+    return rewritten(text, escaped, "${}$".format)
 
 
 def steps_tex(worked: Worked, highlight: str = "", overlay: int | None = None) -> str:

@@ -66,8 +66,9 @@ def _frame(slide: Slide, document: Document) -> str:
         else:
             text = _block(block, document, 1)
             parts.append(f"\\uncover<{overlay - 1}->{{{text.strip()}}}\n\n" if overlay > 2 else text)
+    # `shrink` acts only where the estimate of a slide's height fell short, or the theme leaves less room.
     title += r" {\small (continued)}" * slide.continued
-    return f"\\begin{{frame}}[t]{{{title}}}\\derivefit\n{''.join(parts).strip()}\n\\end{{frame}}\n\n"
+    return f"\\begin{{frame}}[t,shrink]{{{title}}}\\derivefit\n{''.join(parts).strip()}\n\\end{{frame}}\n\n"
 
 
 def _block(block: Block, document: Document, overlay: int | None) -> str:

@@ -1,7 +1,7 @@
 """LaTeX as text: how a name is typeset, and how a formula is spelt without markup."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from derive.terms.names import GREEK, PLAIN_NAME
 
@@ -90,9 +90,14 @@ def spelt(formula: str) -> str:
     return _joined(list(_pieces(iter(TOKEN.findall(tight)))))
 
 
+def rewritten(phrase: str, words: Callable[[str], str], maths: Callable[[str], str]) -> str:
+    """A phrase is words with LaTeX between dollar signs, such as a step's reason."""
+    parts = re.split(r"\$([^$]+)\$", phrase)
+    return "".join(maths(part) if at % 2 else words(part) for at, part in enumerate(parts))
+
+
 def spelt_phrase(phrase: str) -> str:
-    """Words with LaTeX between dollar signs, such as a step's reason, as plain text."""
-    return re.sub(r"\$([^$]+)\$", lambda formula: spelt(formula[1]), phrase)
+    return rewritten(phrase, str, spelt)
 
 
 class _Fraction(str):

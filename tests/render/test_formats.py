@@ -84,7 +84,8 @@ def lines_in(document):
 def compile_cleanly(source, out, *options):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-jobname=test", *options, source]
     log = subprocess.run(command, cwd=out, capture_output=True, errors="replace").stdout
-    assert not re.search("^!|Overfull", log, re.MULTILINE), log[-3000:]
+    assert re.findall("^!.*|Overfull.*", log, re.MULTILINE) == []
+    assert all(float(percent) < 10 for percent in re.findall(r"shrunk by a factor of ([\d.]+)", log))
 
 
 def pdf_text(path):

@@ -87,7 +87,7 @@ FORMS = [
     (make("jacobian", residual, w), r"\frac{\partial}{\partial w} (y - X w)"),
     (make("hessian", loss, w), r"\nabla_w^2 \lVert y - X w \rVert^2"),
     (make("hessian", mul(a, a), a), r"\frac{\partial^2}{\partial a^2} (a a)"),
-    (make("differential", A, A), r"\mathrm{d}A"),
+    (add(make("differential", A, A), make("differential", B, B)), r"\mathrm{d}A + \mathrm{d}B"),
     (
         make("subs", make("gradient", loss, w), w, v),
         r"\left. \nabla_w \lVert y - X w \rVert^2 \right|_{w = v}",
