@@ -152,17 +152,17 @@ class Guess:
                 self._declare_family(key, shape)
             elif (key in used or capitalised(key) == key) and key not in bound and key not in sizes.ranges:
                 self._give(key, terms.symbol(key, shape))
-        for node in (
-            node
-            for tree in self.trees
-            for node in nodes(tree)
-            if node.kind == "index" and len(node.args) == 3
-        ):
-            if (
-                not is_declared(context, base := node.args[0].text or "I")
-                and capitalised(base) in context.symbols
-            ):
-                context.families[base] = context.symbols[capitalised(base)]
+        for node in (node for tree in self.trees for node in nodes(tree) if node.args[1:]):
+            base = node.args[0].text
+            if node.kind == "call" and base in self.opaque:
+                values = (
+                    context.symbols.get(part.text, terms.symbol(part.text)) for part in node.args[1].args
+                )
+                context.functions[context.symbols[base]] = tuple(values)
+            elif node.kind == "index" and node.args[2:] and base and not is_declared(context, base):
+                context.families |= {
+                    base: term for term in [context.symbols.get(capitalised(base))] if term is not None
+                }
         for index, size in sizes.ranges.items():
             if not is_declared(context, index):
                 context.declare(terms.symbol(index), "positive", "integer")

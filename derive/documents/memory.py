@@ -39,8 +39,13 @@ class Memory:
         """Whether a definition, a model or a declaration says what this is."""
         declared = passage.declared
         if subject.kind == "derivative" or (subject.kind == "call" and "'" in subject.args[0].text):
-            whole = self.unfolded(subject, passage)
-            return whole != subject or has(Opaque(declared, whole).of(whole), "derivative")
+            is_declared = any(declared.symbols.get(text) in declared.definitions for text in symbols(subject))
+            is_known = is_declared or (
+                bool(declared.models) and has(Opaque(declared).whole(subject), "derivative")
+            )
+            return (
+                is_known or self.unfolded(subject, passage) != subject or subject.args[0] in subject.args[1:]
+            )
         parts = [node for node in nodes(subject) if node.kind == "call"] or list(nodes(subject))
         if subject.kind in ("name", "index", "power"):
             parts = [subject]
@@ -54,5 +59,5 @@ class Memory:
                 is_moment
                 and bool(declared.models or declared.random or self.models.keys() & symbols(subject))
             )
-            or (bool(declared.models) and has(Opaque(declared, subject).of(subject), "call"))
+            or (bool(declared.models) and has(Opaque(declared).whole(subject), "call"))
         )

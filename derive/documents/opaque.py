@@ -1,4 +1,4 @@
-"""Put a symbol in place of each part that has no known meaning, so that the algebra around it can be checked."""
+"""Put a symbol in place of each part with no known meaning, so that the algebra around it can be checked."""
 
 from dataclasses import dataclass, field
 
@@ -18,92 +18,59 @@ from derive.documents.trees import (
 from derive.errors import DeriveError
 from derive.reader import Node, interpret, nodes
 from derive.reader.names import capitalised, is_declared
-from derive.reader.tree import unbracketed
 from derive.terms import Context
+
+_STEP = name("t°")
 
 
 @dataclass
 class Opaque:
     declared: Context
-    whole: Node  # the formula that the parts stand in
-    random: frozenset[str] = frozenset()  # if any, a moment is taken for any linear map of their functions
+    unknowns: tuple[str, ...] = ()  # what a constant is free of
+    random: frozenset[str] = frozenset()  # if any, an expectation is taken for any linear map
     parts: dict[str, Node] = field(default_factory=dict)  # by the symbol's name
 
-    def of(self, node: Node, indices: tuple[str, ...] = ()) -> Node:
+    def whole(self, tree: Node) -> Node:
+        self._derivatives = [node for node in nodes(tree) if node.kind == "derivative"]
+        optima = [node.args[1] for node in nodes(tree) if node.kind == "optimum"]
+        variables = [*optima, *(part for node in self._derivatives for part in node.args[1:])]
+        self._moving = {*self.unknowns, *symbols(*variables)}
+        return self._of(tree, ())
+
+    def _of(self, node: Node, indices: tuple[str, ...]) -> Node:
         if node.kind == "call" and node.args[0].text.startswith(INTEGRAL):
-            body, moving = node.args[1].args[0], node.args[1].args[-1]
-            return self._linear(node.args[0].text[:-2], self.of(body, indices), [variable(moving)])
-        if (
-            self.random
-            and node.kind == "apply"
-            and node.text == "expectation"
-            and len(node.args[0].args) == 1
-        ):
-            return self._linear("E", self.of(node.args[0], indices), sorted(self.random))
-        if self._is_opaque(node):
-            if node.kind == "derivative" and (along := self._along_changes(node)):
-                return self.of(along, indices)
-            text = spelled(node)
-            self.parts[text] = node
-            used = [index for index in indices if any(part.text == index for part in nodes(node))]
-            return Node("index", (name(text), *map(name, used[-2:]))) if used else name(text)
-        inner = (*indices, node.args[1].text) if node.kind == "big" else indices
-        return mapped(node, lambda part: self.of(part, inner))
-
-    def _along_changes(self, node: Node) -> Node | None:
-        """The chain rule for matrices that depend on the variable only by the formula's own `dK/dt`."""
-        body, step = node.args[0], name("t°")
-        if unbracketed(body).kind == "name" or has(body, "call", "derivative"):
-            return None
-        moves = {
-            change.args[0].text: group(
-                Node("sum", (change.args[0], Node("product", (step, self.of(change)))))
+            body, *_, moving = node.args[1].args
+            return self._linear(node.args[0].text[:-2], self._of(body, indices), [variable(moving)])
+        if self.random and (node.kind, node.text) == ("apply", "expectation") and not node.args[0].args[1:]:
+            return self._linear("E", self._of(node.args[0], indices), sorted(self.random))
+        if not self._is_opaque(node):
+            inner = (*indices, node.args[1].text) if node.kind == "big" else indices
+            return mapped(node, lambda part: self._of(part, inner))
+        if node.kind == "derivative" and (along := self._along_changes(node)):
+            return self._of(along, indices)
+        symbol, present = name(spelled(node)), dict.fromkeys(symbols(node))
+        self.parts[symbol.text] = node
+        used = [name(index) for index in indices if index in present]
+        if node.kind == "call" and (moving := [name(text) for text in present if text in self._moving]):
+            return Node(
+                "call", (symbol, Node("group", (*moving, *used), "(" + "," * (len(moving + used) - 1)))
             )
-            for change in nodes(self.whole)
-            if change.kind == "derivative"
-            and change.args[1:] == node.args[1:]
-            and change.args[0].text[:1].isupper()
-            and change.args[0].kind == "name"
-        }
-        if (moved := renamed(body, moves)) == body:
-            return None
-        return Node("at", (Node("derivative", (moved, step), "partial"), step, ZERO))
-
-    def _linear(self, operator: str, body: Node, moving: list[str]) -> Node:
-        """A linear map as a weight times the body at one point, which is all that linearity can tell apart."""
-        weight = f"{operator} d{' '.join(moving)}"
-        self.parts[weight] = name(weight)
-        at_point = {text: name(text + "°") for text in moving}
-        at_point |= {
-            text: name(text + "°") for text, part in self.parts.items() if set(symbols(part)) & set(moving)
-        }
-        self.parts |= {new.text: self.parts[text] for text, new in at_point.items() if text in self.parts}
-        return group(Node("product", (name(weight), group(renamed(body, at_point)))))
+        return Node("index", (symbol, *used[-2:])) if used else symbol
 
     def _is_opaque(self, node: Node) -> bool:
         if node.kind == "call":
             return not is_declared(self.declared, node.args[0].text) and not self._is_density(node)
         if node.kind == "apply" and node.text in MOMENTS:
             return bool(self.random) or ("|" in node.args[0].text and not self.declared.models)
-        if (
-            node.kind != "derivative"
-            or node.args[1:] == (name("t°"),)
-            or any(is_declared(self.declared, text) for text in symbols(node.args[0])[:1])
-        ):
+        if node.kind != "derivative" or node.args[1:] == (_STEP,):
             return False
-        # A body that does not show its variable, or hides it in a function, depends on it in an unknown way.
-        shown = {capitalised(text) for text in symbols(node.args[0])}
+        shown = symbols(node.args[0])
+        if shown and all(is_declared(self.declared, text) for text in shown):
+            return False
+        # A body that does not show its variable depends on it in an unknown way.
         wanted = {capitalised(variable(part)) for part in node.args[1:] if variable(part)}
-        hidden = [
-            part
-            for part in nodes(node.args[0])
-            if part.kind in ("call", "derivative") and self._is_opaque(part)
-        ]
-        return (
-            not wanted
-            or not wanted <= shown
-            or any(wanted & set(map(capitalised, symbols(part))) for part in hidden)
-        )
+        inner = [part for part in nodes(node.args[0]) if part.kind == "derivative"]
+        return not wanted or not wanted <= set(map(capitalised, shown)) or any(map(self._is_opaque, inner))
 
     def _is_density(self, node: Node) -> bool:
         try:
@@ -112,3 +79,27 @@ class Opaque:
             )
         except DeriveError:
             return False
+
+    def _along_changes(self, node: Node) -> Node | None:
+        """The chain rule for matrices that depend on the variable only by the formula's own `dK/dt`."""
+        body, moves = node.args[0], {}
+        for change in self._derivatives if body.args and not has(body, "call", "derivative") else ():
+            matrix = change.args[0]
+            if change.args[1:] == node.args[1:] and matrix.kind == "name" and matrix.text[0].isupper():
+                moves[matrix.text] = group(
+                    Node("sum", (matrix, Node("product", (_STEP, self._of(change, ())))))
+                )
+        moved = renamed(body, moves)
+        return (
+            None
+            if moved == body
+            else Node("at", (Node("derivative", (moved, _STEP), "partial"), _STEP, ZERO))
+        )
+
+    def _linear(self, operator: str, body: Node, moving: list[str]) -> Node:
+        """A linear map as a weight times the body at one point, which keeps all that linearity allows."""
+        weight = f"{operator} d{' '.join(moving)}"
+        inside = {text: part for text, part in self.parts.items() if set(symbols(part)) & set(moving)}
+        self.parts |= {weight: name(weight)} | {text.rstrip("°") + "°": part for text, part in inside.items()}
+        at_point = {text: name(text.rstrip("°") + "°") for text in (*moving, *inside)}
+        return group(Node("product", (name(weight), group(renamed(body, at_point)))))

@@ -116,9 +116,13 @@ class Sizes:
     def of(self, node: Node) -> Pair:
         if node.kind in ("name", "index", "big", "times"):
             return self.resolved(getattr(self, "_" + node.kind)(node))
-        has_list = node.kind in ("distribution", "apply", "call")
-        operands = node.args[node.kind == "call" :][:1] if has_list or node.kind == "either" else node.args
-        parts = [self.of(part) for part in (operands[0].args if has_list and operands else operands)]
+        if node.kind == "call":
+            for item in node.args[1].args if node.args[1:] else ():
+                self.of(item)
+            return self.of(node.args[0])
+        has_list = node.kind in ("distribution", "apply")
+        operands = node.args[:1] if has_list or node.kind == "either" else node.args
+        parts = [self.of(part) for part in (operands[0].args if has_list else operands)]
         return self.resolved(self._combined(node, [self.resolved(part) for part in parts]))
 
     def _name(self, node: Node) -> Pair:
@@ -266,5 +270,5 @@ class Sizes:
             return ("1", str(len(parts))) if kind == "row" else (self.fresh(), self.fresh())
         if kind == "matrix" and all(part[0] == "1" for part in parts):
             return str(len(parts)), parts[0][1]
-        is_unknown = kind in ("matrix", "row", "group", "derivative", "diag", "call", "softmax", "inverse")
+        is_unknown = kind in ("matrix", "row", "group", "derivative", "diag", "softmax", "inverse")
         return (self.fresh(), self.fresh()) if is_unknown else SCALAR

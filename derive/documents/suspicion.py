@@ -124,14 +124,23 @@ class Suspicion:
             yield "A letter stands both in bold and plain; declare each, or write them alike."
 
     def _lone_symbols(self) -> list[str]:
-        """Symbols that stand once in all, so that no algebra could have brought them in or taken them out."""
+        """Symbols of one side that no algebra could have brought in or taken out."""
         tree, known = self.first.tree, self.passage.declared.symbols.keys() | SIZE_NAMES
         if self.first.guess is None or tree.kind != "chain" or tree.text == r"\sim":
             return []
         counts = Counter(text.lower() for text in symbols(*self.first.guess.trees))
+        left, right = ([text for text in symbols(side) if text not in known] for side in tree.args)
+        given = symbols(*self.first.guess.trees[1:])
+        old, new = (
+            [t for t in own if t.lower() not in map(str.lower, other + given)]
+            for own, other in ((left, right), (right, left))
+        )
+        if is_calculus(tree.args[0]) or (
+            old and tree.text == "=" and not has(tree, *MOMENTS, "const") and new
+        ):
+            return new
         loses_terms = is_calculus(tree) or has(tree, *MOMENTS, "const") or tree.text != "="
-        found = symbols(tree.args[1] if loses_terms else tree)
-        return [text for text in found if counts[text.lower()] == 1 and text not in known]
+        return [text for text in (new if loses_terms else new + old) if counts[text.lower()] == 1]
 
     def _excuses(self) -> Iterator[tuple[Reading, str]]:
         """Readings that an author may well have meant, each with a declaration that would say so."""

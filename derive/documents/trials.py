@@ -49,7 +49,7 @@ class Trial:
         definitions = memory.definitions if reading.unfolds else Definitions(shown=memory.definitions.shown)
         self._unfolding, self._opaque = (
             Unfolding(definitions, passage.section),
-            Opaque(passage.declared, claim),
+            Opaque(passage.declared, reading.unknowns),
         )
         self.used, self.opaque = self._unfolding.used, self._opaque.parts
         self._given: list[Node] = []
@@ -67,8 +67,7 @@ class Trial:
     def _closed(self, claim: Node) -> tuple[Node, ...]:
         """The claim and what is given with it, as trees that the reader can interpret."""
         whole = conventions.with_members(Node("all", (claim, *self._given)), self.passage.declared)
-        self._opaque.whole = whole
-        return self._opaque.of(whole).args
+        return self._opaque.whole(whole).args
 
     def _prepare(self, written: Node, memory: Memory) -> None:
         claim, reading = self._unfolded(written), self.reading
