@@ -14,6 +14,7 @@ from unittest.mock import patch
 import sympy
 
 from derive.judge import Verdict, judge, prover
+from derive.terms import shape, zero
 from derive.terms.printer import latex
 from scripts.soundness_claims import Case, Generator
 from scripts.soundness_oracle import NoValue, Point, array, mp, random_point
@@ -51,19 +52,23 @@ def oracle_refutes(case: Case, verdict: Verdict, seed: int) -> bool | None:
         for name, value in shown.items()
         if name in case.context.symbols
     }
+    if any(0 < abs(x) < 1e-20 for value in values.values() for x in value.flat):
+        return None  # products of such entries are below the oracle's tolerance
     with suppress(NoValue):
         point = Point(values, case.context)
+        for unknown in set(case.context.unknowns) - values.keys():  # bound by an argmin
+            point = point.moved(unknown, point[zero(shape(unknown))])
         return point.meets_declarations() and not point.holds(case.claim)
     return None
 
 
 def outcome(case: Case, seed: int) -> Outcome:
     proof = prover.prove(case.claim, case.context)
-    with patch.object(prover, "prove", return_value=proof):
+    with patch.object(prover, "prove", lambda *_: proof):
         verdict = judge(case.claim, case.context)
     alone = verdict
     if proof:
-        with patch.object(prover, "prove", return_value=None):
+        with patch.object(prover, "prove", lambda *_: None):
             alone = judge(case.claim, case.context)
     if alone.counterexample is not None:
         refutes = oracle_refutes(case, alone, seed)

@@ -36,7 +36,7 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
     searches = [Search(Question(context, *part, existing, must_exist)) for part in parts]
 
     for search in searches:
-        if found := search.run(FIRST, enough=1):
+        if found := search.run_first():
             return _refuted(searches, search, found, whole, assumes)
     if not any(search.held for search in searches):  # nothing may hold vacuously
         witness = Search(Question(context, granted=(whole, *existing)))

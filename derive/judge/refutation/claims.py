@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from flint import arb
+from flint import arb, arb_mat, ctx
 
 from derive.judge.refutation import draws, moments, numbers, optimality
 from derive.judge.refutation.numbers import Imprecise, OutOfReach, stack
@@ -29,6 +29,8 @@ def _inequality(trial: Trial, claim: Term) -> str | None:
     (left, right), wanted = map(trial.at.value, claim.args), RELATIONS[head(claim)]
     if draws.meets(left - right, closure(wanted)):
         return None
+    if type(left - right) is arb_mat and ctx.prec < numbers.PRECISIONS[-1] and head(claim) in ("gt", "succ"):
+        raise Imprecise  # what looks like a tie may be a very small gap
     return f"the sides are {show(left)} and {show(right)}, and their difference is not {wanted}"
 
 

@@ -14,7 +14,6 @@ from derive.terms import (
     has,
     head,
     neg,
-    shape,
     subterms,
     summands,
 )
@@ -86,7 +85,6 @@ def is_real(exponent: Term, context: Context) -> bool:
     return any(
         symbol.name in context.symbols and symbol not in counts and "integer" not in context.declared(symbol)
         for symbol in free_symbols(exponent)
-        if not any(symbol in shape(other) for other in context.symbols.values())
     )
 
 

@@ -36,7 +36,8 @@ LARGE = Style(_both_signs(4, 7, 11, 16, 25, 60, 150, 1100))
 TINY = Style(_both_signs(*(fmpq(1, k) for k in (7, 10, 16, 25, 50, 100, 1000))))
 
 _FULL_RANK = {"full column rank", "full row rank", "invertible"}
-PATTERNS = {"symmetric", "upper triangular", "lower triangular", "diagonal"}
+_TRIANGULAR = {"upper triangular", "lower triangular"}
+PATTERNS = {"symmetric", "diagonal", *_TRIANGULAR}
 
 
 def is_free(i: int, j: int, properties: Set[str]) -> bool:
@@ -66,37 +67,35 @@ def draw(size: tuple[int, int], properties: Set[str], style: Style, chance: Rand
     if "one-hot" in properties:
         hot = [chance.randrange(columns if columns > 1 else rows) for _ in range(rows)]
         return tabulate(rows, columns, lambda i, j: int(hot[i] == j if columns > 1 else hot[0] == i))
-    entries, banded = (
-        _allowed(style.entries, properties),
-        not is_free(0, 1, properties) or not is_free(1, 0, properties),
-    )
+    entries = _allowed(style.entries, properties)
 
     def block(height: int, width: int) -> Value:
         return fmpq_mat(height, width, chance.choices(entries, k=height * width))
 
     if "orthonormal columns" in properties:
-        return _orthonormal(size, properties, banded, block, chance)
-    full = min(size)
-    deficient = "rank deficient" in properties or (style.loses_rank and properties.isdisjoint(_FULL_RANK))
-    kept = full if not deficient or full == 1 else chance.choice([full - 1, chance.randrange(1, full)])
-    kept -= "rank deficient" in properties and full == 1
-    if banded or (full == 1 and kept == 1):
-        lost, value = chance.sample(range(full), full - kept), block(rows, columns)
-        unsigned = abs if "positive semidefinite" in properties else fmpq
-        return patterned(
-            tabulate(*size, lambda i, j: 0 if i == j in lost else unsigned(value[i, j])), properties
-        )
-    if "positive semidefinite" in properties:
-        factor = block(rows, kept)
-        return (
-            factor * factor.transpose() if deficient or "invertible" not in properties else _definite(factor)
-        )
-    if kept == full or "binary" in properties:
+        return _orthonormal(size, properties, block, chance)
+    rank = full = min(size)
+    is_low = (style.loses_rank and full > 1) or "rank deficient" in properties
+    if is_low and properties.isdisjoint({"binary", *_FULL_RANK}):
+        rank = chance.choice([full - 1, chance.randrange(min(full - 1, 1), full)])
+    is_semidefinite = "positive semidefinite" in properties
+    if not properties.isdisjoint(_TRIANGULAR):
+        lost, value = chance.sample(range(full), full - rank), block(rows, columns)
+        value = like(value, [*map(abs, value.entries())]) if is_semidefinite else value
+        return patterned(tabulate(*size, lambda i, j: 0 if i == j and i in lost else value[i, j]), properties)
+    if rank == full and not is_semidefinite:
         return patterned(block(rows, columns), properties)
-    factor = block(rows, kept)
-    if "symmetric" in properties:
-        return factor * patterned(block(kept, kept), properties) * factor.transpose()
-    return factor * block(kept, columns)
+    factor = block(rows, rank)
+    if "symmetric" not in properties:
+        return factor * block(rank, columns)
+    if "positive definite" in properties:  # a triangular factor keeps the entries small and the rank full
+        factor = patterned(factor, {"lower triangular"})
+        factor += tabulate(*size, lambda i, j: int(i == j and not factor[i, j]))
+    return (
+        factor
+        * (eye(rank) if is_semidefinite else patterned(block(rank, rank), properties))
+        * factor.transpose()
+    )
 
 
 def _allowed(entries: Entries, properties: Set[str]) -> Entries:
@@ -111,19 +110,10 @@ def _allowed(entries: Entries, properties: Set[str]) -> Entries:
     return entries if any(entries) or properties.isdisjoint({"positive", *_FULL_RANK}) else SMALL.entries
 
 
-def _definite(square: Value) -> Value:
-    factor = tabulate(*size_of(square), lambda i, j: (square[i, j] or int(i == j)) if i >= j else 0)
-    return factor * factor.transpose()
-
-
 def _orthonormal(
-    size: tuple[int, int],
-    properties: Set[str],
-    banded: bool,
-    block: Callable[[int, int], Value],
-    chance: Random,
+    size: tuple[int, int], properties: Set[str], block: Callable[[int, int], Value], chance: Random
 ) -> Value:
-    rows, columns = size
+    (rows, columns), banded = size, not properties.isdisjoint(_TRIANGULAR)
     unsigned = "nonnegative" in properties or "positive semidefinite" in properties
     in_place = banded or "symmetric" in properties
     order = list(range(rows)) if in_place else chance.sample(range(rows), rows)

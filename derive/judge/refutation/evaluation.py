@@ -53,7 +53,7 @@ class Instance:
         return Instance(self.setting, values, self.seed)
 
     def assign(self, variable: Term, value: Value) -> "Instance":
-        """Like `bind`, for a variable that may be part of a symbol, or a power or logarithm of one."""
+        """Like `bind`, for a variable that may be part of a symbol, or a power of one."""
         name, parts = head(variable), args(variable)
         if name == "symbol":
             return self.bind(variable, value)
@@ -64,10 +64,6 @@ class Instance:
             for place, entry in zip(places.entries(), value.entries()):
                 entries[int(place)] = entry
             return self.bind(root, like(whole, entries))
-        if name == "inverse":
-            return self.assign(parts[0], numbers.inverse(value))
-        if name == "log":
-            return self.assign(parts[0], like(value, [arb(x).exp() for x in value.entries()]))
         if name == "pow" and not variable.is_Matrix and head(parts[1]) == "number":
             size = numbers.power(abs(value[0, 0]), 1 / self.number(parts[1]))
             return self.assign(parts[0], scalar(size * numbers.sign(self.number(parts[0]))))
@@ -136,10 +132,6 @@ def _entrywise(function: Callable[..., Number]) -> Rule:
     return rule
 
 
-def _filled(entry: Callable[[int, int], int]) -> Rule:
-    return lambda at, term: tabulate(*at.size(term), entry)
-
-
 def _symbol(at: Instance, term: Term) -> Value:
     parameters = at.setting.context.functions.get(term)
     return _opaque(at, term, *parameters) if parameters else at.values[term]
@@ -205,8 +197,6 @@ def _norm(at: Instance, term: Term) -> Value:
     if head(term.args[1]) == "infinity":
         return scalar(_largest(sizes))
     order = at.number(term.args[1])
-    if order == 0:
-        return scalar(sum(map(numbers.sign, sizes)))
     return scalar(numbers.power(sum(numbers.power(size, order) for size in sizes), 1 / order))
 
 
@@ -295,7 +285,7 @@ RULES = _Rules(
     pi=lambda at, term: scalar(arb.pi()),
     identity=lambda at, term: numbers.eye(at.size(term)[0]),
     zero=lambda at, term: fmpq_mat(*at.size(term)),
-    ones=_filled(lambda i, j: 1),
+    ones=lambda at, term: tabulate(*at.size(term), lambda i, j: 1),
     add=lambda at, term: reduce(add, map(at.value, term.args)),
     mul=_product,
     pow=_power,

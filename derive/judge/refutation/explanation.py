@@ -17,19 +17,27 @@ from derive.judge.refutation.numbers import PRECISIONS, Number, OutOfReach, Unde
 from derive.judge.refutation.requirements import Requirement, closure
 from derive.judge.refutation.search import PLANS, STEPS, Question, Search
 from derive.judge.refutation.trial import Trial
-from derive.terms import ONE, Context, Term, free_symbols, has, head, shape, subterms
+from derive.terms import BINDERS, ONE, Context, Term, free_symbols, has, head, shape, subterms
 from derive.terms.printer import plain
 
 _MOST_HINTED = 8  # symbols
 # The properties worth suggesting, the weakest first.
 _SQUARE = ("invertible", "symmetric", "positive definite", "diagonal", "orthogonal")
 _OBLONG = ("full column rank", "full row rank", "orthonormal columns")
+# An operand never has the first property if its negative has the second.
+_OPPOSITES = {
+    "positive": "nonnegative",
+    "nonnegative": "positive",
+    "positive semidefinite": "positive definite",
+}
 
 
 def values_of(trial: Trial, claim: Term) -> dict[str, Any]:
     """An instance as SymPy numbers and matrices, by name."""
-    counters = trial.sampler.inventory.counters
-    hidden = {*(counters and counters.difference(free_symbols(claim))), *trial.at.setting.context.functions}
+    hidden = set(trial.at.setting.context.functions)
+    if bound := {part.args[1] for part in subterms(claim) if head(part) in BINDERS}:
+        mentions = [claim, *(requirement.term for requirement in trial.sampler.inventory.requirements)]
+        hidden |= bound.difference(*map(free_symbols, mentions))
     shown = {}
     for symbol, value in trial.at.values.items():
         if symbol not in hidden:
@@ -86,7 +94,7 @@ def impossibility(witness: Search) -> str | None:
         operand, wanted = conditions_of(term)[0]
         if all(head(part) != "symbol" and not part.is_Matrix for part in subterms(term)):
             return f"The term {plain(term)} does not exist."
-        opposite = {"positive": "nonnegative", "nonnegative": "positive"}.get(wanted)
+        opposite = _OPPOSITES.get(wanted)
         if (
             opposite
             and (head(term) == "log" or term.args[1].is_Rational)
@@ -113,5 +121,5 @@ def _always_singular(terms: list[Term], context: Context) -> bool:
         not search.held
         and all(isinstance(obstacle, Undefined) and obstacle.singular for obstacle in failures)
         and len(failures) > len(search.obstacles) // 2
-        and STEPS.isdisjoint(head(part) for term in terms for part in subterms(term))
+        and STEPS.isdisjoint(search.inventory.operations)
     )

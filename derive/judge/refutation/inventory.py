@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from derive.judge.refutation.derivatives import increment
 from derive.judge.refutation.requirements import Requirement, declared
-from derive.judge.refutation.setting import AVERAGES, Setting
+from derive.judge.refutation.setting import AVERAGES, SELECTIONS, Setting
 from derive.terms import Term, args, head, shape, subterms
 
 LARGE_SIZE = 20  # past this, a size written as a number makes instances costly
@@ -15,9 +15,10 @@ class Inventory:
         self.setting = setting
         self.symbols: dict[Term, None] = {}  # these two are sets that keep their order
         self.sizes: dict[Term, None] = {}
+        self.operations: set[str] = set()
         self.counters: set[Term] = set()  # the indices of sums and products
         self.families: set[Term] = set()  # of matrices
-        self.largest = 0  # of the sizes that are written as numbers
+        self.largest = 0  # of the sizes and indices that are written as numbers
         self.properties: dict[Term, frozenset[str]] = {}  # of symbols, which are drawn to have them
         self.requirements: list[Requirement] = []  # on other terms, which are solved for
         self._every_size = {size for symbol in setting.context.symbols.values() for size in shape(symbol)}
@@ -35,7 +36,7 @@ class Inventory:
     def _include(self, term: Term) -> None:
         context = self.setting.context
         for part in subterms(term):
-            name = head(part)
+            self.operations.add(name := head(part))
             if name == "symbol":
                 self.symbols[part] = None
                 if part in self._every_size:
@@ -47,8 +48,10 @@ class Inventory:
             elif name in ("sum", "product"):
                 self.counters.add(part.args[1])
                 self._include_sizes(*part.args[2:])
-            elif name == "member":
-                self.families.add(part.args[0])
+            elif name in (*SELECTIONS, "unit"):
+                self._include_sizes(*(index for index in part.args if index.is_Integer))
+                if name == "member":
+                    self.families.add(part.args[0])
             elif name == "differential":
                 self._include(increment(part.args[1]))
             elif name in (*AVERAGES, "distributed"):

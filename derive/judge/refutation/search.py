@@ -115,11 +115,17 @@ class Search:
                 break
         return None
 
+    def run_first(self) -> Counterexample | None:
+        """One cheap instance, and one more of low rank where the claim turns on rank."""
+        if found := self.run(FIRST, enough=1):
+            return found
+        turns_on_rank = self.held and not self.inventory.operations.isdisjoint(("pinv", "rank"))
+        return self.run([Plan((SMALL_LOW_RANK,), iterates=False)]) if turns_on_rank else None
+
     def run_all(self) -> Counterexample | None:
-        parts = list(subterms(self.question.claim))
-        if _PIECEWISE.isdisjoint(map(head, parts)):
+        if _PIECEWISE.isdisjoint(self.inventory.operations):
             return self.run(PLANS)
-        written = [fmpq(part.p, part.q) for part in parts if head(part) == "number"]
+        written = [fmpq(part.p, part.q) for part in subterms(self.question.claim) if head(part) == "number"]
         near = draws.Style((1, *(x * factor for x in written for factor in (1, -1, 2, -2, fmpq(1, 2)))))
         return self.run((*PLANS, *[Plan((near,))] * 8, *_SMALLER * 3)) or self._descend()
 

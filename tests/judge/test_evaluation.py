@@ -1,0 +1,71 @@
+"""The refuter's values, against an oracle in mpmath."""
+
+import numpy as np
+import pytest
+
+from derive import terms
+from derive.judge import probes
+from derive.judge.refutation.evaluation import RULES
+from derive.reader import read, read_given
+from derive.terms import ONE, TWO, make
+from scripts import soundness
+from scripts.soundness_claims import Generator
+from scripts.soundness_oracle import Point, array
+
+CONTEXT = read_given(
+    ["A: n x n", "P: n x n, positive definite", "X: m x n", "u: n", "r: n, positive entries"]
+)
+A, P, X, u, r, n = (CONTEXT.symbols[name] for name in "APXurn")
+SAMPLES = [
+    *(
+        make(name, r if name in ("log", "gamma", "factorial") else u)
+        for name in terms.ENTRYWISE
+        if name != "polygamma"
+    ),
+    *(make(name, A) for name in ("inverse", "trace", "det", "diagonal")),
+    *(make(name, X) for name in ("transpose", "pinv", "rank", "spectral_norm")),
+    *(make(name, u) for name in ("diag", "softmax", "logsumexp")),
+    *(make(name, X, TWO) for name in ("row", "column", "norm")),
+    *(make(name, terms.norm(make("tanh", u)), u) for name in ("gradient", "hessian")),
+    make("jacobian", terms.mul(X, make("softmax", u)), u),
+    make("polygamma", r, ONE),
+    make("entrywise_pow", r, terms.number(-3, 2)),
+    make("pow", P, terms.number(-1, 3)),
+    make("unit", TWO, n),
+    make("block", TWO, A, u, X, terms.mul(X, r)),
+    make("subs", terms.hadamard(u, u), u, r),
+    read(r"\sum_{i=2}^n \prod_{j=1}^i A_{ij}", CONTEXT),
+    read(r"\arg\min_u (u^T P u - r^T u)", CONTEXT),
+]
+
+
+def test_every_operation_has_a_rule():
+    assert set(terms.OPERATIONS) - set(terms.CLAIMS) - set(terms.DISTRIBUTIONS) <= set(RULES)
+
+
+@pytest.mark.parametrize("term", SAMPLES, ids=terms.head)
+def test_values_match_the_oracle(term):
+    found = probes([term, *CONTEXT.symbols.values()], CONTEXT, count=2)
+    assert len(found) == 2
+    for probe in found:
+        point = Point({symbol: array(probe.floats(symbol)) for symbol in CONTEXT.symbols.values()}, CONTEXT)
+        np.testing.assert_allclose(probe.floats(term), point[term].astype(float), rtol=1e-7, atol=1e-9)
+
+
+def test_a_probe_compares_terms_under_premises():
+    (probe,) = probes([X, u, r], CONTEXT, premises=[read("X u = X r", CONTEXT)])
+    assert probe.equal(read("X^T X u", CONTEXT), read("X^T X r", CONTEXT))
+    assert not probe.equal(read("X u", CONTEXT), read("2 X r", CONTEXT))
+    assert not probe.equal(u, X)
+    assert probe.floats(read("(u u^T)^{-1}", CONTEXT)) is None
+    assert probe.floats(A) is None
+
+
+def test_a_slice_of_the_soundness_run(capsys):
+    assert soundness.main(120, 100) == 0, capsys.readouterr().out
+
+
+def test_the_soundness_run_notices_a_wrong_proof(monkeypatch):
+    monkeypatch.setattr(soundness.prover, "prove", lambda claim, context: "By fiat.")
+    generator = Generator()
+    assert any("disagree" in soundness.outcome(generator.case(seed), seed).fault for seed in range(20))
