@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from derive.judge.proof.givens import Setting, connected
 from derive.judge.proof.moments import Averages
 from derive.judge.proof.order import Bound
-from derive.judge.proof.polynomials import Atom, Monomial, Poly, split
-from derive.judge.proof.scalars import factored
-from derive.judge.proof.signs import nonzero
+from derive.judge.proof.polynomials import UNIT, Atom, Monomial, Poly, merged, ratio, split
+from derive.judge.proof.scalars import exp, factored
+from derive.judge.proof.signs import nonzero, sign
 from derive.terms import (
     DISTRIBUTIONS,
     ONE,
+    SCALAR,
+    Model,
     Shape,
     Term,
     args,
@@ -21,13 +23,23 @@ from derive.terms import (
     is_zero,
     make,
     shape,
+    sub,
 )
 
 
 def equal(setting: Setting, left: Term, right: Term) -> bool:
     if head(left) == head(right) and head(left) in DISTRIBUTIONS:
         return all(equal(setting, a, b) for a, b in zip(args(left), args(right)))
-    return left == right or setting.kernel.vanishes(setting.difference(eq(left, right)), shape(left))
+    if left == right or setting.kernel.vanishes(setting.difference(eq(left, right)), shape(left)):
+        return True
+    if left.is_Matrix or not setting.kernel.thorough:
+        return False
+    # Numbers are equal if their exponentials are, and numbers of one sign if their squares are.
+    first, second, times = setting.expand(left), setting.expand(right), setting.ring.times
+    if any(atom.kind == "log" for atom in (first - second).atoms()):
+        return setting.kernel.vanishes(exp(setting.ring, first - second) - UNIT, SCALAR)
+    alike = sign(first) == sign(second) != 0
+    return alike and setting.kernel.vanishes(times(first, first) - times(second, second), SCALAR)
 
 
 def semidefinite(setting: Setting, left: Term, right: Term, strict: bool = False) -> bool:
@@ -66,10 +78,11 @@ def varying_part(poly: Poly, variables: set[Atom]) -> Poly:
     return Poly({term: value for term, value in poly.items() if Poly({term: 1}).free & variables})
 
 
-def multiple_of(
+def constant_ratio(
     setting: Setting, left: Poly, right: Poly, size: Shape, variables: set[Atom]
-) -> tuple[Poly, Poly] | None:
-    """Constants a and b for which b left = a right."""
+) -> Poly | None:
+    """The scalar c, free of the variables, for which left = c right."""
+    ring, vanishes = setting.ring, setting.kernel.vanishes
 
     def constants(poly: Poly) -> dict[Monomial, Poly]:
         found: dict[Monomial, Poly] = {}
@@ -78,31 +91,42 @@ def multiple_of(
             found.setdefault((varying, word), Poly())[fixed, ()] = coefficient
         return found
 
-    tops, bottoms, times = constants(left), constants(right), setting.ring.times
-    for term in sorted(tops.keys() & bottoms.keys())[-1:]:
-        if setting.kernel.vanishes(times(bottoms[term], left) - times(tops[term], right), size):
-            return tops[term], bottoms[term]
+    tops, bottoms = constants(left), constants(right)
+    pairs = [(tops[term], bottoms[term]) for term in sorted(tops.keys() & bottoms.keys())[-1:]]
+    for top, bottom in pairs + [(left, right)] * (size == SCALAR and bool(left and right)):
+        (a, above), (b, below) = factored(ring, top), factored(ring, bottom)
+        scalars, _ = split(merged(above, below, -1), variables)
+        if all(k > 0 or atom.kind == "exp" or nonzero(ring, atom) for atom, k in scalars):
+            factor = ring.normal(scalars).scaled(ratio(a, b))
+            if vanishes(left - ring.times(factor, right), size):
+                return factor
     return None
 
 
 def proportional(setting: Setting, left: Term, right: Term, *variables: Term) -> bool:
-    sides = [setting.kernel.simplified(setting.expand(side), shape(side)) for side in (left, right)]
-    found = multiple_of(setting, sides[0], sides[1], shape(left), moving(setting, variables, *sides))
-    ring = setting.ring
-    return found is not None and all(
-        a.kind == "exp" or nonzero(ring, a) for a, _ in factored(ring, found[1])[1]
-    )
+    first, second = (setting.kernel.simplified(setting.expand(side), shape(side)) for side in (left, right))
+    names = moving(setting, variables, first, second)
+    return constant_ratio(setting, first, second, shape(left), names) is not None
 
 
 def distributed(setting: Setting, x: Term, law: Term) -> bool:
-    for model in setting.context.models:
-        if setting.prepared(model.variable) == x and equal(
-            setting, setting.prepared(model.distribution), law
-        ):
-            return True
+    if any(_is_shifted(setting, x, law, model) for model in setting.context.models):
+        return True
     if head(law) != "normal" or not Averages(setting.expand).is_gaussian(setting.expand.reduced(x)):
         return False
     return equal(setting, law, make("normal", make("expectation", x), make("covariance", x, x)))
+
+
+def _is_shifted(setting: Setting, x: Term, law: Term, model: Model) -> bool:
+    """Whether x is the model's variable, plus a constant if its first parameter is a location."""
+    variable, known = setting.prepared(model.variable), setting.prepared(model.distribution)
+    if head(known) != head(law) or shape(variable) != shape(x):
+        return False
+    if x == variable or head(law) not in ("normal", "laplace"):
+        return x == variable and equal(setting, known, law)
+    shift = sub(law.args[0], known.args[0])
+    fixed = not Averages(setting.expand).is_random(setting.expand(shift))
+    return fixed and equal(setting, sub(x, variable), shift) and equal(setting, law.args[1], known.args[1])
 
 
 CHECKS: dict[str, Callable[..., bool]] = {

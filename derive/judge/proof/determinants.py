@@ -21,7 +21,7 @@ from derive.judge.proof.matrices import (
 )
 from derive.judge.proof.polynomials import UNIT, Atom, Poly, letters, monomial, single, split, total
 from derive.judge.proof.scalars import exp, factored, log_magnitude, plus_or_minus, power, raised, reciprocal
-from derive.judge.proof.signs import all_nonzero, atom_sign, orthonormal
+from derive.judge.proof.signs import all_nonzero, atom_sign, monomial_sign, orthonormal
 from derive.terms import ONE, Term
 
 MOST_FORMS = 30
@@ -33,11 +33,10 @@ def product(ring: IndexedRing, index: Atom, poly: Poly) -> Poly:
     coefficient, scalars = factored(ring, poly)
     fixed, varying = split(scalars, [index])
     ring.exp_may_vanish |= not all_nonzero(ring, varying)
-    signed = [
-        ring.normal(((atom, 1),)) for atom, exponent in varying if exponent % 2 and atom_sign(atom) != 1
-    ]
+    signed = [ring.normal(((atom, 1),)) for atom, exponent in varying if exponent % 2 and not atom_sign(atom)]
+    side = monomial_sign(tuple(pair for pair in varying if atom_sign(pair[0])), 1)
     return ring.times(
-        power(ring, monomial(fixed, (), coefficient), ring.size(index.shape[0])),
+        power(ring, monomial(fixed, (), side * coefficient), ring.size(index.shape[0])),
         exp(ring, ring.summed(log_magnitude(ring, monomial(varying)), [index])),
         *[plus_or_minus(ring, "sign of product", ring.diagonal(index, factor)) for factor in signed],
     )
@@ -87,6 +86,10 @@ def _by_structure(kernel: Kernel, size: Term, poly: Poly) -> Poly | None:
         return poly
     if diagonal := diagonal_entry(ring, poly, size):
         return product(ring, *diagonal)
+    if any(
+        (start := common_start(side)) and "rank deficient" in start[0].properties for side in (poly, poly.T)
+    ):
+        return Poly()
     if (only := only_letter(poly)) is not None:
         return _of_letter(kernel, size, only)
     if len(words := poly.by_word()) == 1 and UNIT not in words.values():
@@ -114,8 +117,6 @@ def _of_letter(kernel: Kernel, size: Term, letter: Atom) -> Poly | None:
             if isinstance(letter.label, int)
             else reciprocal(ring, inner)
         )
-    if "rank deficient" in letter.properties:
-        return Poly()
     if letter.properties & {"upper triangular", "lower triangular"}:
         index = ring.fresh(size, letter.free)
         return product(ring, index, ring.entry(letters(letter), index, index))

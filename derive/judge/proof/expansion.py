@@ -21,12 +21,15 @@ from derive.terms import (
     free_symbols,
     head,
     length,
+    make,
     number,
     shape,
     substitute,
+    subterms,
 )
 
 LONGEST_UNROLLED = 12
+_PARTIAL = ("inverse", "pow", "entrywise_pow", "log", "gamma", "density")  # may not exist at another index
 # What a property of a scalar, or of a diagonal matrix, says of its entries.
 _OF_ENTRIES = {
     "positive": "invertible",
@@ -84,12 +87,16 @@ class Expansion:
         left, right = (total(self.ring.times(unit, unit.T) for unit in side) for side in units)
         return self.ring.times(left, poly, right)
 
-    def opaque(self, term: Term) -> Poly:
+    def keep_whole(self, term: Term, properties: Iterable[str]) -> None:
+        """Let a matrix be one letter with these properties, however it is made."""
+        self._done[term] = self.opaque(term, properties)
+
+    def opaque(self, term: Term, known: Iterable[str] = ()) -> Poly:
         """Some function of the term's symbols."""
         parts = [
             single(self.bound[each]) if each in self.bound else self(each) for each in free_symbols(term)
         ]
-        properties = ["symmetric"] * (head(term) == "hessian")
+        properties = [*known, *["symmetric"] * (head(term) == "hessian")]
         return single(self.ring.atom("opaque", *parts, label=term, shape=shape(term), properties=properties))
 
     def leaf(self, symbol: Term, *position: Poly) -> Poly:
@@ -213,6 +220,8 @@ def _indexed(expand: Expansion, term: Term, body: Term, index: Term, low: Term, 
     if short and (expand.explicit or low is not ONE or high is ONE or _is_counted(body, index)):
         parts = [expand(substitute(body, {index: number(k)})) for k in range(int(low), int(high) + 1)]
         return total(parts) if is_sum else expand.ring.times(*parts)
+    if is_sum and low == TWO and not any(head(part) in _PARTIAL for part in subterms(body)):
+        return expand(make("sum", body, index, ONE, high)) - expand(substitute(body, {index: ONE}))
     if low is not ONE or any(symbol in expand.bound for symbol in free_symbols(high)):
         raise OutOfReach
     inner, letter = expand.under(index, high)
@@ -256,9 +265,8 @@ def _each(function: Callable[..., Poly]) -> Callable[..., Poly]:
 
 
 def _step(ring: Ring, poly: Poly) -> Poly:
-    atom = ring.atom("step", poly, properties=["nonnegative"], rebuild=partial(_step, ring))
-    atom.carry = (2, single(atom))
-    return single(atom)
+    side = scalars.signum(ring, poly)
+    return ring.times(side, side + UNIT).scaled(ratio(1, 2))
 
 
 def _differential(expand: Expansion, term: Term, function: Term, variable: Term) -> Poly:
@@ -310,6 +318,8 @@ RULES: dict[str, Callable[..., Poly]] = {
     "sigmoid": _each(scalars.sigmoid),
     "tanh": _each(lambda ring, x: scalars.sigmoid(ring, x.scaled(2)).scaled(2) - UNIT),
     "step": _each(_step),
-    "relu": _each(lambda ring, x: ring.times(x, _step(ring, x))),
-    **{name: _each(partial(scalars.odd_or_even, name)) for name in ("sin", "cos", "sign")},
+    "relu": _each(lambda ring, x: (x + scalars.magnitude(ring, x)).scaled(ratio(1, 2))),
+    "sign": _each(scalars.signum),
+    "sin": _each(partial(scalars.wave, "sin")),
+    "cos": _each(partial(scalars.wave, "cos")),
 }

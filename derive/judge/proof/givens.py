@@ -8,14 +8,15 @@ from derive.judge.proof.expansion import Expansion
 from derive.judge.proof.kernel import Kernel
 from derive.judge.proof.matrices import inverse, pseudoinverse
 from derive.judge.proof.order import Bound, Order
-from derive.judge.proof.polynomials import OutOfReach, Poly, letters
-from derive.judge.proof.scalars import learn_nonnegative, learn_nonzero
+from derive.judge.proof.polynomials import UNIT, OutOfReach, Poly, letters
+from derive.judge.proof.scalars import exp, factored, learn_nonnegative, learn_nonzero
 from derive.terms import (
     DISTRIBUTIONS,
     ONE,
     SCALAR,
     Context,
     Model,
+    Shape,
     Term,
     args,
     eq,
@@ -65,20 +66,22 @@ class Setting:
             term for term in context.properties if head(term) != "symbol" or term in context.definitions
         ]
         if declared or context.hypotheses or context.models:
-            self._assume_context(declared, [goal, *written])
+            self._assume_context(declared, [goal, *written], last)
         for term in written:
             with suppress(OutOfReach):
                 self.expand(term)
 
-    def _assume_context(self, declared: list[Term], about: list[Term]) -> None:
+    def _assume_context(self, declared: list[Term], about: list[Term], last: bool) -> None:
         hypotheses = [self.prepared(claim) for claim in self.context.hypotheses]
         wholes = [self.prepared(term) for term in declared]
         self.relevant = connected((s for term in about for s in free_symbols(term)), hypotheses + wholes)
-        for claim in filter(self._matters, hypotheses):
-            self.assume(claim)
         for term, whole in zip(declared, wholes):
+            if head(whole) == "block" and not last:
+                self.expand.keep_whole(whole, self.context.declared(term) - {"positive"})
             if self._matters(whole):
                 self._assume_properties(whole, self.context.declared(term))
+        for claim in filter(self._matters, hypotheses):
+            self.assume(claim)
         for model in self.context.models:
             self._assume_model(model)
 
@@ -101,9 +104,7 @@ class Setting:
         with suppress(OutOfReach):
             poly, size = expand(claim.args[0]) - expand(claim.args[1]), shape(claim.args[0])
             if name == "eq":
-                self.kernel.assume(poly, size, "the hypotheses")
-                self.kernel.assume(self.ring.retabulated(poly, size), size, "the hypotheses")
-                self._cancel_transposes(poly)
+                self._assume_zero(poly, size)
                 for index in expand.bound.values() if size == SCALAR else ():
                     self.kernel.assume(self.ring.tabulate(poly, index, None), index.shape, "the hypotheses")
             elif name in ("ge", "gt") or size == SCALAR:
@@ -112,11 +113,21 @@ class Setting:
             else:
                 self._assume_semidefinite(poly, size[0], name == "succ")
 
-    def _cancel_transposes(self, poly: Poly) -> None:
-        """X^T X a = 0 gives X a = 0, by way of X's pseudoinverse."""
-        for _, word in poly if self.kernel.thorough else ():
-            if len(word) > 1 and word[0] == word[1].T:
-                pseudoinverse(self.kernel, word[1].shape, letters(word[1]))
+    def _assume_zero(self, poly: Poly, size: Shape) -> None:
+        kernel, ring = self.kernel, self.ring
+        # Rewriting by a fact with a sum as a denominator may never end.
+        forms = [poly] * all(atom.kind != "sum" for atom in poly.atoms()) + [kernel.cleared(poly, size)]
+        if size == SCALAR and poly and kernel.thorough:
+            # x^2 = 0 gives x = 0, and log x = a gives x = exp a.
+            roots = tuple((atom, 1) for atom, k in factored(ring, forms[-1])[1] if k > 0)
+            forms.append(ring.normal(roots) if roots else forms[-1])
+            if any(atom.kind == "log" for atom in poly.atoms()):
+                forms.append(kernel.cleared(exp(ring, poly) - UNIT))
+        for form in forms:
+            kernel.assume(form, size, "the hypotheses")
+        for _, word in poly if kernel.thorough else ():
+            if len(word) > 1 and word[0] == word[1].T:  # X^T X a = 0 gives X a = 0, by way of X^+
+                pseudoinverse(kernel, word[1].shape, letters(word[1]))
 
     def _assume_sign(self, poly: Poly, strict: bool) -> None:
         self.order.given.append(Bound(poly, ONE, strict))

@@ -272,6 +272,9 @@ class IndexedRing(Ring):
             if word and atom.carry:  # Kronecker's delta
                 old, new = sorted((word[0].T, word[1]), key=lambda index: index not in indices)
                 return self.summed(self.rename(body, {old: new}), [i for i in indices if i != old])
+        for index in indices if len(indices) > 1 else ():
+            if not _without(split(scalars, [index])[1], _ends(index, scalars)[:2]):  # it only joins two words
+                return self.summed(self._sum_out(index, scalars), [i for i in indices if i != index])
         if len(indices) > 1:
             body, indices = self._relabelled(scalars, indices)
         for index in indices:

@@ -8,7 +8,7 @@ suggestion can change the value of anything.
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from derive.judge.proof.indices import IndexedRing
+from derive.judge.proof.indices import IndexedRing, has_tables
 from derive.judge.proof.polynomials import UNIT, Poly, Word, content, letters, monomial, total
 from derive.judge.proof.scalars import divided, exp
 from derive.judge.proof.signs import nonzero
@@ -113,15 +113,19 @@ class Kernel:
     def simplified(self, poly: Poly, shape: Shape) -> Poly:
         return self.reduced(self.ring.retabulated(self.reduced(poly, shape), shape), shape)
 
-    def cleared(self, poly: Poly) -> Poly:
-        """Without denominators, and without common factors that are never zero."""
-        return divided(self.ring, poly, tuple(pair for pair in content(poly) if nonzero(self.ring, pair[0])))
+    def cleared(self, poly: Poly, shape: Shape = SCALAR) -> Poly:
+        """Without denominators and common factors that are never zero, in each entry too."""
+        ring = self.ring
+        if any(has_tables(word) for _, word in poly):
+            row, column = ring.fresh_pair(shape, poly.free)
+            return ring.tabulate(self.cleared(ring.entry(poly, row, column)), row, column)
+        return divided(ring, poly, tuple(pair for pair in content(poly) if nonzero(ring, pair[0])))
 
     def vanishes(self, poly: Poly, shape: Shape) -> bool:
         """Whether a polynomial is zero. Every proof ends here."""
-        rest = self.reduced(self.cleared(self.simplified(poly, shape)), shape, self.thorough)
-        rest = self.cleared(self.ring.retabulated(rest, shape))
-        return not rest or (self.thorough and not self._exponentials_merged(rest))
+        rest = self.reduced(self.cleared(self.simplified(poly, shape), shape), shape, self.thorough)
+        rest = self.cleared(rest, shape)
+        return not rest or (self.thorough and not self.cleared(self._exponentials_merged(rest), shape))
 
     def _exponentials_merged(self, poly: Poly) -> Poly:
         """With one form for exponentials whose exponents are equal."""
@@ -134,4 +138,4 @@ class Kernel:
             rest = monomial(tuple(pair for pair in scalars if pair[0].kind != "exp"), word, coefficient)
             result.accumulate(self.ring.times(exp(self.ring, exponents[-1]), rest))
             exponents = list({exponent.key: exponent for exponent in exponents}.values())
-        return self.cleared(result)
+        return result

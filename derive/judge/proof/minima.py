@@ -22,6 +22,7 @@ from derive.terms import (
     shape,
     sub,
     substitute,
+    subterms,
     transpose,
     zero,
 )
@@ -30,19 +31,9 @@ from derive.terms.differentials import inner
 # Whether a claim is proved in a context, where the terms that follow are taken to exist.
 Holds = Callable[..., bool]
 
-_ROUGH = (
-    "abs",
-    "sign",
-    "relu",
-    "step",
-    "norm",
-    "rank",
-    "pinv",
-    "spectral_norm",
-    "gamma",
-    "factorial",
-    "polygamma",
-)
+_KINKED = ("abs", "sign", "relu", "step", "norm", "spectral_norm")
+_ROUGH = (*_KINKED, "rank", "pinv", "gamma", "factorial", "polygamma")
+_OF_CONES = ("positive definite", "invertible", "full column rank", "full row rank")
 _UNKNOWN = ("argmin", "argmax", "call", "expectation", "covariance")
 # Properties whose sets are convex, each with the claim that a value has it or is a limit of some that do.
 _CONVEX_SETS: dict[str, Callable[[Term], Term]] = {
@@ -71,51 +62,53 @@ def minimises(
         if not (cone and head(x) == "pow" and x.args[0] == symbol and x.args[1].is_Rational):
             return False
         f, *rest = (substitute(term, {symbol: power(symbol, ONE / x.args[1])}) for term in (f, *constraints))
-        return minimises(holds, context, value, f, symbol, *rest, only=only)
-    if declared & {"invertible", "full column rank", "full row rank"} and not cone:
+        unbound = not _restrictions(context, symbol)
+        return unbound and minimises(holds, context, value, f, symbol, *rest, only=only)
+    problem, bounds = _Problem(holds, context, f, x), _restrictions(context, x)
+    if declared - {*_CONVEX_SETS, "positive", *(_OF_CONES if cone else ())} or depends_on(value, x):
         return False
-    if declared - {
-        *_CONVEX_SETS,
-        "positive",
-        "positive definite",
-        "invertible",
-        "full column rank",
-        "full row rank",
-    }:
-        return False
-    if any(depends_on(context.unfold(term), x) for term in [value, *context.hypotheses]):
-        return False
-    feasible = [claim(value) for name, claim in _CONVEX_SETS.items() if name in declared]
-    feasible += [substitute(claim, {x: value}) for claim in constraints]
-    if not all(holds(claim, context, substitute(f, {x: value})) for claim in feasible):
+    if not all(head(bound) in ("ge", "gt") and problem.is_affine(sub(*bound.args)) for bound in bounds):
         return False
     # x -> 1 / x maps a cone onto itself, and a variance is convex only that way round.
-    forms = [(value, f)]
-    if cone and not constraints:
-        forms.append((inverse(value), substitute(f, {x: inverse(x)})))
-    return any(_Problem(holds, context, g, x).is_solved_by(point, constraints, only) for point, g in forms)
+    forms = [problem]
+    if cone and not (constraints or bounds):
+        forms.insert(not x.is_Matrix, _Problem(holds, context, substitute(f, {x: inverse(x)}), x))
+    if not problem.is_smooth(f):
+        return False
+    slope, gap = make("gradient", f, x), sub(x, value)
+    there = make("subs", slope, x, value)
+    conditions = [claim(value) for name, claim in _CONVEX_SETS.items() if name in declared]
+    limits = [make("ge", *bound.args) for bound in bounds] + problem.half_spaces
+    conditions += [substitute(claim, {x: value}) for claim in (*constraints, *limits)]
+    if constraints:
+        conditions.append(make("implies", make("all", *constraints), make("ge", inner(there, gap), ZERO)))
+    else:
+        conditions.append(eq(there, zero(shape(x))))
+    if not all(holds(claim, context) for claim in conditions):
+        return False
+    if any(form.is_smooth(form.f) and form.is_convex(only) for form in forms):
+        return True
+    # If it is not convex, it may still rise along each line that leads away from the point.
+    return not only and holds(make("ge", inner(slope, gap), ZERO), context, f)
+
+
+def _restrictions(context: Context, x: Term) -> list[Term]:
+    """What is given about x besides its own properties. A property that is no bound stands as its term."""
+    claims = list(context.hypotheses)
+    for term, properties in context.properties.items():
+        if term != x:
+            bounds = properties <= {"positive", "nonnegative"}
+            claims.append(_above_zero("ge", term) if bounds else term)
+    claims = [part for claim in claims for part in (args(claim) if head(claim) == "all" else [claim])]
+    return [claim for claim in map(context.unfold, claims) if depends_on(claim, x)]
 
 
 class _Problem:
     def __init__(self, holds: Holds, context: Context, f: Term, x: Term) -> None:
         self.holds, self.context, self.f, self.x = holds, context.copy(), f, x
+        self.half_spaces: list[Term] = []  # to which the logarithms confine x
         self.direction = fresh("V", x, f, *context.symbols.values())
         self.context.declare(self.direction, *context.declared(x) & {"symmetric"})
-
-    def is_solved_by(self, value: Term, constraints: tuple[Term, ...], only: bool) -> bool:
-        if not self._is_smooth(self.f):
-            return False
-        slope, gap = make("gradient", self.f, self.x), sub(self.x, value)
-        there, written = make("subs", slope, self.x, value), (self.f, substitute(self.f, {self.x: value}))
-        stationary = eq(there, zero(shape(self.x)))
-        if constraints:
-            stationary = make("implies", make("all", *constraints), make("ge", inner(there, gap), ZERO))
-        if not self.holds(stationary, self.context, *written):
-            return False
-        # If it is not convex, it may still rise along each line that leads away from the point.
-        return self._is_convex(only) or (
-            not only and self.holds(make("ge", inner(slope, gap), ZERO), self.context, *written)
-        )
 
     def _curvature(self, term: Term) -> Term:
         """The second derivative along a line."""
@@ -123,7 +116,11 @@ class _Problem:
         moved = substitute(term, {self.x: make("add", self.x, make("mul", t, self.direction))})
         return make("subs", make("gradient", make("gradient", moved, t), t), t, ZERO)
 
-    def _is_convex(self, strictly: bool) -> bool:
+    def is_affine(self, term: Term) -> bool:
+        rough = any(head(part) in _ROUGH and depends_on(part, self.x) for part in subterms(term))
+        return not rough and self.holds(eq(self._curvature(term), zero(shape(term))), self.context)
+
+    def is_convex(self, strictly: bool) -> bool:
         if ONE in shape(self.x):
             hessian = make("hessian", self.f, self.x)
             return self.holds(_above_zero("succ" if strictly else "succeq", hessian), self.context, self.f)
@@ -131,27 +128,19 @@ class _Problem:
         context.properties[self.direction] = context.declared(self.direction) | {"not zero"}
         return self.holds(_above_zero("gt" if strictly else "ge", self._curvature(self.f)), context, self.f)
 
-    def _is_smooth(self, term: Term) -> bool:
+    def is_smooth(self, term: Term) -> bool:
         """Whether the term is smooth in x, on a convex domain."""
         name, operands = head(term), args(term)
         if not operands or not depends_on(term, self.x):
             return True
-        if (
-            name == "pow"
-            and operands[1] == TWO
-            and head(operands[0]) == "norm"
-            and operands[0].args[1] == TWO
-        ):
-            return self._is_smooth(operands[0].args[0])
         base, is_power = operands[0], name in ("pow", "entrywise_pow")
-        restricts = name in ("inverse", "log") or (
-            is_power and not (operands[1].is_Integer and operands[1] >= 0)
-        )
-        if restricts and depends_on(base, self.x):
+        if is_power and head(base) == "norm" and operands[1] == base.args[1] == TWO:
+            return self.is_smooth(base.args[0])
+        whole = is_power and operands[1].is_Integer and operands[1] >= 0
+        if (name in ("inverse", "log") or is_power) and not whole and depends_on(base, self.x):
             everywhere = _above_zero("succ" if name in ("inverse", "pow") else "gt", base)
-            half_space = name == "log" and self.holds(
-                eq(self._curvature(base), zero(shape(base))), self.context
-            )
-            if not (half_space or self.holds(everywhere, self.context)):
-                return False
-        return name not in _ROUGH + _UNKNOWN and all(map(self._is_smooth, operands))
+            if not self.holds(everywhere, self.context):
+                if name != "log" or not self.is_affine(base):
+                    return False
+                self.half_spaces.append(_above_zero("ge", base))
+        return name not in _ROUGH + _UNKNOWN and all(map(self.is_smooth, operands))

@@ -25,7 +25,19 @@ from derive.judge.proof.polynomials import (
     split,
     total,
 )
-from derive.terms import DISTRIBUTIONS, ONE, Model, Shape, Term, args, free_symbols, head, length, shape
+from derive.terms import (
+    DISTRIBUTIONS,
+    ONE,
+    Model,
+    Shape,
+    Term,
+    args,
+    depends_on,
+    free_symbols,
+    head,
+    length,
+    shape,
+)
 from derive.terms.calculus import differentiate
 
 NOT_POLYNOMIAL = 1000
@@ -69,15 +81,26 @@ class Averages:
             if [atom.kind for atom in atoms] != ["symbol"]:
                 raise OutOfReach
             self.symbols[atoms.pop()] = symbol
-        if not self.symbols or any(self._is_tied(hypothesis) for hypothesis in self.context.hypotheses):
+        # A hypothesis `y = ...` with a random right side makes y random, with no law to average it by.
+        self.lawless: set[Atom] = set()
+        for claim in map(self.context.unfold, self.context.hypotheses):
+            if self._has_random(claim):
+                left = free_symbols(claim.args[0]) if head(claim) == "eq" else []
+                named = [each for each in left if each not in self.context.indices]
+                if len(named) != 1 or named[0] in self.symbols.values() or self.lawless:
+                    raise OutOfReach
+                self.lawless |= expand.leaf(named[0]).free
+                if sum(depends_on(self.context.unfold(c), named[0]) for c in self.context.hypotheses) > 1:
+                    raise OutOfReach
+        if not self.symbols:
             raise OutOfReach
 
-    def _is_tied(self, term: Term) -> bool:
-        """Whether a hypothesis has a random symbol outside of a mean, so that others may be random too."""
-        if term in self.context.definitions:
-            return self._is_tied(self.context.unfold(term))
+    def _has_random(self, term: Term) -> bool:
         averaged = head(term) in ("expectation", "covariance")
-        return term in self.symbols.values() or (not averaged and any(map(self._is_tied, args(term))))
+        return term in self.symbols.values() or (not averaged and any(map(self._has_random, args(term))))
+
+    def is_random(self, poly: Poly) -> bool:
+        return not poly.free.isdisjoint([*self.symbols, *self.lawless])
 
     def _parents(self, symbol: Term) -> set[Term]:
         """The random symbols on which its law depends, directly or not."""
@@ -141,6 +164,8 @@ class Averages:
         return Spread(sides[0], sides[1], [index for index in (draw, entry) if index is not None])
 
     def mean(self, poly: Poly, size: Shape) -> Poly:
+        if poly.free & self.lawless:
+            raise OutOfReach
         return total(self._of_monomial(summand, size) for summand in poly.summands())
 
     def _of_monomial(self, poly: Poly, size: Shape) -> Poly:
@@ -230,12 +255,15 @@ class Averages:
         return single(atom)
 
     def is_gaussian(self, poly: Poly) -> bool:
-        """Whether it is affine in independent Gaussians."""
+        """Whether it is affine in Gaussians, whose means are so too and whose covariances are fixed."""
         present = [atom for atom in poly.free if atom in self.symbols]
-        models = [self.models.get(self.symbols[atom]) for atom in present]
-        if not all(model and head(model.distribution) == "normal" for model in models):
-            return False
-        return degree(poly, present) == 1 and not any(self._parents(self.symbols[atom]) for atom in present)
+        for symbol in map(self.symbols.__getitem__, present):
+            if symbol not in self.models or head(self.models[symbol].distribution) != "normal":
+                return False
+            mean, spread = self._mean(symbol, set()), self._spread(symbol, set()).left
+            if self.is_random(spread) or (self.is_random(mean) and not self.is_gaussian(mean)):
+                return False
+        return degree(poly, present) == 1
 
 
 def _covariance(expand: Expansion, term: Term, x: Term, y: Term) -> Poly:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from derive.judge.proof.claims import moving, multiple_of, varying_part
+from derive.judge.proof.claims import constant_ratio, moving, varying_part
 from derive.judge.proof.givens import Setting
 from derive.judge.proof.order import Bound
 from derive.judge.proof.polynomials import Atom, Poly, monomial, split
@@ -28,7 +28,7 @@ def _rankings(ring: Ring, poly: Poly, variables: set[Atom], depth: int = 3) -> I
     side = monomial_sign(fixed, coefficient) * all_nonzero(ring, fixed)
     if side and [(atom.kind, exponent) for atom, exponent in varying] == [("log", 1)]:
         yield from _rankings(ring, exp(ring, monomial(varying)).scaled(side), variables, depth - 1)
-    elif side and all(monomial_sign((pair,), 1) == 1 for pair in varying):
+    elif side := side * monomial_sign(varying, 1):
         yield from _rankings(ring, log_magnitude(ring, monomial(varying)).scaled(side), variables, depth - 1)
 
 
@@ -39,7 +39,7 @@ def same_optimisers(setting: Setting, left: Term, right: Term) -> bool:
     variables = moving(setting, left.args[1:2], *polys)
     for first in _rankings(setting.ring, polys[0], variables):
         for second in _rankings(setting.ring, polys[1], variables):
-            found = multiple_of(setting, first, second, SCALAR, variables)
-            if found and setting.order.holds(Bound(setting.ring.times(*found), ONE, strict=True)):
+            found = constant_ratio(setting, first, second, SCALAR, variables)
+            if found and setting.order.holds(Bound(found, ONE, strict=True)):
                 return True
     return False

@@ -115,6 +115,7 @@ class Ring:
 
     def _join(self, left: Word, right: Word) -> Poly | None:
         """The product of two words, unless it is just one after the other."""
+        self.spend((len(left) + len(right)) // 64)
         if left[-1].is_column:
             return None
         if (met := self.meet(left[-1], right[0])) is not None:

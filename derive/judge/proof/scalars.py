@@ -215,10 +215,11 @@ def power(ring: Ring, base: Poly, exponent: Poly) -> Poly:
             raise OutOfReach
         learn_nonnegative(ring, base)
         return ring.times(size, magnitude(ring, base, fixed))
-    signed = [single(atom) for atom, k in scalars if k % 2 and atom_sign(atom) != 1]
+    signed = [single(atom) for atom, k in scalars if k % 2 and not atom_sign(atom)]
+    negative = monomial_sign(tuple(pair for pair in scalars if atom_sign(pair[0])), coefficient) < 0
     signs = [
         plus_or_minus(ring, "sign power", factor, monomial(term))
-        for factor in signed + [constant(-1)] * (coefficient < 0)
+        for factor in signed + [constant(-1)] * negative
         for (term, _), count in varying.items()
         if count % 2
     ]
@@ -248,15 +249,29 @@ def gamma(ring: Ring, poly: Poly) -> Poly:
     return ring.times(single(atom), *above, *(reciprocal(ring, rest + constant(k)) for k in range(shift, 1)))
 
 
-def odd_or_even(name: str, ring: Ring, poly: Poly) -> Poly:
-    """The cosine, which is even, or the sine or the sign, which are odd."""
+def signum(ring: Ring, poly: Poly) -> Poly:
+    if not poly:
+        return poly
+    coefficient, scalars = factored(ring, poly)
+    result = constant(1 if coefficient > 0 else -1)
+    for atom, exponent in scalars:
+        base = ring.normal(((atom, 1),))
+        if nonzero(ring, atom):
+            side = ring.times(base, magnitude(ring, base, -1))
+        else:
+            side = single(each := ring.atom("sign", single(atom), rebuild=partial(signum, ring)))
+            each.carry = (3, side)
+        result = ring.times(result, side, UNIT if exponent % 2 else side)
+    return result
+
+
+def wave(name: str, ring: Ring, poly: Poly) -> Poly:
+    """The cosine, which is even, or the sine, which is odd."""
     if not poly:
         return constant(name == "cos")
-    if name == "sign" and all(nonzero(ring, atom) for atom, _ in factored(ring, poly)[1]):
-        return ring.times(poly, magnitude(ring, poly, -1))
     if poly[max(poly)] < 0:
-        return odd_or_even(name, ring, poly.scaled(-1)).scaled(1 if name == "cos" else -1)
-    atom = ring.atom(name, poly, rebuild=partial(odd_or_even, name, ring))
+        return wave(name, ring, poly.scaled(-1)).scaled(1 if name == "cos" else -1)
+    atom = ring.atom(name, poly, rebuild=partial(wave, name, ring))
     if name == "sin":
-        atom.carry = (2, UNIT - raised(ring, odd_or_even("cos", ring, poly), 2))
+        atom.carry = (2, UNIT - raised(ring, wave("cos", ring, poly), 2))
     return single(atom)

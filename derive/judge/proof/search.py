@@ -31,6 +31,7 @@ from derive.judge.proof.signs import all_nonzero, nonzero
 from derive.terms import SCALAR, Shape
 
 LETTER_WEIGHT = 4
+COMPLETION_WORK = 25_000  # no new fact is sought after this much
 
 
 class Rule(NamedTuple):
@@ -219,7 +220,7 @@ class Rewriter:
 
     def complete(self) -> bool:
         """Conclude one new fact from the lightest overlap of two rules that gives one."""
-        while self.budget > 0:
+        while self.budget > 0 and self.ring.work < COMPLETION_WORK:
             self._take_new_facts()
             while self._unpaired:
                 self._pair(self._unpaired.pop(0))
