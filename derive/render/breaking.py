@@ -79,7 +79,7 @@ def _gaps(formula: str) -> Iterator[_Gap]:
     words = [formula[start + 1 : end] for start, end in zip(spaces, [*spaces[1:], len(formula)])]
     for at, before, after in zip(spaces[1:], words, words[1:]):
         done, before = formula[:at], before.replace(START, "")
-        cost = 3.0 * (len(_OPENS.findall(done)) - len(_CLOSES.findall(done)))
+        cost = 4.0 * (len(_OPENS.findall(done)) - len(_CLOSES.findall(done)))
         cost += done.count(START) - done.count(END)
         if after in _RELATIONS or after in _OPERATORS:
             yield _Gap(at, cost + (-1 if after in _RELATIONS else 2.5 if after == r"\cdot" else 0), "")

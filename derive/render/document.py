@@ -11,6 +11,7 @@ from derive.render.givens import givens
 from derive.render.lines import Line, in_notation, lines_of
 from derive.render.programs import png
 from derive.steps import Working
+from derive.terms import Context
 from derive.terms.printer import Notation
 
 if TYPE_CHECKING:
@@ -75,8 +76,13 @@ class Document:
     pictures: dict[str, Picture] = field(default_factory=dict)  # by the address that the prose gives
 
 
+def suited(notation: Notation, context: Context) -> Notation:
+    sigmoid = notation.sigmoid if "sigma" in context.symbols else r"\sigma"
+    return replace(notation, sigmoid=sigmoid, layout=context.layout or notation.layout)
+
+
 def worked(working: Working, notation: Notation, detail: str = "normal") -> Worked:
-    notation = replace(notation, layout=working.context.layout or notation.layout)
+    notation = suited(notation, working.context)
     declarations = ["reset", *(given.declaration for given in givens(working.context, notation))]
     if notation.layout and not working.context.layout:
         declarations.append(f"layout: {notation.layout}")

@@ -53,6 +53,8 @@ def steps_markdown(worked: Worked) -> str:
     parts = ["\n".join(f"<!-- derive: {line.replace('--', '- -')} -->" for line in worked.declarations)]
     for line, formula in displays(worked):
         if line.reason:
-            parts.append(phrase(sentence(line.reason, ":")))
+            # A rule that a reason quotes has letters of its own, so it is no claim about the model.
+            quotes = re.search(r"=|\\(ge|succ)|[<>]", line.reason)
+            parts.append(phrase(sentence(line.reason, ":")) + " <!-- derive: ignore -->" * bool(quotes))
         parts.append(f"$$\n{portable(coloured(formula, HIGHLIGHT))}\n$$")
     return "\n\n".join(filter(None, [*parts, phrase(worked.remarks)]))

@@ -174,7 +174,7 @@ def _table(node: SyntaxTreeNode, document: Document) -> str:
         columns = "".join(rf"p{{{share}-2\tabcolsep}}" for share in shares)
     lines = [" & ".join(_children(cell, document) for cell in row) + r" \\" for row in rows]
     inside = "\n".join([rf"\begin{{tabular}}{{{columns}}}\hline", lines[0] + r"\hline", *lines[1:]])
-    return f"{inside}\n\\hline\\end{{tabular}}\n\n"
+    return f"\\nopagebreak{inside}\n\\hline\\end{{tabular}}\n\n"
 
 
 _WRITERS: dict[str, Callable[[SyntaxTreeNode, Document], str]] = {

@@ -19,6 +19,7 @@ class Notation:
     transpose: str = r"\top"  # or "T", or "'"
     bold: str = "none"  # or "vectors", or "all" for matrices too
     log: str = "log"  # or "ln"
+    sigmoid: str = r"\operatorname{sigmoid}"  # or `\sigma`, where no symbol has that name
     layout: str | None = None  # "numerator" or "denominator": what ∂f/∂w means
 
 
@@ -245,6 +246,9 @@ class Printer:
         if head(term) in ("symbol", "call", "density", "det", "product", "entry", "pi") or term is TWO:
             return Piece(f"{log} {piece.text}", OPEN)
         return Piece(log + _fenced(piece.text), POWER)
+
+    def _sigmoid(self, term: Term) -> Piece:
+        return self.applied(self.notation.sigmoid, term)
 
     def _polygamma(self, term: Term, order: Term) -> Piece:
         return self.applied(r"\psi" if order is ZERO else rf"\psi^{{({self.small(order)})}}", term)

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from derive.errors import DeriveError, located
 from derive.files import file_errors
 from derive.reader.macros import Macro, scan, substitute
-from derive.render.document import Block, Document, Picture, Worked, worked
+from derive.render.document import Block, Document, Picture, Worked, suited, worked
 from derive.render.givens import givens
 from derive.render.lines import Line
 from derive.render.prose import DISPLAYS, Prose, prose
@@ -27,9 +27,13 @@ _MOST_EXPANSIONS = 1000
 
 def compose(worksheet: Worksheet, numerics: Numerics, student: bool = False) -> Document:
     settings, parts = worksheet.settings, list(worksheet.parts)
-    title, first = settings["title"], parts[0] if parts else None
-    if isinstance(first, Prose) and first.node.tag == "h1" and title in ("", first.node.children[0].content):
-        title, parts = first.node.children[0].content, parts[1:]
+    title, headings = (
+        settings["title"],
+        [part for part in parts if isinstance(part, Prose) and part.node.type == "heading"],
+    )
+    if headings and (first := headings[0]) is parts[0] and (first.node.tag == "h1" or len(headings) == 1):
+        title = title or first.node.children[0].content
+        parts = parts[title == first.node.children[0].content :]
     name = worksheet.path.stem + "-student" * student
     document = Document(
         name, title or escaped(worksheet.path.stem), settings["author"], font=settings["font"]
@@ -43,7 +47,7 @@ def compose(worksheet: Worksheet, numerics: Numerics, student: bool = False) -> 
                 document.blocks.append(_without_macros(part, macros))
             continue
         context = part.context if isinstance(part, Goal) else part
-        notation = replace(notation_of(settings), layout=context.layout)
+        notation = suited(notation_of(settings), context)
         phrases = [given.phrase for given in givens(context, notation) if given.phrase]
         document.blocks += _given(phrases, shown)
         shown = phrases
@@ -56,8 +60,9 @@ def compose(worksheet: Worksheet, numerics: Numerics, student: bool = False) -> 
 
 
 def _given(phrases: list[str], shown: list[str]) -> list[Prose]:
-    """What is newly declared, or everything if something was withdrawn."""
-    new = [text for text in phrases if text not in shown] if set(shown) <= set(phrases) else phrases
+    """What is newly declared. If something was withdrawn, all is said again but the definitions."""
+    withdrawn = not set(shown) <= set(phrases)
+    new = [text for text in phrases if text not in shown or (withdrawn and ":=" not in text)]
     if not new:
         return []
     listed = " and ".join(filter(None, [", ".join(new[:-1]), new[-1]]))

@@ -98,6 +98,7 @@ FORMS = [
     (make("argmax", loss, w, eq(w, v)), r"\arg\max_{w : w = v}\, \lVert y - X w \rVert^2"),
     (make("density", make("normal", v, A), w), r"\mathcal{N}(w \mid v, A)"),
     (make("factorial", add(a, b)), "(a + b)!"),
+    (make("sigmoid", w), r"\operatorname{sigmoid}(w)"),
     (make("abs", a), r"\lvert a \rvert"),
     (make("polygamma", a, ONE), r"\psi^{(1)}(a)"),
     (
