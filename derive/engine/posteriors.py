@@ -57,6 +57,7 @@ def posterior(x: Term, context: Context) -> Working:
             "prior is not conjugate to the likelihood as written; the MAP estimate gives its mode"
         )
     chain.box()
+    context.unknowns = [x]  # what the sign ∝ is about
     return chain.finish(result, name, name)
 
 
