@@ -46,13 +46,13 @@ class Row(NamedTuple):
 
 
 def lines_of(steps: Sequence[Step], notation: Notation, detail: str = "normal") -> list[Line]:
-    shown = list({"brief": _folded, "normal": iter, "full": _unfolded}[detail](steps))
+    shown = steps if detail == "normal" else list({"brief": _folded, "full": _unfolded}[detail](steps))
     lines = list(_printed(shown, notation, None, False))
     for at in reversed(range(len(lines) - 1)):
         first, second = lines[at : at + 2]
         # A short opening expression becomes the left side of the line after it.
         joins = not first.sign and not second.opens and second.sign not in CONNECTIVES
-        if joins and (width(first.right) <= _LEFT_WIDTH or not first.reason):
+        if joins and len(first.reason) < 20 and (width(first.right) <= _LEFT_WIDTH or not first.reason):
             reason = "; ".join(filter(None, [first.reason, second.reason]))
             lines[at : at + 2] = [replace(second, left=first.right, reason=reason)]
     return lines

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-import ziamath
+from ziamath.zmath import Math
 
 from derive.render.changes import coloured
 from derive.render.document import Document, Figure, Worked
@@ -37,7 +37,7 @@ def png_pictures(document: Document) -> Iterator[tuple[str, bytes]]:
 
 def _typeset(formula: str, size: float = _EM) -> Any:
     tree = mathml_tree("{}" + coloured(formula, r"\textcolor{#c8410b}"))
-    return ziamath.Math(tostring(tree, encoding="unicode"), size=size)
+    return Math(tostring(tree, encoding="unicode"), size=size)
 
 
 def _reason(reason: str, typeset: Any) -> list[Any]:

@@ -41,35 +41,25 @@ def slides(document: Document, reasons_above: bool = False) -> list[Slide]:
     waiting = document.blocks[bool(introduction(document)) and not reasons_above :][::-1]
     while waiting:
         block, slide = waiting.pop(), deck[-1]
-        if isinstance(block, Prose) and block.node.type == "heading":
-            deck.append(Slide(block.node))
-            continue
+        kind = block.node.type if isinstance(block, Prose) else ""
         need = _height(block, reasons_above)
-        if isinstance(block, Prose) and need > HEIGHT and len(parts := halves(block)) > 1:
-            waiting += reversed(parts)
-            continue
-        if (
-            need > slide.room
-            and isinstance(block, Worked | Algorithm)
-            and (parts := _split(block, slide, reasons_above))
-        ):
-            waiting += reversed(parts)
-        elif isinstance(block, Prose) and block.node.type == "hr":
+        if isinstance(block, Prose) and kind == "heading":
+            deck.append(Slide(block.node))
+        elif kind == "hr":
             deck.append(Slide(slide.heading, continued=True))
-        elif slide.blocks and (need > slide.room or _goes_on(block)):
-            deck.append(Slide(slide.heading, continued=True))
-            waiting.append(block)
-            if len(slide.blocks) > 1 and _leads_on(slide.blocks[-1]):
+        elif isinstance(block, Prose) and need > HEIGHT and len(shorter := halves(block)) > 1:
+            waiting += reversed(shorter)
+        elif need > slide.room and ((parts := _split(block, slide, reasons_above)) or slide.blocks):
+            waiting.append(parts[1] if parts else block)
+            if parts:
+                slide.blocks.append(parts[0])
+            elif len(slide.blocks) > 1 and _leads_on(slide.blocks[-1]):
                 waiting.append(slide.blocks.pop())
+            deck.append(Slide(slide.heading, continued=True))
         elif need:
             slide.blocks.append(block)
             slide.room -= need
     return [slide for slide in deck if slide.blocks or (slide.heading and not slide.continued)]
-
-
-def _goes_on(block: Block) -> bool:
-    """Whether a block is the rest of a chain that the slide before began."""
-    return isinstance(block, Worked) and (block.resumes or not block.lines[0].opens)
 
 
 def _leads_on(block: Block) -> bool:
@@ -78,16 +68,21 @@ def _leads_on(block: Block) -> bool:
     )
 
 
-def _split(block: Worked | Algorithm, slide: Slide, reasons_above: bool) -> list[Block]:
+def _split(block: Block, slide: Slide, reasons_above: bool) -> list[Block]:
     """Some lines that fit and the rest, or nothing if the block had better start a slide."""
-    resumes = isinstance(block, Worked) and block.resumes
-    if slide.blocks and (isinstance(block, Algorithm) or _goes_on(block) or slide.room < HEIGHT / 3):
+    if not isinstance(block, Worked | Algorithm) or (slide.blocks and isinstance(block, Algorithm)):
         return []
+    if slide.room < HEIGHT / 3:
+        return []
+    resumes = isinstance(block, Worked) and block.resumes
     options = []
     for count in range(2 if slide.blocks or resumes else 1, len(block.lines)):
         first, rest, awkwardness = _cut(block, count)
         if (spare := slide.room - _height(first, reasons_above)) < 0:
             break
+        # Where the rest ends on the next slide, the two share the empty room.
+        if len(block.lines) - count < HEIGHT and (after := HEIGHT - _height(rest, reasons_above)) > 0:
+            spare = max(spare, after)
         options.append((spare + awkwardness, count, first, rest))
     return list(min(options)[2:]) if options else []
 

@@ -181,7 +181,7 @@ class Printer:
     def _mul(self, *terms: Term) -> Piece:
         if not is_quotient(self.path[-1]) or len(terms) == 1:
             return self.product(terms)
-        top, bottom = terms[:-1], (terms[-1].args[0],)
+        top, bottom = terms[:-1], args(terms[-1])[:1]
         if head(top[0]) == "number" and top[0].q != 1:
             top, bottom = (top[0].numerator * ONE, *top[1:]), (top[0].denominator * ONE, *bottom)
         above, below = self.product(top), self.product(bottom)

@@ -57,4 +57,4 @@ def front_matter(text: str, path: str) -> tuple[dict[str, str], str]:
 
 def notation_of(settings: Mapping[str, str]) -> Notation:
     transpose = {"top": r"\top", "T": "T", "prime": "'"}[settings["transpose"]]
-    return Notation(transpose, settings["bold"], settings["log"], settings["layout"] or None)
+    return Notation(transpose, settings["bold"], settings["log"], layout=settings["layout"] or None)

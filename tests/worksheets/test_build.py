@@ -184,4 +184,5 @@ def test_steps(derive):
     assert "= 2 A w" in derive(*goal)[1]
     assert r"\boxed{" in derive(*goal, "--latex")[1]
     assert "2 w^T A" in derive(*goal, "--layout", "numerator")[1]
+    assert r"\sigma(t)" in derive("steps", "gradient sigmoid(t) wrt t", "-g", "t: scalar", "--latex")[1]
     assert derive("steps", "integrate w")[0] == 2
