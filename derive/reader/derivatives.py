@@ -128,6 +128,8 @@ def _differential(scope: Scope, node: Node, hint: Hint) -> Term:
 
 
 def _substituted(body: Term, variable: Term, value: Term) -> Term:
+    if head(variable) == "pow" and variable.args[1] == TWO and not variable.is_Matrix:
+        variable, value = variable.args[0], terms.sqrt(value)  # as `\sigma^2` is declared with σ > 0
     if head(variable) != "symbol":
         raise ReadError("a value at a point, or at an optimum, needs a symbol as its variable")
     return make("subs", body, variable, value)
