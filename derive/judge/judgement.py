@@ -12,6 +12,7 @@ from derive.judge.refutation.inventory import LARGE_SIZE
 from derive.judge.refutation.numbers import Undefined
 from derive.judge.refutation.requirements import Unmet
 from derive.judge.refutation.search import FIRST, PLANS, Counterexample, Question, Search, cases
+from derive.judge.refutation.setting import OPTIMISERS
 from derive.judge.verdict import Verdict
 from derive.terms import Context, Term, head
 from derive.terms.printer import latex, plain
@@ -23,7 +24,8 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
     The inverses, logarithms and roots that the claim writes are taken to exist. With `granted`, only those
     in the granted terms are, and the claim is refuted where one of its own does not.
     """
-    reject_contradictions(context)
+    if context.hypotheses:
+        reject_contradictions(context)
     whole = context.unfold(claim)
     parts, needed = list(cases(whole)), open_conditions([whole], context)
     if granted is None:
@@ -38,59 +40,56 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
     for search in searches:
         if found := search.run_first():
             return _refuted(searches, search, found, whole, assumes)
-    if not any(search.held for search in searches):  # nothing may hold vacuously
+    if not any(search.held for search in searches):
         witness = Search(Question(context, granted=(whole, *existing)))
-        witness.run(FIRST + PLANS, enough=1)
-        if not witness.held and not _is_only_large(witness, needed):
-            forced = [o.requirement for o in witness.obstacles if isinstance(o, Unmet) and o.forced]
-            if len(forced) == len(witness.obstacles):
-                raise contradiction(forced[:1])
-            why = explanation.impossibility(witness)
-            return Verdict("refuted", why) if why else Verdict("unknown", _sentence(_obstacle(witness)))
-
+        if (verdict := _without_instance(witness, bool(needed))) is not None:
+            return verdict
     proof = prover.prove(claim, context)
     if proof and not must_exist:
         return Verdict("proved", proof, assumes)
     for search in searches:
         if found := search.run_all():
             return _refuted(searches, search, found, whole, assumes)
-    lacking = "The terms were not proved to exist" if proof else "No proof was found"
-    if doubtful := [search for search in searches if not search.is_convincing]:
-        return Verdict("unknown", f"{lacking}, and {_obstacle(doubtful[0])}.", assumes)
-    skipped = [
-        o.term
-        for search in searches
-        for o in search.obstacles
-        if isinstance(o, Undefined) and o.term is not None
-    ]
-    optimisers = dict.fromkeys(term for term in skipped if head(term) in ("argmin", "argmax"))
-    assumes += tuple(f"${latex(term)}$ is a single point" for term in optimisers)
+    return _unproved(
+        searches, "The terms were not proved to exist" if proof else "No proof was found", assumes
+    )
+
+
+def _without_instance(witness: Search, assumes_anything: bool) -> Verdict | None:
+    """The verdict if no instance exists or none is found, so that nothing holds vacuously."""
+    witness.run(FIRST + PLANS, enough=1)
+    is_only_large = _reached_limit(witness) and witness.inventory.largest > LARGE_SIZE
+    if witness.held or (is_only_large and not assumes_anything and not witness.inventory.requirements):
+        return None
+    reject_contradictions(witness.question.context)
+    forced = [o.requirement for o in witness.obstacles if isinstance(o, Unmet) and o.forced]
+    if len(forced) == len(witness.obstacles):
+        raise contradiction(forced[:1])
+    why = explanation.impossibility(witness)
+    return Verdict("refuted", why) if why else Verdict("unknown", _sentence(_obstacle(witness)))
+
+
+def _unproved(searches: list[Search], lack: str, assumes: tuple[str, ...]) -> Verdict:
+    for search in searches:
+        if not search.is_convincing:
+            return Verdict("unknown", f"{lack}, and {_obstacle(search)}.", assumes)
+    skipped = dict.fromkeys(term for search in searches for term in search.undefined)
+    assumes += tuple(f"${latex(term)}$ is a single point" for term in skipped if head(term) in OPTIMISERS)
     count = sum(len(search.held) for search in searches)
     evidence = f"it held at all {count} instances tried" if count > 1 else "it held when evaluated"
-    return Verdict("tested", f"{lacking}, but {evidence}.", assumes)
+    return Verdict("tested", f"{lack}, but {evidence}.", assumes)
 
 
 def _refuted(
     searches: list[Search], failed: Search, found: Counterexample, claim: Term, assumes: tuple[str, ...]
 ) -> Verdict:
-    question, clause, values = failed.question, found.clause, explanation.values_of(found.trial, claim)
-    if question.premises:
-        clause = (
-            f"{' and '.join(map(plain, question.premises))} holds but {plain(question.claim)} fails: {clause}"
-        )
+    clause, values = found.clause, explanation.values_of(found.trial, claim)
+    if premises := " and ".join(map(plain, failed.question.premises)):
+        clause = f"{premises} holds but {plain(failed.question.claim)} fails: {clause}"
     if mend := explanation.hint(searches, failed, found.trial):
         clause += f"; it holds if {mend}"
-    return Verdict(
-        "refuted", _sentence(f"at the counterexample, {clause}" if values else clause), assumes, values
-    )
-
-
-def _is_only_large(witness: Search, needed: Sequence[object]) -> bool:
-    """Whether instances plainly exist, and are just too large to draw."""
-    inventory = witness.inventory
-    return (
-        _reached_limit(witness) and inventory.largest > LARGE_SIZE and not (needed or inventory.requirements)
-    )
+    reason = _sentence(f"at the counterexample, {clause}" if values else clause)
+    return Verdict("refuted", reason, assumes, values)
 
 
 def _reached_limit(search: Search) -> bool:

@@ -113,6 +113,7 @@ def test_nothing_is_proved_of_a_term_that_cannot_exist(claim, given, cause):
     "given",
     [
         ["x > 0", "x < 0"],
+        ["x > 0", "y: scalar", "y ~ N(0, -x)"],
         ["x: scalar", "x > 1", "2 x < 1"],
         ["x: positive integer", "x < 1"],
         ["x: scalar", "x^2 = -1"],

@@ -8,8 +8,21 @@ from flint import arb, arb_mat, ctx
 from derive.judge.refutation import draws, moments, numbers, optimality
 from derive.judge.refutation.numbers import Imprecise, OutOfReach, stack
 from derive.judge.refutation.requirements import RELATIONS, closure
+from derive.judge.refutation.setting import OPTIMISERS
 from derive.judge.refutation.trial import Trial, difference, setting_of, show
-from derive.terms import DISTRIBUTIONS, Model, Term, args, free_symbols, head, mul, power, shape, symbol
+from derive.terms import (
+    DERIVATIVES,
+    DISTRIBUTIONS,
+    Model,
+    Term,
+    args,
+    free_symbols,
+    head,
+    mul,
+    power,
+    shape,
+    symbol,
+)
 from derive.terms.printer import plain
 
 
@@ -19,8 +32,10 @@ def failure(trial: Trial, claim: Term) -> str | None:
 
 def _equation(trial: Trial, claim: Term) -> str | None:
     left, right = claim.args
+    if left == right and head(left) in DERIVATIVES:  # a derivation's first line needs no differences
+        left = right = left.args[0]
     for optimiser, other in ((left, right), (right, left)):
-        if head(optimiser) in ("argmin", "argmax"):
+        if head(optimiser) in OPTIMISERS:
             return optimality.optimiser_failure(trial, optimiser, other)
     return difference(trial.at.value(left), trial.at.value(right))
 

@@ -8,7 +8,7 @@ from flint import fmpq, fmpq_mat
 from derive.errors import DeriveError
 from derive.judge.refutation import numbers
 from derive.judge.refutation.conditions import negative
-from derive.judge.refutation.evaluation import Instance
+from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.numbers import OutOfReach, Undefined, scalar
 from derive.judge.refutation.requirements import Requirement, declared
 from derive.judge.refutation.setting import Setting
@@ -30,9 +30,7 @@ def reject_contradictions(context: Context) -> None:
     """Raise a DeriveError if the declarations plainly cannot all hold."""
     requirements = declared(context)
     clash = next(([r] for r in requirements if _is_excluded(r, context)), None)
-    if context.hypotheses:
-        clash = clash or _clash_on_a_line(requirements, Setting(context))
-    if clash:
+    if clash := clash or _clash_on_a_line(requirements, Setting(context)):
         raise contradiction(clash)
 
 

@@ -1,5 +1,7 @@
 """Derivatives from their definition, as difference quotients with every entry free."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -11,7 +13,7 @@ from derive.judge.refutation.setting import root_of
 from derive.terms import Term, make, shape, symbol
 
 if TYPE_CHECKING:
-    from derive.judge.refutation.evaluation import Instance
+    from derive.judge.refutation.instance import Instance
 
 _MARGIN = 2**32  # how much larger than its first-order estimate an error is allowed to be
 
@@ -21,7 +23,7 @@ def increment(variable: Term) -> Term:
     return symbol(f"d {root_of(variable).name}", shape(variable))
 
 
-def slopes(at: "Instance", function: Term, variable: Term, moves: Sequence[Value] = ()) -> list[Value]:
+def slopes(at: Instance, function: Term, variable: Term, moves: Sequence[Value] = ()) -> list[Value]:
     """The derivative along each move, or else along each entry of the variable."""
     centre, root = at.value(variable), root_of(variable)
     moves = moves or numbers.axes(centre)
@@ -39,7 +41,7 @@ def slopes(at: "Instance", function: Term, variable: Term, moves: Sequence[Value
     ]
 
 
-def _limits(at: "Instance", function: Term, variable: Term, moves: Sequence[Value]) -> list[Value]:
+def _limits(at: Instance, function: Term, variable: Term, moves: Sequence[Value]) -> list[Value]:
     """Balls around the forward and the backward quotient, between which a smooth function's slope lies."""
     width = fmpq(1, 2**ctx.prec)
     inexact = [
@@ -68,18 +70,18 @@ def _hull(forward: Value, backward: Value, slack: arb) -> Value:
     return like(forward, balls)
 
 
-def gradient(at: "Instance", term: Term) -> Value:
+def gradient(at: Instance, term: Term) -> Value:
     return numbers.matrix(*at.size(term), stack(slopes(at, *term.args)).entries())
 
 
-def jacobian(at: "Instance", term: Term) -> Value:
+def jacobian(at: Instance, term: Term) -> Value:
     return stack(slopes(at, *term.args)).transpose()
 
 
-def hessian(at: "Instance", term: Term) -> Value:
+def hessian(at: Instance, term: Term) -> Value:
     return stack(slopes(at, make("gradient", *term.args), term.args[1]))
 
 
-def differential(at: "Instance", term: Term) -> Value:
+def differential(at: Instance, term: Term) -> Value:
     function, variable = term.args
     return slopes(at, function, variable, [at.values[increment(variable)]])[0]

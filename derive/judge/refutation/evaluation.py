@@ -1,12 +1,14 @@
 """The value of a term at an instance: one rule for each operation."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import reduce
 from math import prod
 from operator import add
-from random import Random
+from typing import TYPE_CHECKING
 
-from flint import acb, arb, ctx, fmpq, fmpq_mat
+from flint import acb, arb, fmpq, fmpq_mat
 
 from derive.errors import LimitError
 from derive.judge.refutation import derivatives, moments, numbers, quadratics
@@ -21,95 +23,13 @@ from derive.judge.refutation.numbers import (
     scalar,
     tabulate,
 )
-from derive.judge.refutation.setting import SELECTIONS, Setting, root_of
-from derive.terms import TWO, Term, args, density, head, shape
+from derive.terms import TWO, Term, args, density, head
 from derive.terms.printer import plain
 
-MOST_ENTRIES = 40_000
+if TYPE_CHECKING:
+    from derive.judge.refutation.instance import Instance
 
-
-def _check_size(rows: int, columns: int) -> None:
-    if rows * columns > MOST_ENTRIES:
-        raise LimitError(f"a {rows} x {columns} matrix is past the limit of {MOST_ENTRIES:,} entries")
-
-
-class Instance:
-    """Values for symbols, and a memory of the terms worked out from them."""
-
-    def __init__(self, setting: Setting, values: dict[Term, Value], seed: int) -> None:
-        self.setting = setting
-        self.values = values
-        self.seed = seed  # picks the opaque functions, and the distributions that are known only by moments
-        self._known: dict[Term, Value] = {}
-        self._parent: tuple[Instance, Term] | None = None
-
-    def bind(self, symbol: Term, value: Value) -> "Instance":
-        """This instance with one value changed. What does not depend on it is not worked out again."""
-        child = self.having(self.values | {symbol: value})
-        child._parent = self, symbol
-        return child
-
-    def having(self, values: dict[Term, Value]) -> "Instance":
-        return Instance(self.setting, values, self.seed)
-
-    def assign(self, variable: Term, value: Value) -> "Instance":
-        """Like `bind`, for a variable that may be part of a symbol, or a power of one."""
-        name, parts = head(variable), args(variable)
-        if name == "symbol":
-            return self.bind(variable, value)
-        if name in SELECTIONS:
-            whole = self.values[root := root_of(variable)]
-            entries = whole.entries()
-            places = self.bind(root, like(whole, range(len(entries)))).value(variable)
-            for place, entry in zip(places.entries(), value.entries()):
-                entries[int(place)] = entry
-            return self.bind(root, like(whole, entries))
-        if name == "pow" and not variable.is_Matrix and head(parts[1]) == "number":
-            size = numbers.power(abs(value[0, 0]), 1 / self.number(parts[1]))
-            return self.assign(parts[0], scalar(size * numbers.sign(self.number(parts[0]))))
-        raise OutOfReach(f"the term {plain(variable)} cannot be varied on its own")
-
-    def value(self, term: Term) -> Value:
-        found = self._known.get(term)
-        if found is None:
-            if self._parent and self._parent[1] not in self.setting.symbols(term):
-                found = self._parent[0].value(term)
-            else:
-                try:
-                    found = RULES[head(term)](self, term)
-                except Undefined as undefined:
-                    undefined.term = term if undefined.term is None else undefined.term
-                    raise
-                self.setting.spend((1 + found.nrows() * found.ncols() // 32) * (1 + ctx.prec // 400))
-            self._known[term] = found
-        return found
-
-    def number(self, term: Term) -> Number:
-        return self.value(term)[0, 0]
-
-    def whole(self, term: Term) -> int:
-        found = term.p if term.is_Integer else numbers.whole(self.number(self.setting.context.unfold(term)))
-        if found is None:
-            raise Undefined
-        return int(found)
-
-    def size(self, term: Term) -> tuple[int, int]:
-        rows, columns = map(self.whole, shape(term))
-        if min(rows, columns) < 1:
-            raise Undefined(term=term)
-        _check_size(rows, columns)
-        return rows, columns
-
-    def position(self, index: Term, count: int) -> int:
-        if not 1 <= (found := self.whole(index)) <= count:
-            raise Undefined
-        return found - 1
-
-    def chance(self, symbol: Term) -> Random:
-        return Random(f"{self.seed} {symbol.name}")
-
-
-Rule = Callable[[Instance, Term], Value]
+Rule = Callable[["Instance", Term], Value]
 
 
 def _on_values(function: Callable[..., Value]) -> Rule:
@@ -166,7 +86,7 @@ def _product(at: Instance, term: Term) -> Value:
         elif factor.nrows() == factor.ncols() == 1:
             result = numbers.scale(result, factor[0, 0])
         else:
-            _check_size(result.nrows(), factor.ncols())
+            numbers.check_size(result.nrows(), factor.ncols())
             result = result * factor
     if type(result) is fmpq_mat and result[0, 0].height_bits() > numbers.MOST_BITS:
         raise LimitError(f"a product has more than the limit of {numbers.MOST_BITS:,} binary digits")
@@ -285,7 +205,7 @@ RULES = _Rules(
     pi=lambda at, term: scalar(arb.pi()),
     identity=lambda at, term: numbers.eye(at.size(term)[0]),
     zero=lambda at, term: fmpq_mat(*at.size(term)),
-    ones=lambda at, term: tabulate(*at.size(term), lambda i, j: 1),
+    ones=lambda at, term: matrix(*at.size(term), [1] * prod(at.size(term))),
     add=lambda at, term: reduce(add, map(at.value, term.args)),
     mul=_product,
     pow=_power,

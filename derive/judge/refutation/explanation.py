@@ -88,8 +88,7 @@ def _candidates(search: Search, trial: Trial) -> Iterator[tuple[Term, str]]:
 
 def impossibility(witness: Search) -> str | None:
     """Why the written terms cannot exist, if that is why no instance was found."""
-    context, undefined = witness.question.context, [o for o in witness.obstacles if isinstance(o, Undefined)]
-    terms = list(dict.fromkeys(u.term for u in undefined if u.term is not None and conditions_of(u.term)))
+    context, terms = witness.question.context, [term for term in witness.undefined if conditions_of(term)]
     for term in terms:
         operand, wanted = conditions_of(term)[0]
         if all(head(part) != "symbol" and not part.is_Matrix for part in subterms(term)):

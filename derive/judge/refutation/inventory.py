@@ -77,14 +77,11 @@ class Inventory:
 
         def bears(requirement: Requirement) -> bool:
             symbols = self.setting.symbols(requirement.term)
-            may_order = args(requirement.term) and not requirement.properties.isdisjoint(
-                ("zero", "invertible")
-            )
-            if may_order and len(self.sizes.keys() & {size for s in symbols for size in shape(s)}) > 1:
+            sizes = self.sizes.keys() & {size for symbol in symbols for size in shape(symbol)}
+            if len(sizes) > 1 and args(requirement.term) and requirement.properties & {"zero", "invertible"}:
                 return True  # A B = I says which of two sizes is the larger
-            return not symbols or any(
-                s in self.symbols or s in self.sizes for s in symbols - shared or symbols
-            )
+            telling = symbols - shared or symbols
+            return not symbols or any(symbol in self.symbols or symbol in self.sizes for symbol in telling)
 
         while taken := [requirement for requirement in waiting if bears(requirement)]:
             waiting = [requirement for requirement in waiting if requirement not in taken]

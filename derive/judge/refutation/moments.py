@@ -4,6 +4,8 @@ A symbol known only by its moments takes a few equally likely values, with no sy
 its mean plus independent offsets, each with weights that give the right moments up to a polynomial's degree.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from itertools import combinations, product
 from math import comb, factorial, inf, prod
@@ -17,7 +19,7 @@ from derive.terms import DISTRIBUTIONS, Model, Moments, Term, args, head
 from derive.terms.printer import plain
 
 if TYPE_CHECKING:
-    from derive.judge.refutation.evaluation import Instance
+    from derive.judge.refutation.instance import Instance
 
 Offsets: TypeAlias = list[tuple[Number, Value]]  # weights that sum to 1, and offsets from the mean
 Outcomes: TypeAlias = Iterator[tuple[Number, "Instance"]]
@@ -44,12 +46,12 @@ _RAW_MOMENTS: dict[str, Callable[..., Number]] = {
 }
 
 
-def mean(at: "Instance", term: Term, held: frozenset[Term] = frozenset()) -> Value:
+def mean(at: Instance, term: Term, held: frozenset[Term] = frozenset()) -> Value:
     weighted = (scale(outcome.value(term), weight) for weight, outcome in outcomes(at, [term], held))
     return sum(weighted, fmpq_mat(*at.size(term)))
 
 
-def covariance(at: "Instance", left: Term, right: Term, held: frozenset[Term] = frozenset()) -> Value:
+def covariance(at: Instance, left: Term, right: Term, held: frozenset[Term] = frozenset()) -> Value:
     found = list(outcomes(at, [left, right], held))
     xs, ys = (stack([outcome.value(term) for _, outcome in found]) for term in (left, right))
     weighted = stack([scale(outcome.value(left), weight) for weight, outcome in found]).transpose()
@@ -57,7 +59,7 @@ def covariance(at: "Instance", left: Term, right: Term, held: frozenset[Term] = 
     return weighted * ys - (weights * xs).transpose() * (weights * ys)
 
 
-def outcomes(at: "Instance", factors: list[Term], held: frozenset[Term]) -> Outcomes:
+def outcomes(at: Instance, factors: list[Term], held: frozenset[Term]) -> Outcomes:
     """Weighted instances that give the exact mean of any product of these terms' entries."""
     setting = at.setting
     sources = setting.sources(setting.symbols(*factors), held)
@@ -72,7 +74,7 @@ def outcomes(at: "Instance", factors: list[Term], held: frozenset[Term]) -> Outc
     return _descend(at, sources, degrees, _couplings(at, sources), {})
 
 
-def _parameters(at: "Instance", source: Term) -> list[Term]:
+def _parameters(at: Instance, source: Term) -> list[Term]:
     parts = at.setting.parts(source)
     if isinstance(law := at.setting.laws[source], Model):
         row = DISTRIBUTIONS[head(law.distribution)]
@@ -80,7 +82,7 @@ def _parameters(at: "Instance", source: Term) -> list[Term]:
     return parts
 
 
-def _couplings(at: "Instance", sources: list[Term]) -> dict[Term, tuple[Term, ...]]:
+def _couplings(at: Instance, sources: list[Term]) -> dict[Term, tuple[Term, ...]]:
     """Groups of symbols that vary together, since nothing declares them independent."""
     laws = {source: law for source in sources if isinstance(law := at.setting.laws[source], Moments)}
     groups: list[list[Term]] = []
@@ -95,7 +97,7 @@ def _couplings(at: "Instance", sources: list[Term]) -> dict[Term, tuple[Term, ..
 
 
 def _descend(
-    at: "Instance",
+    at: Instance,
     sources: list[Term],
     degrees: dict[Term, float],
     groups: dict[Term, tuple[Term, ...]],
@@ -121,7 +123,7 @@ def _descend(
             yield weight * more, outcome
 
 
-def _points(at: "Instance", source: Term, law: Moments, count: int) -> list[Value]:
+def _points(at: Instance, source: Term, law: Moments, count: int) -> list[Value]:
     """Equally likely values with the declared mean and covariance."""
     context, chance, size = at.setting.context, at.chance(source), at.size(source)
     declared = context.declared(source)
@@ -153,7 +155,7 @@ def _root(spread: Value) -> Value:
     return stack(rows + [fmpq_mat(spread.nrows(), 1)] * (spread.nrows() - len(rows)))
 
 
-def _draws(at: "Instance", source: Term, model: Model, degree: float) -> Iterator[tuple[Number, Value]]:
+def _draws(at: Instance, source: Term, model: Model, degree: float) -> Iterator[tuple[Number, Value]]:
     """Weighted values of a modelled symbol."""
     size = at.size(source)
     centre, parts = fmpq_mat(*size), []
@@ -200,14 +202,14 @@ def _matching(name: str, degree: int, direction: Value, *parameters: Number) -> 
     return [(weight, scale(direction, x - moments[1])) for x, weight in enumerate(weights.entries())]
 
 
-def mean_under(at: "Instance", term: Term, model: Model, degree: int) -> Value:
+def mean_under(at: Instance, term: Term, model: Model, degree: int) -> Value:
     """The mean of a polynomial in one variable, under a model that need not be declared."""
     found = _draws(at, model.variable, model, degree)
     weighted = (scale(at.bind(model.variable, value).value(term), weight) for weight, value in found)
     return sum(weighted, fmpq_mat(*at.size(term)))
 
 
-def is_normal(at: "Instance", term: Term, sources: list[Term]) -> bool:
+def is_normal(at: Instance, term: Term, sources: list[Term]) -> bool:
     """Whether a term is affine in normal symbols whose means are affine in each other."""
     setting, linear = at.setting, dict.fromkeys(sources, 1)
     for source in sources:

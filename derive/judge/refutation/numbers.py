@@ -19,6 +19,7 @@ Value: TypeAlias = Any  # fmpq_mat or arb_mat
 
 NARROW = arb(fmpq(1, 2**160))
 MOST_BITS = 200_000
+MOST_ENTRIES = 40_000
 MOST_VARIABLES = 400  # entries to differentiate in or to solve for
 PRECISIONS = (320, 1280, 5120)  # binary digits, each tried if the one before is not enough
 _PRECISION_LOCK = RLock()  # flint has one precision for the whole process
@@ -273,3 +274,8 @@ def off_poles(number: Number) -> arb:
 def gamma(number: Number) -> Number:
     ball, nearest = off_poles(number), whole(number)
     return fmpq(factorial(nearest - 1)) if nearest and nearest < 5000 else ball.gamma()
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows * columns > MOST_ENTRIES:
+        raise LimitError(f"a {rows} x {columns} matrix is past the limit of {MOST_ENTRIES:,} entries")

@@ -7,12 +7,12 @@ from random import Random
 from flint import arb, fmpq
 
 from derive.judge.refutation import numbers, quadratics
-from derive.judge.refutation.evaluation import Instance
+from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.inventory import Inventory
 from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, sign
 from derive.judge.refutation.requirements import Unmet, required_by
 from derive.judge.refutation.sampling import Sampler
-from derive.judge.refutation.setting import root_of
+from derive.judge.refutation.setting import OPTIMISERS, root_of
 from derive.judge.refutation.solving import Solver, missed
 from derive.judge.refutation.trial import Trial, setting_of, show, show_number
 from derive.terms import Term, head
@@ -74,7 +74,7 @@ def _rivals(trial: Trial, objective: Term, variable: Term) -> Iterator[Instance]
 def optimiser_failure(trial: Trial, optimiser: Term, other: Term) -> str | None:
     """Why `optimiser = other` fails, where the first is an argmin or an argmax."""
     at, problem = trial.at, quadratics.problem_of(optimiser)
-    if head(other) in ("argmin", "argmax"):
+    if head(other) in OPTIMISERS:
         second = quadratics.problem_of(other)
         if problem[1:] == second[1:] and _rise_together(trial, problem[0], second[0], problem[1]):
             return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from derive.errors import LimitError
 from derive.judge.refutation import draws, numbers
-from derive.judge.refutation.evaluation import Instance
+from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.numbers import PRECISIONS, OutOfReach, Undefined, Value
 from derive.judge.refutation.sampling import Plan
 from derive.judge.refutation.search import Question, Search

@@ -1,5 +1,7 @@
 """The exact minimum of a quadratic under linear equations."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 from derive.judge.refutation import numbers
@@ -8,7 +10,7 @@ from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value
 from derive.terms import Term, head, make, neg, sub
 
 if TYPE_CHECKING:
-    from derive.judge.refutation.evaluation import Instance
+    from derive.judge.refutation.instance import Instance
 
 
 def problem_of(term: Term) -> tuple[Term, ...]:
@@ -17,13 +19,13 @@ def problem_of(term: Term) -> tuple[Term, ...]:
     return objective if head(term) == "argmin" else neg(objective), *rest
 
 
-def is_quadratic(at: "Instance", objective: Term, variable: Term, *constraints: Term) -> bool:
+def is_quadratic(at: Instance, objective: Term, variable: Term, *constraints: Term) -> bool:
     degree = at.setting.degree_in
     linear = all(head(claim) == "eq" and degree(sub(*claim.args), variable) <= 1 for claim in constraints)
     return head(variable) == "symbol" and linear and degree(objective, variable) <= 2
 
 
-def minimum(at: "Instance", objective: Term, variable: Term, *constraints: Term) -> tuple[Value, bool] | None:
+def minimum(at: Instance, objective: Term, variable: Term, *constraints: Term) -> tuple[Value, bool] | None:
     """A point where a quadratic is least and whether it is the only one, or None if it has no lower bound."""
     point = at.value(variable)
     moves = numbers.axes(point)  # a basis of the changes that keep the constraints met so far
@@ -46,7 +48,7 @@ def _stepped(point: Value, moves: list[Value], weights: list[Number] | None) -> 
     return None if weights is None else sum(map(numbers.scale, moves, weights), point)
 
 
-def optimiser(at: "Instance", term: Term) -> Value:
+def optimiser(at: Instance, term: Term) -> Value:
     problem = problem_of(term)
     if not is_quadratic(at, *problem) or at.setting.context.declared(problem[1]):
         raise OutOfReach("only the optimiser of a quadratic can be worked out")

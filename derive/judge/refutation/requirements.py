@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from derive.judge.refutation import draws
-from derive.judge.refutation.evaluation import Instance
+from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.numbers import OutOfReach, Value, scalar
 from derive.judge.refutation.setting import SELECTIONS, root_of
 from derive.terms import (

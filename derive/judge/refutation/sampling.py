@@ -9,7 +9,7 @@ from derive.errors import DeriveError
 from derive.judge.refutation import draws, numbers
 from derive.judge.refutation.conditions import conditions_of
 from derive.judge.refutation.draws import Style
-from derive.judge.refutation.evaluation import Instance
+from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.inventory import Inventory
 from derive.judge.refutation.numbers import Undefined, Value, scalar
 from derive.judge.refutation.requirements import Requirement, Unmet, closure

@@ -10,7 +10,7 @@ from derive.errors import LimitError
 from derive.judge.refutation import claims, draws
 from derive.judge.refutation.conditions import conditions_of, written_conditions
 from derive.judge.refutation.draws import GENERIC, HALVES, LOW_RANK, SMALL, SMALL_LOW_RANK, SPARSE
-from derive.judge.refutation.evaluation import Instance
+from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.inventory import Inventory
 from derive.judge.refutation.numbers import PRECISIONS, Imprecise, OutOfReach, Undefined, precision
 from derive.judge.refutation.requirements import Requirement, required_by
@@ -143,6 +143,12 @@ class Search:
         return not (self.inventory.symbols or self.inventory.sizes)
 
     @property
+    def undefined(self) -> list[Term]:
+        """The terms that failed to exist at some draw."""
+        terms = (obstacle.term for obstacle in self.obstacles if isinstance(obstacle, Undefined))
+        return [term for term in dict.fromkeys(terms) if term is not None]
+
+    @property
     def is_convincing(self) -> bool:
         """Whether the claim has held often enough, and beyond the smallest sizes."""
         is_varied = not self.inventory.sizes or any(trial.plan.smallest > 2 for trial in self.held)
@@ -192,17 +198,12 @@ class Search:
         setting, context = at.setting, self.question.context
         for name, definition in context.definitions.items():
             body = context.unfold(name)
-            if (
-                not definition.parameters
-                and setting.symbols(body) <= at.values.keys()
-                and written_conditions([body])
-            ):
+            is_drawn = not definition.parameters and setting.symbols(body) <= at.values.keys()
+            if is_drawn and written_conditions([body]):
                 ensure_exists(at, body)
         # E[y] = X w may be meant for a given w, though w has a prior.
         for average in (part for part in subterms(self.question.claim) if head(part) in AVERAGES):
             inside = setting.symbols(*average.args)
             for source in setting.sources(inside):
                 if source not in inside and source in setting.symbols(self.question.claim):
-                    raise OutOfReach(
-                        f"it is not clear whether {plain(average)} takes {plain(source)} as given"
-                    )
+                    raise OutOfReach(f"it may be that {plain(average)} takes {plain(source)} as given")

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 from flint import arb_mat, ctx, fmpq
 
 from derive.judge.refutation import draws, numbers
-from derive.judge.refutation.evaluation import Instance
+from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.inventory import Inventory
 from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, axes, like, midpoint, stack
 from derive.judge.refutation.requirements import Requirement, Unmet

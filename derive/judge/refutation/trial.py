@@ -7,7 +7,7 @@ from typing import NamedTuple
 from flint import arb, fmpq
 
 from derive.judge.refutation import numbers
-from derive.judge.refutation.evaluation import Instance
+from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.numbers import Number, Value
 from derive.judge.refutation.requirements import Unmet
 from derive.judge.refutation.sampling import Plan, Sampler
