@@ -57,7 +57,16 @@ class Generator:
         if is_mutated:
             claim = self._mutated(claim, chance)
         given = self._declarations(claim)
-        return Case(claim, given, read_given(given), origin != "trap" and not is_mutated)
+        context = read_given(given)
+        ranks = {
+            name
+            for symbol, names in context.properties.items()
+            if len(set(shape(symbol))) > 1
+            for name in names
+        }
+        if {"full column rank", "full row rank"} <= ranks:  # these would need m = n
+            return self.case(chance.getrandbits(64))
+        return Case(claim, given, context, origin != "trap" and not is_mutated)
 
     def _declarations(self, claim: Term) -> list[str]:
         used = set(subterms(claim))

@@ -150,6 +150,10 @@ def _member(at: Instance, term: Term) -> Value:
     return tabulate(rows, columns, lambda i, j: family[index * rows + i, j])
 
 
+def _ones(at: Instance, term: Term) -> Value:
+    return tabulate(*at.size(term), lambda i, j: 1)
+
+
 def _unit(at: Instance, term: Term) -> Value:
     place = at.position(term.args[0], length := at.size(term)[0])
     return tabulate(length, 1, lambda i, _: int(i == place))
@@ -205,7 +209,7 @@ RULES = _Rules(
     pi=lambda at, term: scalar(arb.pi()),
     identity=lambda at, term: numbers.eye(at.size(term)[0]),
     zero=lambda at, term: fmpq_mat(*at.size(term)),
-    ones=lambda at, term: matrix(*at.size(term), [1] * prod(at.size(term))),
+    ones=_ones,
     add=lambda at, term: reduce(add, map(at.value, term.args)),
     mul=_product,
     pow=_power,
