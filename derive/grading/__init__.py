@@ -1,0 +1,7 @@
+"""Marking answers: one at a time, line by line, or a whole class."""
+
+from derive.grading.diagnosis import Mend, diagnose
+from derive.grading.marking import Marked, grade, mark
+from derive.grading.task import Task, read_questions, task_of
+
+__all__ = ["Marked", "Mend", "Task", "diagnose", "grade", "mark", "read_questions", "task_of"]

@@ -1,0 +1,132 @@
+"""The formulas that are one edit from a given one. Edits are made on syntax trees, where shapes may misfit."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations, permutations
+from typing import TypeAlias
+
+from derive.reader import Node
+from derive.reader.tree import MINUS_ONE, ONE, TWO, bracketed, factors_of, product, unbracketed
+
+Edit: TypeAlias = Callable[[Node], Iterator[Node]]
+# The kinds of node in which only the first operand is a value: the rest are indices or variables.
+_ONE_VALUE = ("derivative", "big", "optimum", "apply", "norm", "power", "root")
+_ATOMS = ("name", "index", "sized", "call")
+
+
+def edited(tree: Node, edit: Edit) -> Iterator[Node]:
+    """The tree with the edit made at one place, for each place, outermost first."""
+    yield from edit(tree)
+    if tree.kind not in _ATOMS:
+        for at, part in enumerate(tree.args[:1] if tree.kind in _ONE_VALUE else tree.args):
+            for new in edited(part, edit):
+                if new.kind == "group" or tree.kind not in ("apply", "distribution"):
+                    yield _with(tree, at, new)
+
+
+def in_terms(change: Edit) -> Edit:
+    """An edit of each term of a sum, each side of an equation, and what brackets hold."""
+
+    def edit(node: Node) -> Iterator[Node]:
+        for at, part in enumerate(node.args if node.kind in ("sum", "chain", "group") else ()):
+            yield from (_with(node, at, new) for new in change(part))
+
+    return edit
+
+
+def _with(node: Node, at: int, new: Node) -> Node:
+    return node._replace(args=(*node.args[:at], new, *node.args[at + 1 :]))
+
+
+def _inverse(node: Node) -> Node:
+    return node.args[0] if _is_inverse(node) else Node("power", (bracketed(node), MINUS_ONE))
+
+
+def _is_inverse(node: Node) -> bool:
+    return node.kind == "power" and node.args[1] == MINUS_ONE
+
+
+def negated(node: Node) -> Iterator[Node]:
+    yield Node("neg", (node,))
+
+
+def scaled(node: Node) -> Iterator[Node]:
+    yield product([TWO, bracketed(node)])
+    yield Node("fraction", (node, TWO))
+
+
+def transposed(node: Node) -> Iterator[Node]:
+    if node.kind in ("name", "index", "group", "power"):
+        yield Node("transpose", (node,), "T")
+
+
+def inverted(node: Node) -> Iterator[Node]:
+    """`A` to `A^{-1}` and back, and `X^T X b` to `(X^T X)^{-1} b`."""
+    if node.kind in ("name", "group") or _is_inverse(node):
+        yield _inverse(node)
+    parts = factors_of(node)
+    for start, end in combinations(range(len(parts)), 2):
+        yield product([*parts[:start], _inverse(product(parts[start : end + 1])), *parts[end + 1 :]])
+
+
+def distributed(node: Node) -> Iterator[Node]:
+    """`A^{-1} + B^{-1}` to `(A + B)^{-1}` and back, and `A^{-1} B^{-1}` to `(B A)^{-1}`."""
+    total = unbracketed(node.args[0]) if _is_inverse(node) else node
+    if total.kind == "sum":
+        inverses = bracketed(Node("sum", tuple(map(_inverse, total.args))))
+        yield inverses if _is_inverse(node) else _inverse(inverses)
+    parts = factors_of(node)
+    for at in range(len(parts) - 1):
+        if _is_inverse(parts[at]) and _is_inverse(parts[at + 1]):
+            joined = _inverse(product([parts[at + 1].args[0], parts[at].args[0]]))
+            yield product([*parts[:at], joined, *parts[at + 2 :]])
+
+
+def reordered(node: Node) -> Iterator[Node]:
+    """One factor moved, or all reversed."""
+    parts = factors_of(node)
+    for old, new in permutations(range(len(parts)), 2):
+        if new != old - 1:  # the same as moving its neighbour
+            rest = [*parts[:old], *parts[old + 1 :]]
+            yield product([*rest[:new], parts[old], *rest[new:]])
+    if len(parts) > 2:
+        yield product(parts[::-1])
+
+
+def flipped(node: Node) -> Iterator[Node]:
+    if node.kind == "fraction" or (node.kind == "times" and node.text == "/"):
+        yield node._replace(args=node.args[::-1])
+
+
+def squared(node: Node) -> Iterator[Node]:
+    if node.kind == "power" and node.args[1] == TWO:
+        yield node.args[0]
+    elif node.kind in ("name", "norm", "group"):
+        yield Node("power", (node, TWO))
+
+
+def generalised(node: Node) -> Iterator[Node]:
+    if _is_inverse(node):
+        yield Node("pinv", node.args[:1])
+
+
+def without_term(node: Node) -> Iterator[Node]:
+    for at in range(len(node.args) if node.kind == "sum" else 0):
+        rest = (*node.args[:at], *node.args[at + 1 :])
+        yield Node("sum", rest) if len(rest) > 1 else rest[0]
+
+
+def without_factor(is_dropped: Callable[[Node], bool]) -> Edit:
+    def edit(node: Node) -> Iterator[Node]:
+        for at, part in enumerate(node.args if node.kind in ("product", "times", "fraction") else ()):
+            if part != ONE and is_dropped(part):
+                rest = [*node.args[:at], *node.args[at + 1 :]]
+                yield product(rest) if node.kind == "product" else _with(node, at, ONE)
+
+    return edit
+
+
+def renamed(names: list[str]) -> Edit:
+    def edit(node: Node) -> Iterator[Node]:
+        yield from (Node("name", (), name) for name in names if node.kind == "name" and name != node.text)
+
+    return edit

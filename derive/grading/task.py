@@ -1,0 +1,127 @@
+"""A question as the marker sees it, made from a reference answer or from a worksheet's goal."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from derive import terms
+from derive.errors import DeriveError
+from derive.reader import links, read_variable
+from derive.terms import Context, Term, eq, free_symbols, head, make, shape, subterms
+
+if TYPE_CHECKING:
+    from derive.worksheets import Goal
+
+# No model states these two densities, and a MAP estimate is worked out from them.
+POSTERIOR, EVIDENCE = terms.symbol("posterior"), terms.symbol("evidence")
+# The subscripts that mark the unknown's best value, as in `w_{MAP}`.
+_SUBSCRIPTS = {"map": "MAP", "mle": "MLE?", "minimize": "O?LS|min", "maximize": "max"}
+
+
+@dataclass
+class Task:
+    context: Context
+    reference: Term  # a value, an equation, or the claims to prove
+    verb: str = ""
+    question: Term | None = None  # what was asked for, which is no answer
+    unknown: Term | None = None  # what is solved for
+    condition: Term | None = None  # the equation that the unknown meets
+    is_family: bool = False  # the reference is one of many solutions
+    constant_in: tuple[Term, ...] = ()  # an answer may be off by a constant in these
+    is_gradient: bool = False
+    is_fixed: bool = False  # as a row, or as a column
+    needs_steps: bool = False
+
+    @property
+    def like(self) -> Term:
+        """A term with the shape of an answer."""
+        return self.reference if self.unknown is None else self.unknown
+
+    @cached_property
+    def openings(self) -> list[Term]:
+        """What a student may write down to begin with."""
+        goals = links(self.reference) if self.verb == "prove" else []
+        return [self.question, *(goal.args[0] for goal in goals)]
+
+    @cached_property
+    def spare(self) -> set[Term]:
+        """The declared symbols that can name the answer, since nothing else is said of them."""
+        if self.verb or self.condition is not None:
+            return set()
+        context = self.context
+        used = {
+            part for term in (self.reference, *context.hypotheses) for part in subterms(context.unfold(term))
+        }
+        sizes = {size for symbol in context.symbols.values() for size in shape(symbol)}
+        fitting = {symbol for symbol in context.symbols.values() if shape(symbol) == shape(self.reference)}
+        return fitting - used - sizes - {*context.definitions, *context.indices}
+
+    def is_alias(self, name: str) -> bool:
+        """Whether a name is the unknown with a hat, a star or the method's subscript."""
+        marks = rf"(_hat)?(_({_SUBSCRIPTS.get(self.verb, 'MAP|MLE?|O?LS')}))?(\^\*)?"
+        return self.unknown is not None and bool(
+            re.fullmatch(re.escape(self.context.unknowns[0].name) + marks, name)
+        )
+
+    def solves_for(self, unknown: Term) -> None:
+        self.unknown, self.context.unknowns = unknown, free_symbols(unknown)
+        self.condition = (
+            self.reference if head(self.reference) in terms.CLAIMS else eq(unknown, self.reference)
+        )
+
+
+def task_of(goal: "Goal") -> Task:
+    working, context = goal.derivation, goal.context.copy()
+    options = goal.question.options if goal.question else frozenset()
+    # The derivation's own names, such as that of the posterior mean, are not the student's to use.
+    own = Context(
+        definitions={k: v for k, v in working.context.definitions.items() if k not in context.definitions}
+    )
+    result, question = own.unfold(working.result), working.question
+    task = Task(context, result, goal.verb, question if question is None else own.unfold(question))
+    task.needs_steps = "show steps" in options or (goal.verb == "prove" and len(working.steps) > 2)
+    about = context.unknowns
+    if goal.verb in ("solve", *_SUBSCRIPTS):
+        _add_unknown(task, goal)
+    elif goal.verb in ("posterior", "log-likelihood"):
+        about = [read_variable(goal.text.split()[-1], context)]
+        context.unknowns = free_symbols(about[0])
+        task.reference = make("density", result, about[0]) if goal.verb == "posterior" else result
+    elif goal.verb == "gradient" and shape(result)[1] is terms.ONE:
+        task.is_gradient, task.is_fixed = True, not options.isdisjoint({"row", "column"})
+        if "row" in options or (context.layout == "numerator" and not task.is_fixed):
+            task.reference = terms.transpose(result)
+    if "up to a constant" in options:
+        task.constant_in = tuple(symbol for term in about for symbol in free_symbols(term))
+        if not task.constant_in:
+            raise DeriveError(f"`{goal.text}` is up to a constant in what? Declare the variable `unknown`")
+    return task
+
+
+def _add_unknown(task: Task, goal: "Goal") -> None:
+    working, question = goal.derivation, task.question
+    task.solves_for(working.context.unknowns[0] if question is None else question.args[1])
+    equations = [step.expr for step in working.steps if head(step.expr) == "eq" and step.kind != "statement"]
+    known = [e for e in equations if set(free_symbols(e)) <= set(task.context.symbols.values())]
+    task.is_family = any(e.args[0] == task.unknown and e not in known for e in equations)
+    # With no closed form, the reference is Newton's step and has the unknown in it.
+    if known and (task.is_family or task.unknown in subterms(task.reference)):
+        task.condition = known[0]
+    if goal.verb == "solve":
+        task.question = known[0]
+    if goal.verb == "map":
+        task.context.declare(EVIDENCE, "positive")
+        task.context.define(POSTERIOR, terms.div(question.args[0], EVIDENCE))
+
+
+def read_questions(worksheet: Path) -> dict[str, "Goal"]:
+    """The questions of a worksheet, or of the bundled lesson with that name, such as `self-test`."""
+    from derive.worksheets import lessons, read_worksheet
+
+    bundled = (path for path in lessons() if str(worksheet) in (path.stem, path.stem.partition("-")[2]))
+    questions = read_worksheet(worksheet if worksheet.is_file() else next(bundled, worksheet)).questions
+    if not questions:
+        raise DeriveError("there are no questions here; write one as `question a: GOAL`", str(worksheet))
+    return questions
