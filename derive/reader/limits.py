@@ -17,6 +17,7 @@ class Limit(NamedTuple):
 
 LENGTH = Limit(20_000, "characters in a formula")
 NESTING = Limit(40, "levels of nesting")
+FACTORS = Limit(250, "factors in a product")
 DIGITS = Limit(400, "digits in a number")
 EXPONENT = Limit(10_000, "for an exponent")
 SIZE = Limit(10_000, "for a size")

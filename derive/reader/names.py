@@ -119,7 +119,8 @@ def is_numbered(word: Token, digits: Token) -> bool:
 
 def _is_free(tokens: list[Token]) -> bool:
     """Whether the last token is not an argument, as the m of `\\frac m2` is."""
-    return joined(tokens[-2:-1]) not in ("^", "_", r"\frac")
+    before = "".join(token.text for token in tokens[-3:-1])
+    return not before.endswith(("^", "_", "_{", r"\frac"))
 
 
 def _declared_words(context: Context) -> set[str]:

@@ -21,8 +21,8 @@ _FOR_ALL = re.compile(r"(all )?\w+( , \w+)*( \\in R( \^ \S+| \^ \{[^}]*\})?| = 1
 
 def parse(tokens: list[Token], context: Context) -> Node:
     """The tree of a whole formula. The context only tells which names are declared, and as what."""
-    parser = Parser(context)
-    tree = parser.within(gather_names(tokens, context), parser.formula)
+    parser, tokens = Parser(context), gather_names(tokens, context)
+    tree = parser.within(tokens, parser.formula)
     if len(tokens) > limits.TREE_DEPTH.most // 2:  # else it cannot be that deep
         limits.check_depth(tree, lambda node: node.args)
     return tree

@@ -5,7 +5,7 @@ from itertools import islice
 
 from derive import terms
 from derive.errors import ReadError
-from derive.reader import tree
+from derive.reader import limits, tree
 from derive.reader.arithmetic import has_matrices, is_vector
 from derive.reader.scope import Hint, Rule, Scope, combined
 from derive.reader.tree import Node, factors_of, nodes
@@ -15,6 +15,8 @@ _ENTRYWISE = (r"\odot", r"\circ")
 
 
 def _factors(scope: Scope, written: Sequence[Node], hint: Hint) -> list[Term]:
+    limits.FACTORS.check(len(written))
+
     def edge(neighbours: Sequence[Term | None], side: int) -> Term | None:
         for term in neighbours:
             if term is None or term.is_Matrix:
@@ -64,7 +66,10 @@ def _times(scope: Scope, node: Node, hint: Hint) -> Term:
             chain = [terms.hadamard(mul(*chain), terms.entrywise_power(mul(*run), MINUS_ONE))]
         else:
             chain = _entrywise(scope, chain, run) if sign in _ENTRYWISE else _joined(scope, sign, chain, run)
-    return combined(mul, chain)
+    term = combined(mul, chain)
+    if len(signs) > 2:  # each sign may put the term one level deeper
+        limits.check_depth(term, terms.args)
+    return term
 
 
 def _joined(scope: Scope, sign: str, chain: list[Term], run: list[Term]) -> list[Term]:
