@@ -33,9 +33,15 @@ _GAPS = (r"\\", r"\quad", r"\amp")
 _STOPS = frozenset({",", ";", ".", ":", r"\forall", r"\remark", *CONNECTIVES})
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _DECORATION = re.compile(
-    r"%[^\n]*|\\(?:only|onslide|uncover|visible|alert|action)(?:<[^>\n]*>)|\\(?:qed|blacksquare|square|Box)\b"
-    rf"|\\(?:label|eqref|ref|tag\*?|footnote){_GROUP}|\(\d+(?:\.\d+)?[a-z]?\)(?=\s*(?:\\\\|$))(?<=\s...)"
-    r"|\\(?:begin|end)\{(?:align|alignat|flalign|eqnarray|split|gather|multline|equation)(?:ed)?(?:at)?\*?\}(?:\{\d\}|\[[tbc]\])?"
+    r"(?<!\\)%[^\n]*|\\(?:qed|blacksquare|square|Box)\b|(?<=[\s{&])\{\}(?!\s*[{^_])"
+    r"|\\(?:begin|end)\{(?:align|alignat|flalign|eqnarray|split|gather|multline|equation)(?:ed)?(?:at)?\*?\}"
+    r"(?:\{\d\}|\[[tbc]\])?|(?:(?<=\s\s)|(?<=\\[ ;])|(?<=~))\(\d+(?:\.\d+)?[a-z]?\)(?=\s*(?:\\\\|\Z))"
+)
+# Commands whose last argument is dropped with them, or else kept without its braces.
+_WRAPPER = re.compile(
+    r"\\(?:(?P<hidden>label|eqref|ref|tag\*?|footnote)|boxed|textcolor\{[^{}]*\}"
+    r"|(?:only|onslide|uncover|visible|alert|action)(?:<[^>\n]*>)?)\s*(?P<brace>\{?)"
+    r"(?<![A-Za-z])|\\[\s\S]|[{}]"
 )
 _LAYOUT_ARRAY = re.compile(r"\A\s*\\begin\{array\}\{[^{}]*\}(?=.*=)|\\end\{array\}(?=[\s.,]*\Z)", re.DOTALL)
 _TEXT = re.compile(rf"\\(?:text(?:rm|it|sf|bf|normal)?|mbox|mathrm|(?:short)?intertext)\s*({_GROUP})")
@@ -52,6 +58,22 @@ _LEADING = re.compile(
 
 def _spaces(text: str) -> str:
     return " " * len(text)
+
+
+def _undecorated(text: str) -> str:
+    """The text with spaces in place of its labels, colours and overlays, so that offsets stay true."""
+    letters, opened = list(text), []
+    for match in _WRAPPER.finditer(text):
+        if match[0] == "{" or match["brace"]:
+            opened.append(match)
+        elif match["brace"] is not None:
+            letters[match.start() : match.end()] = _spaces(match[0])
+        elif match[0] == "}" and opened and (start := opened.pop())["brace"]:
+            is_script = text[start.start() - 1 : start.start()] in ("^", "_")
+            end = match.end() if start["hidden"] else start.end() - is_script
+            letters[start.start() : end] = " " * (end - start.start())
+            letters[match.start()] = "}" if is_script else " "
+    return _DECORATION.sub(lambda match: _spaces(match[0]), "".join(letters))
 
 
 @dataclass
@@ -78,7 +100,7 @@ class Chains:
     _open: Chain | None = None
 
     def read(self, piece: Piece) -> list[Chain]:
-        text = _DECORATION.sub(lambda match: _spaces(match[0]), define_macros(piece.text, self.macros))
+        text = _undecorated(define_macros(piece.text, self.macros))
         if _LAYOUT_ARRAY.match(text):
             text = _LAYOUT_ARRAY.sub(lambda match: _spaces(match[0]), text)
         found: list[Chain] = []
@@ -197,7 +219,7 @@ def _sides(segment: _Segment, text: str, piece: Piece) -> list[Side]:
         written = text[mark.at if mark else 0 : tokens[after].at if after < len(tokens) else segment.end]
         written = _TEXT.sub("", written, 1) if mark and mark.text == r"\remark" else written
         written = _LEADING.sub("", written) if mark and mark.text != r"\remark" else written
-        written = re.sub(rf"\\(?:overset|stackrel){_GROUP}\{{?\s*$", "", written)
+        written = re.sub(rf"\\(?:overset|stackrel)\s*{_GROUP}\{{?\s*$", "", written)
         written = written if r"\begin" in written else re.sub(r"\\\\|&", " ", written)
         written = " ".join(re.sub(r"\\[,;!]|\\q?quad", " ", written).split())
         sign, line = (tokens[before].text, piece.line(tokens[before].at)) if before >= 0 else ("", 0)

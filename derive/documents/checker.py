@@ -9,7 +9,7 @@ from derive.documents.definitions import key, subject_of
 from derive.documents.findings import Finding
 from derive.documents.memory import Memory, Statement
 from derive.documents.passages import Passage, Passages
-from derive.documents.steps import Step
+from derive.documents.steps import Step, variables
 from derive.documents.suspicion import Outcome, Suspicion, unknown
 from derive.documents.trees import MOMENTS, group, has, is_calculus, is_zero, name, relation, symbols
 from derive.errors import DeriveError
@@ -94,16 +94,8 @@ class _Walk:
         return self._first_link(step) if at == 1 else self._later_link(step, at)
 
     def _step(self, left: Node, sign: str, right: Node) -> Step:
-        # A constant in a chain is free of the arguments of the function at its head.
-        call = next(
-            (node for node in nodes(self.trees[0] or left) if node.kind == "call" and node.args[1:]), None
-        )
-        arguments = call.args[1] if call else Node("group", (), "(")
-        count = (arguments.text.replace(";", "|") + "|").index("|")
-        names, given = symbols(*arguments.args[:count]), symbols(*arguments.args[count:])
-        if given and set(names) <= set("xyXYt") | {"D_cal"} and (sign != "=" or has(right, "const")):
-            names = [text for text in given if text in ("w", "beta", "theta", "mu")] or names  # a likelihood
-        return Step(relation(left, sign, right), self.passage, self.memory, tuple(names))
+        claim = relation(left, sign, right)
+        return Step(claim, self.passage, self.memory, variables(claim, self.passage))
 
     def _new_subject(self, at: int) -> Node | None:
         """The side, if it is a name with no value yet that the other sides do not use."""

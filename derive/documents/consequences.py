@@ -25,6 +25,13 @@ def consequence(equation: Node, passage: Passage, memory: Memory) -> Outcome | N
     for earlier, step in zip(latest, steps):
         if step and (verdict := step.support()):
             return Outcome(replace(verdict, reason=f"It follows from line {earlier.line}. {verdict.reason}"))
+    if latest and chain.connective and not steps[0] and equation.args[0].text in symbols(latest[0].tree):
+        # A family of solutions has free symbols of its own, and is checked by putting it in.
+        verdict = Step(
+            Node("logic", (equation, latest[0].tree), r"\implies"), passage, memory, (equation.args[0].text,)
+        ).support()
+        if verdict:
+            return Outcome(replace(verdict, reason=f"It solves line {latest[0].line}. {verdict.reason}"))
     if not steps or not steps[0]:
         return None
     source = latest[0].passage

@@ -6,13 +6,16 @@ from functools import cached_property
 from itertools import islice
 
 from derive.documents.memory import Memory, Statement
+from derive.documents.notation import Notation
 from derive.documents.passages import Passage
 from derive.documents.prose import Fact
 from derive.documents.trees import MOMENTS, has, is_calculus, relation, spelled, symbols
 from derive.documents.trials import Reading, Trial
+from derive.errors import DeriveError
 from derive.judge import Verdict
-from derive.reader import Node
+from derive.reader import Node, nodes
 from derive.reader.tree import unbracketed
+from derive.terms import Context
 
 SIZE_NAMES = frozenset("nmdpkvNMDK")
 
@@ -108,6 +111,28 @@ class Step:
         for subject, body, later in reversed(found):
             new.define(subject, body, later, later.chain.sides[1].line)
         return replace(self.memory, definitions=new)
+
+
+def variables(claim: Node, passage: Passage) -> tuple[str, ...]:
+    """What moves in a differential, or what a constant is free of."""
+    if has(claim, "differential"):  # it leads up to the next derivative
+        trees = (
+            tree for later in (passage, *passage.ahead) for tree in later.trees if isinstance(tree, Node)
+        )
+        return tuple(symbols(*next((tree.args[1:2] for tree in trees if tree.kind == "derivative"), ())))
+    if claim.text not in (r"\propto", r"\consteq") and not has(claim, "const"):
+        return ()
+    try:  # with nothing declared, since a declaration may make one name of `p(w | y)`
+        head = Notation().read(passage.chain.sides[0].tokens, Context())
+    except DeriveError:
+        return ()
+    arguments = next(
+        (node.args[1] for node in nodes(head) if node.kind == "call" and node.args[1:]), Node("group")
+    )
+    count = (arguments.text.replace(";", "|") + "|").index("|")
+    own, given = symbols(*arguments.args[:count]), symbols(*arguments.args[count:])
+    is_likelihood = set(own) <= {"x", "y", "X", "Y", "t", "D_cal"}
+    return tuple([text for text in given if is_likelihood and text in ("w", "beta", "theta", "mu")] or own)
 
 
 def _differing_parts(claim: Node) -> Node | None:

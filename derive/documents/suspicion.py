@@ -21,8 +21,10 @@ from derive.documents.trials import Reading, Trial
 from derive.judge import Verdict
 from derive.reader import Node, nodes
 from derive.reader.tree import unbracketed
-from derive.terms import ONE, shape
+from derive.terms import ONE, head, shape
+from derive.terms.calculus import differentiate
 from derive.terms.names import GREEK
+from derive.terms.printer import plain
 
 MAX_SLIPS = 200
 _PLAIN_ALGEBRA = {
@@ -83,8 +85,10 @@ class Suspicion:
                 return unknown(f"It holds only with more declared, such as `{declaration}`.")
             if declaration.endswith("definite") and trial.verdict.status == "refuted":
                 generous = trial
-        if (mend := self._mend(generous)) or self._is_certain():
+        if mend := self._mend(generous):
             return Outcome(verdict, mend)
+        if self._is_certain():
+            return Outcome(verdict, self._diagnosis())
         why = verdict.reason if self.first.problem else "It does not hold for all values."
         return unknown(
             f"{why} It may rest on something unsaid: declare its symbols and conditions to settle it."
@@ -107,7 +111,7 @@ class Suspicion:
             yield f"Only one side has `{text}`; define it, as in `{text} := ...`, to settle the step."
         if cues.disowns(self.passage):
             yield "It is false, and the text seems to say so; add `derive: ignore` if it does."
-        if any(side.is_unsure for side in chain.sides):
+        if any(side.is_unsure for side in chain.sides) or re.search(r"\\(?:only|alt)<", chain.piece.text):
             yield "It fails if its rows are one formula; join or part them with a sign."
         if guessed and claim.text in ("<", ">", r"\le", r"\ge", r"\succ", r"\succeq", r"\prec", r"\preceq"):
             yield "It does not hold for all values; declare its symbols and their ranges to settle it."
@@ -148,17 +152,17 @@ class Suspicion:
         if first.guess is None:
             return
         found = {text: context.symbols[text] for text in first.guess.stated if text in context.symbols}
-        plain = [text for text, term in found.items() if not context.declared(term)]
+        bare = [text for text, term in found.items() if not context.declared(term)]
         matrices = [text for text, term in found.items() if ONE not in shape(term)]
         squares = [text for text in matrices if len(set(shape(found[text]))) == 1 and not self._is_data(text)]
         vectors = [text for text, term in found.items() if term.is_Matrix and text not in matrices]
         properties = {
-            "symmetric": [text for text in squares if text in plain],
+            "symmetric": [text for text in squares if text in bare],
             "positive definite": [
                 t for t in squares if "positive definite" not in context.declared(found[t])
             ],
-            "positive": [text for text in plain if not found[text].is_Matrix],
-            "orthonormal columns": [t for t in plain if t in squares or (t[0] in "UVQ" and t in matrices)],
+            "positive": [text for text in bare if not found[text].is_Matrix],
+            "orthonormal columns": [t for t in bare if t in squares or (t[0] in "UVQ" and t in matrices)],
             "diagonal": [text for text in squares if re.match("D|Lambda|Sigma|S|W", text)],
             "full column rank": matrices * (first.tree.kind == "logic"),
             "row": vectors * bool(first.problem),
@@ -231,6 +235,18 @@ class Suspicion:
                     )
         return ""
 
+    def _diagnosis(self) -> str:
+        """A wider search than for slips, whose finds are too loose to count as evidence."""
+        from derive.grading import diagnose  # seldom needed, and slow to import
+
+        claim = next(iter(self.first.claims), None)
+        if claim is None or head(claim) != "eq":
+            return ""
+        mend = diagnose(
+            self.first.tree.args[1], differentiate(claim.args[0], self.first.context), self.first.context
+        )
+        return f"{mend.hint} It holds as `{plain(mend.mended)}`." if mend else ""
+
     def _has_fixed_scale(self) -> bool:
         """A gradient that is set to zero, or a loss that is stated again, may have shed a factor."""
         last = self.passage.trees[-1]
@@ -243,8 +259,13 @@ class Suspicion:
         first, tree = self.first, self.first.tree
         if first.guess is None or first.opaque or self.step.conditions or not self._has_fixed_scale():
             return False
+        if tree.kind == "logic" and self.rival:
+            return False
         if self.passage.declared.symbols and not first.guess.stated.keys() - {"pi", "e"}:
-            return self.is_surely_a_step or len(self.sides) > 1
+            is_loose = tree.text == r"\propto" or has(tree, "const", "differential")
+            return (self.is_surely_a_step or len(self.sides) > 1) and (
+                bool(first.context.unknowns) or not is_loose
+            )
         if not self.is_surely_a_step or first.problem or cues.has_unstated_reasons(self.passage):
             return False
         if any(given.passage.section is not self.passage.section for given in first.used):
