@@ -11,8 +11,8 @@ from derive.render.givens import givens
 from derive.render.lines import Line, in_notation, lines_of
 from derive.render.programs import png
 from derive.steps import Working
-from derive.terms import Context
-from derive.terms.printer import Notation
+from derive.terms import Context, args, head
+from derive.terms.printer import Notation, latex
 
 if TYPE_CHECKING:
     from derive.render.prose import Prose
@@ -81,16 +81,21 @@ def suited(notation: Notation, context: Context) -> Notation:
     return replace(notation, sigmoid=sigmoid, layout=context.layout or notation.layout)
 
 
+def declarations(context: Context, notation: Notation) -> tuple[str, ...]:
+    layout = [f"layout: {notation.layout}"] if notation.layout else []
+    return "reset", *layout, *(given.declaration for given in givens(context, notation))
+
+
 def worked(working: Working, notation: Notation, detail: str = "normal") -> Worked:
     notation = suited(notation, working.context)
-    declarations = ["reset", *(given.declaration for given in givens(working.context, notation))]
-    if notation.layout and not working.context.layout:
-        declarations.append(f"layout: {notation.layout}")
+    declared = declarations(working.context, notation)
+    if working.question is not None and head(working.question) in ("argmin", "argmax"):
+        declared += tuple(map(latex, args(working.question)[2:]))  # the steps may use the constraints
     assumes = [f"Assumes: {'; '.join(working.assumes)}"] if working.assumes else []
     remarks = " ".join(sentence(in_notation(remark, notation)) for remark in [*assumes, *working.notes])
     tested = any(step.verdict.status != "proved" for step in working.steps)
     verdict = "Each step is proved, or tested where it says so." if tested else "Every step is proved."
-    return Worked(tuple(lines_of(working.steps, notation, detail)), tuple(declarations), remarks, verdict)
+    return Worked(tuple(lines_of(working.steps, notation, detail)), declared, remarks, verdict)
 
 
 def sentence(phrase: str, stop: str = ".") -> str:

@@ -82,8 +82,6 @@ def _relations(context: Context, notation: Notation) -> Iterator[Given]:
         ]
         return Given(written[0], f"${written[1]}${after}")
 
-    if context.layout:
-        yield Given(f"layout: {context.layout}", "")
     for name, definition in context.definitions.items():
         yield given(
             make("call", name, *definition.parameters) if definition.parameters else name,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import quote, unquote
 
 from derive.render.document import MADE_BY, Algorithm, Block, Document, Figure
@@ -15,7 +16,8 @@ _ADDRESS = re.compile(r"(?:(?<=\]\()|(?<=\]: ))(?:<[^>]*>|[^\s)]+)")
 def page(document: Document) -> Iterator[tuple[str, str]]:
     opening = [f"# {document.title}", document.author, f"<!-- {MADE_BY} -->"]
     parts = [*opening, *(_block(block, document) for block in document.blocks), document.checked]
-    yield f"{document.name}.md", "\n\n".join(filter(None, parts)) + "\n"
+    text = "\n\n".join(filter(None, parts)).replace("-->\n\n<!-- derive:", "-->\n<!-- derive:")
+    yield f"{document.name}.md", text + "\n"
     for block in document.blocks:
         if isinstance(block, Figure):
             yield f"{document.name}/{block.name}.svg", svg(block.drawing)
@@ -29,7 +31,7 @@ def _block(block: Block, document: Document) -> str:
         return f"![{block.name}]({quote(document.name)}/{block.name}.svg)\n\n{block.caption}"
     if isinstance(block, Algorithm):
         return f"**{phrase(block.title)}**\n\n$$\n{portable(stacked(block))}\n$$"
-    return steps_markdown(block)
+    return steps_markdown(replace(block, declarations=()))
 
 
 def stacked(algorithm: Algorithm) -> str:

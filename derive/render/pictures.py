@@ -11,7 +11,7 @@ from ziamath.zmath import Math
 from derive.render.changes import coloured
 from derive.render.document import Document, Figure, Worked
 from derive.render.drawing import svg
-from derive.render.lines import Line, aligned, chains
+from derive.render.lines import CONNECTIVES, Line, aligned, chains
 from derive.render.mathml import mathml_tree
 from derive.render.programs import png
 from derive.terms.typeset import rewritten, spelt_phrase
@@ -63,19 +63,23 @@ def _picture(lines: Sequence[Line], typeset: Any) -> str:
         laid_out = [
             [(typeset(row.left or "{}"), typeset(row.right)) for row in rows] for rows in aligned(chain)
         ]
-        x = 0.5 * _EM + max(left.getsize()[0] for rows in laid_out for left, _ in rows)
+        x = 0.8 * _EM + max(left.getsize()[0] for rows in laid_out for left, _ in rows)
         for line, rows in zip(chain, laid_out):
             reason = _reason(line.reason, typeset)
             boxes = [[cell.node.bbox for cell in row] for row in rows]
             spans = [(max(box.ymax for box in row), -min(box.ymin for box in row)) for row in boxes]
-            tall, aside = sum(up + down + 0.5 * _EM for up, down in spans), (0.9 * len(reason) + 0.3) * _EM
+            tall, aside = sum(up + down + 0.5 * _EM for up, down in spans), (len(reason) + 0.3) * _EM
             middle = y + max(tall, aside) / 2
             reasons += [
-                (text, middle + (0.9 * (at - len(reason) / 2) + 0.68) * _EM) for at, text in enumerate(reason)
+                (text, middle + (at - len(reason) / 2 + 0.72) * _EM) for at, text in enumerate(reason)
             ]
             top, y = middle - tall / 2, y + max(tall, aside)
             for (left, right), (up, down) in zip(rows, spans):
-                left.drawon(root, x - left.getsize()[0], top + up + 0.25 * _EM)
+                left.drawon(
+                    root,
+                    x - left.getsize()[0] - 0.3 * _EM * (line.sign in CONNECTIVES),
+                    top + up + 0.25 * _EM,
+                )
                 right.drawon(root, x, top + up + 0.25 * _EM)
                 top += up + down + 0.5 * _EM
                 right_edge = max(right_edge, x + right.getsize()[0])

@@ -23,7 +23,11 @@ class Slide:
     heading: SyntaxTreeNode | None
     continued: bool = False
     blocks: list[Block] = field(default_factory=list)
-    room: float = HEIGHT
+    used: float = 0.0
+
+    @property
+    def room(self) -> float:
+        return HEIGHT - self.used
 
 
 def introduction(document: Document) -> Prose | None:
@@ -49,17 +53,18 @@ def slides(document: Document, reasons_above: bool = False) -> list[Slide]:
             deck.append(Slide(slide.heading, continued=True))
         elif isinstance(block, Prose) and need > HEIGHT and len(shorter := halves(block)) > 1:
             waiting += reversed(shorter)
-        elif need > slide.room and ((parts := _split(block, slide, reasons_above)) or slide.blocks):
+        elif need > slide.room and ((parts := _split(block, slide, reasons_above)) or slide.used):
             waiting.append(parts[1] if parts else block)
             if parts:
                 slide.blocks.append(parts[0])
-            elif len(slide.blocks) > 1 and _leads_on(slide.blocks[-1]):
+                slide.used = HEIGHT
+            elif _leads_on(last := slide.blocks[-1]) and _height(last, False) < slide.used - 0.1:
                 waiting.append(slide.blocks.pop())
             deck.append(Slide(slide.heading, continued=True))
-        elif need:
+        else:
             slide.blocks.append(block)
-            slide.room -= need
-    return [slide for slide in deck if slide.blocks or (slide.heading and not slide.continued)]
+            slide.used += need
+    return [slide for slide in deck if slide.used or (slide.heading and not slide.continued)]
 
 
 def _leads_on(block: Block) -> bool:
@@ -70,13 +75,13 @@ def _leads_on(block: Block) -> bool:
 
 def _split(block: Block, slide: Slide, reasons_above: bool) -> list[Block]:
     """Some lines that fit and the rest, or nothing if the block had better start a slide."""
-    if not isinstance(block, Worked | Algorithm) or (slide.blocks and isinstance(block, Algorithm)):
+    if not isinstance(block, Worked | Algorithm) or (slide.used and isinstance(block, Algorithm)):
         return []
     if slide.room < HEIGHT / 3:
         return []
     resumes = isinstance(block, Worked) and block.resumes
     options = []
-    for count in range(2 if slide.blocks or resumes else 1, len(block.lines)):
+    for count in range(2 if slide.used or resumes else 1, len(block.lines)):
         first, rest, awkwardness = _cut(block, count)
         if (spare := slide.room - _height(first, reasons_above)) < 0:
             break

@@ -1,7 +1,7 @@
 """A derivation as Markdown whose mathematics renders on GitHub and in Jupyter, Quarto and Marp."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from derive.render.changes import coloured
@@ -49,8 +49,12 @@ def displays(worked: Worked, room: float = 36.0) -> Iterator[tuple[Line, str]]:
             )
 
 
+def comments(declarations: Sequence[str]) -> str:
+    return "\n".join(f"<!-- derive: {line.replace('--', '- -')} -->" for line in declarations)
+
+
 def steps_markdown(worked: Worked) -> str:
-    parts = ["\n".join(f"<!-- derive: {line.replace('--', '- -')} -->" for line in worked.declarations)]
+    parts = [comments(worked.declarations)]
     for line, formula in displays(worked):
         if line.reason:
             # A rule that a reason quotes has letters of its own, so it is no claim about the model.

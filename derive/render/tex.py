@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 
 from markdown_it.tree import SyntaxTreeNode
@@ -65,7 +66,8 @@ def _frame(slide: Slide, document: Document) -> str:
             overlay += len(block.lines)
         else:
             text = _block(block, document, 1)
-            parts.append(f"\\uncover<{overlay - 1}->{{{text.strip()}}}\n\n" if overlay > 2 else text)
+            later = overlay > 2 and text and not text.startswith("%")
+            parts.append(f"\\uncover<{overlay - 1}->{{{text.strip()}}}\n\n" if later else text)
     # `shrink` acts only where the estimate of a slide's height fell short, or the theme leaves less room.
     title += r" {\small (continued)}" * slide.continued
     return f"\\begin{{frame}}[t,shrink]{{{title}}}\\derivefit\n{''.join(parts).strip()}\n\\end{{frame}}\n\n"
@@ -75,7 +77,7 @@ def _block(block: Block, document: Document, overlay: int | None) -> str:
     if isinstance(block, Prose):
         return _node(block.node, document)
     if isinstance(block, Worked):
-        return steps_tex(block, r"\textcolor{changed}", overlay) + "\n\n"
+        return steps_tex(replace(block, declarations=()), r"\textcolor{changed}", overlay) + "\n\n"
     if isinstance(block, Figure):
         picture = f"\\resizebox{{36em}}{{!}}{{{tikz(block.drawing)}}}"
         caption = rf"{{\footnotesize {_inline(block.caption, document)}\par}}"
@@ -142,6 +144,12 @@ def _code(node: SyntaxTreeNode, document: Document) -> str:
     )
 
 
+def _comment(node: SyntaxTreeNode, document: Document) -> str:
+    """A comment is left out, unless it speaks to `derive check`."""
+    kept = "".join(f"% {line}\n" for line in re.findall(r"<!-- *(derive:.*?) *-->", node.content))
+    return kept + (rest := _text(typed(node).strip())) + "\n\n" * bool(rest)
+
+
 def _heading(node: SyntaxTreeNode, document: Document) -> str:
     return f"\\{_SECTIONS.get(node.tag, 'subsubsection')}*{{{_children(node, document)}}}\n\n"
 
@@ -180,7 +188,7 @@ def _table(node: SyntaxTreeNode, document: Document) -> str:
 _WRITERS: dict[str, Callable[[SyntaxTreeNode, Document], str]] = {
     "text": lambda node, _: _text(node.content),
     "html_inline": lambda node, _: _text(typed(node)),
-    "html_block": lambda node, _: _text(typed(node)) + "\n",
+    "html_block": _comment,
     "code_inline": lambda node, _: rf"\texttt{{{_text(node.content)}}}",
     "math_inline": lambda node, _: f"${_formula(node)}$",
     **dict.fromkeys(DISPLAYS, _display),

@@ -9,11 +9,11 @@ from urllib.parse import unquote, urlsplit
 from derive.errors import DeriveError, located
 from derive.files import file_errors
 from derive.reader.macros import Macro, scan, substitute
-from derive.render.document import Block, Document, Picture, Worked, suited, worked
+from derive.render.document import Block, Document, Picture, Worked, declarations, suited, worked
 from derive.render.givens import givens
 from derive.render.lines import Line
 from derive.render.prose import DISPLAYS, Prose, prose
-from derive.render.steps_markdown import escaped, phrase
+from derive.render.steps_markdown import comments, escaped, phrase
 from derive.steps import Working
 from derive.terms import Context
 from derive.terms.printer import Notation, latex
@@ -48,12 +48,15 @@ def compose(worksheet: Worksheet, numerics: Numerics, student: bool = False) -> 
             continue
         context = part.context if isinstance(part, Goal) else part
         notation = suited(notation_of(settings), context)
-        phrases = [given.phrase for given in givens(context, notation) if given.phrase]
-        document.blocks += _given(phrases, shown)
-        shown = phrases
-        if isinstance(part, Goal):
-            document.blocks += _goal(part, worksheet, notation, numerics, student)
-            shown += [given.phrase for given in givens(part.names, notation)]
+        phrases = [item.phrase for item in givens(context, notation) if item.phrase]
+        given, shown = _given(phrases, shown), phrases
+        if not isinstance(part, Goal):
+            document.blocks += prose(comments(declarations(context, notation))) + given if given else []
+        else:
+            blocks = list(_goal(part, worksheet, notation, numerics, student))
+            steps = next(block for block in blocks if isinstance(block, Worked))
+            document.blocks += [*prose(comments(steps.declarations)), *given, *blocks]
+            shown += [name.phrase for name in givens(part.names, notation)]
     verdicts = {block.verdict for block in document.blocks if isinstance(block, Worked)}
     document.checked = max(verdicts, key=len, default="")
     return document
@@ -88,7 +91,7 @@ def _goal(
     elif goal.verb == "prove":
         yield from prose(f"**Claim.** {phrase(f'${latex(goal.derivation.result, notation)}$')}.")
     if goal.question and student:
-        yield Worked(_ANSWER_SPACE, (), name=goal.name)
+        yield Worked(_ANSWER_SPACE, declarations(goal.context, notation), name=goal.name)
     else:
         yield from [steps, *extras]
 

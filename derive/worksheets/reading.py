@@ -74,6 +74,8 @@ def read_worksheet(path: Path | str, overrides: Mapping[str, str] | None = None)
     """`overrides` are settings that take the place of those in the front matter."""
     path = Path(path)
     settings, text = front_matter(read_text(path), str(path))
+    if not text.strip():
+        raise DeriveError("this worksheet is empty", str(path))
     reader = _Reader(Worksheet(path, {**DEFAULTS, **settings, **(overrides or {})}))
     for block in prose(text):
         if any(_is_derive(node) for node in block.node.walk(include_self=False)):

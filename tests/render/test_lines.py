@@ -111,7 +111,7 @@ def test_each_view_has_the_reason_the_box_the_assumptions_and_an_honest_verdict(
     "given",
     [
         ["X: m x n, full column rank", "y: m", "w: n, unknown", "sigma > 0", r"y ~ N(X w, \sigma^2 I)"],
-        ["A: n x n, positive definite", "w: n", "P := A^{-1}", "L(w) := w^T P w", "layout: numerator"],
+        ["A: n x n, positive definite", "w: n", "P := A^{-1}", "L(w) := w^T P w"],
         ["x_i: d, for i = 1..m", "w: d", r"y_i \sim \mathrm{Bernoulli}(\operatorname{sigmoid}(x_i^T w))"],
         [
             "S: n x n, positive definite",

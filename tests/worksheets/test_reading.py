@@ -117,6 +117,7 @@ def test_errors_name_the_line_and_the_mend(read, lines, words):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (" \n", "md: this worksheet is empty"),
         ("---\nbold: yes\n---\n", "md:2: bold cannot be `yes`"),
         ("---\ntitle: A\ntransposed: T\n---\n", "md:3: .*did you mean `transpose`"),
         ("- item\n  ```derive\n  w: n\n  ```\n", "md:1: .*in a list"),
