@@ -1,6 +1,8 @@
 """Inequalities: that a scalar is not negative, or that a matrix is positive semidefinite."""
 
 from collections.abc import Iterator
+from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from derive.judge.proof.indices import word_of
@@ -33,6 +35,7 @@ from derive.judge.proof.signs import (
 from derive.terms import ONE, Term
 
 DEPTH = 5
+MOST_FACTORS = 3
 
 
 class Bound(NamedTuple):
@@ -86,16 +89,17 @@ class Order:
                         ]
 
     def _by_factors(self, bound: Bound) -> Iterator[Split]:
+        """Each choice of signs for the factors that makes their product positive."""
         coefficient, scalars = factored(self.ring, bound.poly)
         unsettled = tuple(pair for pair in scalars if pair[1] % 2 and not atom_sign(pair[0]))
         others = merged(scalars, unsettled, -1)
-        if len(unsettled) > 1 or (bound.strict and not all_nonzero(self.ring, others)):
+        if len(unsettled) > MOST_FACTORS or (bound.strict and not all_nonzero(self.ring, others)):
             return
-        rest = self.ring.normal(tuple((atom, 1) for atom, _ in unsettled)).scaled(
-            monomial_sign(others, coefficient)
-        )
-        if len(rest) != len(bound.poly) or others:
-            yield [Bound(rest, ONE, bound.strict)]
+        factors = [self.ring.normal(((atom, 1),)) for atom, _ in unsettled]
+        is_itself = len(factors) == 1 and not others and unsettled[0][1] == 1
+        for signs in () if is_itself else product((1, -1), repeat=len(factors)):
+            if prod(signs) == monomial_sign(others, coefficient):
+                yield [Bound(each.scaled(side), ONE, bound.strict) for each, side in zip(factors, signs)]
 
     def _by_form(self, bound: Bound) -> Iterator[Split]:
         poly, size, strict = bound
