@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy
 
-from derive.engine.algebra import tidy
+from derive.engine.algebra import expanded, tidy
 from derive.engine.laws import TIDYING
 from derive.engine.logarithms import EXP_LAWS, LOG_LAWS, PRODUCT_LAWS
 from derive.engine.monomials import Monomial, monomial, product
@@ -165,6 +165,19 @@ def varying_part(logs: Term, unknown: Variable) -> Term:
         parts = summands(varying_part(moving[0], unknown))
         return add(*(product(*(part if f == moving[0] else f for f in operands)) for part in parts))
     return logs
+
+
+def coefficients(logs: Term, unknown: Variable) -> dict[Term, list[Term]]:
+    """Each function of the unknown in a sum of logarithms, with the coefficients that it has there."""
+    found: dict[Term, list[Term]] = {}
+    for part in summands(logs):
+        moving = {base: times for base, times in monomial(part).powers.items() if unknown.moves(base)}
+        statistic = Monomial(ONE, moving).term()
+        coefficient = product(part, inverse(statistic))
+        if head(statistic) == "log":  # log(1 - (1 - θ)) is log θ
+            statistic = make("log", expanded(statistic.args[0], unknown.context))
+        found.setdefault(statistic, []).append(coefficient)
+    return found
 
 
 def with_norms(term: Term, unknown: Variable) -> Term:

@@ -1,6 +1,11 @@
 """Maximum likelihood and MAP: from the largest density to the smallest loss, and then its minimiser."""
 
-from derive.engine.densities import ONE_HOT, logarithm, varying_part, with_norms
+from dataclasses import replace
+
+from derive.engine.algebra import tidy
+from derive.engine.collecting import common_factor
+from derive.engine.curvature import is_positive
+from derive.engine.densities import ONE_HOT, coefficients, logarithm, varying_part, with_norms
 from derive.engine.derivatives import new_symbol
 from derive.engine.givens import folding
 from derive.engine.likelihood import Inference
@@ -23,9 +28,11 @@ from derive.terms import (
     inverse,
     make,
     mul,
+    neg,
     substitute,
     subterms,
     summands,
+    total,
 )
 from derive.terms.names import PLAIN_NAME
 from derive.terms.printer import latex
@@ -60,6 +67,8 @@ def _estimate(inference: Inference, label: str, densities: list[Term], logs: Ter
     with chain.group(f"drop the terms free of ${latex(x)}$"):
         chain.equal(best("argmax", logs), "write out the logarithm")
         chain.equal(best("argmax", kept), f"drop the terms free of ${latex(x)}$")
+    kept = _collected(inference, kept)
+    chain.equal(best("argmax", kept), "collect like terms")
     scale = _scale(inference, kept)
     loss = add(*(product(scale, part) for part in summands(kept)))
     chain.equal(
@@ -76,7 +85,38 @@ def _estimate(inference: Inference, label: str, densities: list[Term], logs: Ter
         return chain.finish(name=name, question=question)
     context.hypotheses += inference.ranges  # the estimate must meet them too
     result = optimum_lines(chain, loss, x, name, subject_to=constraints)
+    if constraints and (counted := substitute(result, _totals(inference))) != result:
+        chain.steps[-1] = replace(chain.steps[-1], boxed=False)
+        chain.equal(result := counted, "the entries of each draw sum to 1")
     return chain.finish(result, name, question)
+
+
+def _collected(inference: Inference, logs: Term) -> Term:
+    """With one term for each function of the unknown, as where a conjugate prior adds to the counts."""
+    unknown, context = inference.unknown, inference.context
+    alike = coefficients(logs, unknown)
+    if len(alike) == len(summands(logs)):
+        return logs
+    weights = {statistic: tidy(common_factor(parts), context) for statistic, parts in alike.items()}
+    if all(unknown.is_affine(one.args[0] if head(one) == "log" else one) for one in weights):
+        # With a negative weight on a logarithm, the density has no peak: it is unbounded at an edge.
+        for one, weight in weights.items():
+            if head(one) == "log" and not is_positive(neg(weight), context):
+                if not is_positive(weight, context, strictly=True):
+                    inference.chain.assume(f"${latex(weight)} > 0$")
+                context.declare(weight, "positive")
+    return add(*(product(weight, statistic) for statistic, weight in weights.items()))
+
+
+def _totals(inference: Inference) -> dict[Term, Term]:
+    """One-hot draws, summed over all their entries, come to the number of draws."""
+    models = [model for model in inference.data if head(model.distribution) == "categorical"]
+    return {
+        total(inference.over_draws("sum", model.variable, model)): inference.context.indices.get(
+            model.index, ONE
+        )
+        for model in models
+    }
 
 
 def _labelled(inference: Inference, label: str) -> Term:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 
 from derive.engine.algebra import expanded, folded, tidy
-from derive.engine.densities import ONE_HOT, exponential, logarithm, varying_part, with_norms
+from derive.engine.densities import ONE_HOT, coefficients, exponential, logarithm, varying_part, with_norms
 from derive.engine.derivatives import new_symbol
 from derive.engine.likelihood import Inference
-from derive.engine.monomials import Monomial, monomial, product
+from derive.engine.monomials import product
 from derive.engine.rules import rewritten
 from derive.engine.sums import ROWS_TO_MATRICES, SUM_LAWS
 from derive.steps import Working
@@ -63,21 +63,10 @@ def posterior(x: Term, context: Context) -> Working:
 
 def _weights(inference: Inference, logs: Term, statistics: list[Term]) -> list[Term] | None:
     """The coefficients that make the log-kernel a combination of these functions of the unknown."""
-    weights = dict.fromkeys(statistics, ZERO)
-    for part in reversed(summands(logs)):  # the prior's share first
-        parts = monomial(part)
-        moving = {base: times for base, times in parts.powers.items() if inference.unknown.moves(base)}
-        statistic = Monomial(ONE, moving).term()
-        known = _plainly(statistic, inference.context)
-        if known not in weights:
-            return None
-        weights[known] = add(weights[known], product(part, inverse(statistic)))
-    return list(weights.values())
-
-
-def _plainly(statistic: Term, context: Context) -> Term:
-    """`log(1 - (1 - θ))` as `log θ`."""
-    return make("log", expanded(statistic.args[0], context)) if head(statistic) == "log" else statistic
+    found = coefficients(logs, inference.unknown)
+    if not set(found) <= set(statistics):
+        return None
+    return [add(ZERO, *reversed(found.get(statistic, []))) for statistic in statistics]  # the prior's first
 
 
 def _recognise(inference: Inference, kernel: Term, law: str, *parameters: Term) -> Term:

@@ -258,6 +258,13 @@ def test_an_estimate_is_said_to_need_the_support_of_its_prior():
     assert r"$1 - \frac{1}{m} \sum_{i=1}^m t_i > 0$" in derivation.assumes
 
 
+def test_a_beta_prior_that_may_have_no_mode_gets_an_assumption():
+    lines = ["y: n", "theta: scalar", "a > 0", "b > 0", r"y_i ~ Bernoulli(\theta)", r"\theta ~ Beta(a, b)"]
+    derivation = derive.map_estimate("theta", lines)
+    assert r"$\sum_{i=1}^n y_i + a - 1 > 0$" in derivation.assumes
+    assert np.isclose(derivation.solver()(y=[1, 1, 0, 1], a=0.5, b=0.5), 2.5 / 3)
+
+
 def test_another_random_parameter_is_said_to_be_known():
     with_prior = derived(derive.mle, r"\sigma^2", r"y ~ N(X w, \sigma^2 I)", "w ~ N(0, S)")
     assert "the value of $w$ is known" in with_prior.assumes
@@ -276,7 +283,7 @@ def test_another_random_parameter_is_said_to_be_known():
             "the prior is on σ",
         ),
         (derive.posterior, "w", r"c_i ~ Bernoulli(sigmoid(x_i^T w)); w ~ N(0, S)", "not conjugate"),
-        (derive.posterior, "W", r"z_i ~ N(W^T x_i, I); W_j ~ N(0, I)", "column vector"),
+        (derive.posterior, "W", r"z_i ~ N(W^T x_i, I); W_{j,:}^T ~ N(0, I)", "column vector"),
         (derive.posterior, "w", r"y_i ~ Laplace(x_i^T w, b); w ~ N(0, S)", "not conjugate"),
         (derive.posterior, "theta", r"k_i ~ Poisson(\theta); \theta ~ Beta(a, b)", "not conjugate"),
         (derive.posterior, "theta", r"y_i ~ N(\theta, 1); \theta ~ Gamma(a, b)", "not conjugate"),
