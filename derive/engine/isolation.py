@@ -212,11 +212,13 @@ class Isolation:
         if sum(monomial(term).number.p < 0 for term in moving) * 2 > len(moving):
             terms, moving = list(map(neg, terms)), list(map(neg, moving))
         fixed = sorted((neg(t) for t in terms if t not in moving), key=lambda t: monomial(t).number.p < 0)
-        right = tidy(add(zero(shape(left)), *fixed), self.context)
+        right = _number_last(tidy(add(zero(shape(left)), *fixed), self.context))
         self.move(add(*moving), right, f"bring the terms in ${latex(self.unknown)}$ to the left")
         if len(moving) > 1:
             parts = monomial(tidy(common_factor(moving), self.context))
-            powers = dict(sorted(parts.powers.items(), key=lambda pair: self.varies(pair[0])))
+            powers = {
+                _number_last(base): parts.powers[base] for base in sorted(parts.powers, key=self.varies)
+            }
             left = Monomial(parts.number, powers, parts.chain).term()
             self.move(left, right, f"factor out ${latex(self.unknown)}$", sidewise=True)
         self.apply(*folding(self.context, self.symbol))
@@ -297,6 +299,12 @@ class Isolation:
             raise self.fail(f"a root needs a sign; declare {plain(base)} > 0")
         answer = value if is_zero(value) else mul(sign, power(mul(sign, value), root))
         self.move(power(base, wanted), tidy(answer, self.context), f"raise to the power ${latex(root)}$")
+
+
+def _number_last(total: Term) -> Term:
+    """`a - 2 + n` as `a + n - 2`, though `1 - a` stays."""
+    terms = sorted(summands(total), key=lambda term: head(term) == "number")
+    return total if monomial(terms[0]).number.p < 0 else add(*terms)
 
 
 def _below(term: Term) -> Term:

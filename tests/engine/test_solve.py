@@ -67,6 +67,7 @@ def holds(equation, at):
         ),
         (r"\sum_{i=1}^m (y_i / t - 1) = 0", "y: m, positive entries; t > 0", "t", "(1/m) Σ_{i=1}^m y_i"),
         ("3 a + 2 = 8", SCALARS, "a", "2"),
+        ("2 a + b a + t a = 1 - b", SCALARS, "a", "(1 - b)/(b + t + 2)"),
         (r"\exp(2 a) = b", SCALARS, "a", "(1/2) log b"),
         ("a^3 = -8", SCALARS, "a", "-2"),
         ("t^2 = 4", SCALARS, "t", "2"),
