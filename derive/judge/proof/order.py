@@ -19,6 +19,7 @@ from derive.judge.proof.polynomials import (
     monomial,
     ratio,
     single,
+    total,
 )
 from derive.judge.proof.scalars import factored
 from derive.judge.proof.signs import (
@@ -151,6 +152,14 @@ class Order:
             if self.kernel.vanishes(ring.times(quadratic, shift) - linear, (size, ONE)):
                 yield [Bound(quadratic, size), Bound(rest - ring.times(linear.T, shift), ONE, bound.strict)]
         yield from self._by_schur_complement(bound)
+        yield from self._by_squaring(bound)
+
+    def _by_squaring(self, bound: Bound) -> Iterator[Split]:
+        """a >= b if a >= 0 and a^2 >= b^2, which gets rid of roots."""
+        if any(atom.kind == "abs" or k.denominator > 1 for scalars, _ in bound.poly for atom, k in scalars):
+            above = total(part for part in bound.poly.summands() if sign(part) == 1)
+            below = above - bound.poly
+            yield [Bound(self.ring.times(above, above) - self.ring.times(below, below), ONE, bound.strict)]
 
     def _by_schur_complement(self, bound: Bound) -> Iterator[Split]:
         """-b^T S^-1 b is the least value of u^T S u + 2 u^T b, for a definite S."""
