@@ -9,6 +9,8 @@ import typer
 
 from derive.cli.build import build
 from derive.cli.check import check
+from derive.cli.grade import grade
+from derive.cli.practice import practice
 from derive.cli.steps import steps
 from derive.errors import DeriveError
 
@@ -22,6 +24,8 @@ app = typer.Typer(
 app.command()(build)
 app.command()(steps)
 app.command()(check)
+app.command()(grade)
+app.command()(practice)
 
 
 def _show_version(wanted: bool) -> None:

@@ -2,6 +2,6 @@
 
 from derive.grading.diagnosis import Mend, diagnose
 from derive.grading.marking import Marked, grade, mark
-from derive.grading.task import Task, read_questions, task_of
+from derive.grading.task import Task, read_self_test, task_of
 
-__all__ = ["Marked", "Mend", "Task", "diagnose", "grade", "mark", "read_questions", "task_of"]
+__all__ = ["Marked", "Mend", "Task", "diagnose", "grade", "mark", "read_self_test", "task_of"]

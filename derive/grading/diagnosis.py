@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from derive import terms
 from derive.errors import DeriveError
 from derive.grading import edits
 from derive.judge import Probe, judge, probes
-from derive.reader import Formula, Node, interpret, links, names_in, parse, read, tokenize
-from derive.reader.tree import bracketed
+from derive.reader import Formula, Node, interpret, links, names_in, nodes, parse, read, tokenize
+from derive.reader.tree import TWO, bracketed
 from derive.terms import ONE, Context, Term, head, make, shape
 from derive.terms.printer import latex
 
+# A mistake's name, an edited formula, what it should equal, and under which declarations.
+Candidate: TypeAlias = tuple[str, Node, Term, Context]
 MOST_CANDIDATES = 600
+_RANKS = ("full column rank", "full row rank")
 HINTS = {
     "sign": "Check the signs, above all where a minus meets a bracket or the chain rule.",
     "transpose": "Write each factor's shape under it, and check the transposes.",
@@ -59,9 +62,9 @@ def diagnose(
     """The likeliest single edit that mends `wrong`. Both are expressions, or both equations."""
     with suppress(DeriveError):
         search = _Search(_tree(wrong, context), read(right, context), context, variables)
-        for name, *rest in islice(search.candidates(), MOST_CANDIDATES):
+        for name, tree, target, declared in islice(search.candidates(), MOST_CANDIDATES):
             with suppress(DeriveError):
-                if (mended := search.confirmed(*rest)) is not None:
+                if (mended := search.confirmed(tree, target, declared)) is not None:
                     return Mend(name, mended)
     return None
 
@@ -76,81 +79,99 @@ def _tree(formula: Formula | Node, context: Context) -> Node:
 class _Search:
     def __init__(self, tree: Node, right: Term, context: Context, variables: Sequence[Term]) -> None:
         self.tree, self.right, self.context, self.variables = tree, right, context, variables
-        self.symbols = [context.symbols[name] for name in names_in(tree) if name in context.symbols]
         self.probes: dict[Term, list[Probe]] = {}
-        self.wrong = None
+        self.wrong: Term = None
         with suppress(DeriveError):
             self.wrong = interpret(tree, context, shape(right))
 
-    def candidates(self) -> Iterator[tuple[str, Node, Term, Context]]:
-        """A name, an edited formula, what it should equal, and under which declarations. Likeliest first."""
-        yield from self.mends("sign", edits.in_terms(edits.negated))
+    def candidates(self) -> Iterator[Candidate]:
+        """The likeliest first."""
+        negated, right = edits.in_terms(edits.negated), _tree(self.right, self.context)
+        scalars = (node for tree in (self.tree, right) for node in nodes(tree) if self.is_constant(node))
+        scaled = edits.scaled(list(dict.fromkeys([TWO, *scalars])))
+        yield from self.mends("sign", negated)
         yield from self.mends("transpose", edits.transposed)
         yield from self.mends("order of factors", edits.reordered)
         yield from self.mends("ratio upside down", edits.flipped)
+        # A slip in a part that the student left out, or wrote in another form, is made in the reference.
+        yield from self.slips("ratio upside down", edits.flipped, right)
         yield from self.mends("inverse", edits.inverted)
         yield from self.mends("distributed inverse", edits.distributed)
+        yield from self.mends("transpose", edits.transposed, throughout=True)
+        yield from self.mends("inverse", edits.inverted, throughout=True)
         yield from self.assumptions()
         yield from self.mends("rank assumed", edits.generalised)
-        yield from self.mends("constant factor", edits.in_terms(edits.scaled))
-        yield from self.mends("constant factor", edits.without_factor(self.is_scalar))
-        # What the student left out, or wrote in another form, is found by making the slip in the reference.
-        right = _tree(self.right, self.context)
         yield from self.slips("lost term", edits.without_term, right)
-        yield from self.slips("sign", edits.in_terms(edits.negated), right)
-        yield from self.slips("constant factor", edits.in_terms(edits.scaled), right)
-        yield from self.slips("constant factor", edits.without_factor(self.is_scalar), right)
-        yield from self.slips("ratio upside down", edits.flipped, right)
+        yield from self.mends("square", edits.squared)
+        yield from self.mends("constant factor", scaled)
+        yield from self.slips("constant factor", scaled, right)
+        yield from self.slips("sign", negated, right)
         yield from self.slips("distributed inverse", edits.distributed, right)
         yield from self.mends("extra term", edits.without_term)
-        yield from self.mends("square", edits.squared)
-        yield from self.slips("lost factor", edits.without_factor(bool), right)
-        yield from self.mends("extra factor", edits.without_factor(bool))
-        yield from self.mends("wrong symbol", edits.renamed(names_in(right)))
+        yield from self.slips("lost factor", edits.without_factor, right)
+        yield from self.mends("extra factor", edits.without_factor)
+        yield from self.mends("wrong symbol", edits.renamed(list(self.context.symbols)))
         if self.wrong is not None and head(self.right) not in terms.CLAIMS:
             from derive.engine import expand
 
+            square = _all_invertible(self.context)
+            with suppress(DeriveError):
+                yield "rank assumed", self.tree, interpret(right, square), square
             expanded = _tree(expand(self.right, self.context).result, self.context)
             yield from self.slips("lost term", edits.without_term, expanded)
 
-    def mends(self, name: str, edit: edits.Edit) -> Iterator[tuple[str, Node, Term, Context]]:
-        return ((name, tree, self.right, self.context) for tree in edits.edited(self.tree, edit))
+    def mends(self, name: str, edit: edits.Edit, throughout: bool = False) -> Iterator[Candidate]:
+        for tree in (edits.throughout if throughout else edits.edited)(self.tree, edit):
+            yield name, tree, self.right, self.context
 
-    def slips(self, name: str, edit: edits.Edit, right: Node) -> Iterator[tuple[str, Node, Term, Context]]:
-        if self.wrong is not None:
-            yield from ((name, tree, self.wrong, self.context) for tree in edits.edited(right, edit))
+    def slips(self, name: str, edit: edits.Edit, right: Node) -> Iterator[Candidate]:
+        for tree in edits.edited(right, edit) if self.wrong is not None else ():
+            yield name, tree, self.wrong, self.context
 
-    def assumptions(self) -> Iterator[tuple[str, Node, Term, Context]]:
+    def assumptions(self) -> Iterator[Candidate]:
         """Edits of the declarations: one more property of one matrix."""
-        for matrix in terms.free_symbols(self.context.unfold(self.right)) if self.wrong is not None else ():
-            rows, columns = shape(matrix)
-            square = ("invertible", "symmetric")
-            for name in square if rows == columns else ("full column rank", "full row rank"):
-                if ONE not in (rows, columns) and name not in self.context.declared(matrix):
+        for matrix in terms.free_symbols(self.context.unfold(self.right)):
+            (rows, columns), declared = shape(matrix), self.context.declared(matrix)
+            for name in ("invertible", "symmetric") if rows == columns else _RANKS:
+                if ONE not in (rows, columns) and declared.isdisjoint([name] if rows == columns else _RANKS):
                     context = self.context.copy()
-                    context.properties[matrix] = context.declared(matrix) - {"rank deficient"}
+                    context.properties[matrix] = declared - {"rank deficient"}
                     context.declare(matrix, name)
-                    kind = "symmetry" if name == "symmetric" else "rank"
-                    yield f"{kind} assumed", self.tree, self.right, context
+                    yield (
+                        f"{'symmetry' if name == 'symmetric' else 'rank'} assumed",
+                        self.tree,
+                        self.right,
+                        context,
+                    )
 
-    def is_scalar(self, node: Node) -> bool:
-        return not any(getattr(self.context.symbols.get(name), "is_Matrix", True) for name in names_in(node))
+    def is_constant(self, node: Node) -> bool:
+        symbols = (self.context.symbols.get(name) for name in names_in(node))
+        is_scalar = all(symbol is not None and not symbol.is_Matrix for symbol in symbols)
+        return node.kind in ("name", "number", "power") and node.text not in ("0", "1") and is_scalar
 
     def confirmed(self, tree: Node, target: Term, context: Context) -> Term | None:
-        """The mended formula, if a candidate agrees with its target at one instance and the judge concurs."""
+        """The mended formula, if a candidate meets its target at one instance and the judge concurs."""
         candidate = interpret(tree, context, shape(target))
         claim = sameness(candidate, target, self.variables)
-        if context is self.context and not self.fits(claim, target):
-            return None
-        if not judge(claim, context, granted=[target]):
-            return None
-        return candidate if target is self.right else self.right
+        if (context is not self.context or self.fits(claim, target)) and judge(claim, context, [target]):
+            return candidate if target is self.right else self.right
+        return None
 
     def fits(self, claim: Term, target: Term) -> bool:
         if target not in self.probes:
-            premises = [target] * (head(target) == "eq")
-            self.probes[target] = probes([target, self.right, *self.symbols], self.context, 1, premises)
+            used = [*self.context.symbols.keys() & set(names_in(self.tree))]
+            drawn = [target, self.right, *(self.context.symbols[name] for name in sorted(used))]
+            self.probes[target] = probes(drawn, self.context, 1, [target] * (head(target) == "eq"))
         pairs = [link.args[:2] for link in links(claim.args[0] if head(claim) == "iff" else claim)]
         if head(claim) == "up_to_constant":
             pairs = [[make("gradient", side, self.variables[0]) for side in pairs[0]]]
-        return bool(self.probes[target]) and all(self.probes[target][0].equal(*pair) for pair in pairs)
+        return any(all(probe.equal(*pair) for pair in pairs) for probe in self.probes[target])
+
+
+def _all_invertible(context: Context) -> Context:
+    """The same names, where all sizes are one and every matrix has an inverse."""
+    square, size = Context(), terms.symbol("size")
+    for symbol in context.symbols.values():
+        like = terms.symbol(symbol.name, tuple(side if side is ONE else size for side in shape(symbol)))
+        square.declare(like, *["invertible"] * (ONE not in shape(like)))
+    return square

@@ -1,11 +1,11 @@
-"""The formulas that are one edit from a given one. Edits are made on syntax trees, where shapes may misfit."""
+"""The formulas that are one edit from a given one, as syntax trees, since their shapes may not fit."""
 
 from collections.abc import Callable, Iterator
 from itertools import combinations, permutations
 from typing import TypeAlias
 
-from derive.reader import Node
-from derive.reader.tree import MINUS_ONE, ONE, TWO, bracketed, factors_of, product, unbracketed
+from derive.reader import Node, nodes
+from derive.reader.tree import MINUS_ONE, TWO, bracketed, factors_of, product, unbracketed
 
 Edit: TypeAlias = Callable[[Node], Iterator[Node]]
 # The kinds of node in which only the first operand is a value: the rest are indices or variables.
@@ -21,6 +21,17 @@ def edited(tree: Node, edit: Edit) -> Iterator[Node]:
             for new in edited(part, edit):
                 if new.kind == "group" or tree.kind not in ("apply", "distribution"):
                     yield _with(tree, at, new)
+
+
+def swapped(tree: Node, swaps: dict[Node, Node]) -> Node:
+    return swaps.get(tree) or tree._replace(args=tuple(swapped(part, swaps) for part in tree.args))
+
+
+def throughout(tree: Node, edit: Edit) -> Iterator[Node]:
+    """The same edit at every place where a symbol stands."""
+    names = [node for node in nodes(tree) if node.kind == "name"]
+    for name in dict.fromkeys(name for name in names if names.count(name) > 1):
+        yield from (swapped(tree, {name: bracketed(new)}) for new in edit(name))
 
 
 def in_terms(change: Edit) -> Edit:
@@ -49,9 +60,13 @@ def negated(node: Node) -> Iterator[Node]:
     yield Node("neg", (node,))
 
 
-def scaled(node: Node) -> Iterator[Node]:
-    yield product([TWO, bracketed(node)])
-    yield Node("fraction", (node, TWO))
+def scaled(factors: list[Node]) -> Edit:
+    def edit(node: Node) -> Iterator[Node]:
+        for factor in factors:
+            yield product([bracketed(factor), bracketed(node)])
+            yield Node("fraction", (node, factor))
+
+    return in_terms(edit)
 
 
 def transposed(node: Node) -> Iterator[Node]:
@@ -115,18 +130,10 @@ def without_term(node: Node) -> Iterator[Node]:
         yield Node("sum", rest) if len(rest) > 1 else rest[0]
 
 
-def without_factor(is_dropped: Callable[[Node], bool]) -> Edit:
-    def edit(node: Node) -> Iterator[Node]:
-        for at, part in enumerate(node.args if node.kind in ("product", "times", "fraction") else ()):
-            if part != ONE and is_dropped(part):
-                rest = [*node.args[:at], *node.args[at + 1 :]]
-                yield product(rest) if node.kind == "product" else _with(node, at, ONE)
-
-    return edit
+def without_factor(node: Node) -> Iterator[Node]:
+    for at in range(len(node.args) if node.kind == "product" else 0):
+        yield product([*node.args[:at], *node.args[at + 1 :]])
 
 
 def renamed(names: list[str]) -> Edit:
-    def edit(node: Node) -> Iterator[Node]:
-        yield from (Node("name", (), name) for name in names if node.kind == "name" and name != node.text)
-
-    return edit
+    return lambda node: (Node("name", (), name) for name in names if node.kind == "name")

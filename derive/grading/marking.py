@@ -1,39 +1,48 @@
 """The mark for one answer, short or worked."""
 
+import re
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from functools import cached_property
 
 from derive import terms
 from derive.errors import DeriveError, LimitError, ReadError
-from derive.grading.chains import Reading, is_label, without_constant
-from derive.grading.diagnosis import Mend
-from derive.grading.endings import proof_ending, value_ending
-from derive.grading.lines import Line, Marker, decide, verdict_of
+from derive.grading import endings
+from derive.grading.chains import Link, Reading, is_label, without_constant
+from derive.grading.diagnosis import Mend, diagnose
+from derive.grading.lines import decide, judge_links, suspects, verdict_of
 from derive.grading.task import Task
 from derive.judge import Verdict
 from derive.reader import Formula, Given, Node, interpret, parse, read, read_given, tokenize
-from derive.terms import CLAIMS, DISTRIBUTIONS, Context, head, make, shape
+from derive.terms import CLAIMS, DISTRIBUTIONS, Context, head, make, shape, subterms
 from derive.terms.printer import latex
 
-Outcome = Literal["right", "wrong", "incomplete", "review", "blank"]
+_IFF = re.compile(r"iff\b|leftrightarrow|<==?>|[⇔⟺]", re.IGNORECASE)  # with these, a proof may run backwards
 
 
 @dataclass(frozen=True)
 class Marked(Verdict):
-    """A verdict on an answer, with a verdict on each of its lines."""
+    """A verdict on an answer, with a status for each of its links."""
 
-    lines: tuple[Line, ...] = field(default=(), repr=False, compare=False)
-    fault: str = ""  # why an answer with no wrong line is refuted
-
-    @property
-    def first_wrong(self) -> Line | None:
-        return next(
-            (line for line in self.lines if line.status == "wrong" and self.status == "refuted"), None
-        )
+    reading: Reading | None = field(default=None, repr=False, compare=False)
 
     @property
+    def links(self) -> list[Link]:
+        return self.reading.links if self.reading else []
+
+    @property
+    def first_fault(self) -> Link | None:
+        return next((link for link in self.links if link.status != "right"), None)
+
+    @cached_property
     def mistake(self) -> Mend | None:
-        return self.first_wrong.mistake if self.first_wrong else None
+        """Searched for only on demand, since it costs more than the verdict."""
+        reading, link = self.reading, self.first_fault
+        if reading is None or link is None or link.status != "wrong":
+            return None
+        pairs = suspects(link, reading.task, reading.scope)
+        return next(
+            filter(None, (diagnose(*pair, reading.scope, reading.task.constant_in) for pair in pairs)), None
+        )
 
     def __str__(self) -> str:
         return super().__str__() + (f"\n  mistake: {self.mistake.name}" if self.mistake else "")
@@ -48,34 +57,25 @@ def mark(answer: str, task: Task) -> Marked:
             raise ReadError("there is no formula here")
     except DeriveError as error:
         return Marked(**vars(verdict_of(error)))
-    marker = Marker(task, reading.scope)
-    lines = tuple(line for chain in reading.chains for line in marker.lines(chain))
-    if faulty := next((line for line in lines if line.status in ("wrong", "unknown")), None):
-        return _at(faulty, lines)
-    ending = (proof_ending if task.verb == "prove" else value_ending)(reading.chains, task)
-    if ending.wrong:
-        chain = next(chain for chain in reading.chains if chain.links[0] is ending.wrong)
-        first, *rest = (line for line in lines if any(line.link is link for link in chain.links))
-        first.status, first.verdict = "wrong", ending.verdict
-        first.suspects = marker.suspects(first.link)
-        for line in rest:
-            line.status = "follows"
-        return _at(first, lines)
-    verdict = ending.verdict
-    if ending.fault and not verdict and (reading.words or r"\iff" in answer and task.verb == "prove"):
-        return Marked("unknown", f"{verdict.reason} The rest of the argument needs a person.", lines=lines)
-    if verdict and any(line.verdict.status == "tested" for line in lines):
+    judge_links(reading.chains, task)
+    if all(link.status == "right" for link in reading.links):
+        if task.verb == "prove":
+            steps = [link.term for link in reading.links if head(link.term) in CLAIMS]
+            verdict, blamed = endings.proof_ending(steps, task), None
+        else:
+            verdict, blamed = endings.value_ending(reading.chains, task)
+        for at, link in enumerate(blamed.links if blamed else ()):
+            link.status, link.verdict = ("follows", link.verdict) if at else ("wrong", verdict)
+    if fault := next((link for link in reading.links if link.status != "right"), None):
+        place = f"Line {fault.line}: " * (reading.links[-1].line > 1)
+        verdict = replace(fault.verdict, reason=place + fault.verdict.reason)
+    elif verdict and any(link.verdict.status == "tested" for link in reading.links):
         verdict = replace(verdict, status="tested")
-    return Marked(**vars(verdict), lines=lines, fault="" if verdict else ending.fault)
-
-
-def _at(line: Line, lines: tuple[Line, ...]) -> Marked:
-    verdict = line.verdict
-    if lines[-1].link.line > 1:
-        verdict = replace(
-            verdict, reason=f"Line {line.link.line}: {verdict.reason[0].lower()}{verdict.reason[1:]}"
-        )
-    return Marked(**vars(verdict), lines=lines)
+    elif verdict.reason in endings.FAULTS and (
+        reading.has_words or (verdict is endings.CIRCLES and _IFF.search(answer))
+    ):
+        verdict = Verdict("unknown", "The formulas hold, but a person has to read the rest of the argument.")
+    return Marked(**vars(verdict), reading=reading)
 
 
 def grade(answer: Formula, reference: Formula, given: Given = None) -> Marked:
@@ -92,51 +92,44 @@ def grade(answer: Formula, reference: Formula, given: Given = None) -> Marked:
 
 
 def _task(reference: Formula, context: Context) -> Task:
-    task, name = Task(context, terms.ZERO), None
+    task = Task(context, None)
     if isinstance(reference, str):
         tree = parse(tokenize(reference, context.macros), context)
         if tree.kind == "chain" and tree.text in ("=", ":=") and is_label(tree.args[0], context):
             task.is_gradient, tree = tree.args[0].kind == "derivative", tree.args[1]
         if (last := tree.args[-1] if tree.kind == "chain" else tree) != without_constant(last):
-            claim = interpret(Node("chain", (last, last), "="), context)
-            task.constant_in, tree = claim.args[2:], without_constant(last)
-        term = interpret(tree, context, free_indices=True)
+            task.constant_in, tree = interpret(Node("chain", (last, last), "="), context).args[2:], last
+        term = interpret(without_constant(tree), context, free_indices=True)
     else:
         term = read(reference, context)
-    if head(term) == "distributed":
-        term = make("density", *term.args[::-1])
-    elif head(term) in DISTRIBUTIONS:
-        point = next((m.variable for m in context.models if shape(m.variable) == shape(term)), None)
-        if point is None:
-            raise ReadError("the reference is a distribution of no declared variable")
-        term = make("density", term, point)
-    task.reference = term
+    if head(term) in DISTRIBUTIONS:
+        points = [model.variable for model in context.models if shape(model.variable) == shape(term)]
+        term = make("density", term, points[-1]) if points else term
+    task.reference = make("density", *term.args[::-1]) if head(term) == "distributed" else term
     if head(term) == "eq" and decide(term, task):  # it holds for all values, so its left side is the question
         task.question, task.reference = term.args
-    _find_subject(task)
+    _find_unknown(task)
+    task.is_gradient |= any(head(side) == "gradient" for side in (term, *terms.args(term)[:1])) or any(
+        decide(terms.eq(make("gradient", f.body, x), task.reference), task)
+        for f in context.definitions.values()
+        for x in f.parameters
+        if x.is_Matrix and shape(x) == shape(task.reference) and not f.body.is_Matrix
+    )
     return task
 
 
-def _find_subject(task: Task) -> None:
-    """What the reference is about: an unknown that it solves for, or a gradient."""
+def _find_unknown(task: Task) -> None:
+    """The symbol that an equation is about, or the one that a value must be the value of."""
     context, reference = task.context, task.reference
     if head(reference) in CLAIMS:
-        left = terms.args(reference)[0]
-        is_solved = (
-            head(reference) == "eq"
-            and head(left) == "symbol"
-            and left not in terms.subterms(reference.args[1])
-        )
+        left, right = reference.args[:2]
+        is_solved = head(reference) == "eq" and head(left) == "symbol" and left not in subterms(right)
         task.condition, unknowns = reference, context.unknowns or [left] * is_solved
     else:
+        used = {part for term in (reference, *context.hypotheses) for part in subterms(context.unfold(term))}
+        used |= {*context.definitions, *(size for s in context.symbols.values() for size in shape(s))}
+        task.spare = [s for s in context.symbols.values() if shape(s) == shape(reference) and s not in used]
         unknowns = [s for s in task.spare if s in context.unknowns or (s.is_Matrix and not context.unknowns)]
     if len(unknowns) == 1:
         task.solves_for(unknowns[0])
-        vars(task).pop("spare", None)
-    subjects = [term for term in (task.question, reference) if term is not None]
-    task.is_gradient |= any(head(term) == "gradient" for term in subjects) or any(
-        decide(terms.eq(make("gradient", f.body, x), reference), task)
-        for f in context.definitions.values()
-        for x in f.parameters
-        if x.is_Matrix and shape(x) == shape(reference) and not f.body.is_Matrix
-    )
+        task.spare = []

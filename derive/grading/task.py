@@ -1,21 +1,21 @@
 """A question as the marker sees it, made from a reference answer or from a worksheet's goal."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from derive import terms
 from derive.errors import DeriveError
-from derive.reader import links, read_variable
+from derive.reader import read_variable
 from derive.terms import Context, Term, eq, free_symbols, head, make, shape, subterms
 
 if TYPE_CHECKING:
-    from derive.worksheets import Goal
+    from derive.worksheets import Goal, Worksheet
 
 # No model states these two densities, and a MAP estimate is worked out from them.
-POSTERIOR, EVIDENCE = terms.symbol("posterior"), terms.symbol("evidence")
+POSTERIOR, EVIDENCE = terms.symbol(r"\text{posterior}"), terms.symbol(r"\text{evidence}")
 # The subscripts that mark the unknown's best value, as in `w_{MAP}`.
 _SUBSCRIPTS = {"map": "MAP", "mle": "MLE?", "minimize": "O?LS|min", "maximize": "max"}
 
@@ -25,9 +25,10 @@ class Task:
     context: Context
     reference: Term  # a value, an equation, or the claims to prove
     verb: str = ""
-    question: Term | None = None  # what was asked for, which is no answer
-    unknown: Term | None = None  # what is solved for
-    condition: Term | None = None  # the equation that the unknown meets
+    question: Term = None  # what was asked for, which is no answer
+    unknown: Term = None  # what is solved for
+    condition: Term = None  # the equation that the unknown meets
+    spare: Sequence[Term] = ()  # declared symbols that may name the answer, as nothing else is said of them
     is_family: bool = False  # the reference is one of many solutions
     constant_in: tuple[Term, ...] = ()  # an answer may be off by a constant in these
     is_gradient: bool = False
@@ -38,25 +39,6 @@ class Task:
     def like(self) -> Term:
         """A term with the shape of an answer."""
         return self.reference if self.unknown is None else self.unknown
-
-    @cached_property
-    def openings(self) -> list[Term]:
-        """What a student may write down to begin with."""
-        goals = links(self.reference) if self.verb == "prove" else []
-        return [self.question, *(goal.args[0] for goal in goals)]
-
-    @cached_property
-    def spare(self) -> set[Term]:
-        """The declared symbols that can name the answer, since nothing else is said of them."""
-        if self.verb or self.condition is not None:
-            return set()
-        context = self.context
-        used = {
-            part for term in (self.reference, *context.hypotheses) for part in subterms(context.unfold(term))
-        }
-        sizes = {size for symbol in context.symbols.values() for size in shape(symbol)}
-        fitting = {symbol for symbol in context.symbols.values() if shape(symbol) == shape(self.reference)}
-        return fitting - used - sizes - {*context.definitions, *context.indices}
 
     def is_alias(self, name: str) -> bool:
         """Whether a name is the unknown with a hat, a star or the method's subscript."""
@@ -116,12 +98,12 @@ def _add_unknown(task: Task, goal: "Goal") -> None:
         task.context.define(POSTERIOR, terms.div(question.args[0], EVIDENCE))
 
 
-def read_questions(worksheet: Path) -> dict[str, "Goal"]:
-    """The questions of a worksheet, or of the bundled lesson with that name, such as `self-test`."""
+def read_self_test(path: Path) -> "Worksheet":
+    """A worksheet that has questions, or the bundled lesson with that name, such as `self-test`."""
     from derive.worksheets import lessons, read_worksheet
 
-    bundled = (path for path in lessons() if str(worksheet) in (path.stem, path.stem.partition("-")[2]))
-    questions = read_worksheet(worksheet if worksheet.is_file() else next(bundled, worksheet)).questions
-    if not questions:
-        raise DeriveError("there are no questions here; write one as `question a: GOAL`", str(worksheet))
-    return questions
+    bundled = (lesson for lesson in lessons() if str(path) in (lesson.stem, lesson.stem.partition("-")[2]))
+    worksheet = read_worksheet(path if path.is_file() else next(bundled, path))
+    if not worksheet.questions:
+        raise DeriveError("there are no questions here; write one as `question a: GOAL`", str(path))
+    return worksheet

@@ -3,36 +3,33 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TypeAlias
 
 from derive.errors import ReadError
 from derive.reader import Token, define_macros, split, tokenize
 from derive.reader.limits import LENGTH, Limit
 from derive.reader.vocabulary import CONNECTIVES, RELATIONS, WORDS
 from derive.terms import Context
-from derive.terms.names import GREEK
 
 LINES = Limit(100, "lines in an answer")
-_MATHS = re.compile(r"\$\$?|\\[][()](?!\d+pt)")
-_FRAME = re.compile(r"\\(?:begin|end)\{(?:align|equation|gather|split|eqnarray)\w*\*?\}|\\\\\s*$")
-_NUMBERING = re.compile(r"^\s*(?:(?:step|line)\s*\d+[.:)]|\d+[.)]\s|\(\d+\)\s\s|[•*]\s)", re.IGNORECASE)
-_TEXT = re.compile(r"\\text\w*\{([^{}]* [^{}]*|\([a-z]+\))\}")
+_MATHS = re.compile(r"\$\$?|\\[][()]")
+_FRAME = re.compile(r"\\(?:begin|end)\{(?:align|equation|gather|split|eqnarray)\w*\*?\}")
+_OPENING = re.compile(r"^\s*(?:(?:step|line)\s*\d+[.:)]|\d+[.)]\s|[•*]\s)", re.IGNORECASE)
+_TEXT = re.compile(r"\\text\w*\{([^{}]* [^{}]*)\}")
 _LEAD = re.compile(
-    r"^\s*(?:[A-Za-z]{2}[A-Za-z' ,-]*:(?!=)|(?:[A-Za-z]{2,},? +)*(?:so|then|hence|thus|therefore|and|let|gives"
-    r"|get|have|is|that)\b,?)",
+    r"\s*(?:[a-z]{2}[a-z' ,-]*:(?!=)|(?:[a-z]{2,},? +)*(?:so|then|hence|thus|therefore|and|let|gives|get|have"
+    r"|is|that)\b,?)",
     re.IGNORECASE,
 )
 _REASON = re.compile(
-    r"(?:[,;\s]|\\q?quad)[(\[]?(?:since|because|by|as|using|if|for (?:any|all|some|every)|QED)\b.*"
-    r"|\s[(\[][a-z]{4,}(?: [A-Za-z]{2,})+[)\]]\W*$|\s#.*|,[^,=]*\\in\b.*"
+    r"(?:[,;\s]|\\q?quad)[(\[]?(?:since|because|using|(?:by|as|if) [A-Za-z]|for (?:any|all|some|every)).*"
+    r"|\s[(\[][a-z]{4,}(?: [A-Za-z]{2,})+[)\]]\W*$|\s#.*|,[^,=]*\\in\b.*|&&.*"
 )
 _GOES_ON = re.compile(r"(?:\s|&|\\q?quad)*(?:\+|- )[^=]*")
 _OPERATION = re.compile(r"\b(?:not|or|minus|negative|plus|times|twice|half|over|transpose|inverse)\b", re.I)
 
-
-class Statement(NamedTuple):
-    sides: list[list[Token]]  # the first is empty if it goes on from the statement before
-    signs: list[Token]
+# The sides between relation signs, and the signs. An empty first side goes on from the statement before.
+Statement: TypeAlias = tuple[list[list[Token]], list[Token]]
 
 
 def numbered(answer: str) -> list[tuple[int, str]]:
@@ -41,31 +38,25 @@ def numbered(answer: str) -> list[tuple[int, str]]:
     if define_macros(answer, {}) != answer:
         raise ReadError("an answer may not define macros; write the formula out")
     found: list[tuple[int, str]] = []
-    for number, line in enumerate(answer.splitlines(), 1):
-        before = found[-1][1] if found else ""
-        line = _FRAME.sub("", line).strip()
+    for number, line in enumerate(_FRAME.sub("", answer).splitlines(), 1):
+        first, before = found[-1] if found else (0, "")
         is_open = before.count(r"\begin") > before.count(r"\end") or re.search(r"(?<!\^)[-+=(]$", before)
         if found and (is_open or _GOES_ON.fullmatch(line)):
-            found[-1] = (
-                found[-1][0],
-                f"{before} {line}" + r"\\" * answer.splitlines()[number - 1].endswith("\\"),
-            )
+            found[-1] = (first, f"{before} {line.strip()}")
         else:
             rows = [line] if r"\begin" in line else line.split(r"\\")
-            found += [(number, row) for row in rows if _MATHS.sub("", row).strip()]
+            found += [(number, " ".join(row.split())) for row in rows if _MATHS.sub("", row).strip()]
     LINES.check(len(found))
     return found
 
 
 def statements(line: str, context: Context) -> Iterator[Statement]:
     """None if the line is only words."""
-    for formula in _formulas(_TEXT.sub(r" \1 ", _NUMBERING.sub("", line)), context):
-        for clause in reversed(re.split(r"\b(?:where|with)\b", formula)):  # a name is defined before its use
-            for part in filter(None, split(tokenize(clause, context.macros), CONNECTIVES)[0]):
-                listed = [
-                    Statement(*split(item, RELATIONS)) for item in split(part, (",", ";", "and"))[0] if item
-                ]
-                if len(listed) > 1 and not all(statement.signs for statement in listed):
+    for formula in _formulas(_TEXT.sub(r" \1 ", _OPENING.sub("", line)), context):
+        for clause in reversed(re.split(r"\bwhere\b", formula)):  # a name is defined before its use
+            for part in split(tokenize(clause, context.macros), CONNECTIVES)[0]:
+                listed = [split(item, RELATIONS) for item in split(part, (",", ";", "and"))[0] if item]
+                if len(listed) > 1 and not all(signs for _, signs in listed):
                     raise ReadError("this is a list; give one answer, or one step on each line")
                 yield from listed
 
@@ -93,7 +84,5 @@ def _checked(formula: str, lead: str) -> str:
 
 
 def _is_words(text: str, context: Context) -> bool:
-    words = set(re.findall(r"(?<![\\A-Za-z])[A-Za-z][a-z]{2,}", text)).difference(
-        WORDS, GREEK, context.symbols
-    )
+    words = set(re.findall(r"(?<![\\A-Za-z])[A-Za-z][a-z]{2,}", text)).difference(WORDS, context.symbols)
     return not text.strip(" .,") or (len(words) > 1 and "=" not in text)

@@ -1,0 +1,56 @@
+"""`derive grade`: mark a class, or one answer."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from derive.errors import DeriveError
+
+Sheet = Annotated[Path, typer.Argument(help="A worksheet, or a bundled lesson such as self-test.")]
+
+
+def grade(
+    worksheet: Sheet,
+    answers: Annotated[Path | None, typer.Argument(help="A CSV file of the class's answers.")] = None,
+    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("outputs"),
+    question: Annotated[str | None, typer.Option("--question", "-q", help="Mark one answer to it.")] = None,
+    answer: Annotated[
+        list[str] | None, typer.Option("--answer", "-a", help="A line of it. Else standard input is read.")
+    ] = None,
+) -> None:
+    """Mark a class, or one answer."""
+    if question is not None and answers is None:
+        _mark_one(worksheet, question, answer)
+    if answers is None or question is not None or answer:
+        raise DeriveError("give either a CSV file of answers, or `--question` to answer one question")
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from derive.grading.classes import mark_class, summary
+
+    marks, review = (out / f"{answers.stem}-{kind}.csv" for kind in ("marks", "review"))
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        job = bar.add_task("Marking")
+        counts = mark_class(
+            worksheet, answers, marks, review, lambda n, of: bar.update(job, completed=n, total=of)
+        )
+    typer.echo("\n".join([*summary(counts), f"Marks are in {marks}, and the answers to review in {review}"]))
+
+
+def _mark_one(worksheet: Path, question: str, lines: list[str] | None) -> None:
+    from derive.grading import mark, read_self_test, task_of
+    from derive.grading.feedback import by_line, feedback
+
+    goals = read_self_test(worksheet).questions
+    if question not in goals:
+        raise DeriveError(f"there is no question {question}; choose from {', '.join(goals)}", str(worksheet))
+    if not lines and sys.stdin.isatty():
+        typer.echo("Type one step on each line, and end with Ctrl+D.", err=True)
+    marked = mark("\n".join(lines) if lines else sys.stdin.read(), task_of(goals[question]))
+    for link in by_line(marked.links):
+        typer.echo(f"line {link.line}: {link.status}")
+    result = feedback(marked)
+    typer.echo(str(result))
+    raise typer.Exit({"right": 0, "review": 3}.get(result.outcome, 1))

@@ -1,0 +1,109 @@
+"""Marking a class: on all cores, in flat memory, into a file of marks and a list to review."""
+
+import csv
+import os
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from derive.errors import DeriveError
+from derive.files import replacing
+from derive.grading.feedback import Feedback, feedback
+from derive.grading.marking import mark
+from derive.grading.sheets import Answer, read_answers
+from derive.grading.task import Task, read_self_test, task_of
+
+_BATCH = 25
+_BATCHES_ALONE = 8  # a small class is done before more processes could start
+_LONGEST_CELL = 5_000
+_marker: "_Marker"  # of a worker process
+
+
+class _Marker:
+    def __init__(self, worksheet: Path) -> None:
+        self.goals = read_self_test(worksheet).questions
+        self.tasks: dict[str, Task] = {name: task_of(goal) for name, goal in self.goals.items()}
+        self.remembered = lru_cache(512)(self.one)  # many students give the same answer
+
+    def one(self, question: str, text: str) -> Feedback:
+        try:
+            return feedback(mark(text, self.tasks[question])) if text.strip("-") else Feedback("blank", 0)
+        except Exception as error:  # whatever one answer does, the rest of the class is marked
+            return Feedback("review", feedback=f"derive failed on this answer ({type(error).__name__}).")
+
+    def batch(self, answers: list[Answer]) -> list[tuple[Answer, Feedback]]:
+        return [
+            (a, Feedback("review", feedback=a.problem) if a.problem else self.remembered(a.question, a.text))
+            for a in answers
+        ]
+
+    def all(self, answers: Iterator[Answer], worksheet: Path) -> Iterator[tuple[Answer, Feedback]]:
+        """In the order given, with only a few batches in memory."""
+        batches, cores = iter(lambda: list(islice(answers, _BATCH)), []), os.cpu_count() or 1
+        for batch in islice(batches, _BATCHES_ALONE):
+            yield from self.batch(batch)
+        waiting: deque[Future[list[tuple[Answer, Feedback]]]] = deque()
+        with ProcessPoolExecutor(initializer=_start, initargs=(worksheet,)) as pool:
+            for batch in batches:
+                waiting.append(pool.submit(_work, batch))
+                if len(waiting) > 4 * cores:
+                    yield from waiting.popleft().result()
+            for future in waiting:
+                yield from future.result()
+
+
+def _start(worksheet: Path) -> None:
+    global _marker
+    _marker = _Marker(worksheet)
+
+
+def _work(answers: list[Answer]) -> list[tuple[Answer, Feedback]]:
+    return _marker.batch(answers)
+
+
+def _cell(value: object) -> str:
+    """Text that no spreadsheet takes for a formula."""
+    text = "" if value is None else str(value)[:_LONGEST_CELL]
+    return "'" + text if text.lstrip()[:1] in tuple("=+-@＝＋－＠") else text
+
+
+def mark_class(
+    worksheet: Path, sheet: Path, marks: Path, review: Path, progress: Callable[[int, int], object] = max
+) -> dict[str, Counter[tuple[str, str]]]:
+    """Write both files, and count each question's outcomes and mistakes. `progress` gets done and total."""
+    for output in (marks, review):
+        if output.exists() and any(path.exists() and output.samefile(path) for path in (sheet, worksheet)):
+            raise DeriveError(
+                "this is an input, and would be overwritten; choose another `--out`", str(output)
+            )
+    marker = _Marker(worksheet)
+    prompts = {name: goal.question.prompt for name, goal in marker.goals.items() if goal.question}
+    counts: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in prompts}
+    total = sum(1 for _ in read_answers(sheet, prompts))  # also finds a broken row before any work is done
+    with (
+        replacing(marks) as marks_draft,
+        replacing(review) as review_draft,
+        marks_draft.open("w", encoding="utf-8-sig", newline="") as marks_file,
+        review_draft.open("w", encoding="utf-8-sig", newline="") as review_file,
+    ):
+        writers = [csv.writer(file, quoting=csv.QUOTE_ALL) for file in (marks_file, review_file)]
+        for writer in writers:
+            writer.writerow(["student", "question", *Feedback._fields, "answer"])
+        for done, (answer, result) in enumerate(marker.all(read_answers(sheet, prompts), worksheet), 1):
+            for writer in writers[: 1 + (result.outcome == "review")]:
+                writer.writerow(map(_cell, [answer.student, answer.question, *result, answer.text]))
+            question = answer.question if answer.question in prompts else "other"
+            counts.setdefault(question, Counter())[result.outcome, result.mistake] += 1
+            progress(done, total)
+    return counts
+
+
+def summary(counts: dict[str, Counter[tuple[str, str]]]) -> Iterator[str]:
+    for question, found in counts.items():
+        outcomes = Counter(outcome for outcome, _ in found.elements())
+        listed = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+        yield f"Question {question}: {listed or 'no answers found'}"
+        yield from islice((f"  {count} × {name}" for (_, name), count in found.most_common() if name), 3)

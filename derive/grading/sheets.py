@@ -1,0 +1,122 @@
+"""The answers in the export of a form or a learning platform, with a row for each student or each answer."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from derive.errors import DeriveError
+from derive.files import file_errors
+
+_ROWS_ABOVE_HEADER = 20
+_ANSWER = "(student |submitted )?(answer|response|submission)( text)?"
+_QUESTION = "question|question (id|number|name)|q|item|problem|part"
+# The likeliest first.
+_STUDENT = (
+    r"(student|user|sis|candidate) ?(id|number|no)|id number",
+    "student",
+    "user ?name|.*e ?mail.*",
+    ".*name",
+    "id",
+)
+
+
+class Answer(NamedTuple):
+    student: str
+    question: str
+    text: str
+    problem: str = ""  # why it cannot be marked
+
+
+def _words(cell: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", cell.casefold()))
+
+
+def _question_in(cell: str, prompts: Mapping[str, str]) -> str | None:
+    """The question that a cell names: `a`, `Question a`, `(a) Find ...`, its prompt, or `Response 1`."""
+    for name, prompt in prompts.items():
+        label = (
+            rf"(?:(?:question|answer|response|part|q)[\s_]*)?\(?{re.escape(name)}(?:\)|[:.](?!\S)|\s+-\s|$)"
+        )
+        if re.match(label, cell.strip(), re.IGNORECASE) or _words(prompt) == _words(cell) != "":
+            return name
+    numbered = re.fullmatch(r"(?:question|answer|response|q) ?(\d{1,3})", _words(cell))
+    is_by_place = numbered and 0 < int(numbered[1]) <= len(prompts) and not any(map(str.isdigit, prompts))
+    return list(prompts)[int(numbered[1]) - 1] if numbered and is_by_place else None
+
+
+class _Header:
+    def __init__(self, cells: list[str], prompts: Mapping[str, str]) -> None:
+        self.cells, self.prompts = cells, prompts
+        self.question, self.answer = self.column(_QUESTION), self.column(_ANSWER)
+        self.is_long = self.question is not None and self.answer is not None
+        named = {at: name for at, cell in enumerate(cells) if (name := _question_in(cell, prompts))}
+        # Beside each `Response 1`, a platform may put the question's own text as `Question 1`.
+        responses = {
+            at: name for at, name in named.items() if _words(cells[at]).startswith(("response", "answer"))
+        }
+        self.columns = {
+            at: name for at, name in named.items() if at in responses or name not in responses.values()
+        }
+        others = [at for at in range(len(cells)) if at not in (*named, self.question, self.answer)]
+        found = (at for at in (*map(self.column, _STUDENT), *others) if at in others and cells[at].strip())
+        self.student = next(found, None)
+
+    def column(self, pattern: str) -> int | None:
+        return next((at for at, cell in enumerate(self.cells) if re.fullmatch(pattern, _words(cell))), None)
+
+    def answers(self, row: list[str], line: int) -> Iterator[Answer]:
+        cells: dict[int | None, str] = {
+            at: cell.strip().removeprefix("'") for at, cell in enumerate(row)
+        }  # a spreadsheet's mark of text
+        student = cells.get(self.student, "") or f"line {line}"
+        is_split = any(map(str.strip, row[len(self.cells) :]))
+        problem = (
+            "This row has more cells than the header: an answer may lack its quotation marks." * is_split
+        )
+        if self.is_long:
+            question = _question_in(written := cells.get(self.question, ""), self.prompts)
+            problem = problem if question else "The worksheet has no such question."
+            yield Answer(student, question or written, cells.get(self.answer, ""), problem)
+        else:
+            yield from (
+                Answer(student, name, cells.get(at, ""), problem) for at, name in self.columns.items()
+            )
+
+
+def _rows(path: Path, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    csv.field_size_limit(2**31 - 1)  # an enormous answer is refused later, at the cost of its own mark
+    with file_errors(path), path.open(encoding="utf-8-sig", newline="") as file:
+        reader, line = csv.reader(file, delimiter=separator, strict=strict), 1
+        try:
+            for row in reader:
+                if any(map(str.strip, row)):
+                    yield line, row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise DeriveError(f"a quotation mark is out of place ({error})", f"{path}:{line}") from error
+
+
+def read_answers(path: Path, prompts: Mapping[str, str]) -> Iterator[Answer]:
+    """`prompts` holds each question's wording by its id."""
+    headers = [
+        (header, separator, line)
+        for separator in ",;\t"
+        for line, row in islice(_rows(path, separator, False), _ROWS_ABOVE_HEADER)
+        if len(row) > 1 and ((header := _Header(row, prompts)).is_long or header.columns)
+    ]
+    if not headers:
+        wanted = (
+            f"name a column for each question ({', '.join(prompts)}), or have `question` and `answer` columns"
+        )
+        raise DeriveError(f"no header was found; {wanted}", str(path))
+    header, separator, start = max(
+        headers, key=lambda found: (found[0].is_long, len(found[0].columns), -found[2])
+    )
+    if not header.is_long and len(set(header.columns.values())) < len(header.columns):
+        raise DeriveError("two columns are for the same question; rename or remove one", f"{path}:{start}")
+    for line, row in _rows(path, separator, True):
+        if line > start and row != header.cells:
+            yield from header.answers(row, line)
