@@ -1,4 +1,4 @@
-"""Measure `derive check` on a folder of lecture notes: what it decides, and which planted mistakes it catches.
+"""Measure `derive check` on a folder of lecture notes: what it decides, and which mistakes it catches.
 
     python scripts/measure_documents.py FOLDER [--part built|aside] [--no-planting] [--misses]
 
@@ -66,15 +66,13 @@ def measure(documents: dict[Path, list[str]], plants: bool, lists_misses: bool) 
             elsewhere += bool(refuted - before - {line})
             if lists_misses and (line not in refuted or refuted - before - {line}):
                 there = "; ".join(f"{f.status}: {f.reason[:70]}" for f in findings if f.line == line)
-                print(
-                    f"  {path.name}:{line}: {kind}: {there} (refuted: {sorted(refuted)})\n      {text.splitlines()[line - 1]}"
-                )
+                print(f"  {path.name}:{line}: {kind}: {there} (refuted: {sorted(refuted)})")
+                print("     ", text.split("\n")[line - 1])
     totals, count = whole.totals, len(whole.findings)
     claims = count - totals["assumed"]
     print(f"{len(documents)} documents, {whole.summary()}")
-    print(
-        f"assumed {totals['assumed'] / max(count, 1):.1%}; of the rest, decided {1 - totals['unknown'] / max(claims, 1):.1%}"
-    )
+    decided = 1 - totals["unknown"] / max(claims, 1)
+    print(f"assumed {totals['assumed'] / max(count, 1):.1%}; of the rest, decided {decided:.1%}")
     for finding in whole.findings:
         if finding.status == "refuted":
             print(f"refuted {finding.file}:{finding.line}: {finding.claim} [{finding.mend}]")
@@ -82,7 +80,7 @@ def measure(documents: dict[Path, list[str]], plants: bool, lists_misses: bool) 
         kinds = ", ".join(f"{kind} {caught[kind]}/{planted[kind]}" for kind in MISTAKES)
         share = caught.total() / planted.total()
         print(
-            f"planted mistakes caught at their line {caught.total()}/{planted.total()} = {share:.1%} ({kinds})"
+            f"mistakes caught at their line {caught.total()}/{planted.total()} = {share:.1%} ({kinds})"
         )
         print(f"plantings that also raised a refutation on another line: {elsewhere}")
 

@@ -121,13 +121,8 @@ class _Walk:
             and (has_no_value or (subject.kind != "name" and at - 1 not in self.subjects))
         ):
             self.subjects[at - 1] = subject
-            is_solution = at == 1 and sign == "=" and not self.passage.is_comment
-            follows = (
-                right
-                and is_solution
-                and consequence(relation(subject, "=", right), self.passage, self.memory)
-            )
-            return follows or Outcome(None, f"It defines `{self.sides[at - 1].text}`.")
+            shown = self._shown(subject, right) if at == 1 and sign == "=" and right else None
+            return shown or Outcome(None, f"It defines `{self.sides[at - 1].text}`.")
         subject = subject_of(right) if sign in ("=:", ":=") and right else self._new_subject(at)
         if subject and (
             sign in ("=:", ":=")
@@ -137,6 +132,16 @@ class _Walk:
             self.subjects[at] = subject
             return Outcome(None, f"It defines `{self.sides[at].text}`.")
         return _CONDITION if sign in ("=:", ":=") else None
+
+    def _shown(self, subject: Node, value: Node) -> Outcome | None:
+        """What looks like a definition may be an identity of moments, or solve the equation before."""
+        if has(subject, *MOMENTS):
+            return (
+                Outcome(verdict)
+                if has(value, *MOMENTS) and (verdict := self._step(subject, "=", value).support())
+                else None
+            )
+        return consequence(relation(subject, "=", value), self.passage, self.memory)
 
     def _distribution(self, left: Node | None, right: Node | None, line: int) -> Outcome:
         if left is None or right is None or right.kind != "distribution":

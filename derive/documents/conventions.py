@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from derive.documents.trees import TWO, mapped, name, relation, spelled, variable
+from derive.documents.trees import TWO, group, mapped, name, relation, renamed, spelled, symbols, variable
 from derive.reader import Node, nodes
 from derive.reader.names import capitalised, is_declared
 from derive.terms import Context
@@ -24,6 +24,26 @@ def by_parameters(claim: Node) -> Node:
 def with_frobenius(node: Node) -> Node:
     is_two_norm = node.kind == "norm" and node.args[1:] == (TWO,)
     return mapped(node._replace(args=node.args[:1]) if is_two_norm else node, with_frobenius)
+
+
+def with_usual_meanings(tree: Node, has_means: bool, declared: Context) -> Node:
+    """A block `\\Sigma_{21}` is the transpose of `\\Sigma_{12}`, and `\\bar x` may be the mean of the `x_i`."""
+    names, values = {text for text in symbols(tree) if not is_declared(declared, text)}, {}
+    for text in names:
+        mirror = re.sub(r"^((?:Sigma|Lambda)(?:_|\^\())(\w)(\w)(\)?)$", r"\1\3\2\4", text)
+        if mirror in names and mirror < text:
+            values[text] = group(Node("transpose", (name(mirror),), "T"))
+    sums = (node for node in nodes(tree) if node.kind == "big" and len(node.args) == 4 and has_means)
+    for total, member in ((total, member) for total in sums for member in nodes(total.args[0])):
+        if (
+            member.kind == "index"
+            and member.args[1:] == total.args[1:2]
+            and member.args[0].text + "_bar" in names
+        ):
+            body = member._replace(args=(member.args[0], name("i°")))
+            mean = Node("fraction", (Node("big", (body, name("i°"), *total.args[2:]), "sum"), total.args[3]))
+            values[member.args[0].text + "_bar"] = group(mean)
+    return renamed(tree, values)
 
 
 def _bound(tree: Node) -> set[str]:
@@ -55,7 +75,7 @@ def with_summation(node: Node, bound: frozenset[str] = frozenset()) -> Node:
 
 
 def with_members(tree: Node, declared: Context) -> Node:
-    """`x_k` is a symbol of its own, unless the formula sums over k or also uses x or X. Then so is `x_1` not."""
+    """`x_k` is a symbol of its own, unless the formula sums over k or also uses x or X."""
     every, bound = list(nodes(tree)), _bound(tree)
     indexed = [node for node in every if node.kind == "index" and node.args[0].kind == "name"]
     bases = {id(node.args[0]) for node in indexed}

@@ -143,9 +143,8 @@ class Unfolding:
         self.work += 1
         if self.work > MAX_NODES:
             raise LimitError(f"with its definitions written out, this has more than {MAX_NODES:,} parts")
-        if node.kind in ("name", "call", "index", "apply", "neg", "power", "derivative", "differential"):
-            if (body := self._defined(node, kept)) is not None:
-                return group(body)
+        if (body := self._defined(node, kept)) is not None:
+            return group(body)
         if node.kind == "derivative":
             return self._derivative(node, kept)
         if node.kind in ("optimum", "big", "at"):
@@ -155,7 +154,7 @@ class Unfolding:
         return mapped(node, lambda part: self.of(part, kept))
 
     def _defined(self, node: Node, kept: frozenset[str]) -> Node | None:
-        if node.kind in ("apply", "neg") and subject_of(node) is None:
+        if subject_of(node) is None:
             return None
         known, filed = self.definitions.known, key(node)
         if node.kind == "name" and filed not in known and filed not in kept:

@@ -20,7 +20,7 @@ from derive.terms import ONE, Term
 _USUAL_SCALARS = re.compile(r"(?:lambda|sigma|tau|eta|gamma|rho|kappa|nu|[ijkmnN])(?:_\w+)?")
 _USUAL_PROPERTIES = {
     re.compile(r"(?:sigma|tau)(?:_\w+)?"): "positive",
-    re.compile(r"(?:Sigma|Lambda)(?:_[^XY]+)?"): "positive definite",
+    re.compile(r"(?:Sigma|Lambda)(?:_(?!XY|YX|xy|yx|12|21|ab|ba).+)?"): "positive definite",
     re.compile(r"(?:p|q|P|Pr|L|L_cal)\(.*"): "positive",
 }
 _NEEDS_SQUARE = {"symmetric", "positive definite", "positive semidefinite", "square", "orthogonal"}
@@ -160,9 +160,8 @@ class Guess:
                 )
                 context.functions[context.symbols[base]] = tuple(values)
             elif node.kind == "index" and node.args[2:] and base and not is_declared(context, base):
-                context.families |= {
-                    base: term for term in [context.symbols.get(capitalised(base))] if term is not None
-                }
+                stacked = context.symbols.get(capitalised(base))
+                context.families |= {} if stacked is None else {base: stacked}
         for index, size in sizes.ranges.items():
             if not is_declared(context, index):
                 context.declare(terms.symbol(index), "positive", "integer")

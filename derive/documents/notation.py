@@ -27,11 +27,9 @@ class Notation:
 
     def read(self, tokens: list[Token], declared: Context) -> Node:
         tokens = gather_names([_whole(token, declared) for token in tokens], declared)
-        tokens = self._with_calls(_with_known_operators(tokens), declared)
+        tokens = self._with_calls(_with_labels(_with_known_operators(tokens)), declared)
         context = declared.copy()
-        for letter in "pP" * (
-            not declared.models
-        ):  # or the parser would take each `P (y - X w)` for a density
+        for letter in "" if declared.models else "pP":  # or `P (y - X w)` would be read as a density
             context.symbols.setdefault(letter, terms.symbol(letter))
         for token in tokens:
             if token.font == "name" and token.text.endswith("()"):
@@ -48,39 +46,57 @@ class Notation:
         """Make one token of each function's name, so that a size p and a density p(x) can stand together."""
         tokens, place = list(tokens), 0
         while place < len(tokens):
-            token, before = tokens[place], tokens[place - 1].text if place else ""
-            word = token.text
-            is_known = (
-                word in FUNCTIONS or word in KEYWORDS or word in ("d", "I") or word in DISTRIBUTION_NAMES
-            )
-            is_known = is_known or (word == "p" and bool(declared.models))
-            if word == "E" and not token.font:  # an error function, not an expectation
-                is_known = not re.match(r"(_\w+?)?\((w|W|theta)[,)]", joined(tokens[place + 1 : place + 9]))
-            if (
-                word[0].isalpha()
-                and before not in ("_", "^")
-                and not is_known
-                and not is_declared(declared, word)
-            ):
-                cursor = Cursor(tokens)
-                cursor.move(place + 1)
-                marks = cursor.scripts()[1]
-                start, is_word = cursor.place, len(word) > 1 and word.partition("_")[0] not in GREEK
-                is_word = is_word and (token.font == "rm" or "_" not in word or word.endswith("_cal"))
-                allowed = "(*'" if word in self.functions and word.islower() else "(*"
-                if cursor.next in ("(", "[") and all(joined(mark)[0] in allowed for mark in marks):
-                    text, end = joined(tokens[place:start]), cursor.partner()
-                    is_plain = cursor.next == "(" and _is_arguments(tokens, start, end)
-                    if (
-                        is_word
-                        or is_plain
-                        or (text.rstrip("'") in self.functions and _is_function_here(word, tokens, start))
-                    ):
-                        if not is_declared(declared, text):
-                            self.functions.add(text)
-                            tokens[place:start] = [Token(text + "()", token.at, "name")]
+            if _may_be_new_function(tokens, place, declared) and (start := self._arguments_at(tokens, place)):
+                text = joined(tokens[place:start])
+                if not is_declared(declared, text):
+                    self.functions.add(text)
+                    tokens[place:start] = [Token(text + "()", tokens[place].at, "name")]
             place += 1
         return tokens
+
+    def _arguments_at(self, tokens: list[Token], place: int) -> int | None:
+        """Where the arguments of the name at this place start, if it has any."""
+        word, cursor = tokens[place].text, Cursor(tokens)
+        cursor.move(place + 1)
+        marks, start = cursor.scripts()[1], cursor.place
+        labels = "(*'" if word in self.functions and word.islower() else "(*"
+        if cursor.next not in ("(", "[") or any(joined(mark)[0] not in labels for mark in marks):
+            return None
+        base = word.partition("_")[0]
+        is_word = (len(base) > 1 and base not in GREEK) or word.endswith("_cal")
+        # In `p (1 - p)` and `P (y - X w)` the letter is a value, even where it is also a density's.
+        is_value = word in ("p", "q", "P") and all(
+            tokens[at].text != "=" for at in top_level(tokens, start + 1)
+        )
+        is_usual = joined(tokens[place:start]).rstrip("'") in self.functions and not is_value
+        is_listed = cursor.next == "(" and _is_arguments(tokens, start, cursor.partner())
+        return start if is_word or is_usual or is_listed else None
+
+
+def _may_be_new_function(tokens: list[Token], place: int, declared: Context) -> bool:
+    word, before = tokens[place].text, tokens[place - 1].text if place else ""
+    if not word[0].isalpha() or before in ("_", "^") or is_declared(declared, word):
+        return False
+    if word == "E" and not tokens[place].font:  # an error function, not an expectation
+        return re.match(r"(_\w+?)?\((w|W|theta)[,)]", joined(tokens[place + 1 : place + 9])) is not None
+    is_known = word in FUNCTIONS or word in KEYWORDS or word in DISTRIBUTION_NAMES or word in ("d", "I")
+    return not is_known and not (word == "p" and declared.models)
+
+
+def _with_labels(tokens: list[Token]) -> list[Token]:
+    """`w^{[t]}` and the block `\\Sigma^{12}` are spelled like `w^{(t)}`, which is no power."""
+    tokens = list(tokens)
+    for place in reversed(range(1, len(tokens) - 3)):
+        if tokens[place].text + tokens[place + 1].text == "^{":
+            cursor = Cursor(tokens)
+            cursor.move(place + 1)
+            end = cursor.partner()
+            inside = tokens[place + 2 : end]
+            if re.fullmatch(r"\[.*\]", joined(inside)):
+                tokens[place + 2 : end] = [Token("("), *inside[1:-1], Token(")")]
+            elif re.fullmatch("[12]{2}", joined(inside)) and tokens[place - 1].text[0].isupper():
+                tokens[place + 2 : end] = [Token("("), *inside, Token(")")]
+    return tokens
 
 
 def _whole(token: Token, declared: Context) -> Token:
@@ -102,12 +118,6 @@ def _is_arguments(tokens: list[Token], start: int, end: int) -> bool:
         "^" in outer and joined(tokens[end + 1 : end + 2]) == "^"
     )
     return len(values) == 1 and set(outer) <= {*values, "^", "_", "*", "2", "0", "1", "i"} and not is_raised
-
-
-def _is_function_here(word: str, tokens: list[Token], start: int) -> bool:
-    """In `p (1 - p)` and `P (y - X w)` the letter is a value, even where it is also a density's."""
-    outer = {tokens[place].text for place in top_level(tokens, start + 1)}
-    return word not in ("p", "q", "P") or "=" in outer
 
 
 def _with_known_operators(tokens: list[Token]) -> list[Token]:

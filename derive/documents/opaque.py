@@ -39,8 +39,8 @@ class Opaque:
 
     def _of(self, node: Node, indices: tuple[str, ...]) -> Node:
         if node.kind == "call" and node.args[0].text.startswith(INTEGRAL):
-            body, *_, moving = node.args[1].args
-            return self._linear(node.args[0].text[:-2], self._of(body, indices), [variable(moving)])
+            body, *_, point = node.args[1].args
+            return self._linear(node.args[0].text[:-2], self._of(body, indices), [variable(point)])
         if self.random and (node.kind, node.text) == ("apply", "expectation") and not node.args[0].args[1:]:
             return self._linear("E", self._of(node.args[0], indices), sorted(self.random))
         if not self._is_opaque(node):

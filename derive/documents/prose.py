@@ -53,8 +53,9 @@ _NOUN = r"(?:matri\w+|vectors?|scalars?|variance|precision|deviation|coefficient
 _PATTERNS = [
     re.compile(rf"(?P<article>\b(?:an?|any) )?(?P<words>(?<![\w-]){_WORDS}{{0,5}}?{_NOUN}) {_NAMES}(?!-)"),
     re.compile(
-        rf"{_NAMES}(?:(?: is| be| are| denotes?|:)(?: both| also)?|,?(?= an? ))(?P<article> an?| any)?(?: the)? "
-        rf"(?P<words>{_WORDS}{{1,7}}(?:and {_WORDS}{{1,3}}(?=[.,;]))?(?:of (?:all )?ones|of (?:size|dimensions?) ⟪\d+⟫)?)"
+        rf"{_NAMES}(?:(?: is| be| are| denotes?|:)(?: both| also)?|,?(?= an? ))"
+        rf"(?P<article> an?| any)?(?: the)? (?P<words>{_WORDS}{{1,7}}(?:and {_WORDS}{{1,3}}(?=[.,;]))?"
+        r"(?:of (?:all )?ones|of (?:size|dimensions?) ⟪\d+⟫)?)"
     ),
 ]
 _MARKUP = re.compile(r"\]\([^()\s]*\)|\\[A-Za-z]+|[\[\]{}*_]")
@@ -141,8 +142,10 @@ class Facts:
         for is_later, fact in [*((False, fact) for fact in earlier), *((True, fact) for fact in later)]:
             if fact.is_bold and not is_bold and name[0].islower():
                 continue
-            differs = known.kind and fact.kind not in ("", known.kind)
-            differs = differs or (fact.sizes and known.sizes not in ((), fact.sizes))
+            differs = any(
+                old and new and old != new
+                for old, new in ((known.kind, fact.kind), (known.sizes, fact.sizes))
+            )
             if is_later and (differs or (fact.is_new and known.sizes)):
                 break
             if differs or (fact.is_new and not is_later):

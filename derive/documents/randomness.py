@@ -8,6 +8,8 @@ from derive.documents.trees import MOMENTS, TWO, mapped, name, relation, symbols
 from derive.reader import Node, nodes
 from derive.terms import Context, Model, Moments, Term, head
 
+_USUAL_CONSTANTS = frozenset({"a", "b", "c", "alpha", "beta", "lambda", "mu", "sigma"})
+
 
 def random_names(claim: Node, passage: Passage, memory: Memory) -> list[str]:
     """Those that the document calls random, or else those that stand only inside moments."""
@@ -17,7 +19,9 @@ def random_names(claim: Node, passage: Passage, memory: Memory) -> list[str]:
         return [text for text in dict.fromkeys(symbols(claim.args[0])) if text in memory.models]
     inside = dict.fromkeys(symbols(*(node.args[0] for node in nodes(claim) if _is_moment(node))))
     stated = [text for text in inside if text in memory.models or "random" in passage.about(text).properties]
-    return stated or [text for text in inside if text not in {*symbols(_without_moments(claim)), *"ijkn"}]
+    fixed = {*symbols(_without_moments(claim)), *"ijkn"}
+    guessed = [text for text in inside if text not in fixed and not text.endswith("()")]
+    return stated or [text for text in guessed if text not in _USUAL_CONSTANTS] or guessed
 
 
 def _is_moment(node: Node) -> bool:

@@ -114,7 +114,7 @@ class Sizes:
         return isinstance(size := self.find(size), int) and size not in self.large
 
     def of(self, node: Node) -> Pair:
-        if node.kind in ("name", "index", "big", "times"):
+        if node.kind in ("name", "index", "big", "times", "matrix"):
             return self.resolved(getattr(self, "_" + node.kind)(node))
         if node.kind == "call":
             for item in node.args[1].args if node.args[1:] else ():
@@ -161,6 +161,21 @@ class Sizes:
         self.ranges |= outer
         return body
 
+    def _matrix(self, node: Node) -> Pair:
+        cells = [[self.of(cell) for cell in row.args] for row in node.args]
+        for row in cells:
+            for cell, above in zip(row, cells[0]):
+                self.unify(cell[0], row[0][0])
+                self.unify(cell[1], above[1])
+        heights, widths = [row[0][0] for row in cells], [cell[1] for cell in cells[0]]
+        return self._total(heights), self._total(widths)
+
+    def _total(self, sizes: list[Size]) -> Size:
+        """The size of blocks side by side, which is known only if they are single entries."""
+        if len(sizes) == 1:
+            return sizes[0]
+        return str(len(sizes)) if all(self.find(size) == "1" for size in sizes) else self.fresh(True)
+
     def _times(self, node: Node) -> Pair:
         result = self.of(node.args[0])
         for sign, part in zip(node.text.split(), map(self.of, node.args[1:])):
@@ -200,21 +215,16 @@ class Sizes:
 
     def _combined(self, node: Node, parts: list[Pair]) -> Pair:
         kind, first = node.text if node.kind == "apply" else node.kind, parts[0] if parts else SCALAR
-        if kind == "number":
-            return (
-                (self.fresh(), self.fresh())
-                if node.text == "0"
-                else (self.fresh(True), "1")
-                if node.font and node.text == "1"
-                else SCALAR
-            )
+        if kind == "number" and node.text == "0":
+            return self.fresh(), self.fresh()
+        if kind == "number" and node.text == "1" and node.font:
+            return self.fresh(True), "1"
         if kind == "sized":
             sizes = [part.text or self.fresh(True) for part in node.args[1:]]
             return sizes[0], sizes[-1] if node.args[0].text == "I" or sizes[1:] else "1"
         if kind in ("sum", "chain") or (kind == "group" and len(parts) == 1):
             return self.alike(
-                *(part for part, written in zip(parts, node.args) if written.kind != "const"),
-                *[first][: node.args[0].kind == "const"],
+                *([part for part, written in zip(parts, node.args) if written.kind != "const"] or parts)
             )
         if kind == "product":
             return self._product(parts)
@@ -243,11 +253,10 @@ class Sizes:
         return self._special(kind, node, parts)
 
     def _special(self, kind: str, node: Node, parts: list[Pair]) -> Pair:
-        if kind in ("covariance", "distribution"):
-            if kind == "covariance":
-                return self.alike(parts[0], (self.fresh(), "1"))[0], self.alike(
-                    parts[-1], (self.fresh(), "1")
-                )[0]
+        if kind == "covariance":
+            rows, columns = (self.alike(part, (self.fresh(), "1"))[0] for part in (parts[0], parts[-1]))
+            return rows, columns
+        if kind == "distribution":
             if node.text != "normal" or len(parts) < 2:
                 return self.alike(*parts, SCALAR)
             size = self.alike(*parts[:-1], (self.fresh(), "1"))[0]
@@ -266,9 +275,5 @@ class Sizes:
         if kind == "diag" and parts[0][1] == "1":
             self.large.add(parts[0][0])
             return parts[0][0], parts[0][0]
-        if kind in ("row", "group") and all(part[1] == "1" and self.is_scalar(part) for part in parts):
-            return ("1", str(len(parts))) if kind == "row" else (self.fresh(), self.fresh())
-        if kind == "matrix" and all(part[0] == "1" for part in parts):
-            return str(len(parts)), parts[0][1]
-        is_unknown = kind in ("matrix", "row", "group", "derivative", "diag", "softmax", "inverse")
+        is_unknown = kind in ("group", "derivative", "diag", "softmax", "inverse")
         return (self.fresh(), self.fresh()) if is_unknown else SCALAR

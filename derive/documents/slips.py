@@ -45,6 +45,7 @@ class Slips:
             is_exponent = node.kind == "power" and at == 1
             if (is_exponent and part == MINUS_ONE) or (node.kind, at) == ("call", 0):
                 continue
+            inner: Iterator[Slip]
             if part.kind == "group" and node.kind in ("apply", "distribution", "call"):
                 inner = (slip for slip in self._within(part, False) if slip.mended.kind == "group")
             else:

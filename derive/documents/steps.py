@@ -96,15 +96,16 @@ class Step:
         for later in self.passage.ahead:
             subject, body = later.trees[0], later.trees[-1]
             is_equation = {side.sign for side in later.chain.sides} in ({"", "="}, {"", ":="})
+            if not (is_equation and isinstance(subject, Node) and isinstance(body, Node)):
+                continue
             if (
-                is_equation
-                and isinstance(subject, Node)
-                and isinstance(body, Node)
-                and subject.kind == "name"
+                subject.kind == "name"
+                and subject.text in present
+                and not old.of(subject)
+                and subject not in self.claim.args
             ):
-                if subject.text in present and not old.of(subject) and subject not in self.claim.args:
-                    found.append((subject, body, later))
-                    present |= set(symbols(body))
+                found.append((subject, body, later))
+                present |= set(symbols(body))
         if not found:
             return None
         new = replace(old, known=dict(old.known))

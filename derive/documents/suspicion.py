@@ -230,10 +230,12 @@ class Suspicion:
                 trial = next((trial for trial in trials if trial.is_mended_by(tried)), None)
                 # A conclusion that needs no premise has been emptied, not mended.
                 if trial and (whole is claim or not trial.is_mended_by(mended, is_alone=True)):
-                    return slip.words.format(
-                        self.step.trial(replace(trial.reading, unfolds=False)).text(slip.place)
-                    )
+                    return slip.words.format(self._written(slip.place))
         return ""
+
+    def _written(self, part: Node) -> str:
+        terms = Trial(part, self.passage, self.step.memory, Reading(unfolds=False)).claims
+        return plain(terms[0]) if terms else spelled(part)
 
     def _diagnosis(self) -> str:
         """A wider search than for slips, whose finds are too loose to count as evidence."""

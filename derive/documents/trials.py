@@ -11,13 +11,12 @@ from derive.documents.memory import Memory, Statement
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
 from derive.documents.prose import Fact
-from derive.documents.trees import has, spelled
+from derive.documents.trees import has, symbols
 from derive.errors import DeriveError, ShapeError
 from derive.judge import Probe, Verdict, judge, probes
 from derive.reader import AmbiguousError, Node, interpret
 from derive.terms import Term, args, head
 from derive.terms.calculus import differentiate
-from derive.terms.printer import plain
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,9 @@ class Trial:
 
     def _unfolded(self, tree: Node) -> Node:
         tree = conventions.by_parameters(self._unfolding.whole(tree, self.reading.kept))
+        tree = conventions.with_usual_meanings(
+            tree, self.passage.section.says("mean|average"), self.passage.declared
+        )
         tree = conventions.with_summation(tree) if self.reading.is_einstein else tree
         return conventions.with_frobenius(tree) if self.reading.is_frobenius else tree
 
@@ -88,7 +90,12 @@ class Trial:
         context.unknowns = context.unknowns or [
             context.symbols[x] for x in reading.unknowns if x in context.symbols
         ]
-        randomness.declare_random(random, context)
+        functions = [
+            text
+            for text, part in self.opaque.items()
+            if part.kind == "call" and set(symbols(part)) & set(random)
+        ]
+        randomness.declare_random([*random, *functions], context)
         for at, tree in enumerate(trees[1:]):
             term = interpret(tree, context, free_indices=True)
             randomness.declare_law(term, context) if at < len(laws) else context.hypotheses.append(term)
@@ -128,13 +135,6 @@ class Trial:
             )
         except DeriveError:
             return False
-
-    def text(self, part: Node) -> str:
-        """A part of the claim, for a message."""
-        try:
-            return plain(self._read(self._closed(part)[0])[0])
-        except DeriveError:
-            return spelled(part)
 
     def _may_hold(self, claim: Term) -> bool:
         """One instance weeds out most equations."""

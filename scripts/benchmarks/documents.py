@@ -15,7 +15,8 @@ Let $X$ be an $n \times p$ matrix, $y \in \mathbb{R}^n$ and $\lambda > 0$.
 $$\begin{aligned} L(w) &= \|y - Xw\|^2 + NUMBER \lambda \|w\|^2 \\
 &= (y - Xw)^T (y - Xw) + NUMBER \lambda w^T w \\
 &= y^T y - 2 w^T X^T y + w^T (X^T X + NUMBER \lambda I) w \end{aligned}$$
-$$\nabla_w L = -2 X^T y + 2 (X^T X + NUMBER \lambda I) w = 0 \implies w = (X^T X + NUMBER \lambda I)^{-1} X^T y$$
+$$\nabla_w L = -2 X^T y + 2 (X^T X + NUMBER \lambda I) w = 0
+\implies w = (X^T X + NUMBER \lambda I)^{-1} X^T y$$
 One step is wrong: $$(X^T X w)^T = w^T X^T X = w^T X X$$
 """
 
