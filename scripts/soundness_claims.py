@@ -109,7 +109,7 @@ class Generator:
                     changed = terms.substitute(claim, {old: self._stranger(old, chance)})
                 else:
                     changed = self._edited(claim, chance)
-                if changed != claim:
+                if changed != claim and all(s.name in self.pool.symbols for s in free_symbols(changed)):
                     return changed
 
     def _stranger(self, symbol: Term, chance: Random) -> Term:

@@ -33,6 +33,7 @@ FRACTIONS = Style(tuple(fmpq(k, 10) for k in range(1, 10)))
 GENERIC = Style(_both_signs(*(fmpq(k, 7) for k in range(1, 20))))
 LOW_RANK = Style(_both_signs(*(fmpq(k, 3) for k in range(1, 6))), loses_rank=True)
 LARGE = Style(_both_signs(4, 7, 11, 16, 25, 60, 150, 1100))
+EXTREME = Style(_both_signs(*(fmpq(10) ** k for k in (-12, -6, 6, 12, 12))))
 TINY = Style(_both_signs(*(fmpq(1, k) for k in (7, 10, 16, 25, 50, 100, 1000))))
 
 _FULL_RANK = {"full column rank", "full row rank", "invertible"}
@@ -147,6 +148,7 @@ _TESTS: dict[str, Callable[[Value], bool]] = {
     "nonnegative": _each(lambda x: sign(x) >= 0),
     "integer": _each(lambda x: numbers.whole(x) is not None),
     "binary": _each(lambda x: numbers.whole(x) in (0, 1)),
+    "one-hot": _each(lambda x: numbers.whole(x) in (0, 1)),
     "below one": _each(lambda x: sign(1 - x) > 0),
     "identity": lambda a: numbers.is_zero(a - tabulate(*size_of(a), lambda i, j: int(i == j))),
     "all ones": lambda a: numbers.is_zero(like(a, [x - 1 for x in a.entries()])),

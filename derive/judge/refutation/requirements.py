@@ -17,6 +17,7 @@ from derive.terms import (
     Model,
     Term,
     args,
+    eq,
     head,
     is_zero,
     make,
@@ -24,6 +25,7 @@ from derive.terms import (
     shape,
     sub,
     subterms,
+    total,
     transpose,
 )
 from derive.terms.printer import plain
@@ -35,14 +37,6 @@ RELATIONS = {
     "gt": "positive",
     "succeq": "positive semidefinite",
     "succ": "positive definite",
-}
-_SUPPORTS = {
-    "bernoulli": ("binary", "integer"),
-    "categorical": ("one-hot", "binary", "integer"),
-    "poisson": ("nonnegative", "integer"),
-    "exponential": ("positive",),
-    "gamma_distribution": ("positive",),
-    "beta_distribution": ("positive", "below one"),
 }
 
 
@@ -127,12 +121,27 @@ def declared(context: Context) -> list[Requirement]:
 
 
 def _of_model(model: Model, context: Context) -> Iterator[Requirement]:
-    name, variable = head(model.distribution), context.unfold(model.variable)
-    if name in _SUPPORTS:
-        whole = model.index is not None and head(variable) in SELECTIONS
-        yield Requirement(variable.args[0] if whole else variable, closure(*_SUPPORTS[name]))
-    for claim in DISTRIBUTIONS[name].domain(*args(context.unfold(model.distribution))):
+    row, x = DISTRIBUTIONS[head(model.distribution)], context.unfold(model.variable)
+    whole = x.args[0] if model.index is not None and head(x) in SELECTIONS else x
+    if row.discrete:
+        yield Requirement(whole, closure("integer"))
+    for claim in row.support(x):
+        if name := _drawn_as(claim, x, row.discrete):
+            yield Requirement(whole, closure(name))
+        else:
+            yield from required_by(claim)
+    for claim in row.domain(*args(context.unfold(model.distribution))):
         yield from required_by(claim)
+
+
+def _drawn_as(bound: Term, x: Term, is_discrete: bool) -> str | None:
+    """The property with which x can be drawn to meet a common bound on a support."""
+    name, (left, right) = head(bound), bound.args
+    if name in ("gt", "ge") and is_zero(right) and left == x:
+        return RELATIONS[name]
+    if not x.is_Matrix and is_zero(right) and left == sub(ONE, x):
+        return "below one" if name == "gt" else "binary" if name == "ge" and is_discrete else None
+    return "one-hot" if is_discrete and x.is_Matrix and bound == eq(total(x), ONE) else None
 
 
 def _for_each_index(requirement: Requirement, context: Context) -> Requirement:

@@ -17,7 +17,7 @@ from derive.judge.refutation.requirements import Requirement, required_by
 from derive.judge.refutation.sampling import Plan, Sampler
 from derive.judge.refutation.setting import AVERAGES, Setting
 from derive.judge.refutation.trial import Trial
-from derive.terms import CLAIMS, DISTRIBUTIONS, Context, Term, add, args, eq, head, number, subterms
+from derive.terms import CLAIMS, DISTRIBUTIONS, ONE, Context, Term, add, args, eq, head, number, subterms
 from derive.terms.printer import plain
 
 _RETRIES = 4
@@ -41,7 +41,12 @@ _SMALLER = (
 )
 PLANS = (*_SMALLER, Plan((LOW_RANK,), 4, 2), Plan((GENERIC,), 5, 1), Plan((HALVES,), 7, 1))
 STEPS = frozenset({"abs", "sign", "relu", "step", "rank"})
-_PIECEWISE = STEPS | {"ge", "gt", "succeq", "succ"}  # a claim with one may fail in only a small region
+_PIECEWISE = STEPS | {
+    "ge",
+    "gt",
+    "succeq",
+    "succ",
+}  # with one of these or a root, a claim may fail in a small region
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,14 @@ def cases(claim: Term, premises: tuple[Term, ...] = ()) -> Iterator[tuple[Term, 
             yield from cases(part, premises)
     else:
         yield claim, premises
+
+
+def _constant(term: Term) -> fmpq | None:
+    """The value of a number, or of a small power of one such as 10^6."""
+    base, exponent = term.args if head(term) == "pow" else (term, ONE)
+    if head(base) == "number" and base.p and exponent.is_Integer and abs(exponent.p) < 100:
+        return fmpq(base.p, base.q) ** exponent.p
+    return None
 
 
 def ensure_exists(at: Instance, term: Term) -> None:
@@ -123,11 +136,18 @@ class Search:
         return self.run([Plan((SMALL_LOW_RANK,), iterates=False)]) if turns_on_rank else None
 
     def run_all(self) -> Counterexample | None:
-        if _PIECEWISE.isdisjoint(self.inventory.operations):
+        parts = list(subterms(self.question.claim))
+        has_root = any(
+            head(part) in ("pow", "entrywise_pow") and not part.args[1].is_Integer for part in parts
+        )
+        if _PIECEWISE.isdisjoint(self.inventory.operations) and not has_root:
             return self.run(PLANS)
-        written = [fmpq(part.p, part.q) for part in subterms(self.question.claim) if head(part) == "number"]
-        near = draws.Style((1, *(x * factor for x in written for factor in (1, -1, 2, -2, fmpq(1, 2)))))
-        return self.run((*PLANS, *[Plan((near,))] * 8, *_SMALLER * 3)) or self._descend()
+        # Such a claim is likeliest to turn at the numbers that it writes.
+        written = sorted({x for part in parts if (x := _constant(part))}, key=lambda x: (-x.height_bits(), x))
+        near = [y * side for x in written[:4] for y in (x, 2 * x, x / 2, x * x) for side in (1, -1)]
+        edges = [Plan((draws.Style((y,)),)) for y in near]
+        edges += [Plan((draws.Style((1, *near)),)), Plan((draws.EXTREME, SMALL))] * 5
+        return self.run((*PLANS, *edges, *_SMALLER * 3)) or self._descend()
 
     def _descend(self) -> Counterexample | None:
         """Solve for a point just on the wrong side of an inequality."""

@@ -22,7 +22,13 @@ from derive.terms import Term
 Move: TypeAlias = tuple[Term, Value]  # a symbol, and a direction for it
 
 _MOST_STEPS = 40
-_RIGID = {"orthonormal columns", "rank deficient", "binary", "all ones"}  # no step along a line keeps these
+_RIGID = {
+    "orthonormal columns",
+    "rank deficient",
+    "binary",
+    "one-hot",
+    "all ones",
+}  # no step along a line keeps these
 
 
 class Goal(NamedTuple):
