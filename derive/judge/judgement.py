@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from derive.errors import LimitError
 from derive.judge import prover
 from derive.judge.refutation import explanation
-from derive.judge.refutation.conditions import open_conditions, written_conditions
+from derive.judge.refutation.conditions import has_conditions, open_conditions
 from derive.judge.refutation.contradictions import contradiction, reject_contradictions
 from derive.judge.refutation.inventory import LARGE_SIZE
 from derive.judge.refutation.numbers import Undefined
@@ -31,10 +31,10 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
     if granted is None:
         assumed, existing, must_exist = needed, (whole,) * (bool(needed) and len(parts) > 1), False
     else:
-        existing = tuple(term for term in map(context.unfold, granted) if written_conditions([term]))
+        existing = tuple(term for term in map(context.unfold, granted) if has_conditions(term))
         assumed = open_conditions(existing, context)
-        must_exist = not written_conditions(existing).keys() >= set(needed)
-    assumes = tuple(dict.fromkeys(map(str, assumed)))
+        must_exist = not needed.keys() <= assumed.keys()
+    assumes = tuple(dict.fromkeys(map(str, assumed.values())))
     searches = [Search(Question(context, *part, existing, must_exist)) for part in parts]
 
     for search in searches:

@@ -84,6 +84,8 @@ def test_a_refutation_names_the_property_that_would_mend_it(claim, given, mend):
         (f"X^+ y = {OLS}", ["X: m x n, full column rank", "y: m"], ()),
         (r"\exp(\log a) = a", ["a: scalar"], ("$a > 0$",)),
         (r"\frac{a^2}{a^2} = 1", ["a: scalar"], (r"$a \neq 0$",)),
+        (r"\frac{\|u\|^2}{\|u\|^3} = \frac{2}{2 \|u\|}", SQUARE, (r"$\lVert u \rVert \neq 0$",)),
+        ("(A^T)^{-1} = (A^{-1})^T", SQUARE, ("$A$ is invertible",)),
         ("a^b a = a^{b + 1}", ["a: scalar", "b: scalar"], (r"$a \geq 0$",)),
         ("a^k a = a^{k + 1}", ["a: scalar", "k: positive integer"], ()),
     ],
@@ -175,6 +177,12 @@ def test_only_granted_terms_are_taken_to_exist(answer, reference, holds):
     verdict = judge(read(f"{answer} = {reference}", context), context, granted=[read(reference, context)])
     assert verdict.holds is holds
     assert holds or "does not exist" in verdict.reason
+
+
+def test_a_granted_inverse_may_be_written_another_way():
+    given = [*DATA, "A: n x n", "c: scalar"]
+    assert derive.grade("(A^T)^{-1}", "(A^{-1})^T", given).status == "proved"
+    assert derive.grade("(X^T X + c I)^{-1}", "(c I + X^T X)^{-1}", given).status == "proved"
 
 
 REPEATED = [

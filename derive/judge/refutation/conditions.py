@@ -1,6 +1,7 @@
 """What must hold for the inverses, logarithms and roots in a term to exist."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from derive.judge.refutation.setting import root_of
@@ -14,6 +15,7 @@ from derive.terms import (
     has,
     head,
     neg,
+    shape,
     subterms,
     summands,
 )
@@ -31,6 +33,11 @@ _PHRASES = {
 class Condition(NamedTuple):
     term: Term
     name: str  # a property that is enough
+
+    @property
+    def key(self) -> Hashable:
+        """The same for conditions that differ only in the order of a sum."""
+        return self.name, frozenset(Counter(summands(self.term)).items())
 
     def is_known(self, context: Context) -> bool:
         return has("positive" if self.name == "nonzero" else self.name, self.term, context)
@@ -50,24 +57,36 @@ def conditions_of(term: Term) -> list[Condition]:
     if not exponent.is_Rational:
         return [Condition(base, "nonnegative")] * entrywise
     if exponent.q == 1:
-        while head(base) == "pow" and base.args[1].is_Integer and base.args[1].p > 0:
-            base = base.args[0]
         return [Condition(base, "nonzero" if name == "entrywise_pow" else "invertible")] * (exponent.p < 0)
     if entrywise:
         return [Condition(base, "positive" if exponent.p < 0 else "nonnegative")]
     return [Condition(base, "positive semidefinite"), *[Condition(base, "invertible")] * (exponent.p < 0)]
 
 
-def written_conditions(terms: Iterable[Term]) -> dict[Condition, Term]:
-    """Each condition, innermost first, with a subterm that needs it."""
-    parts = [part for term in terms for part in subterms(term)]
-    return {condition: part for part in reversed(parts) for condition in conditions_of(part)}
+def has_conditions(term: Term) -> bool:
+    return any(map(conditions_of, subterms(term)))
 
 
-def open_conditions(terms: Iterable[Term], context: Context) -> list[Condition]:
-    """The conditions that the declarations do not already give."""
-    found = written_conditions(map(context.unfold, terms))
-    return [c for c, part in found.items() if not (c.is_known(context) or _is_safe(part, context))]
+def open_conditions(terms: Iterable[Term], context: Context) -> dict[Hashable, Condition]:
+    """The conditions that the declarations do not already give, innermost first, each under its `key`."""
+    parts = [part for term in terms for part in subterms(context.unfold(term))]
+    written = {
+        c: None for part in reversed(parts) for c in conditions_of(part) if not _is_safe(part, context)
+    }
+    return {c.key: c for condition in written for c in _plainest(condition, context)}
+
+
+def _plainest(condition: Condition, context: Context) -> list[Condition]:
+    """What is open of a condition, on the smallest terms: `2 A^T B` is invertible if A and B are."""
+    term, name = condition
+    if condition.is_known(context):
+        return []
+    operation, parts = head(term), args(term)
+    is_power = operation == "pow" and parts[1].is_Rational and parts[1].p
+    is_chain = operation in ("mul", "transpose", "det") and all(len(set(shape(part))) == 1 for part in parts)
+    if name != "invertible" or not (is_power or is_chain or (operation == "abs" and not term.is_Matrix)):
+        return [condition]
+    return [c for part in parts[: 1 if is_power else None] for c in _plainest(Condition(part, name), context)]
 
 
 def _is_safe(term: Term, context: Context) -> bool:
@@ -95,4 +114,4 @@ def negative(term: Term) -> Term:
 
 def conditions(terms: Iterable[Term], context: Context) -> tuple[str, ...]:
     """What is assumed by writing these terms, as phrases with LaTeX between dollar signs."""
-    return tuple(dict.fromkeys(map(str, open_conditions(terms, context))))
+    return tuple(dict.fromkeys(map(str, open_conditions(terms, context).values())))

@@ -8,7 +8,7 @@ from flint import fmpq
 
 from derive.errors import LimitError
 from derive.judge.refutation import claims, draws
-from derive.judge.refutation.conditions import conditions_of, written_conditions
+from derive.judge.refutation.conditions import conditions_of, has_conditions
 from derive.judge.refutation.draws import GENERIC, HALVES, LOW_RANK, SMALL, SMALL_LOW_RANK, SPARSE
 from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.inventory import Inventory
@@ -219,7 +219,7 @@ class Search:
         for name, definition in context.definitions.items():
             body = context.unfold(name)
             is_drawn = not definition.parameters and setting.symbols(body) <= at.values.keys()
-            if is_drawn and written_conditions([body]):
+            if is_drawn and has_conditions(body):
                 ensure_exists(at, body)
         # E[y] = X w may be meant for a given w, though w has a prior.
         for average in (part for part in subterms(self.question.claim) if head(part) in AVERAGES):
