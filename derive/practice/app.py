@@ -19,7 +19,7 @@ from derive.render.prose import prose
 from derive.render.steps_markdown import phrase
 from derive.terms.printer import latex
 from derive.worksheets import Goal
-from derive.worksheets.compose import _gather_pictures, _without_macros
+from derive.worksheets.compose import gather_pictures, without_macros
 from derive.worksheets.settings import notation_of
 
 
@@ -38,9 +38,9 @@ def create_app(path: Path) -> Flask:
     def prompt(goal: Goal) -> Markup:
         blocks = prose(goal.question.prompt if goal.question else "")
         for block in blocks:
-            _gather_pictures(block, worksheet.path.parent, document)
+            gather_pictures(block, worksheet.path.parent, document)
         return Markup(
-            "".join(prose_html(_without_macros(b, goal.context.macros).node, document) for b in blocks)
+            "".join(prose_html(without_macros(b, goal.context.macros).node, document) for b in blocks)
         )
 
     questions = [

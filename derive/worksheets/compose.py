@@ -17,7 +17,7 @@ from derive.render.steps_markdown import comments, escaped, phrase
 from derive.steps import Working
 from derive.terms import Context
 from derive.terms.printer import Notation, latex
-from derive.worksheets.numerics import Numerics
+from derive.worksheets.numerics import instructed
 from derive.worksheets.reading import Goal, Instruction, Worksheet
 from derive.worksheets.settings import notation_of
 
@@ -25,7 +25,7 @@ _ANSWER_SPACE = (Line("", "", "x" * 40, "", blank=True),) * 3
 _MOST_EXPANSIONS = 1000
 
 
-def compose(worksheet: Worksheet, numerics: Numerics, student: bool = False) -> Document:
+def compose(worksheet: Worksheet, student: bool = False) -> Document:
     settings, parts = worksheet.settings, list(worksheet.parts)
     title, headings = (
         settings["title"],
@@ -43,8 +43,8 @@ def compose(worksheet: Worksheet, numerics: Numerics, student: bool = False) -> 
     for part in parts:
         if isinstance(part, Prose):
             with located(f"{worksheet.path}:{part.line}"):
-                _gather_pictures(part, worksheet.path.parent, document)
-                document.blocks.append(_without_macros(part, macros))
+                gather_pictures(part, worksheet.path.parent, document)
+                document.blocks.append(without_macros(part, macros))
             continue
         context = part.context if isinstance(part, Goal) else part
         notation = suited(notation_of(settings), context)
@@ -53,7 +53,7 @@ def compose(worksheet: Worksheet, numerics: Numerics, student: bool = False) -> 
         if not isinstance(part, Goal):
             document.blocks += prose(comments(declarations(context, notation))) + given if given else []
         else:
-            blocks = list(_goal(part, worksheet, notation, numerics, student))
+            blocks = list(_goal(part, worksheet, notation, student))
             steps = next(block for block in blocks if isinstance(block, Worked))
             document.blocks += [*prose(comments(steps.declarations)), *given, *blocks]
             shown += [name.phrase for name in givens(part.names, notation)]
@@ -72,9 +72,7 @@ def _given(phrases: list[str], shown: list[str]) -> list[Prose]:
     return prose(phrase(f"{'Define' if all(':=' in text for text in new) else 'Given'} {listed}."))
 
 
-def _goal(
-    goal: Goal, worksheet: Worksheet, notation: Notation, numerics: Numerics, student: bool
-) -> Iterator[Block]:
+def _goal(goal: Goal, worksheet: Worksheet, notation: Notation, student: bool) -> Iterator[Block]:
     steps = replace(worked(goal.derivation, notation, worksheet.settings["detail"]), name=goal.name)
     extras: list[Block] = []
     for instruction in goal.instructions:
@@ -83,7 +81,7 @@ def _goal(
                 blanked = _blanked(worked(goal.derivation, notation).lines, goal, instruction)
                 steps = replace(steps, lines=blanked) if student else steps
             elif instruction.word != "name":
-                extras += numerics.blocks(goal, instruction, notation)
+                extras += instructed(goal, instruction, notation)
     for name in goal.names.definitions:
         steps = replace(steps, remarks=f"{steps.remarks} Call this ${latex(name, notation)}$.".strip())
     if goal.question:
@@ -121,7 +119,7 @@ def _blanked(lines: tuple[Line, ...], goal: Goal, instruction: Instruction) -> t
     )
 
 
-def _gather_pictures(block: Prose, folder: Path, document: Document) -> None:
+def gather_pictures(block: Prose, folder: Path, document: Document) -> None:
     for address in (str(node.attrs["src"]) for node in block.node.walk() if node.type == "image"):
         if urlsplit(address).netloc or address.startswith("data:"):
             raise DeriveError(
@@ -139,7 +137,7 @@ def _gather_pictures(block: Prose, folder: Path, document: Document) -> None:
             document.pictures.setdefault(address, Picture(name, path.read_bytes(), path))
 
 
-def _without_macros(block: Prose, macros: dict[str, Macro]) -> Prose:
+def without_macros(block: Prose, macros: dict[str, Macro]) -> Prose:
     """The prose with the worksheet's macros written out, as no other program knows them."""
     source = block.source
     for node in block.node.walk():
