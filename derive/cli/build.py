@@ -37,7 +37,7 @@ def build(
     settings = chosen(transpose=transpose, bold=bold, log=log, layout=layout, detail=detail)
 
     def once() -> list[Path]:
-        built = build_all(paths, formats, out, settings, student)
+        built = build_all(paths, formats, out, settings, student, in_parallel=True)
         typer.echo(f"{built.summary()} to {out}")
         return built.sources
 

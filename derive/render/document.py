@@ -78,7 +78,12 @@ class Document:
 
 def suited(notation: Notation, context: Context) -> Notation:
     sigmoid = notation.sigmoid if "sigma" in context.symbols else r"\sigma"
-    return replace(notation, sigmoid=sigmoid, layout=context.layout or notation.layout)
+    names = [latex(term, notation) for term in context.symbols.values()]
+    letters = frozenset(
+        found[1] for name in names if (found := re.match(r"\\(?:mathbf|boldsymbol)\{(.*?)\}", name))
+    )
+    letters -= {name.split("_")[0] for name in names}
+    return replace(notation, sigmoid=sigmoid, bold_letters=letters, layout=context.layout or notation.layout)
 
 
 def declarations(context: Context, notation: Notation) -> tuple[str, ...]:

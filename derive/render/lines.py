@@ -10,6 +10,7 @@ from derive.render.changes import START, coloured, marked
 from derive.steps import Kind, Step
 from derive.terms import Term, args, head
 from derive.terms.printer import Notation, latex
+from derive.terms.typeset import emboldened, rewritten
 
 FORMULA_WIDTH = 28.0  # ems, in every format; the reasons stand to the right of it
 REASON_LETTERS = 33  # to a line of a reason
@@ -85,10 +86,14 @@ def _printed(
 def in_notation(phrase: str, notation: Notation) -> str:
     """The engine words its reasons in the default notation."""
     mark = notation.transpose
-    phrase = re.sub(r"\^(\\top\b|\{\\top\})", lambda _: mark if mark == "'" else "^" + mark, phrase)
-    return re.sub(
-        r"\\log\b", lambda _: "\\" + notation.log, phrase.replace(r"-\top", "-T" if mark == "T" else r"-\top")
-    )
+    respelt = {r"^\top": mark if mark == "'" else "^" + mark, r"\log": "\\" + notation.log}
+    respelt[r"^{-\top}"] = r"^{-1}{}'" if mark == "'" else f"^{{-{mark}}}"
+
+    def maths(formula: str) -> str:
+        formula = emboldened(formula.replace(r"^{\top}", r"^\top"), notation.bold_letters)
+        return "$" + re.sub("|".join(map(re.escape, respelt)), lambda found: respelt[found[0]], formula) + "$"
+
+    return rewritten(phrase, str, maths)
 
 
 def _folded(steps: Sequence[Step]) -> Iterator[Step]:

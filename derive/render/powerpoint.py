@@ -31,7 +31,7 @@ _RUN = re.compile(r"<m:r>(<m:rPr>(?:(?!</m:rPr>).)*</m:rPr>)?(<m:t>([^<]*)</m:t>
 
 def powerpoint(document: Document) -> Iterator[tuple[str, bytes]]:
     parts = []
-    for slide in slides(document, reasons_above=True):
+    for slide in slides(document, powerpoint=True):
         parts.append(f"<h2>{heading_html(slide, document, _maths)}{' (continued)' * slide.continued}</h2>")
         parts += [_block(block, document) for block in slide.blocks]
     title = "".join(words(block.node) for block in prose(document.title, inline=True))

@@ -39,21 +39,21 @@ def introduction(document: Document) -> Prose | None:
     return opening[0] if fits else None
 
 
-def slides(document: Document, reasons_above: bool = False) -> list[Slide]:
-    """The slides after the title. A heading or a rule starts one. PowerPoint has `reasons_above`."""
+def slides(document: Document, powerpoint: bool = False) -> list[Slide]:
+    """The slides after the title. A heading or a rule starts one."""
     deck = [Slide(None)]
-    waiting = document.blocks[bool(introduction(document)) and not reasons_above :][::-1]
+    waiting = document.blocks[bool(introduction(document)) and not powerpoint :][::-1]
     while waiting:
         block, slide = waiting.pop(), deck[-1]
         kind = block.node.type if isinstance(block, Prose) else ""
-        need = _height(block, reasons_above)
+        need = _height(block, powerpoint)
         if isinstance(block, Prose) and kind == "heading":
             deck.append(Slide(block.node))
         elif kind == "hr":
             deck.append(Slide(slide.heading, continued=True))
         elif isinstance(block, Prose) and need > HEIGHT and len(shorter := halves(block)) > 1:
             waiting += reversed(shorter)
-        elif need > slide.room and ((parts := _split(block, slide, reasons_above)) or slide.used):
+        elif need > slide.room and ((parts := _split(block, slide, powerpoint)) or slide.used):
             waiting.append(parts[1] if parts else block)
             if parts:
                 slide.blocks.append(parts[0])
@@ -73,7 +73,7 @@ def _leads_on(block: Block) -> bool:
     )
 
 
-def _split(block: Block, slide: Slide, reasons_above: bool) -> list[Block]:
+def _split(block: Block, slide: Slide, powerpoint: bool) -> list[Block]:
     """Some lines that fit and the rest, or nothing if the block had better start a slide."""
     if not isinstance(block, Worked | Algorithm) or (slide.used and isinstance(block, Algorithm)):
         return []
@@ -83,10 +83,10 @@ def _split(block: Block, slide: Slide, reasons_above: bool) -> list[Block]:
     options = []
     for count in range(2 if slide.used or resumes else 1, len(block.lines)):
         first, rest, awkwardness = _cut(block, count)
-        if (spare := slide.room - _height(first, reasons_above)) < 0:
+        if (spare := slide.room - _height(first, powerpoint)) < 0:
             break
         # Where the rest ends on the next slide, the two share the empty room.
-        if len(block.lines) - count < HEIGHT and (after := HEIGHT - _height(rest, reasons_above)) > 0:
+        if len(block.lines) - count < HEIGHT and (after := HEIGHT - _height(rest, powerpoint)) > 0:
             spare = max(spare, after)
         options.append((spare + awkwardness, count, first, rest))
     return list(min(options)[2:]) if options else []
@@ -106,21 +106,24 @@ def _cut(block: Worked | Algorithm, count: int) -> tuple[Block, Block, float]:
     return first, later, 6 + 6 * (len(chain) == 1 or len(rest) == 1)
 
 
-def _height(block: Block, reasons_above: bool) -> float:
+def _height(block: Block, powerpoint: bool) -> float:
     if isinstance(block, Worked):
         remarks = sum(_prose_height(part.node, WIDTH) for part in prose(block.remarks))
-        return remarks + sum(sum(_chain_heights(chain, reasons_above)) for chain in chains(block.lines))
+        return remarks + sum(sum(_chain_heights(chain, powerpoint)) for chain in chains(block.lines))
     if isinstance(block, Algorithm):
         return 2.6 + sum(max(height(formula) - 0.3, _TEXT_LINE) for _, formula in block.lines)
     if isinstance(block, Figure):
         return 18.5 + sum(_prose_height(part.node, WIDTH) for part in prose(block.caption))
-    return _prose_height(block.node, WIDTH)
+    # Pandoc squeezes whatever shares a slide with a table or a picture into a narrow column.
+    alone = powerpoint and any(node.type in ("table", "image") for node in block.node.walk())
+    return max(_prose_height(block.node, WIDTH), alone * (HEIGHT - 2))
 
 
-def _chain_heights(chain: list[Line], reasons_above: bool) -> Iterator[float]:
+def _chain_heights(chain: list[Line], powerpoint: bool) -> Iterator[float]:
+    """PowerPoint has each reason above its line, and the others beside it."""
     yield _GAP
     for line, rows in zip(chain, aligned(chain)):
-        yield line_height(replace(line, reason=""), rows) + 1.8 if reasons_above else line_height(line, rows)
+        yield line_height(replace(line, reason=""), rows) + 1.8 if powerpoint else line_height(line, rows)
 
 
 def _prose_height(node: SyntaxTreeNode, room: float) -> float:

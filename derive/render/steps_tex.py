@@ -8,7 +8,7 @@ from derive.render.document import Worked
 from derive.render.lines import CONNECTIVES, Line, Row, aligned, chains
 from derive.terms.typeset import rewritten
 
-_FULL_WIDTH = 39.0  # ems: a row that cannot be broken is shrunk to this
+_FULL_WIDTH = 36.0  # ems, with a margin for the estimate
 _NO_EMPTY_LINE = "\\par\\nointerlineskip\n"  # which TeX would put above a display that opens a paragraph
 _ESCAPES = str.maketrans(
     {
@@ -25,6 +25,14 @@ def escaped(text: str) -> str:
 
 def phrase(text: str) -> str:
     return rewritten(text, escaped, "${}$".format)
+
+
+def shrunk(formula: str, beside: float = 1.0) -> str:
+    """A formula that may be too long for a line, scaled down if it is. This needs graphicx."""
+    if width(re.sub(r"\\textcolor\{\w+\}|\\alert<\d+>", "", formula)) + beside <= _FULL_WIDTH:
+        return formula
+    room = rf"\dimexpr\linewidth-{beside + 2:.0f}em\relax"
+    return rf"\resizebox{{\ifdim\width>{room}{room}\else\width\fi}}{{!}}{{$\displaystyle {formula}$}}"
 
 
 def steps_tex(worked: Worked, highlight: str = "", overlay: int | None = None) -> str:
@@ -44,8 +52,8 @@ def steps_tex(worked: Worked, highlight: str = "", overlay: int | None = None) -
 
 def _row(row: Row, line: Line, last: bool, highlight: str, overlay: int | None) -> str:
     left, right = row.left, coloured(row.right, highlight)
-    if width(left + row.right) > _FULL_WIDTH and r"\begin" not in right and highlight:
-        right = rf"\resizebox{{{_FULL_WIDTH - width(left):.0f}em}}{{!}}{{$\displaystyle {{}}{right}$}}"
+    if highlight and r"\begin" not in right:
+        right = shrunk(right, width(left) + 1)
     if overlay and overlay > 1:
         # A cell in braces no longer sees the cell beside it, so its sign is given something to follow.
         left, right = left + "{}" * (left in CONNECTIVES), "{}" * bool(line.sign) + right

@@ -13,7 +13,7 @@ from derive.render.document import MADE_BY, Algorithm, Block, Document, Figure, 
 from derive.render.drawing import tikz
 from derive.render.prose import DISPLAYS, Prose, prose, typed, words
 from derive.render.slides import PICTURE_HEIGHT, Slide, introduction, slides
-from derive.render.steps_tex import escaped, phrase, steps_tex
+from derive.render.steps_tex import escaped, phrase, shrunk, steps_tex
 
 _SECTIONS = {"h1": "section", "h2": "section", "h3": "subsection"}
 _WRAPPERS = {
@@ -131,7 +131,7 @@ def _formula(node: SyntaxTreeNode) -> str:
 def _display(node: SyntaxTreeNode, document: Document) -> str:
     formula = _formula(node)
     if not re.match(r"\\begin\{(align|equation|gather|multline|eqnarray|flalign|alignat)\*?\}", formula):
-        formula = f"\\[ {formula} \\]"
+        formula = f"\\[ {formula if '%' in formula or 'tag{' in formula else shrunk(formula)} \\]"
     return formula + "\n" * node.block
 
 

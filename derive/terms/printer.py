@@ -10,7 +10,7 @@ from derive.terms.distributions import DISTRIBUTIONS
 from derive.terms.names import GREEK, PLAIN_NAME
 from derive.terms.nodes import args, head
 from derive.terms.shapes import HALF, MINUS_ONE, ONE, TWO, ZERO, Term, shape
-from derive.terms.typeset import script, spelt, typeset_name
+from derive.terms.typeset import emboldened, script, spelt, typeset_name
 from derive.terms.walk import subterms
 
 
@@ -20,6 +20,7 @@ class Notation:
     bold: str = "none"  # or "vectors", or "all" for matrices too
     log: str = "log"  # or "ln"
     sigmoid: str = r"\operatorname{sigmoid}"  # or `\sigma`, where no symbol has that name
+    bold_letters: frozenset[str] = frozenset()  # in text that is not a term, such as the name `p(y | w)`
     layout: str | None = None  # "numerator" or "denominator": what ∂f/∂w means
 
 
@@ -145,7 +146,8 @@ class Printer:
         text = typeset_name(term.name, self.is_bold(term))
         if PLAIN_NAME.fullmatch(term.name):
             return Piece(text, POWER if "^" in text or "'" in text else INDEXED if "_" in text else ATOM)
-        return Piece(text, INDEXED if re.fullmatch(r"[\\\w{}]+(\(.*\))?", text) else POWER)
+        level = INDEXED if re.fullmatch(r"[\\\w{}]+(\(.*\))?", text) else POWER
+        return Piece(emboldened(text, self.notation.bold_letters), level)
 
     def _pi(self, term: Term) -> Piece:
         return Piece(r"\pi")

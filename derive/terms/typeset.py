@@ -49,6 +49,19 @@ def typeset_name(name: str, bold: bool = False, index: str = "") -> str:
     return f"{{{text}}}{parts['primes']}" if parts["sup"] and parts["primes"] else text + parts["primes"]
 
 
+def emboldened(formula: str, letters: frozenset[str]) -> str:
+    """LaTeX with these letters bold, except in words and where an index picks an entry."""
+
+    def bold(found: re.Match[str]) -> str:
+        command = r"\boldsymbol" if found[0].startswith("\\") else r"\mathbf"
+        is_entry = re.match(r"_\{?[ijk]", formula[found.end() :])
+        return f"{command}{{{found[0]}}}" if found[0] in letters and not is_entry else found[0]
+
+    return re.sub(
+        r"\\(?:math\w+|text|operatorname|boldsymbol)\{[^{}]*\}|\\[A-Za-z]+|(?<![_^])[A-Za-z]", bold, formula
+    )
+
+
 def script(mark: str, text: str) -> str:
     return mark + (text if len(text) == 1 or text == r"\top" else f"{{{text}}}")
 

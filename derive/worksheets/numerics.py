@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from derive.errors import DeriveError, located
 from derive.render.document import MADE_BY, Algorithm, Block
 from derive.render.prose import prose
 from derive.render.steps_markdown import escaped
-from derive.solvers import Comparison, Solver, compare, compile_solver, methods_for, module_text
+from derive.solvers import Solver, compare, compile_solver, methods_for, module_text
 from derive.terms.printer import Notation
 from derive.worksheets.figures import figure
 from derive.worksheets.reading import Goal, Instruction, Worksheet
@@ -20,47 +21,45 @@ _ESTIMATES = ("mle", "map", "posterior", "minimize", "maximize", "solve")
 _EXPLANATION = "Relative difference from an independent NumPy computation:"
 
 
-class Numerics:
-    """Compares each result with NumPy once, however many outputs show the table."""
+def instructed(goal: Goal, instruction: Instruction, notation: Notation) -> Iterator[Block]:
+    """What a `figure` or `algorithm` line asks for."""
+    if instruction.word == "figure":
+        drawn = figure(instruction.text, goal.derivation, notation)
+        yield replace(drawn, name=f"{goal.name}-{drawn.name}")
+        return
+    for method in instruction.text.lower().replace(",", " ").split() or ["auto"]:
+        lines = _solver(goal, method, "").algorithm_lines()
+        yield Algorithm("Algorithm" if method == "auto" else f"Algorithm by {_TITLES[method]}", lines)
+    if table := _table(goal):
+        yield from prose(f"{_EXPLANATION}\n\n{table}")
 
-    def __init__(self) -> None:
-        self._tables: dict[int, str] = {}
 
-    def blocks(self, goal: Goal, instruction: Instruction, notation: Notation) -> Iterator[Block]:
-        """What a `figure` or `algorithm` line asks for."""
-        if instruction.word == "figure":
-            drawn = figure(instruction.text, goal.derivation, notation)
-            yield replace(drawn, name=f"{goal.name}-{drawn.name}")
-            return
-        for method in instruction.text.lower().replace(",", " ").split() or ["auto"]:
-            lines = _solver(goal, method, "").algorithm_lines()
-            yield Algorithm("Algorithm" if method == "auto" else f"Algorithm by {_TITLES[method]}", lines)
-        if table := self._table(goal):
-            yield from prose(f"{_EXPLANATION}\n\n{table}")
+class Checked(NamedTuple):
+    """One goal's solvers, and the table that compares them with NumPy."""
 
-    def files(self, worksheets: Sequence[Worksheet]) -> dict[str, bytes]:
-        """One module for the whole build, as the kernels in it are long, and its cross-check."""
-        solvers, tables, alone = [], [], len(worksheets) == 1
-        for worksheet in worksheets:
-            prefix = "" if alone else worksheet.path.stem.lstrip("0123456789-_ ") + "-"
-            for goal in worksheet.goals:
-                solvers += (own := _solvers(goal, prefix))
-                with located(f"{worksheet.path}:{goal.line}"):
-                    if own and (table := self._table(goal)):
-                        tables.append(f"## {own[0].name}\n\n{table}")
-        if len({solver.name for solver in solvers}) < len(solvers):
-            raise DeriveError("two worksheets would give their solvers the same names; build them apart")
-        name = worksheets[0].path.stem if alone else "solvers"
-        made = {f"{name}.py": f"# {MADE_BY}\n{module_text(solvers)}"} if solvers else {}
-        if tables:
-            opening = [f"# Cross-check of {escaped(name)}.py", f"<!-- {MADE_BY} -->", _EXPLANATION]
-            made[f"{name}-cross-check.md"] = "\n\n".join([*opening, *tables]) + "\n"
-        return {path: text.encode() for path, text in made.items()}
+    solvers: list[Solver]
+    table: str
 
-    def _table(self, goal: Goal) -> str:
-        if id(goal) not in self._tables:
-            self._tables[id(goal)] = _table(compare(goal.derivation.result, goal.derivation.context))
-        return self._tables[id(goal)]
+
+def checked_solvers(worksheet: Worksheet, alone: bool) -> Iterator[Checked]:
+    prefix = "" if alone else worksheet.path.stem.lstrip("0123456789-_ ") + "-"
+    for goal in worksheet.goals:
+        if solvers := _solvers(goal, prefix):
+            with located(f"{worksheet.path}:{goal.line}"):
+                table = _table(goal)
+            yield Checked(solvers, table)
+
+
+def solver_files(name: str, results: Sequence[Checked]) -> dict[str, bytes]:
+    """One module for a whole build, as the kernels in it are long, and its cross-check."""
+    solvers = [solver for result in results for solver in result.solvers]
+    if len({solver.name for solver in solvers}) < len(solvers):
+        raise DeriveError("two worksheets would give their solvers the same names; build them apart")
+    made = {f"{name}.py": f"# {MADE_BY}\n{module_text(solvers)}"} if solvers else {}
+    if tables := [f"## {result.solvers[0].name}\n\n{result.table}" for result in results if result.table]:
+        opening = [f"# Cross-check of {escaped(name)}.py", f"<!-- {MADE_BY} -->", _EXPLANATION]
+        made[f"{name}-cross-check.md"] = "\n\n".join([*opening, *tables]) + "\n"
+    return {path: text.encode() for path, text in made.items()}
 
 
 def _solver(goal: Goal, method: str, prefix: str) -> Solver:
@@ -79,10 +78,10 @@ def _solvers(goal: Goal, prefix: str) -> list[Solver]:
     return []
 
 
-def _table(comparisons: list[Comparison]) -> str:
+def _table(goal: Goal) -> str:
     """On hard data the fault may be plain NumPy's, so a difference there is only pointed out."""
     cells = {}
-    for found in comparisons:
+    for found in compare(goal.derivation.result, goal.derivation.context):
         if not found.agrees and found.data == "well-conditioned":
             raise DeriveError(
                 f"the {_TITLES[found.method]} solver differs from NumPy by {found.difference:.0e}"

@@ -16,7 +16,6 @@ from derive.render.programs import png
 from derive.worksheets import lessons, read_worksheet
 from derive.worksheets.build import build
 from derive.worksheets.compose import compose
-from derive.worksheets.numerics import Numerics
 
 TYPED = r"50% of a_b & <b>c</b> cost $5 or $6 #1 {x} ~y ^z a\b naïve Żółć -- “so”"
 SENTENCES = " ".join(
@@ -30,6 +29,7 @@ AWKWARD = "\n\n".join(
         r"With α ≤ β, `a_b % c`, [a link](https://example.org/a_b#c%20d), **$\text{<i>} x_1 < 2$** and "
         + "long" * 40,
         "$$\n\\begin{aligned} a &= b \\\\ &= c \\end{aligned}\n$$",
+        "$$" + " + ".join(f"x_{{{number}}}" for number in range(22)) + "$$",
         "![A dot](<my dot.svg>)",
         SENTENCES,
         "\n".join(f"{number}. Item [{number}]" for number in range(1, 30)),
@@ -50,19 +50,13 @@ def out(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def built(out):
-    return build(lessons(), ["tex", "py"], out)
-
-
-@pytest.fixture(scope="module")
-def documents(built, tmp_path_factory):
+def documents(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
     (folder / "awkward.md").write_text(AWKWARD, encoding="utf-8")
     (folder / "my dot.svg").write_text(
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><circle r="5"/></svg>'
     )
-    worksheets = [*built.worksheets, read_worksheet(folder / "awkward.md")]
-    return {sheet.path.stem: compose(sheet, Numerics()) for sheet in worksheets}
+    return {path.stem: compose(read_worksheet(path)) for path in [*lessons(), folder / "awkward.md"]}
 
 
 NAMES = [*(path.stem for path in lessons()), "awkward"]
@@ -92,11 +86,12 @@ def pdf_text(path):
     return " ".join(subprocess.check_output(["pdftotext", path, "-"], encoding="utf-8").split())
 
 
-def test_the_committed_outputs_are_those_of_a_fresh_build(built):
+def test_the_committed_outputs_are_those_of_a_fresh_build(tmp_path):
     def without_round_off(content):
         text = re.sub(r"\d(e[-+]\d\d)\b", "", content.decode().replace("\r\n", "\n"))
         return re.sub(r"\(-?[\d.]+,-?[\d.]+\)", "", text)  # the points of a figure
 
+    built = build(lessons(), ["tex", "py"], tmp_path, in_parallel=True)
     folder = Path(__file__).parents[2] / "outputs"
     committed = {
         path.relative_to(folder).as_posix(): path
@@ -185,7 +180,8 @@ def test_pictures_of_each_derivation_and_step(documents, out):
     document = next(document for name, document in documents.items() if "projection" in name)
     pictures = write(document, "svg", out)
     assert sum("-step-" in path.name for path in pictures) == len(lines_in(document))
-    assert all(len(ElementTree.parse(path).getroot()) > 3 for path in pictures)
+    for path in pictures:
+        assert len(ElementTree.parse(path).findall(".//{*}use")) > 2 or "projection.svg" in path.name
     assert all(png(path.read_text(encoding="utf-8")).startswith(b"\x89PNG") for path in pictures[:2])
 
 

@@ -74,6 +74,14 @@ def test_the_notation_is_picked_once_and_the_command_line_wins(derive):
     assert r"\top" not in page
 
 
+def test_bold_reaches_the_names_of_densities_and_the_reasons(derive):
+    given = ["X: m x n, full column rank", "y: m", "w: n", "y ~ N(X w, I)"]
+    said = derive("steps", "mle w", "--latex", "--bold", "vectors", *(f"--given={line}" for line in given))[1]
+    assert r"p(\mathbf{y} \mid \mathbf{w}) &" in said
+    assert "$w$" not in said
+    assert r"$\mathbf{w}$" in said
+
+
 def test_the_student_version_holds_no_solution_in_any_file(derive):
     derive("build", "fit.md", "--to", "tex,beamer,md,html,py", "--student")
     derive("build", "fit.md", "--to", "md", "--out", "teacher")
@@ -106,6 +114,13 @@ def test_a_failed_build_names_the_line_and_leaves_earlier_outputs_whole(derive, 
     assert code == 2
     assert message in said
     assert contents("outputs") == before
+
+
+def test_an_error_in_one_of_many_worksheets_keeps_its_place(derive):
+    for name in "abc":
+        Path(f"{name}.md").write_text("```derive\nw: n\n" + "expand w w\n" * (name == "b") + "```")
+    assert "b.md:3: the shapes do not fit" in derive("build", "a.md", "b.md", "c.md", "fit.md")[1]
+    assert not Path("outputs").exists()
 
 
 def test_an_interrupted_build_leaves_earlier_outputs_whole(monkeypatch):
