@@ -10,7 +10,7 @@ from derive.judge.verdict import Status
 from derive.reader import AmbiguousError, Formula, Given, links, read, read_given, read_variable
 from derive.reader.given import listed
 from derive.steps import Working
-from derive.terms import CLAIMS, Context, Term, head
+from derive.terms import CLAIMS, Context, Term, eq, head, shape, zero
 
 if TYPE_CHECKING:
     from derive.solvers import Solver
@@ -80,6 +80,11 @@ def _expression(formula: Formula, context: Context) -> Term:
     return term
 
 
+def _equation(formula: Formula, context: Context) -> Term:
+    term = read(formula, context, free_indices=True)
+    return term if head(term) in CLAIMS else eq(term, zero(shape(term)))
+
+
 def _derive(
     goal: str,
     given: Given,
@@ -127,8 +132,8 @@ def hessian(f: Formula, wrt: Formula, given: Given = None) -> Derivation:
 
 
 def solve(equation: Formula, wrt: Formula, given: Given = None) -> Derivation:
-    """All solutions of an equation."""
-    return _derive("solve", given, (_claim, equation), (read_variable, wrt))
+    """All solutions of an equation. An expression is set to zero."""
+    return _derive("solve", given, (_equation, equation), (read_variable, wrt))
 
 
 def minimize(f: Formula, wrt: Formula, given: Given = None, subject_to: Constraints = ()) -> Derivation:

@@ -25,6 +25,7 @@ LOSS, RIDGE = r"\|y - X w\|^2", r"(X^T X + \lambda I)^{-1} X^T y"
         ("jacobian", ["X w", "w"], "X"),
         ("hessian", [LOSS, "w"], "2 X'X"),
         ("solve", ["X'X w = X'y", "w"], "X^+ y"),
+        ("solve", ["X'X w - X'y", "w"], "X^+ y"),
         ("minimize", [LOSS, "w"], "X^+ y"),
         ("maximize", ["b'w - w'w", "w"], "b / 2"),
         ("log_likelihood", ["w"], r"\log N(y | X w, \sigma^2 I)"),
@@ -54,9 +55,15 @@ def test_a_derivation_shows_and_solves():
         np.testing.assert_allclose(solve(X=X, y=y, sigma=0.5, tau=2.0), expected)
 
 
+def test_a_gradient_in_an_inverse():
+    gradient = derive.gradient("x^T S^{-1} x", "S^{-1}", ["S: n x n", "x: n"])
+    assert derive.latex(gradient.result) == r"x x^\top"
+
+
 def test_a_proof_and_a_posterior():
     assert all(step.verdict for step in derive.prove("X^T (y - X X^+ y) = 0", DATA).steps)
-    assert r"\mathcal{N}" in derive.latex(derive.posterior("w", GIVEN).result)
+    text = derive.latex(derive.posterior("w", GIVEN).result)
+    assert text.startswith(r"\mathcal{N}") and derive.latex(derive.parse(text, GIVEN)) == text
 
 
 def test_parse_and_latex_undo_each_other():
@@ -68,7 +75,7 @@ def test_parse_and_latex_undo_each_other():
     [
         ("gradient", ["w'w = 1", "w"], "not a relation"),
         ("gradient", ["w'w", "z"], "`z` is not declared"),
-        ("solve", ["X w", "w"], "needs a sign"),
+        ("prove", ["X w"], "needs a sign"),
         ("expand", ["X y"], "do not fit"),
         ("parse", ["(X"], "never closed"),
     ],

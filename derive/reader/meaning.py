@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from derive.errors import ReadError, ShapeError
-from derive.reader import arithmetic, claims, derivatives, functions, indices, limits, products
+from derive.reader import arithmetic, claims, derivatives, functions, indices, limits, probability, products
 from derive.reader.scope import NO_HINT, Scope, UnsizedError
 from derive.reader.tree import Node, names_in, nodes, unbracketed
 from derive.terms import CLAIMS, ONE, Context, Shape, Term, head, shape
@@ -39,6 +39,8 @@ def interpret(tree: Node, context: Context, like: Shape | None = None, free_indi
     def read(scope: Scope) -> Term:
         if unbracketed(tree).kind in claims.CLAIM_KINDS:
             return claims.claim(scope, tree)
+        if tree.kind == "distribution" and tree.args[0].text[1:2] in ("", ","):
+            return probability.distribution(scope, tree, None)
         return scope.fitted(tree, like or NO_HINT)
 
     return settle(read, tree, context, like, free_indices)

@@ -23,8 +23,8 @@ _BY = ("x", "X", "by", ",", "*", r"\times")
 
 def read_value(tokens: list[Token], context: Context, like: Shape | None = None) -> Term:
     term = interpret(parse(tokens, context), context, like, free_indices=True)
-    if head(term) in CLAIMS:
-        raise ReadError("a relation stands where a value is needed")
+    if head(term) in CLAIMS or head(term) in terms.DISTRIBUTIONS:
+        raise ReadError("a relation or a distribution stands where a value is needed")
     return term
 
 

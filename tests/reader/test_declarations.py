@@ -129,6 +129,7 @@ def test_the_order_of_lines_changes_no_meaning():
         ("A: m x n x k", "a shape is"),
         ("A m x n", "nothing is declared"),
         ("A:", "needs something on each side"),
+        ("z := N(y, I)", "a distribution stands where a value is needed"),
         ("P := X X", "do not fit"),
         ("P := X Z", "`Z` is not declared"),
         ("X := 2 X", "defined by itself"),
