@@ -6,10 +6,10 @@ from typing import Literal
 from derive import terms
 from derive.errors import DeriveError, ReadError, ShapeError
 from derive.grading.edits import swapped
-from derive.grading.task import EVIDENCE, POSTERIOR, Task
-from derive.grading.typed import Statement, numbered, statements
+from derive.grading.task import EVIDENCE, POSTERIOR, SOLUTION, Task
+from derive.grading.typed import STEPS, Statement, numbered, statements
 from derive.judge import Verdict
-from derive.reader import Node, interpret, links, nodes, parse
+from derive.reader import Node, interpret, links, nodes, parse, split
 from derive.reader.names import is_declared
 from derive.reader.tree import TWO, mentions
 from derive.terms import CLAIMS, Context, Term, head, shape
@@ -76,6 +76,7 @@ class Reading:
                     self.add(statement)
             except DeriveError as error:
                 self.chains.append(Chain(links=[Link(self.line, error=error)]))
+        STEPS.check(len(self.links))
 
     @property
     def links(self) -> list[Link]:
@@ -85,7 +86,11 @@ class Reading:
         parts, signs = statement[0], [sign.text for sign in statement[1]]
         if not all(parts[1:]):
             raise ReadError("a sign has nothing after it")
-        sides = self.resolved([parse(part, self.scope) for part in parts if part])
+        if signs[:1] == [r"\sim"]:
+            parts[0] = split(parts[0], ("|", r"\mid"))[0][0]
+        sides = [parse(part, self.scope) for part in parts if part]
+        if swaps := {node: new for side in sides for node in nodes(side) if (new := self.meant(node, sides))}:
+            sides = [swapped(side, swaps) for side in sides]
         before = self.chains[-1] if self.chains else Chain()
         if before.last and (not parts[0] or (not signs and self.goes_on(before.links[-1], sides[0]))):
             self.extend(signs.pop(0) if signs else "=", sides[0])
@@ -98,40 +103,35 @@ class Reading:
         for sign, side in zip(signs, sides[1:]):
             self.extend(sign, side)
 
-    def resolved(self, sides: list[Node]) -> list[Node]:
-        """The sides, with the usual ways to write the unknown, a free vector or a density made readable."""
-        task, swaps = self.task, {}
+    def meant(self, node: Node, sides: list[Node]) -> Node | None:
+        """What students mean by `\\hat w`, `+ C`, a free vector, `p(w | y)` or a bare `N(m, S)`."""
+        task = self.task
         unknown = task.context.unknowns[0].name if task.context.unknowns else ""
-        for node in (node for side in sides for node in nodes(side)):
-            is_new = node.kind == "name" and not is_declared(self.scope, node.text)
-            if node.kind == "name" and not is_declared(task.context, node.text) and task.is_alias(node.text):
-                if node in sides or not any(mentions(side, unknown) for side in sides):
-                    swaps[node] = Node("name", (), unknown)
-                else:  # beside the unknown itself, as in `L(w) >= L(w^*)`, it is the solution
-                    self.define(node.text, task.reference)
-            elif is_new and node.text in "Cc" and any(s.kind == "sum" and s.args[-1] == node for s in sides):
-                swaps[node] = Node("const")
-            elif is_new and node.text in "ukvz" and task.is_family and node != sides[0]:
+        if node.kind == "name" and task.is_alias(node.text):
+            is_beside = node not in sides and any(mentions(side, unknown) for side in sides)
+            is_solution = is_beside and task.context.unknowns == [task.unknown]  # as in `L(w) >= L(w^*)`
+            return Node("name", (), SOLUTION if is_solution else unknown)
+        if node.kind == "name" and not is_declared(self.scope, node.text):
+            if node.text in "Cc" and any(side.kind == "sum" and side.args[-1] == node for side in sides):
+                return Node("const")
+            if node.text in "ukvz" and task.is_family and node != sides[0]:
                 self.scope.declare(terms.symbol(node.text, shape(task.like)))
-            elif node.kind == "call" and task.verb == "map" and is_label(node, self.scope):
-                if node.args[1].args[0].text == unknown or not mentions(node, unknown):
-                    swaps[node] = Node("name", (), (POSTERIOR if mentions(node, unknown) else EVIDENCE).name)
-            elif (
-                node.kind == "distribution"
-                and head(task.reference) == "density"
-                and node.args[0].text[1:2] in ","
-            ):
-                group, point = node.args[0], Node("name", (), task.reference.args[1].name)
-                swaps[node] = node._replace(
-                    args=(Node("group", (point, *group.args), "(|" + group.text[1:]),)
-                )
-        return [swapped(side, swaps) for side in sides] if swaps else sides
+        elif node.kind == "call" and task.verb == "map" and is_label(node, self.scope):
+            if node.args[1].args[0].text == unknown or not mentions(node, unknown):
+                return Node("name", (), POSTERIOR if mentions(node, unknown) else EVIDENCE)
+        elif node.kind == "distribution" and head(task.reference) == "density":
+            group, point = node.args[0], Node("name", (), task.reference.args[1].name)
+            if group.text[1:2] in ",":
+                return node._replace(args=(Node("group", (point, *group.args), "(|" + group.text[1:]),))
+        return None
 
     def link(self, tree: Node) -> Link:
         try:
             written = interpret(without_constant(tree), self.scope, shape(self.task.like), free_indices=True)
         except ShapeError as error:
             return Link(self.line, tree, error=error)
+        if head(written) in CLAIMS and tree.kind != "chain":
+            raise ReadError("a relation stands in brackets; leave them out")
         return Link(self.line, tree, written, self.own.unfold(written))
 
     def open(self, label: Node | None, sign: str, value: Node) -> Chain:
@@ -151,10 +151,8 @@ class Reading:
     def goes_on(self, before: Link, side: Node) -> bool:
         """Whether a line with no sign is the next form of the value before it."""
         value, task = self.link(side).term, self.task
-        openings = (
-            [goal.args[0] for goal in links(task.reference)] if task.verb == "prove" else [task.question]
-        )
-        if before.error or value is None or value in openings:
+        openings = [goal.args[0] for goal in links(task.reference) if task.verb == "prove"]
+        if before.error or value is None or value in (task.question, *openings):
             return False
         is_equation = task.condition is not None and head(before.term) in CLAIMS
         return shape(before.sides[-1]) == shape(value) and not is_equation

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from derive import terms
-from derive.errors import DeriveError
+from derive.errors import DeriveError, ShapeError
 from derive.grading import edits
 from derive.judge import Probe, judge, probes
 from derive.reader import Formula, Node, interpret, links, names_in, nodes, parse, read, tokenize
@@ -16,7 +16,7 @@ from derive.terms.printer import latex
 
 # A mistake's name, an edited formula, what it should equal, and under which declarations.
 Candidate: TypeAlias = tuple[str, Node, Term, Context]
-MOST_CANDIDATES = 600
+MOST_WORK = 20_000  # candidates times the nodes in each
 _RANKS = ("full column rank", "full row rank")
 HINTS = {
     "sign": "Check the signs, above all where a minus meets a bracket or the chain rule.",
@@ -48,7 +48,9 @@ class Mend(NamedTuple):
 
 def sameness(one: Term, other: Term, variables: Sequence[Term] = ()) -> Term:
     """The claim that two answers agree. With variables, they may differ by a constant in them."""
-    if head(one) in terms.CLAIMS or head(other) in terms.CLAIMS:
+    if (head(one) in terms.CLAIMS) != (head(other) in terms.CLAIMS):
+        raise ShapeError("one of these is a value, and the other a claim")
+    if head(one) in terms.CLAIMS:
         return make("iff", one, other)
     if head(one) == head(other) == "density" and head(one.args[0]) == head(other.args[0]):
         parts = [(*density.args[0].args, density.args[1]) for density in (one, other)]
@@ -62,10 +64,11 @@ def diagnose(
     """The likeliest single edit that mends `wrong`. Both are expressions, or both equations."""
     with suppress(DeriveError):
         search = _Search(_tree(wrong, context), read(right, context), context, variables)
-        for name, tree, target, declared in islice(search.candidates(), MOST_CANDIDATES):
+        most = MOST_WORK // len([*nodes(search.tree)])
+        for name, tree, target, declared in islice(search.candidates(), most):
             with suppress(DeriveError):
                 if (mended := search.confirmed(tree, target, declared)) is not None:
-                    return Mend(name, mended)
+                    return Mend(name, mended) if name else None
     return None
 
 
@@ -89,6 +92,7 @@ class _Search:
         negated, right = edits.in_terms(edits.negated), _tree(self.right, self.context)
         scalars = (node for tree in (self.tree, right) for node in nodes(tree) if self.is_constant(node))
         scaled = edits.scaled(list(dict.fromkeys([TWO, *scalars])))
+        yield "", self.tree, self.right, self.context  # there may be nothing to mend
         yield from self.mends("sign", negated)
         yield from self.mends("transpose", edits.transposed)
         yield from self.mends("order of factors", edits.reordered)
@@ -110,7 +114,9 @@ class _Search:
         yield from self.mends("extra term", edits.without_term)
         yield from self.slips("lost factor", edits.without_factor, right)
         yield from self.mends("extra factor", edits.without_factor)
-        yield from self.mends("wrong symbol", edits.renamed(list(self.context.symbols)))
+        yield from self.mends(
+            "wrong symbol", edits.renamed([n for n in self.context.symbols if n[0].isalpha()])
+        )
         if self.wrong is not None and head(self.right) not in terms.CLAIMS:
             from derive.engine import expand
 

@@ -1,13 +1,14 @@
 """Whether an answer whose lines are sound arrives: at the value asked for, or at each claim of a proof."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from derive import terms
 from derive.grading.chains import Chain, Link
 from derive.grading.diagnosis import sameness
 from derive.grading.lines import decide, solves
-from derive.grading.task import POSTERIOR, Task
+from derive.grading.task import POSTERIOR, SOLUTION, Task
 from derive.judge import Verdict
 from derive.reader import links
 from derive.terms import CLAIMS, DERIVATIVES, ONE, Term, args, free_symbols, head, make, shape, subterms
@@ -36,13 +37,9 @@ def outline(term: Term, powers: bool = False) -> Any:
     inner = [(name == "mul" and part.is_Matrix, outline(part, powers)) for part in parts]
     if name not in ("add", "mul"):
         return (name, *(shown for _, shown in inner)) if parts else (name, str(term))
-    flat = [
-        (ordered, item) for ordered, shown in inner for item in (shown[1:] if shown[0] == name else [shown])
-    ]
-    return (
-        name,
-        *(item for _, item in sorted(flat, key=lambda pair: (True,) if pair[0] else (False, str(pair)))),
-    )
+    flat = [(kept, item) for kept, shown in inner for item in (shown[1:] if shown[0] == name else [shown])]
+    commuting = sorted((item for kept, item in flat if not kept), key=str)
+    return (name, *commuting, *(item for kept, item in flat if kept))
 
 
 def _brackets(term: Term) -> int:
@@ -58,6 +55,8 @@ def _size(term: Term) -> int:
 def _is_worked_out(term: Term, task: Task) -> bool:
     context, question = task.context, task.question
     whole, reference = context.unfold(term), context.unfold(task.reference)
+    if any(symbol.name in (SOLUTION, POSTERIOR) for symbol in free_symbols(term)):
+        return False
     if left := _UNWORKED.intersection(map(head, subterms(whole))):
         kept = differentiate(reference, context)  # the derivative of an opaque function has to stay
         parts = args(kept) if head(kept) in ("expectation", "covariance") else [kept]
@@ -69,7 +68,7 @@ def _is_worked_out(term: Term, task: Task) -> bool:
         return False
     if task.verb == "simplify" and _size(term) >= _size(question) > _size(task.reference):
         return False
-    return outline(whole) != outline(context.unfold(question)) and POSTERIOR not in subterms(term)
+    return outline(whole) != outline(context.unfold(question))
 
 
 def _compared(value: Term, chain: Chain, task: Task) -> Verdict:
@@ -96,18 +95,22 @@ def _compared(value: Term, chain: Chain, task: Task) -> Verdict:
 
 def _candidates(chain: Chain, task: Task) -> Iterator[Verdict]:
     """A verdict on each thing in a chain that could be the answer, the last first."""
-    accepts_equation = head(task.reference) in CLAIMS or task.unknown in subterms(task.reference)
     equations = [link for link in chain.links if link.is_equation]
-    for link in reversed(equations) if accepts_equation else ():
-        claim = make("iff", link.term, task.condition)
-        yield decide(claim, task) if _is_worked_out(link.term, task) else RESTATES
-    if chain.is_loose and not task.constant_in and head(task.reference) != "density":
+    for link in reversed(equations):
+        is_root = task.unknown not in link.sides and not set(task.context.unknowns).isdisjoint(link.sides)
+        if head(task.reference) in CLAIMS or task.unknown in subterms(task.reference) or is_root:
+            yield _equivalent(link.term, task)
+    equal = list(takewhile(lambda link: head(link.term) not in ("ge", "gt", "succeq", "succ"), chain.links))
+    if chain.is_loose and not task.constant_in and head(chain.links[-1].sides[-1]) != "density":
         yield LOOSE
     elif head(task.like) not in CLAIMS and all(task.unknown in link.sides for link in equations):
-        equal = [link for link in chain.links if head(link.term) not in ("ge", "gt", "succeq", "succ")]
         values = [side for link in equal if len(set(link.sides)) == len(link.sides) for side in link.sides]
         values = [value for value in dict.fromkeys(values[::-1]) if value != task.unknown or len(values) == 1]
-        yield from (_compared(value, chain, task) for value in values if equal == chain.links)
+        yield from (_compared(value, chain, task) for value in values)
+
+
+def _equivalent(claim: Term, task: Task) -> Verdict:
+    return decide(make("iff", claim, task.condition), task) if _is_worked_out(claim, task) else RESTATES
 
 
 def _best(chain: Chain, task: Task) -> Verdict:
@@ -132,10 +135,12 @@ def value_ending(chains: list[Chain], task: Task) -> tuple[Verdict, Chain | None
             return verdict, None
         is_stated = head(first) not in CLAIMS and (shape(first) == shape(task.like) or not task.needs_steps)
         is_wrong = verdict.status == "refuted" and verdict.reason not in FAULTS
-        if ending is STOPS and (
-            is_stated if is_wrong else verdict.status == "unknown" or not task.needs_steps
-        ):
+        is_the_answer = is_stated if is_wrong else verdict.status == "unknown" or not task.needs_steps
+        if ending is STOPS and is_the_answer:
             ending, blamed = verdict, chain if is_wrong else None
+    system = [link.term for chain in chains for link in chain.links if link.is_equation]
+    if head(task.reference) == "all" and system:
+        return _equivalent(make("all", *system), task) or ending, blamed
     return ending, blamed
 
 
@@ -151,7 +156,11 @@ def _has_steps(chains: list[Chain], task: Task) -> bool:
     known = {outline(task.context.unfold(form)) for end in ends for form in (end, terms.transpose(end))}
     working = [chain for chain in chains if not any(task.unknown in link.sides for link in chain.links)]
     sides = (side for chain in working for link in filter(is_a_step, chain.links) for side in link.sides)
-    return any(args(side) and outline(task.context.unfold(side)) not in known for side in sides)
+    forms = [task.context.unfold(side) for side in sides if args(side)]
+    if task.unknown is not None and not task.is_family:
+        about = task.context.unknowns[0]
+        forms = [form for form in forms if about in free_symbols(form) and head(form) not in DERIVATIVES]
+    return any(outline(form) not in known for form in forms)
 
 
 def proof_ending(steps: list[Term], task: Task) -> Verdict:

@@ -1,6 +1,6 @@
 """Judging each link of an answer: is it true, or does it at least follow from an earlier slip?"""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from derive import terms
@@ -11,13 +11,12 @@ from derive.judge import Verdict, judge
 from derive.reader import Node, interpret, links
 from derive.terms import CLAIMS, DERIVATIVES, Context, Term, eq, free_symbols, head, make, subterms
 
-# A link with one of these states an identity, though it may also hold as an equation in the unknown.
-_SUBJECTS = DERIVATIVES | {"call", "density"}
 
-
-def verdict_of(error: DeriveError) -> Verdict:
-    reason = f"{error.cause[0].upper()}{error.cause[1:]}."
-    return Verdict("refuted" if isinstance(error, ShapeError) else "unknown", reason)
+def verdict_of(error: DeriveError, lead: str = "") -> Verdict:
+    cause = lead + error.cause
+    return Verdict(
+        "refuted" if isinstance(error, ShapeError) else "unknown", f"{cause[0].upper()}{cause[1:]}."
+    )
 
 
 def decide(claim: Term, task: Task, *granted: Term) -> Verdict:
@@ -31,9 +30,8 @@ def decide(claim: Term, task: Task, *granted: Term) -> Verdict:
 def _solution_in(equation: Term, task: Task) -> Term:
     """The e of `w = e`, or None."""
     pairs = (equation.args, equation.args[::-1]) if head(equation) == "eq" else ()
-    return next(
-        (e for w, e in pairs if w == task.unknown and free_symbols(w)[0] not in free_symbols(e)), None
-    )
+    solved = (e for w, e in pairs if w == task.unknown and free_symbols(w)[0] not in free_symbols(e))
+    return next(solved, None)
 
 
 def solves(value: Term, task: Task) -> Verdict:
@@ -47,63 +45,91 @@ def solves(value: Term, task: Task) -> Verdict:
     return decide(make("iff", eq(task.unknown, value), task.condition), task)
 
 
-def _is_equation(link: Link, task: Task, after_identity: bool) -> bool:
+def _has(term: Term, operations: Collection[str]) -> bool:
+    return any(head(part) in operations for part in subterms(term))
+
+
+def _is_equation(link: Link, before: Link | None, task: Task, is_solved: bool) -> bool:
     """Whether a link is about the unknown. `∇L = 2 ∇L` is true at the solution, but it is not meant so."""
     if task.condition is None or link.error or head(link.term) != head(links(task.condition)[0]):
         return False
     about = set(task.context.unknowns)
     if about and about.isdisjoint(free_symbols(task.context.unfold(link.term))):
         return False
-    is_identity = after_identity or any(head(part) in _SUBJECTS for part in subterms(link.written))
-    return any(map(terms.is_zero, link.sides)) or task.unknown in link.sides or not is_identity
+    if any(terms.is_zero(side) or side == task.unknown for side in link.sides):
+        return True
+    if _has(link.written, DERIVATIVES):
+        return False
+    return is_solved or not (_has(link.written, ("call", "density")) or (before and not before.is_equation))
 
 
 def _verdict(link: Link, task: Task) -> Verdict:
+    claim = link.term
     if link.error:
         return verdict_of(link.error)
-    if link.is_equation and (value := _solution_in(link.term, task)) is not None:
+    if link.is_equation and (value := _solution_in(claim, task)) is not None:
         return solves(value, task)
     if link.is_equation:
-        verdict = decide(make("implies", task.condition, link.term), task)
-        return (decide(link.term, task) or verdict) if verdict.status == "unknown" else verdict
-    verdict = decide(link.term, task) if head(link.term) in CLAIMS else link.verdict
-    if task.is_family and not verdict and set(free_symbols(link.term)) - {*task.context.symbols.values()}:
-        return Verdict("unknown", "This is not true of every vector, but it may be a condition on yours.")
+        verdict = decide(make("implies", task.condition, claim), task)
+        return (decide(claim, task) or verdict) if verdict.status == "unknown" else verdict
+    if verdict := decide(claim, task) if head(claim) in CLAIMS else link.verdict:
+        return verdict
+    # By custom, `∝` beside a logarithm drops a term, and so may `=` where the question allows a constant.
+    is_custom = head(claim) == "proportional" and _has(claim.args[0], ("log",))
+    if is_custom or (head(claim) == "eq" and task.constant_in):
+        verdict = (
+            decide(make("up_to_constant", *link.sides, *(claim.args[2:] or task.constant_in)), task)
+            or verdict
+        )
+    is_set_to_zero = task.is_gradient and terms.is_zero(link.sides[1]) and not _has(claim, DERIVATIVES)
+    has_own_vector = task.is_family and not set(free_symbols(claim)) <= set(task.context.symbols.values())
+    if not verdict and (is_custom or is_set_to_zero or has_own_vector):
+        return Verdict("unknown", "This is not true as it stands, but it may be meant as a condition.")
     return verdict
+
+
+class _Beliefs:
+    """What a student who has slipped takes to be true."""
+
+    def __init__(self) -> None:
+        self.values: dict[Term, Term] = {}
+        self.equation: Term = None
+
+    def put_in(self, term: Term) -> Term:
+        return self.values[term] if term in self.values else terms.map_args(term, self.put_in)
+
+    def excuse(self, link: Link, task: Task) -> bool:
+        claims = [self.put_in(link.term)]
+        if link.is_equation and self.equation is not None:
+            claims.append(make("implies", self.equation, link.term))
+        return any(claim != link.term and decide(claim, task, claim) for claim in claims)
+
+    def add(self, link: Link, subject: Term) -> None:
+        if link.is_equation:
+            self.equation = link.term
+        elif head(link.term) == "eq":
+            self.values[subject] = value = link.sides[1]
+            if _has(subject, DERIVATIVES):
+                self.equation = eq(value, terms.zero(terms.shape(value)))
 
 
 def judge_links(chains: list[Chain], task: Task) -> None:
     """Give each link its status and its verdict."""
-    believed: dict[Term, Term] = {}  # the wrong value that the student found for a term
-    premise = None  # the latest equation that came of a slip
-
-    def as_believed(term: Term) -> Term:
-        return believed[term] if term in believed else terms.map_args(term, as_believed)
-
+    beliefs, is_solved = _Beliefs(), False
     for chain in chains:
         has_slipped = False
         for before, link in zip([None, *chain.links], chain.links):
-            link.is_equation = _is_equation(link, task, before is not None and not before.is_equation)
+            link.is_equation = _is_equation(link, before, task, is_solved)
             link.verdict = _verdict(link, task)
             if link.verdict.status == "unknown" or (link.verdict and not has_slipped):
                 link.status = "right" if link.verdict else "unknown"
                 continue
-            link.status, has_slipped = "follows" if link.verdict else "wrong", True
-            if link.error or chain.links[0].error:
-                continue
-            excuses = [as_believed(link.term)] if as_believed(link.term) != link.term else []
-            excuses += (
-                [make("implies", premise, link.term)] if link.is_equation and premise is not None else []
-            )
-            if any(decide(claim, task, claim) for claim in excuses):
-                link.status = "follows"
-            subject, value = chain.links[0].sides[0], link.sides[-1]
-            if link.is_equation:
-                premise = link.term
-            elif head(link.term) == "eq":
-                believed[subject] = value
-                if any(head(part) in DERIVATIVES for part in subterms(subject)):
-                    premise = eq(value, terms.zero(terms.shape(value)))
+            is_excused = link.verdict or (not link.error and beliefs.excuse(link, task))
+            link.status, has_slipped = "follows" if is_excused else "wrong", True
+            if not (link.error or chain.links[0].error):
+                beliefs.add(link, chain.links[0].sides[0])
+        values = (_solution_in(link.term, task) for link in chain.links if link.is_equation)
+        is_solved |= any(value is not None and not _has(value, ("argmin", "argmax")) for value in values)
 
 
 def suspects(link: Link, task: Task, scope: Context) -> Iterator[tuple[Node, Term]]:

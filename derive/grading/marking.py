@@ -12,7 +12,7 @@ from derive.grading.diagnosis import Mend, diagnose
 from derive.grading.lines import decide, judge_links, suspects, verdict_of
 from derive.grading.task import Task
 from derive.judge import Verdict
-from derive.reader import Formula, Given, Node, interpret, parse, read, read_given, tokenize
+from derive.reader import Formula, Given, Node, interpret, links, parse, read, read_given, tokenize
 from derive.terms import CLAIMS, DISTRIBUTIONS, Context, head, make, shape, subterms
 from derive.terms.printer import latex
 
@@ -39,16 +39,19 @@ class Marked(Verdict):
         reading, link = self.reading, self.first_fault
         if reading is None or link is None or link.status != "wrong":
             return None
-        pairs = suspects(link, reading.task, reading.scope)
-        return next(
-            filter(None, (diagnose(*pair, reading.scope, reading.task.constant_in) for pair in pairs)), None
+        is_loose = not link.error and head(link.term) == "up_to_constant"
+        variables = link.term.args[2:] if is_loose else reading.task.constant_in
+        mends = (
+            diagnose(*pair, reading.scope, variables) for pair in suspects(link, reading.task, reading.scope)
         )
+        return next(filter(None, mends), None)
 
     def __str__(self) -> str:
         return super().__str__() + (f"\n  mistake: {self.mistake.name}" if self.mistake else "")
 
 
 def mark(answer: str, task: Task) -> Marked:
+    task = replace(task, context=task.context.copy())  # a context remembers each term that it unfolds
     try:
         if task.verb == "prove" and head(task.reference) in ("implies", "iff"):
             raise ReadError("a person has to mark a proof of an implication")
@@ -71,8 +74,8 @@ def mark(answer: str, task: Task) -> Marked:
         verdict = replace(fault.verdict, reason=place + fault.verdict.reason)
     elif verdict and any(link.verdict.status == "tested" for link in reading.links):
         verdict = replace(verdict, status="tested")
-    elif verdict.reason in endings.FAULTS and (
-        reading.has_words or (verdict is endings.CIRCLES and _IFF.search(answer))
+    elif (verdict.reason in endings.FAULTS and reading.has_words) or (
+        verdict is endings.CIRCLES and _IFF.search(answer)
     ):
         verdict = Verdict("unknown", "The formulas hold, but a person has to read the rest of the argument.")
     return Marked(**vars(verdict), reading=reading)
@@ -83,20 +86,22 @@ def grade(answer: Formula, reference: Formula, given: Given = None) -> Marked:
     context = read_given(given, reference)
     try:
         task = _task(reference, context)
-        if not isinstance(answer, str):
-            task.context = read_given(task.context, answer)
-            answer = latex(read(answer, task.context, shape(task.like)))
     except (ReadError, LimitError) as error:
+        return Marked(**vars(verdict_of(error, "the reference cannot be read: ")))
+    try:
+        # Going by way of text leaves behind whatever the answer's SymPy symbols assume.
+        text = answer if isinstance(answer, str) else latex(read(answer, read_given(context, answer)))
+    except DeriveError as error:
         return Marked(**vars(verdict_of(error)))
-    return mark(answer, task)
+    return mark(text, task)
 
 
 def _task(reference: Formula, context: Context) -> Task:
     task = Task(context, None)
     if isinstance(reference, str):
         tree = parse(tokenize(reference, context.macros), context)
-        if tree.kind == "chain" and tree.text in ("=", ":=") and is_label(tree.args[0], context):
-            task.is_gradient, tree = tree.args[0].kind == "derivative", tree.args[1]
+        if tree.kind == "chain" and is_label(tree.args[0], context):
+            task.is_gradient, tree = tree.args[0].kind == "derivative", tree.args[-1]
         if (last := tree.args[-1] if tree.kind == "chain" else tree) != without_constant(last):
             task.constant_in, tree = interpret(Node("chain", (last, last), "="), context).args[2:], last
         term = interpret(without_constant(tree), context, free_indices=True)
@@ -106,8 +111,13 @@ def _task(reference: Formula, context: Context) -> Task:
         points = [model.variable for model in context.models if shape(model.variable) == shape(term)]
         term = make("density", term, points[-1]) if points else term
     task.reference = make("density", *term.args[::-1]) if head(term) == "distributed" else term
-    if head(term) == "eq" and decide(term, task):  # it holds for all values, so its left side is the question
-        task.question, task.reference = term.args
+    # Every truth is equivalent to a reference that always holds, so such a one asks for its last side.
+    if head(task.reference) in CLAIMS and decide(term, task):
+        if all(head(link) == "eq" for link in links(term)):
+            task.question, task.reference = links(term)[0].args[0], links(term)[-1].args[1]
+        else:
+            task.verb = "prove"
+            return task
     _find_unknown(task)
     task.is_gradient |= any(head(side) == "gradient" for side in (term, *terms.args(term)[:1])) or any(
         decide(terms.eq(make("gradient", f.body, x), task.reference), task)
@@ -122,8 +132,8 @@ def _find_unknown(task: Task) -> None:
     """The symbol that an equation is about, or the one that a value must be the value of."""
     context, reference = task.context, task.reference
     if head(reference) in CLAIMS:
-        left, right = reference.args[:2]
-        is_solved = head(reference) == "eq" and head(left) == "symbol" and left not in subterms(right)
+        left, right = links(reference)[0].args[:2]
+        is_solved = head(left) == "symbol" and left not in subterms(right)
         task.condition, unknowns = reference, context.unknowns or [left] * is_solved
     else:
         used = {part for term in (reference, *context.hypotheses) for part in subterms(context.unfold(term))}

@@ -10,17 +10,18 @@ from typing import NamedTuple
 from derive.errors import DeriveError
 from derive.files import file_errors
 
-_ROWS_ABOVE_HEADER = 20
+_ROWS_ABOVE_HEADER, _LONGEST_TITLE = 20, 5_000
 _ANSWER = "(student |submitted )?(answer|response|submission)( text)?"
 _QUESTION = "question|question (id|number|name)|q|item|problem|part"
 # The likeliest first.
 _STUDENT = (
-    r"(student|user|sis|candidate) ?(id|number|no)|id number",
+    "(student|user|sis) ?(id|number|no)|id number",
     "student",
     "user ?name|.*e ?mail.*",
     ".*name",
     "id",
 )
+_is_response = re.compile(r"\s*(response|answer)", re.IGNORECASE).match
 
 
 class Answer(NamedTuple):
@@ -31,16 +32,15 @@ class Answer(NamedTuple):
 
 
 def _words(cell: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", cell.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", cell[:_LONGEST_TITLE].casefold()))
 
 
 def _question_in(cell: str, prompts: Mapping[str, str]) -> str | None:
     """The question that a cell names: `a`, `Question a`, `(a) Find ...`, its prompt, or `Response 1`."""
     for name, prompt in prompts.items():
-        label = (
-            rf"(?:(?:question|answer|response|part|q)[\s_]*)?\(?{re.escape(name)}(?:\)|[:.](?!\S)|\s+-\s|$)"
-        )
-        if re.match(label, cell.strip(), re.IGNORECASE) or _words(prompt) == _words(cell) != "":
+        label = rf"((question|answer|response|part|q)[\s_]*)?\(?{re.escape(name)}(\)|[:.](?!\S)|\s+-\s|$)"
+        is_prompt = _words(prompt) == _words(re.sub(r"^\d+:", "", cell)) != ""
+        if is_prompt or re.match(label, cell.strip(), re.IGNORECASE):
             return name
     numbered = re.fullmatch(r"(?:question|answer|response|q) ?(\d{1,3})", _words(cell))
     is_by_place = numbered and 0 < int(numbered[1]) <= len(prompts) and not any(map(str.isdigit, prompts))
@@ -54,11 +54,9 @@ class _Header:
         self.is_long = self.question is not None and self.answer is not None
         named = {at: name for at, cell in enumerate(cells) if (name := _question_in(cell, prompts))}
         # Beside each `Response 1`, a platform may put the question's own text as `Question 1`.
-        responses = {
-            at: name for at, name in named.items() if _words(cells[at]).startswith(("response", "answer"))
-        }
+        answered = {name for at, name in named.items() if _is_response(cells[at])}
         self.columns = {
-            at: name for at, name in named.items() if at in responses or name not in responses.values()
+            at: name for at, name in named.items() if name not in answered or _is_response(cells[at])
         }
         others = [at for at in range(len(cells)) if at not in (*named, self.question, self.answer)]
         found = (at for at in (*map(self.column, _STUDENT), *others) if at in others and cells[at].strip())
@@ -68,22 +66,18 @@ class _Header:
         return next((at for at, cell in enumerate(self.cells) if re.fullmatch(pattern, _words(cell))), None)
 
     def answers(self, row: list[str], line: int) -> Iterator[Answer]:
-        cells: dict[int | None, str] = {
-            at: cell.strip().removeprefix("'") for at, cell in enumerate(row)
-        }  # a spreadsheet's mark of text
+        # A spreadsheet puts an apostrophe before text that looks like a formula.
+        cells: dict[int | None, str] = {at: cell.strip().removeprefix("'") for at, cell in enumerate(row)}
         student = cells.get(self.student, "") or f"line {line}"
         is_split = any(map(str.strip, row[len(self.cells) :]))
-        problem = (
-            "This row has more cells than the header: an answer may lack its quotation marks." * is_split
-        )
+        problem = "This row has more cells than the header: an answer may lack its quotes." * is_split
         if self.is_long:
             question = _question_in(written := cells.get(self.question, ""), self.prompts)
             problem = problem if question else "The worksheet has no such question."
             yield Answer(student, question or written, cells.get(self.answer, ""), problem)
         else:
-            yield from (
-                Answer(student, name, cells.get(at, ""), problem) for at, name in self.columns.items()
-            )
+            for at, name in self.columns.items():
+                yield Answer(student, name, cells.get(at, ""), problem)
 
 
 def _rows(path: Path, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -108,13 +102,9 @@ def read_answers(path: Path, prompts: Mapping[str, str]) -> Iterator[Answer]:
         if len(row) > 1 and ((header := _Header(row, prompts)).is_long or header.columns)
     ]
     if not headers:
-        wanted = (
-            f"name a column for each question ({', '.join(prompts)}), or have `question` and `answer` columns"
-        )
+        wanted = f"name columns after the questions ({', '.join(prompts)}), or `question` and `answer`"
         raise DeriveError(f"no header was found; {wanted}", str(path))
-    header, separator, start = max(
-        headers, key=lambda found: (found[0].is_long, len(found[0].columns), -found[2])
-    )
+    header, separator, start = max(headers, key=lambda h: (h[0].is_long, len(h[0].columns), -h[2]))
     if not header.is_long and len(set(header.columns.values())) < len(header.columns):
         raise DeriveError("two columns are for the same question; rename or remove one", f"{path}:{start}")
     for line, row in _rows(path, separator, True):

@@ -14,8 +14,8 @@ from derive.terms import Context, Term, eq, free_symbols, head, make, shape, sub
 if TYPE_CHECKING:
     from derive.worksheets import Goal, Worksheet
 
-# No model states these two densities, and a MAP estimate is worked out from them.
-POSTERIOR, EVIDENCE = terms.symbol(r"\text{posterior}"), terms.symbol(r"\text{evidence}")
+# What a student may refer to, though no declaration names it.
+SOLUTION, POSTERIOR, EVIDENCE = (rf"\text{{{n}}}" for n in ("solution", "posterior", "evidence"))
 # The subscripts that mark the unknown's best value, as in `w_{MAP}`.
 _SUBSCRIPTS = {"map": "MAP", "mle": "MLE?", "minimize": "O?LS|min", "maximize": "max"}
 
@@ -43,24 +43,21 @@ class Task:
     def is_alias(self, name: str) -> bool:
         """Whether a name is the unknown with a hat, a star or the method's subscript."""
         marks = rf"(_hat)?(_({_SUBSCRIPTS.get(self.verb, 'MAP|MLE?|O?LS')}))?(\^\*)?"
-        return self.unknown is not None and bool(
-            re.fullmatch(re.escape(self.context.unknowns[0].name) + marks, name)
-        )
+        stem = "" if self.unknown is None else re.escape(self.context.unknowns[0].name)
+        return bool(stem and name not in self.context.symbols and re.fullmatch(stem + marks, name))
 
     def solves_for(self, unknown: Term) -> None:
-        self.unknown, self.context.unknowns = unknown, free_symbols(unknown)
-        self.condition = (
-            self.reference if head(self.reference) in terms.CLAIMS else eq(unknown, self.reference)
-        )
+        self.unknown, self.condition, self.context.unknowns = unknown, self.reference, free_symbols(unknown)
+        if head(self.reference) not in terms.CLAIMS:
+            self.condition = eq(unknown, self.reference)
+            self.context.define(terms.symbol(SOLUTION, shape(unknown)), self.reference)
 
 
 def task_of(goal: "Goal") -> Task:
     working, context = goal.derivation, goal.context.copy()
     options = goal.question.options if goal.question else frozenset()
     # The derivation's own names, such as that of the posterior mean, are not the student's to use.
-    own = Context(
-        definitions={k: v for k, v in working.context.definitions.items() if k not in context.definitions}
-    )
+    own = Context(definitions=dict(working.context.definitions.items() - context.definitions.items()))
     result, question = own.unfold(working.result), working.question
     task = Task(context, result, goal.verb, question if question is None else own.unfold(question))
     task.needs_steps = "show steps" in options or (goal.verb == "prove" and len(working.steps) > 2)
@@ -94,8 +91,8 @@ def _add_unknown(task: Task, goal: "Goal") -> None:
     if goal.verb == "solve":
         task.question = known[0]
     if goal.verb == "map":
-        task.context.declare(EVIDENCE, "positive")
-        task.context.define(POSTERIOR, terms.div(question.args[0], EVIDENCE))
+        task.context.declare(evidence := terms.symbol(EVIDENCE), "positive")
+        task.context.define(terms.symbol(POSTERIOR), terms.div(question.args[0], evidence))
 
 
 def read_self_test(path: Path) -> "Worksheet":

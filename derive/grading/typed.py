@@ -11,16 +11,17 @@ from derive.reader.limits import LENGTH, Limit
 from derive.reader.vocabulary import CONNECTIVES, RELATIONS, WORDS
 from derive.terms import Context
 
-LINES = Limit(100, "lines in an answer")
+STEPS = Limit(100, "steps in an answer")
 _MATHS = re.compile(r"\$\$?|\\[][()]")
 _FRAME = re.compile(r"\\(?:begin|end)\{(?:align|equation|gather|split|eqnarray)\w*\*?\}")
 _OPENING = re.compile(r"^\s*(?:(?:step|line)\s*\d+[.:)]|\d+[.)]\s|[•*]\s)", re.IGNORECASE)
 _TEXT = re.compile(r"\\text\w*\{([^{}]* [^{}]*)\}")
 _LEAD = re.compile(
     r"\s*(?:[a-z]{2}[a-z' ,-]*:(?!=)|(?:[a-z]{2,},? +)*(?:so|then|hence|thus|therefore|and|let|gives|get|have"
-    r"|is|that)\b,?)",
+    r"|is|that|set|setting)\b,?)",
     re.IGNORECASE,
 )
+_THEREFORE = re.compile(r",? (?:and )?(?:so|then|hence|thus|therefore|gives|i\.e\.),? ")
 _REASON = re.compile(
     r"(?:[,;\s]|\\q?quad)[(\[]?(?:since|because|using|(?:by|as|if) [A-Za-z]|for (?:any|all|some|every)).*"
     r"|\s[(\[][a-z]{4,}(?: [A-Za-z]{2,})+[)\]]\W*$|\s#.*|,[^,=]*\\in\b.*|&&.*"
@@ -46,14 +47,15 @@ def numbered(answer: str) -> list[tuple[int, str]]:
         else:
             rows = [line] if r"\begin" in line else line.split(r"\\")
             found += [(number, " ".join(row.split())) for row in rows if _MATHS.sub("", row).strip()]
-    LINES.check(len(found))
     return found
 
 
 def statements(line: str, context: Context) -> Iterator[Statement]:
     """None if the line is only words."""
     for formula in _formulas(_TEXT.sub(r" \1 ", _OPENING.sub("", line)), context):
-        for clause in reversed(re.split(r"\bwhere\b", formula)):  # a name is defined before its use
+        for clause in reversed(
+            re.split(r"\bwhere\b", _THEREFORE.sub(r" \\implies ", formula))
+        ):  # a name is defined before its use
             for part in split(tokenize(clause, context.macros), CONNECTIVES)[0]:
                 listed = [split(item, RELATIONS) for item in split(part, (",", ";", "and"))[0] if item]
                 if len(listed) > 1 and not all(signs for _, signs in listed):

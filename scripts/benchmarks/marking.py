@@ -1,0 +1,74 @@
+"""Marking one answer beside Math-Verify, and marking classes of two sizes."""
+
+import csv
+import json
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import mean, median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from benchmarks.timing import DERIVE, Row, command, timed
+from measure_marking import mistakes
+
+import derive
+
+Case = tuple[str, str, list[str]]  # answer, reference, given
+SAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "class.csv"
+QUIZ = "```derive\nX: m x n\ny: m\nw: n\nquestion a: gradient \\|y - X w\\|^2 wrt w\n```\n"
+
+
+def _times(job: Callable[..., object], cases: list[Case]) -> list[float]:
+    """Each case once, after the imports are done: Math-Verify remembers the texts that it has parsed."""
+    job("a + b", "2 a", ["a: scalar", "b: scalar"])
+    return [timed(partial(job, *case)) for case in cases]
+
+
+def _class(count: int, folder: Path) -> tuple[float, float]:
+    """The seconds and the largest process's megabytes for distinct answers, of which a fifth are wrong."""
+    (folder / "quiz.md").write_text(QUIZ, encoding="utf-8")
+    with (folder / "class.csv").open("w", encoding="utf-8", newline="") as file:
+        answers = (
+            [n, f"{n + 2} X^T X w - {n} X^T X w {'-' if n % 5 else '+'} 2 X^T y"] for n in range(count)
+        )
+        csv.writer(file).writerows([["student", "a"], *answers])
+    start = perf_counter()
+    process = subprocess.Popen(
+        [DERIVE, "grade", "quiz.md", "class.csv"], cwd=folder, stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def run(data: Path | None) -> Iterator[Row]:
+    from math_verify import parse, verify
+
+    if data is None:
+        cases = [(case.answer, case.reference, case.given) for case in mistakes()]
+    else:
+        found = map(json.loads, (data / "cases" / "answers.jsonl").read_text(encoding="utf-8").splitlines())
+        cases = [(case["answer"], case["reference"], case["given"]) for case in found]
+    peer = _times(lambda answer, reference, _: verify(parse(f"${reference}$"), parse(f"${answer}$")), cases)
+    jobs = {
+        "mark an answer": derive.grade,
+        "mark it and name its mistake": lambda *c: derive.grade(*c).mistake,
+    }
+    for title, job in jobs.items():
+        times = _times(job, cases)
+        remark = (
+            f"mean of {len(cases)}; the medians are {median(times) * 1e3:.1f} and {median(peer) * 1e3:.1f} ms"
+        )
+        yield Row(title, mean(times), "Math-Verify", mean(peer), remark)
+    with TemporaryDirectory() as folder:
+        yield Row(
+            "derive grade, the sample class", command(DERIVE, "grade", "self-test", SAMPLE, "--out", folder)
+        )
+        for count in (1_000, 10_000):
+            seconds, megabytes = _class(count, Path(folder))
+            yield Row(
+                f"derive grade, {count:,} distinct answers", seconds, remark=f"{megabytes:.0f} MB a process"
+            )
