@@ -6,10 +6,11 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING, TypeAlias
 
+from derive.errors import DeriveError
 from derive.render.drawing import Drawing
 from derive.render.givens import givens
 from derive.render.lines import Line, in_notation, lines_of
-from derive.render.programs import png
+from derive.render.programs import first_page, png
 from derive.steps import Working
 from derive.terms import Context, args, head
 from derive.terms.printer import Notation, latex
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
     from derive.render.prose import Prose
 
 MADE_BY = "Made by derive. Edit the worksheet, as the next build replaces this file."
+PICTURE_KINDS = {
+    "TeX": ("png", "jpg", "jpeg", "pdf"),
+    "HTML": ("png", "jpg", "jpeg", "svg", "gif", "webp"),
+    "PowerPoint": ("png", "jpg", "jpeg", "gif"),
+}
 
 
 @dataclass(frozen=True)
@@ -54,15 +60,19 @@ class Picture:
     content: bytes
     source: Path
 
-    @property
-    def raster_path(self) -> str:
-        """TeX and PowerPoint are given an SVG picture as PNG."""
-        return re.sub(r"\.svg$", ".png", self.path)
+    def path_for(self, viewer: str) -> str:
+        """A kind of picture that the viewer cannot show is given to it as PNG."""
+        stem, _, kind = self.path.rpartition(".")
+        return self.path if kind in PICTURE_KINDS[viewer] else f"{stem}.png"
 
-    def raster(self) -> bytes:
-        return (
-            png(self.content.decode(errors="replace"), 1600) if self.path.endswith(".svg") else self.content
-        )
+    def content_for(self, viewer: str) -> bytes:
+        if self.path_for(viewer) == self.path:
+            return self.content
+        if self.path.endswith(".svg"):
+            return png(self.content.decode(errors="replace"), 1600)
+        if self.path.endswith(".pdf"):
+            return first_page(self.content)
+        raise DeriveError(f"{viewer} cannot show this picture; save it as PNG", str(self.source))
 
 
 @dataclass

@@ -23,10 +23,10 @@ def files(document: Document, kind: str) -> dict[str, bytes]:
     module, writer = WRITERS[kind]
     written = getattr(import_module(f"derive.render.{module}"), writer)(document)
     made = {path: content.encode() if isinstance(content, str) else content for path, content in written}
-    if kind == "md":
-        made |= {picture.path: picture.content for picture in document.pictures.values()}
-    elif kind in ("tex", "beamer"):
-        made |= {picture.raster_path: picture.raster() for picture in document.pictures.values()}
+    if viewer := {"md": "HTML", "tex": "TeX", "beamer": "TeX"}.get(kind):
+        made |= {
+            picture.path_for(viewer): picture.content_for(viewer) for picture in document.pictures.values()
+        }
     return made
 
 

@@ -37,11 +37,10 @@ def prose_html(node: SyntaxTreeNode, document: Document, maths: Maths = _mathml)
         return maths(node.content, node.type in DISPLAYS)
     if node.type == "image":
         picture = document.pictures[str(node.attrs["src"])]
-        if maths is _mathml:
-            address = data_address(picture.path, picture.content)
-            return f'<img src="{address}" alt="{escape(words(node))}"><small>{inside}</small>'
-        return (
-            f'<img src="{data_address(picture.raster_path, picture.raster())}" alt="{escape(words(node))}">'
+        viewer = "HTML" if maths is _mathml else "PowerPoint"
+        address = data_address(picture.path_for(viewer), picture.content_for(viewer))
+        return f'<img src="{address}" alt="{escape(words(node))}">' + f"<small>{inside}</small>" * (
+            viewer == "HTML"
         )
     if node.type in ("softbreak", "hardbreak", "hr"):
         return "\n" if node.type == "softbreak" else f"<{node.tag}>"

@@ -25,7 +25,10 @@ def page(document: Document) -> Iterator[tuple[str, str]]:
 
 def _block(block: Block, document: Document) -> str:
     if isinstance(block, Prose):
-        copies = {unquote(address): quote(picture.path) for address, picture in document.pictures.items()}
+        copies = {
+            unquote(address): quote(picture.path_for("HTML"))
+            for address, picture in document.pictures.items()
+        }
         return _ADDRESS.sub(lambda found: copies.get(unquote(found[0].strip("<>")), found[0]), block.source)
     if isinstance(block, Figure):
         return f"![{block.name}]({quote(document.name)}/{block.name}.svg)\n\n{block.caption}"

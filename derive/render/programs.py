@@ -14,6 +14,7 @@ _TEX = "install TeX Live (apt install texlive-latex-recommended texlive-pictures
 _INSTALL = {
     "pdflatex": _TEX,
     "xelatex": _TEX.replace("lmodern", "lmodern texlive-xetex"),
+    "pdftoppm": "install Poppler (apt install poppler-utils, brew install poppler)",
     "pandoc": "install it from pandoc.org (apt install pandoc, brew install pandoc)",
 }
 
@@ -51,6 +52,18 @@ def png(svg: str, width: int | None = None) -> bytes:
         )
     except ValueError as error:
         raise DeriveError(f"this SVG picture cannot be drawn: {error}") from error
+
+
+def first_page(pdf: bytes) -> bytes:
+    """A PDF picture as PNG."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "page.pdf").write_bytes(pdf)
+        if run(
+            "pdftoppm", "-png", "-singlefile", "-scale-to", "1600", "page.pdf", "page", folder=folder
+        ).returncode:
+            raise DeriveError("a PDF picture cannot be read; save it again")
+        return (folder / "page.png").read_bytes()
 
 
 def pdf(source: str, pictures: Mapping[str, bytes]) -> bytes:

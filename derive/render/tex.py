@@ -166,7 +166,8 @@ def _link(node: SyntaxTreeNode, document: Document) -> str:
 
 def _image(node: SyntaxTreeNode, document: Document) -> str:
     size = rf"width=\linewidth,height={PICTURE_HEIGHT - 1:g}em,keepaspectratio"
-    picture = rf"\includegraphics[{size}]{{{document.pictures[str(node.attrs['src'])].raster_path}}}"
+    path = document.pictures[str(node.attrs["src"])].path_for("TeX")
+    picture = rf"\includegraphics[{size}]{{{path}}}"
     return f"\\begin{{center}}{picture}\\par{{\\footnotesize {_children(node, document)}}}\\end{{center}}"
 
 

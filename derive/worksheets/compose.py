@@ -9,7 +9,16 @@ from urllib.parse import unquote, urlsplit
 from derive.errors import DeriveError, located
 from derive.files import file_errors
 from derive.reader.macros import Macro, scan, substitute
-from derive.render.document import Block, Document, Picture, Worked, declarations, suited, worked
+from derive.render.document import (
+    PICTURE_KINDS,
+    Block,
+    Document,
+    Picture,
+    Worked,
+    declarations,
+    suited,
+    worked,
+)
 from derive.render.givens import givens
 from derive.render.lines import Line
 from derive.render.prose import DISPLAYS, Prose, prose
@@ -26,18 +35,9 @@ _MOST_EXPANSIONS = 1000
 
 
 def compose(worksheet: Worksheet, student: bool = False) -> Document:
-    settings, parts = worksheet.settings, list(worksheet.parts)
-    title, headings = (
-        settings["title"],
-        [part for part in parts if isinstance(part, Prose) and part.node.type == "heading"],
-    )
-    if headings and (first := headings[0]) is parts[0] and (first.node.tag == "h1" or len(headings) == 1):
-        title = title or first.node.children[0].content
-        parts = parts[title == first.node.children[0].content :]
+    settings, (title, parts) = worksheet.settings, _titled(worksheet)
     name = worksheet.path.stem + "-student" * student
-    document = Document(
-        name, title or escaped(worksheet.path.stem), settings["author"], font=settings["font"]
-    )
+    document = Document(name, title, settings["author"], font=settings["font"])
     macros = {key: macro for part in parts if isinstance(part, Context) for key, macro in part.macros.items()}
     shown: list[str] = []
     for part in parts:
@@ -60,6 +60,17 @@ def compose(worksheet: Worksheet, student: bool = False) -> Document:
     verdicts = {block.verdict for block in document.blocks if isinstance(block, Worked)}
     document.checked = max(verdicts, key=len, default="")
     return document
+
+
+def _titled(worksheet: Worksheet) -> tuple[str, list[Prose | Context | Goal]]:
+    """The title and the parts after it. An opening heading is the title if it is a `#`, or the only one."""
+    title, parts = worksheet.settings["title"], worksheet.parts
+    headings = [part for part in parts if isinstance(part, Prose) and part.node.type == "heading"]
+    if headings and headings[0] is parts[0] and (headings[0].node.tag == "h1" or len(headings) == 1):
+        opening = headings[0].node.children[0].content
+        if title in ("", opening):
+            return opening, parts[1:]
+    return title or escaped(worksheet.path.stem), parts
 
 
 def _given(phrases: list[str], shown: list[str]) -> list[Prose]:
@@ -107,12 +118,7 @@ def _blanked(lines: tuple[Line, ...], goal: Goal, instruction: Instruction) -> t
     numbers = instruction.text.replace(",", " ").split()
     if not numbers or not set(numbers) <= {str(number + 1) for number in range(len(lines))}:
         raise DeriveError(f"`blank` takes step numbers from 1 to {len(lines)}, as `derive steps` prints them")
-    chosen = {
-        word
-        for other in goal.instructions
-        if other.word == "blank"
-        for word in re.findall(r"\d+", other.text)
-    }
+    chosen = re.findall(r"\d+", " ".join(other.text for other in goal.instructions if other.word == "blank"))
     return tuple(
         replace(line, blank=True, substeps=()) if str(at) in chosen else line
         for at, line in enumerate(lines, 1)
@@ -126,10 +132,9 @@ def gather_pictures(block: Prose, folder: Path, document: Document) -> None:
                 f"save the picture {address[:60]} as a file beside the worksheet, and give its name"
             )
         path = folder / unquote(address)
-        if (kind := path.suffix.lower()) not in (".png", ".jpg", ".jpeg", ".svg"):
-            raise DeriveError(
-                f"save the picture {path.name} as PNG, JPEG or SVG, which every format can show"
-            )
+        kind = path.suffix.lower()
+        if not any(kind[1:] in kinds for kinds in PICTURE_KINDS.values()):
+            raise DeriveError(f"save the picture {path.name} as PNG, JPEG, SVG or PDF")
         if not path.is_file():
             raise DeriveError(f"the picture {path} does not exist; give its path from the worksheet's folder")
         with file_errors(path):

@@ -140,6 +140,16 @@ def test_the_pdfs_have_the_prose_as_typed_and_reveal_a_step_at_a_time(documents,
     assert pdf_text(deck).count(reason) >= pdf_text(handout).count(reason) >= 1
 
 
+@needs("pdflatex", "pdftoppm")
+def test_a_pdf_picture_goes_to_tex_as_it_is_and_to_a_browser_as_png(tmp_path):
+    compile_cleanly(r"\documentclass{article}\begin{document}plot\end{document}", tmp_path)
+    (tmp_path / "a.md").write_text("![A plot](test.pdf)")
+    made = build([tmp_path / "a.md"], ["tex", "md"], tmp_path / "out").files
+    assert b"{a/picture-1.pdf}" in made["a.tex"]
+    assert b"(a/picture-1.png)" in made["a.md"]
+    assert made["a/picture-1.png"].startswith(b"\x89PNG")
+
+
 @needs("xelatex", "pdftotext")
 def test_other_scripts_are_set_or_the_missing_letter_is_named(tmp_path):
     (tmp_path / "a.md").write_text("Привет мир, λόγος", encoding="utf-8")
