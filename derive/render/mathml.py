@@ -11,8 +11,19 @@ from latex2mathml.converter import convert_to_element
 
 from derive.errors import DeriveError
 
-_ALIGNED = re.compile(r"\\(begin|end)\{(?:align(?:ed)?|flalign|split|eqnarray|gather(?:ed)?|multline)\*?\}")
-_UNSET = re.compile(r"\\(?:begin|end)\{equation\*?\}|\\label\{[^{}]*\}|\\nonumber|\\notag")
+_ALIGNED = r"\{(?:align(?:ed)?|flalign|split|eqnarray|gather(?:ed)?|multline)\*?\}"
+# What the converter refuses or sets wrongly, in a spelling that it sets well.
+_RESPELT = {
+    r"\\(begin|end)\{equation\*?\}|\\label\{[^{}]*\}|\\nonumber|\\notag": "",
+    r"\\begin" + _ALIGNED: r"\\begin{array}{rl}",
+    r"\\end" + _ALIGNED: r"\\end{array}",
+    r"\\begin\{\wmatrix\}": r"{\g<0>",  # or a power lands inside the brackets
+    r"\\end\{\wmatrix\}": r"\g<0>}",
+    r"\\arg\s*\\(min|max)": r"\\operatorname{arg\1}",
+    r"\\mathrm(?=\{.\})": r"\\mathrm ",
+    r"\\mathrm(?=\{\w+\\_[\w\\]+\})": r"\\text",
+    ":=": "≔",
+}
 _SCRIPTS = {"msub", "msup", "msubsup", "munder", "mover", "munderover"}
 _ACCENTS = {"^": "\u02c6", "~": "\u02dc"}
 _TIGHT = {"lspace": "0em", "rspace": "0em"}
@@ -26,10 +37,9 @@ def mathml(formula: str, display: bool = True, block: bool = False) -> str:
 
 
 def mathml_tree(formula: str) -> Element:
-    source = re.sub(r"\\arg\s*\\(min|max)", r"\\operatorname{arg\1}", _UNSET.sub("", formula))
-    source = re.sub(r"\\mathrm(?=\{.\})", r"\\mathrm ", source)  # or a single letter stays italic
-    source = source.replace(":=", "≔")
-    source = _ALIGNED.sub(lambda edge: r"\begin{array}{rl}" if edge[1] == "begin" else r"\end{array}", source)
+    source = formula
+    for pattern, replacement in _RESPELT.items():
+        source = re.sub(pattern, replacement, source)
     try:
         root: Element = convert_to_element(source, display="block")
     except Exception as error:  # its errors share no base class
@@ -38,7 +48,7 @@ def mathml_tree(formula: str) -> Element:
         node.text = html.unescape(node.text or "")
     for node in reversed(list(root.iter())):
         _mend_leaf(node)
-        _mend_parent(node, aligned=bool(_ALIGNED.search(formula)))
+        _mend_parent(node, aligned=bool(re.search(_ALIGNED, formula)))
     return root
 
 
@@ -68,6 +78,8 @@ def _mend_parent(node: Element, aligned: bool) -> None:
         node.tag = "mrow"  # the glyph is raised already
     elif node.tag == "mover":
         node[-1].text = _ACCENTS.get(node[-1].text or "", node[-1].text)
+    elif node.tag == "msubsup" and node[0].text in ("∑", "∏"):
+        node.tag = "munderover"
     elif node.tag == "msub" and (node[0].text or "").startswith("arg\u2009"):
         node.tag = "munder"
     elif node.tag in ("mrow", "mtd"):
