@@ -58,6 +58,8 @@ def _mend_leaf(node: Element) -> None:
     node.attrib.pop("href", None)
     if node.tag == "mi" and text in ("⟺", "⟹", "≔", "∼", "~"):
         node.tag, node.text = "mo", text.replace("~", "∼")
+    elif node.tag == "mtext":
+        node.text = re.sub(r"\\([_%&#$])", r"\1", text)
     elif node.tag == "mo" and text.isalpha():
         node.tag, node.text = "mi", re.sub("^arg(?=m)", "arg\u2009", text)
     elif node.tag == "mo" and text in ("‖", "|", "/", "∇", "∂") and "stretchy" not in node.attrib:

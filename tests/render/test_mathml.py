@@ -22,6 +22,7 @@ def test_text_stays_text():
     markup = mathml(r"\text{<script>a & b</script>} \href{https://example.org}{x}")
     assert "<script" not in markup
     assert "href" not in markup
+    assert "".join(mathml_tree(r"\mathrm{map\_w}").itertext()) == "map_w"
 
 
 def test_a_broken_formula_is_named():
