@@ -119,7 +119,10 @@ def simplest_path(term: Term, context: Context) -> Path:
     best: Path = [(term, "")]
     for rules in _routes(term, context):
         lines = path(term, rules, context)
-        lines += closing(lines[-1][0])
+        onwards = closing(lines[-1][0])
+        for line, reason in onwards:  # a way back to an earlier line is no progress
+            seen = [earlier for earlier, _ in lines]
+            lines = lines[: seen.index(line) + 1] if line in seen else [*lines, (line, reason)]
         end = min(range(len(lines)), key=lambda at: cost(lines[at][0]))
         best = min(best, lines[: end + 1], key=lambda one: (cost(one[-1][0]), len(one)))
     return best[1:]
@@ -142,7 +145,7 @@ def expand(term: Term, context: Context) -> Working:
     """Substitute the definitions, multiply out, and collect like terms."""
     chain = Chain(context)
     chain.start(term)
-    chain.apply([*unfolding(defined_in(term, context), context), *EXPANDING, *MOMENTS])
+    chain.apply([*unfolding(defined_in(term, context), context), *EXPANDING, *MOMENTS, *LOG_LAWS])
     chain.apply(POWERS)
     return chain.finish(question=term)
 

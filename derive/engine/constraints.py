@@ -11,10 +11,14 @@ from derive.engine.curvature import Curvature, Sense, is_positive
 from derive.engine.derivatives import gradient_lines, new_symbol
 from derive.engine.domain import gap, kink, require_within_domain
 from derive.engine.equations import NoClosedForm, Solution, solve_line
+from derive.engine.isolation import Isolation
 from derive.engine.monomials import product
+from derive.engine.rules import rewritten
 from derive.engine.slopes import replaced, simplest_slope
+from derive.engine.sums import ALL_ROWS_TO_MATRICES
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
+from derive.judge import conditions, judge
 from derive.terms import (
     HALF,
     ONE,
@@ -25,10 +29,12 @@ from derive.terms import (
     eq,
     has,
     head,
+    inverse,
     is_zero,
     make,
     mul,
     neg,
+    power,
     shape,
     sub,
     substitute,
@@ -46,6 +52,7 @@ def solve_briefly(chain: Chain, unknown: Term) -> Solution:
     solution = solve_line(chain, unknown)
     solved = (at for at, step in enumerate(chain.steps) if at >= first and step.expr.args[0] == unknown)
     last = next(solved, first)
+    last += last > first and chain.steps[last].expr.args[:2] == chain.steps[last - 1].expr.args[1::-1]
     moves, rest = chain.steps[first:last], chain.steps[last:]
     del chain.steps[first:]
     with chain.group(f"collect the terms in ${latex(unknown)}$"):
@@ -64,9 +71,15 @@ class Lagrangian:
         if head(claim) != "eq" or not self.x.moves(claim):
             raise DeriveError(f"a constraint must be an equation in {plain(self.x.term)}, not {plain(claim)}")
         left, right = claim.args if self.x.moves(claim.args[0]) else claim.args[::-1]
-        if head(left) == "norm" and left.args[1] == TWO and has("nonnegative", right, self.x.context):
-            return eq(inner(left.args[0], left.args[0]), product(right, right))
-        return eq(left, right)
+        if head(left) == "norm" and has("nonnegative", right, self.x.context):
+            left, right = (power(left, 2), product(right, right)) if left.args[1] == TWO else (left, right)
+        if (
+            head(left) == "pow"
+            and head(left.args[0]) == "norm"
+            and left.args[1] == left.args[0].args[1] == TWO
+        ):
+            left = inner(vector := left.args[0].args[0], vector)
+        return eq(rewritten(left, ALL_ROWS_TO_MATRICES, self.x.context), right)
 
     def lines(self, name: Term) -> Term:
         """Write the steps, and return the optimiser or else the stationary condition."""
@@ -80,10 +93,7 @@ class Lagrangian:
         formula = add(self.f, *(mul(sign, inner(nu, h)) for nu, h in zip(multipliers, gaps)))
         lagrangian = new_symbol(chain, ["L_cal"], ONE)
         chain.context.define(lagrangian, formula)
-        signed = [
-            f", with ${latex(nu)} > 0$" for nu in multipliers if "positive" in chain.context.declared(nu)
-        ]
-        chain.start(formula, "the Lagrangian" + "".join(signed), left=lagrangian)
+        chain.start(formula, "the Lagrangian", left=lagrangian)
         slope = gradient_lines(chain, lagrangian, x.term)
         stationary = eq(slope, zero(shape(slope)))
         chain.context.unknowns = [x.symbol]
@@ -158,7 +168,8 @@ class Lagrangian:
         values = {x.term: self._only_solution(x.term)}
         for multiplier, constraint in zip(multipliers, self.constraints):
             put_in = replaced(x.written_out(constraint), values)
-            chain.start(put_in, "put this into the constraint")
+            sign = f", and try ${latex(multiplier)} > 0$" * ("positive" in chain.context.declared(multiplier))
+            chain.start(put_in, "put this into the constraint" + sign)
             found = {multiplier: self._only_solution(multiplier)}
             values = {unknown: replaced(value, found) for unknown, value in values.items()} | found
         point = simplest(values.pop(x.term), chain.context)
@@ -172,14 +183,22 @@ class Lagrangian:
         claim = make("all", make("minimises", point, fixed, x.term), *met)
         reason = f"it meets the constraint, and is a {self.sense.optimum} of the Lagrangian"
         chain.record(point, reason, "equal", claim, name)
+        # The point is now checked by itself, so dividing by a multiplier on the way assumes nothing.
+        on_the_way = conditions((inverse(nu) for nu in multipliers if not nu.is_Matrix), chain.context)
+        chain.assumes = [phrase for phrase in chain.assumes if phrase not in on_the_way]
         chain.box()
         return point
 
     def _only_solution(self, unknown: Term) -> Term:
-        solution = solve_briefly(self.chain, unknown)
-        if solution.family is not None:
-            raise self.chain.stuck(
-                f"{plain(unknown)} is not determined; declare the ranks, such as `full column rank` "
-                "for a design and `full row rank` for constraints"
-            )
-        return solution.value
+        """Solve as a text does, which takes for granted the ranks that are not declared."""
+        chain = self.chain
+        for side in filter(None, Isolation(chain.line, unknown, chain.context).run()):
+            matrix = mul(*side)
+            if shape(matrix)[0] != shape(matrix)[1] or not judge(
+                eq(inverse(matrix), inverse(matrix)), chain.context
+            ):
+                raise chain.stuck(f"{plain(unknown)} is not determined, as {plain(matrix)} has no inverse")
+            is_semidefinite = has("positive semidefinite", matrix, chain.context)
+            chain.context.declare(matrix, "positive definite" if is_semidefinite else "invertible")
+            chain.assume(f"${latex(matrix)}$ is invertible")
+        return solve_briefly(chain, unknown).value

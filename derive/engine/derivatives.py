@@ -18,11 +18,14 @@ from derive.terms import (
     ONE,
     Context,
     Term,
+    eq,
     factors,
     fresh,
     head,
+    inverse,
     make,
     shape,
+    substitute,
     subterms,
     summands,
 )
@@ -41,7 +44,10 @@ def gradient(f: Term, x: Term, context: Context) -> Working:
     if f.is_Matrix and x.is_Matrix:
         raise DeriveError(f"{plain(f)} is not a scalar, so it has no gradient; ask for a Jacobian")
     chain = Chain(context)
-    gradient_lines(chain, f, x, multiply_out=context.layout is not None)
+    if head(x) == "inverse":
+        _in_the_inverse(chain, f, x)
+    else:
+        gradient_lines(chain, f, x, multiply_out=context.layout is not None)
     return _finished(chain, make("gradient", f, x))
 
 
@@ -59,6 +65,17 @@ def hessian(f: Term, x: Term, context: Context) -> Working:
     f = named(chain, f, 3)
     hessian_lines(chain, f, x, gradient_lines(chain, f, x))
     return _finished(chain, question)
+
+
+def _in_the_inverse(chain: Chain, f: Term, x: Term) -> None:
+    """Name the inverse, differentiate in that name, and put the inverse back."""
+    name, formula = new_symbol(chain, ["Lambda", "K", "P"], x), Variable(x, chain.context).formula(f)
+    chain.context.define(name, x)
+    # With no declarations: the entries of the variable are free until after the derivative.
+    form = tidy(substitute(formula, {x.args[0]: inverse(name)}), Context())
+    form = named(chain, form, 0, f"the function, written in ${latex(eq(name, x))}$")
+    slope = substitute(gradient_lines(chain, form, name), {name: x})
+    chain.start(simplest_slope(slope, chain.context), f"put back ${latex(x)}$", left=make("gradient", f, x))
 
 
 def _require_vectors(goal: str, *terms: Term) -> None:
@@ -86,13 +103,13 @@ def marked(chain: Chain, x: Term, mark: str) -> Term:
     return new_symbol(chain, [x.name + mark if is_plain else "theta" + mark], x)
 
 
-def named(chain: Chain, f: Term, longest_unnamed: int = 12) -> Term:
+def named(chain: Chain, f: Term, longest_unnamed: int = 12, reason: str = "name the function") -> Term:
     """A short name for a long function, given in a step of its own."""
     if size(f) <= longest_unnamed or head(f) == "call":
         return f
     name = new_symbol(chain, ["f", "J", "F", "g"], f, f)
     chain.context.define(name, f)
-    chain.start(f, "name the function", left=name)
+    chain.start(f, reason, left=name)
     return name
 
 

@@ -2,10 +2,10 @@
 
 from derive.engine.chain import Chain
 from derive.engine.curvature import is_positive
-from derive.engine.monomials import product
+from derive.engine.monomials import monomial, product
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
-from derive.judge import judge
+from derive.judge import conditions, judge
 from derive.terms import (
     MINUS_ONE,
     ONE,
@@ -19,6 +19,7 @@ from derive.terms import (
     free_symbols,
     has,
     head,
+    inverse,
     is_zero,
     power,
     substitute,
@@ -95,8 +96,11 @@ def require_within_domain(chain: Chain, f: Term, x: Variable, point: Term) -> No
             or (opposite and has(opposite, product(MINUS_ONE, point), context))
         ):
             raise outside(f"that {plain(x.symbol)} is {name}")
+        if not point.is_Matrix and has("nonnegative", point, context):  # so it need only not be zero
+            chain.assume(*conditions(map(inverse, monomial(point).powers), context))
+        else:
+            chain.assume(f"${latex(point)}$ is {name}")
         context.declare(point, name)
-        chain.assume(f"${latex(point)}$ is {name}")
     root = power(point, div(ONE, x.term.args[1])) if head(x.term) == "pow" else point
     for claim in filter(x.moves, list(context.hypotheses)):
         if judge(there := substitute(claim, {x.symbol: root}), context):

@@ -1,5 +1,6 @@
 """Maximum likelihood and MAP: from the largest density to the smallest loss, and then its minimiser."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 from derive.engine.algebra import tidy
@@ -61,8 +62,9 @@ def _estimate(inference: Inference, label: str, densities: list[Term], logs: Ter
 
     question, name = best("argmax", mul(*densities)), _labelled(inference, label)
     meaning = "the posterior's mode, by Bayes' rule" if densities[1:] else "by definition"
-    chain.record(question, meaning, "equal", eq(question, question), name)
-    chain.equal(best("argmax", add(*(make("log", one) for one in densities))), "the logarithm is increasing")
+    with nullcontext() if densities[1:] else chain.group():
+        chain.record(question, meaning, "equal", eq(question, question), name)
+        chain.equal(best("argmax", add(*(make("log", p) for p in densities))), "the logarithm is increasing")
     kept = varying_part(logs, inference.unknown)
     with chain.group(f"drop the terms free of ${latex(x)}$"):
         chain.equal(best("argmax", logs), "write out the logarithm")

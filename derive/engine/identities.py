@@ -86,8 +86,12 @@ def _joined_powers(m: Match) -> Term | None:
 
 
 def _exact_root(m: Match) -> Term | None:
-    small = head(m.a) == head(m.p) == "number" and m.a.p >= 0 and 0 < m.p < 1
-    return root if small and (root := m.a**m.p).is_Rational else None
+    """The root of a number, also of one that is a factor."""
+    parts = monomial(m.a)
+    if m.a.is_Matrix or head(m.p) != "number" or parts.number.p < 0 or not 0 < m.p < 1:
+        return None
+    root, rest = parts.number**m.p, power(Monomial(ONE, parts.powers).term(), m.p) if parts.powers else ONE
+    return product(root, rest) if root.is_Rational and (root is not ONE or rest is ONE) else None
 
 
 def _root_of_power(m: Match) -> bool:
@@ -186,6 +190,20 @@ EVALUATING = (
         ("count the ones", "A.T * A", _rows, lambda m: head(m.A) == "ones" and _column(m)),
         ("$<term> = I$", "diag(A)", lambda m: identity(shape(m.term)[0]), _is("ones")),
         (r"$\operatorname{diag}(v) 1 = v$", "diag(B) * A", "B", lambda m: head(m.A) == "ones" and _alike(m)),
+        (
+            r"$1^\top \operatorname{diag}(v) = v^\top$",
+            "A.T * diag(B)",
+            "B.T",
+            lambda m: head(m.A) == "ones" and _alike(m),
+        ),
+        ("the diagonal of a diagonal matrix", "diagonal(diag(A))", "A", _column),
+        ("invert each entry of the diagonal", "diagonal(diag(A).I)", "entrywise_pow(A, -1)", _column),
+        (
+            "ones stay ones",
+            "A.T",
+            lambda m: ones(shape(m.term)),
+            lambda m: head(m.A) == "ones" and not _column(m),
+        ),
         ("a scalar is its own trace", "trace(a)", "a"),
         ("$<a>$ is not negative", "abs(a)", "a", {"a": "nonnegative"}),
         ("take the root", "a ** p", _exact_root),

@@ -155,7 +155,12 @@ class Isolation:
         inner = [
             base for base, k in parts.powers.items() if head(base) == "mul" and k is ONE and self.varies(base)
         ]
-        if len(inner) != 1 or shape(m.term)[1] is not ONE or any(map(self.varies, parts.chain)):
+        if (
+            len(inner) != 1
+            or not parts.chain
+            or shape(m.term)[1] is not ONE
+            or any(map(self.varies, parts.chain))
+        ):
             return None
         row = inner[0].args
         row = row if self.varies(row[-1]) else tuple(map(transposed, row[::-1]))
@@ -186,6 +191,8 @@ class Isolation:
         """A constant worth multiplying by: it leaves no fraction, or none in the known terms."""
         known = {_below(term) for term in terms if not self.varies(term)}
         for option in dict.fromkeys(map(_below, terms)):
+            if known <= {ONE} and self.symbol.is_Matrix and head(option) != "number":
+                continue  # a text keeps the ratio in (XᵀX + (σ²/τ²) I) w = Xᵀy
             left = {_below(folded(product(option, monomial(term).scalar()), self.context)) for term in terms}
             if left == {ONE} or (known == {option} and terms[2:]):
                 return option
@@ -226,6 +233,8 @@ class Isolation:
     def divide(self) -> tuple[list[Term], Term, list[Term]]:
         """Take off each factor with an inverse, leaving matrices, the unknown's factor, matrices."""
         parts = opened(self.line.args[0]) if self.symbol.is_Matrix else monomial(self.line.args[0])
+        if parts.chain[1:] and self.varies(parts.chain[0]) and not mul(*parts.chain[1:]).is_Matrix:
+            parts = monomial(parts.scalar(), parts.chain[0], mul(*parts.chain[1:]))  # u vᵀv is (vᵀv) u
         scalars = {base: k for base, k in parts.powers.items() if not self.varies(base)}
         cores = [power(*pair) for pair in parts.powers.items() if pair[0] not in scalars]
         pieces = [*cores, *parts.chain]

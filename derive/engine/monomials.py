@@ -49,7 +49,8 @@ class Monomial:
             below or (self.number.q > 1 and small and not any(map(_is_bracket, small)))
         ):
             return mul(self.number, *sorted(small, key=_is_bracket), *large, *self.chain)
-        if any(map(_is_large, below)):
+        two_brackets = any(map(_is_bracket, large)) and any(map(_is_bracket, below))
+        if two_brackets or any(map(_is_large, below)):
             small, large = small + large, []
         top, bottom = mul(number(abs(self.number.p)), *small), mul(number(self.number.q), *below)
         result = mul(div(top, bottom), *large, *self.chain)
@@ -145,7 +146,7 @@ def build(name: str, operands: Sequence[Term]) -> Term:
 def size(term: Term) -> int:
     """Roughly how many marks it takes to write the term."""
     name = head(term)
-    if name in ("pow", "norm") and head(term.args[1]) == "number":
+    if name in ("pow", "entrywise_pow", "norm") and head(term.args[1]) == "number":
         return 1 + size(term.args[0])
     if name == "add":  # a minus sign takes the place of a plus
         return size(term.args[0]) + sum(

@@ -8,6 +8,7 @@ from derive.engine.givens import equations
 from derive.engine.monomials import Monomial, monomial, product
 from derive.engine.sums import entry_of, varies
 from derive.terms import (
+    ONE,
     Context,
     Model,
     Term,
@@ -21,6 +22,7 @@ from derive.terms import (
     make,
     shape,
     summands,
+    symbol,
     transpose,
     zero,
 )
@@ -45,11 +47,17 @@ def restate_noise(chain: Chain, unknown: Term) -> None:
     stated += [
         claim.args for claim in equations(context) if head(claim.args[0]) in ("symbol", "entry", "row")
     ]
+    for name, (member, count) in context.indexed.items():  # `y_i := ...` has no symbol for all the y_i
+        rows = member.body.is_Matrix
+        whole = symbol(name.capitalize() if rows else name, (count, shape(member.body)[0]))
+        if shape(member.body)[1] is ONE and context.symbols.get(whole.name, whole) == whole:
+            stated.append((make("row" if rows else "entry", whole, *member.parameters), member.body))
     for observed, body in stated:
         noises = _noises(observed, body, unknown, context)
         if not noises:
             continue
         model = _shifted(observed, body, noises, context)
+        context.declare(drawn(model))
         if drawn(model) not in map(drawn, context.models):
             everything, context.models = context.models, [noise.model for noise in noises]
             reason = f"${latex(observed)}$ is the noise, shifted"
@@ -59,7 +67,7 @@ def restate_noise(chain: Chain, unknown: Term) -> None:
             context.models = [*everything, model]
         context.models = [other for other in context.models if other not in (noise.model for noise in noises)]
         context.hypotheses = [claim for claim in context.hypotheses if claim != eq(observed, body)]
-        context.definitions.pop(observed, None)
+        context.definitions.pop(drawn(model), None)
         context = chain.context = context.copy()  # forgets what was unfolded
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from derive.engine.algebra import expanded, folded, tidy
+from derive.engine.algebra import expanded, factored, folded, tidy
+from derive.engine.collecting import like_terms
 from derive.engine.densities import ONE_HOT, coefficients, exponential, logarithm, varying_part, with_norms
 from derive.engine.derivatives import new_symbol
 from derive.engine.likelihood import Inference
@@ -114,7 +115,13 @@ def _gaussian(inference: Inference, logs: Term, name: Term) -> Term | None:
         return None
     curvature = differentiate(make("jacobian" if x.is_Matrix else "gradient", neg(slope), x), context)
     precision = _written(summands(expanded(curvature, context)), curvature, context)
-    pull = _written([part for part in summands(slope) if not inference.unknown.moves(part)], x, context)
+    fixed = [part for part in summands(slope) if not inference.unknown.moves(part)]
+    alike = like_terms(
+        add(zero(shape(x)), *fixed), lambda parts: parts.chain[:1]
+    )  # AᵀL y - AᵀL b is AᵀL (y - b)
+    pull = _written(
+        (factored(add(*group), context) if x.is_Matrix else add(*group) for group in alike), x, context
+    )
 
     def quadratic(gap: Term, weight: Term) -> Term:
         return (

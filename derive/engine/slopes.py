@@ -29,6 +29,7 @@ from derive.terms import (
     ones,
     power,
     shape,
+    sub,
     subterms,
     summands,
     symbol,
@@ -46,6 +47,16 @@ def _as_sigmoid(m: Match) -> Term | None:
             if powers.get(rest[0], -ONE).p > 0:
                 return product(m.term, base, power(rest[0], -1), make("sigmoid", *rest[0].args))
             return product(m.term, base, make("sigmoid", product(neg(*rest[0].args))))
+    return None
+
+
+def _one_sigmoid(m: Match) -> Term | None:
+    """σ(-u) as 1 - σ(u), where σ(u) occurs too."""
+    sigmoids = [part for part in subterms(m.term) if head(part) == "sigmoid"]
+    for part in sigmoids:
+        other = make("sigmoid", product(neg(*part.args)))
+        if other in sigmoids and monomial(*part.args).number.p < 0:
+            return replaced(m.term, {part: sub(ones(shape(part)), other)})
     return None
 
 
@@ -156,9 +167,14 @@ _SIMPLIFYING = (
     *MOMENTS,
     CONSTANTS_OUT,
     _rule("mul(...)", _as_sigmoid),
+    _rule("add(...)", _one_sigmoid),
+    _rule("mul(...)", _one_sigmoid),
+    _rule("hadamard(A, A)", "entrywise_pow(A, 2)"),
     _rule("mul(...)", _inverse_opened),
     _rule("diag(A) * B", "hadamard(A, B)", _same_shape),
     _rule("diag(A) * diag(B)", "diag(hadamard(A, B))", _same_shape),
+    _rule("diag(A) + diag(B)", "diag(A + B)"),
+    _rule("diag(A) - diag(B)", "diag(A - B)"),
     _rule("add(...)", _entrywise_shortest),
     _rule("hadamard(...)", _entrywise_shortest),
     _rule("add(...)", _much_reduced),

@@ -4,6 +4,7 @@ from derive.engine.monomials import Monomial, monomial, product, transposed
 from derive.engine.rules import Match, Rule
 from derive.terms import (
     ENTRYWISE,
+    MINUS_ONE,
     ONE,
     TWO,
     ZERO,
@@ -167,6 +168,10 @@ class _Rows:
         scalars = [power(base, times) for base, times in parts.powers.items()]
         moving = list(filter(self.moves, scalars))
         fixed = product(parts.number, *(scalar for scalar in scalars if scalar not in moving))
+        if (
+            shape(term)[1] is ONE and parts.chain[1:] and shape(parts.chain[0])[1] is ONE
+        ):  # u vᵀ w is (vᵀ w) u
+            return fixed, [*moving, mul(*parts.chain[1:])], list(parts.chain[:1])
         return fixed, moving, list(parts.chain)
 
     def _stack_product(self, term: Term) -> Term:
@@ -248,11 +253,13 @@ def as_matrices(term: Term, context: Context) -> Term | None:
 
 
 def _without_ones(found: Match) -> Term | None:
-    # A text writes Σ xᵢ rather than Xᵀ1.
+    # A text writes Σ xᵢ rather than Xᵀ1, and Σ (yᵢ - μ)² rather than ‖y - μ1‖², but it writes Xᵀ(1 - p).
     folded = as_matrices(found.term, found.context)
     if folded is None or "unit" in map(head, subterms(found.term)):
         return folded
-    return None if "ones" in map(head, subterms(folded)) else folded
+    holders = [part for part in subterms(folded) if "ones" in map(head, args(part))]
+    is_plain = all(head(part) == "add" or args(part)[:-1] == (MINUS_ONE,) for part in holders)
+    return folded if not holders or (is_plain and folded.is_Matrix) else None
 
 
 _FOLD = ("write the sum with matrices", "write the sum over $<i>$ with matrices", "sum(A, i, s, n)")

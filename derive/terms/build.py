@@ -151,10 +151,11 @@ def entrywise_power(base: Term, exponent: Term) -> Term:
 
 
 def hadamard(*terms: Term) -> Term:
-    """An entrywise product, which of scalars is the plain one."""
+    """A flat entrywise product, which of scalars is the plain one."""
     if shapes.same(*terms) == SCALAR:
         return mul(*terms)
-    kept = [term for term in terms if head(term) != "ones"] or [terms[0]]
+    flat = [part for term in terms for part in (args(term) if head(term) == "hadamard" else (term,))]
+    kept = [term for term in flat if head(term) != "ones"] or [terms[0]]
     return next(filter(is_zero, kept), None) or (make("hadamard", *kept) if len(kept) > 1 else kept[0])
 
 

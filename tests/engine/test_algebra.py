@@ -52,6 +52,7 @@ def test_least_squares_is_expanded_as_a_textbook_does():
         (r"\|A - B\|_F^2", SQUARE, "tr(A^T A) - 2 tr(A^T B) + tr(B^T B)"),
         (r"\frac{b (1 + b)}{a (1 - a)}", SQUARE, "b/(a (1 - a)) + b^2/(a (1 - a))"),
         ("r^T r", DATA + "; r := y - X w", "y^T y - 2 y^T X w + w^T X^T X w"),
+        (r"\log(a b^2)", "a > 0; b > 0", "log a + 2 log b"),
         ("L(2 w)", DATA + "; L(w) := w^T w", "4 w^T w"),
     ],
 )

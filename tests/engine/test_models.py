@@ -86,6 +86,7 @@ IN_W = {
     r"y = X w + e; e ~ N(0, V)": lambda w: joint_normal(y, X @ w, V),
     r"y = X w + \sigma e; e ~ N(t, I)": lambda w: normal(y, X @ w + sigma * t, sigma),
     r"y_i = x_i^T w + e_i; e_i ~ N(0, \sigma^2)": lambda w: normal(y, X @ w, sigma),
+    r"y_i := x_i^T w + e_i; e_i ~ N(0, \sigma^2)": lambda w: normal(y, X @ w, sigma),
     r"y ~ N(X w, \sigma^2 I); y_2 ~ N(X_2 w, \tau^2 I)": lambda w: (
         normal(y, X @ w, sigma) + normal(y_2, X_2 @ w, tau)
     ),
@@ -292,3 +293,30 @@ def test_another_random_parameter_is_said_to_be_known():
 def test_a_goal_out_of_reach_names_its_cause(goal, unknown, model, cause):
     with pytest.raises(derive.DeriveError, match=cause):
         goal(unknown, given(model))
+
+
+@pytest.mark.parametrize(
+    ("goal", "unknown", "models", "printed"),
+    [
+        (
+            derive.map_estimate,
+            "w",
+            r"y ~ N(X w, \sigma^2 I); w ~ N(0, \tau^2 I)",
+            "(X^T X + (σ^2/τ^2) I)^-1 X^T y",
+        ),
+        (
+            derive.map_estimate,
+            "theta",
+            r"c_i ~ Bernoulli(\theta); \theta ~ Beta(a, b)",
+            "(Σ_{i=1}^m c_i + a - 1)/(a + m + b - 2)",
+        ),
+        (derive.posterior, "w", "y ~ N(X w + t, V); w ~ N(0, S)", "X^T V^-1 (y - t)"),
+    ],
+)
+def test_a_result_has_the_form_that_a_textbook_prints(goal, unknown, models, printed):
+    assert printed in plain(derived(goal, unknown, models).result)
+
+
+def test_a_variance_assumes_only_that_the_fit_is_not_exact():
+    derivation = derived(derive.mle, r"\sigma^2", r"y ~ N(X w, \sigma^2 I)")
+    assert derivation.assumes == [r"$\lVert y - X w \rVert \neq 0$"]

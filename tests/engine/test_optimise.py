@@ -37,6 +37,7 @@ def _squares(residual):
         (r"\sum_i c_i (y_i - x_i^T w)^2", "w", 3, lambda w: c @ (y - X @ w) ** 2),
         (r"\sum_i (x_i - w)^T S (x_i - w)", "w", 3, lambda w: np.sum((X - w) @ S * (X - w))),
         (r"\|Y - X W\|_F^2", "W", 6, lambda w: _squares(Y - X @ w.reshape(3, 2))),
+        (r"\|X - c w^T\|_F^2", "w", 3, lambda w: _squares(X - np.outer(c, w))),
         (r"\|y - t c\|^2", "t", 1, lambda t: _squares(y - t * c)),
         (r"-t \exp(-t)", "t", 1, lambda t: -t[0] * np.exp(-t[0])),
         (r"\lambda / r + 2 r", "r", 1, lambda r: 0.7 / abs(r[0]) + 2 * abs(r[0])),
@@ -55,6 +56,8 @@ def test_a_closed_form_is_where_scipy_ends(f, x, size, objective):
         (derive.minimize, r"\|y - X w\|^2", "C w = d", lambda w: _squares(y - X @ w), lambda w: C @ w - d),
         (derive.minimize, "w^T S w", "a^T w = 1", lambda w: w @ S @ w, lambda w: a @ w - 1),
         (derive.maximize, "a^T w", r"\|w\| = 1", lambda w: -a @ w, lambda w: w @ w - 1),
+        (derive.maximize, "a^T w", r"\|w\|^2 = 1", lambda w: -a @ w, lambda w: w @ w - 1),
+        (derive.minimize, "w^T S w", r"\sum_j w_j = 1", lambda w: w @ S @ w, lambda w: w.sum() - 1),
     ],
 )
 def test_a_constrained_optimum_is_where_scipy_ends(goal, f, constraint, objective, gap):
@@ -144,7 +147,7 @@ def test_a_kink_gets_neither_a_closed_form_nor_a_newton_step(f, x):
         ("t + 1 / t^2", "t", "may not be the global minimum"),
         (r"-\log(t + 1) - t", "t", "does not exist at its stationary point"),
         (r"-\log(t + 1) - r t", "t", "does not exist at its stationary point"),
-        (r"\sqrt{t^2 - 1}", "t", "exists"),
+        (r"\sqrt{t^2 - 1}", "t", "exist"),
         (r"\|X w\|^2", "t", "does not depend"),
         (r"\|A - Z\|_F^2", "Z", "symmetric"),
         (r"(a^T w)^2 + w^T S a", "w", "no minimum unless"),
@@ -164,3 +167,24 @@ def test_a_stationary_point_outside_the_declared_range_is_an_error(declaration):
 def test_a_constrained_minimum_is_not_called_a_maximum():
     with pytest.raises(derive.DeriveError, match="is a minimum, not a maximum"):
         derive.maximize(r"\|w\|^2", "w", GIVEN, subject_to="a^T w = 1")
+
+
+def test_ranks_that_are_not_declared_are_assumed_and_said_to_be():
+    given = ["C: k x n", "d: k", "w: n"]
+    derivation = derive.minimize(r"\|w\|^2", "w", given, subject_to="C w = d")
+    assert derivation.assumes == [r"$C C^\top$ is invertible"]
+    np.testing.assert_allclose(_run(derivation), np.linalg.pinv(C) @ d)
+    with pytest.raises(derive.DeriveError, match="has no inverse"):
+        derive.minimize(r"\|w\|^2", "w", ["C: k x n, rank deficient", *given[1:]], subject_to="C w = d")
+
+
+def test_a_multiplier_inside_an_inverse_leaves_the_stationary_condition():
+    derivation = derive.minimize(r"\|X w - y\|^2", "w", GIVEN, subject_to="w^T w = 1")
+    assert plain(derivation.result) == "2 (X^T (X w - y) + ν w) = 0"
+
+
+def test_weights_that_sum_to_one_assume_nothing_of_the_multiplier():
+    given = ["c: m, positive entries", "p: m, positive entries"]
+    derivation = derive.maximize(r"\sum_i c_i \log p_i", "p", given, subject_to=r"\sum_i p_i = 1")
+    np.testing.assert_allclose(_run(derivation), c / c.sum())
+    assert derivation.assumes == []
