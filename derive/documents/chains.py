@@ -198,7 +198,9 @@ def _joined(segments: list[_Segment]) -> list[_Segment]:
             if first == last.tokens[-1].text:  # a sign repeated on the next row
                 last.is_unsure = True
             last.absorb(segment)
-        elif first in _OPERATORS and (first != "-" or not segment.signs and _is_indented(breaks)):
+        elif first in _OPERATORS and (
+            first != "-" or (breaks[-1] != r"\\" and not (segment.signs and last.signs))
+        ):
             last.absorb(segment)
         elif not segment.signs and breaks[-1] != r"\\" and (r"\\" in breaks or not last.signs):
             last.is_unsure = True
@@ -206,10 +208,6 @@ def _joined(segments: list[_Segment]) -> list[_Segment]:
         else:
             joined.append(segment)
     return joined
-
-
-def _is_indented(breaks: list[str]) -> bool:
-    return breaks[-1] != r"\\"
 
 
 def _sides(segment: _Segment, text: str, piece: Piece) -> list[Side]:

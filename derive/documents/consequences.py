@@ -9,17 +9,18 @@ from derive.documents.memory import Memory, Statement
 from derive.documents.passages import Passage
 from derive.documents.steps import Step
 from derive.documents.suspicion import Outcome, Suspicion
-from derive.documents.trees import name, renamed, symbols
+from derive.documents.trees import is_calculus, is_zero, name, renamed, symbols
 from derive.reader import Node
 
 _ESTIMATE = re.compile(r"_hat.*|\^\*|_(?:MLE|MAP|ML|LS|OLS|\*)$")
+_USUAL_UNKNOWNS = ("beta", "w", "theta", "mu", "W", "B", "alpha", "c", "x", "v", "b", "p", "lambda", "sigma")
 _NEAR = 8  # pieces of prose and inline maths between two displays
 
 
 def consequence(equation: Node, passage: Passage, memory: Memory) -> Outcome | None:
     """The outcome for an equation as a consequence of one of the last two, if it is or is meant to be one."""
     chain, latest = passage.chain, memory.equations[:-3:-1]
-    if not chain.connective and (passage.is_inline or equation.args[0].kind == "call"):
+    if not chain.connective and (passage.is_inline or any(side.kind == "call" for side in equation.args)):
         return None
     steps = [_implication(earlier, equation, passage, memory) for earlier in latest]
     for earlier, step in zip(latest, steps):
@@ -59,7 +60,12 @@ def _implication(earlier: Statement, equation: Node, passage: Passage, memory: M
     if not all(text in known or memory.definitions.of(name(text)) for text in symbols(equation)):
         return None
     alone = [symbols(side)[0] for side in equation.args if len(symbols(side)) == 1]
-    unknowns = tuple(alone[:1] or dict.fromkeys(text for text in written if _ESTIMATE.search(text)))
+    usual = [text for text in _USUAL_UNKNOWNS if text in symbols(equation)]
+    unknowns = tuple(
+        alone[:1] or dict.fromkeys(text for text in written if _ESTIMATE.search(text)) or usual[:1]
+    )
+    if not arrow and (not unknowns or (is_calculus(equation) and not is_zero(equation.args[1]))):
+        return None
     sign = arrow if arrow and earlier is memory.equations[-1] else r"\implies"
     kept = frozenset(text + font for text in unknowns for font in ("", "/bold"))
     return Step(Node("logic", (earlier.tree, equation), sign), passage, memory, unknowns, kept)

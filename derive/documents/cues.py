@@ -51,7 +51,7 @@ def disowns(passage: Passage) -> bool:
     """Whether the text shows the formula as a mistake, or only asks about it."""
     following = re.split(r"(?<=\w)\.\s", passage.after)[0]
     is_question = "{?}" in passage.chain.piece.text or following.lstrip().startswith("?")
-    return is_question or _has(_DISOWNS, f"{passage.before[-200:]} {following}")
+    return is_question or _has(_DISOWNS, f"{_lead_in(passage)} {following}")
 
 
 def has_unstated_reasons(passage: Passage) -> bool:

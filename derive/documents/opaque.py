@@ -38,7 +38,7 @@ class Opaque:
         return self._of(tree, ())
 
     def _of(self, node: Node, indices: tuple[str, ...]) -> Node:
-        if node.kind == "call" and node.args[0].text.startswith(INTEGRAL):
+        if node.kind == "call" and node.args[0].text.startswith(INTEGRAL) and node.args[1].args[1:]:
             body, *_, point = node.args[1].args
             return self._linear(node.args[0].text[:-2], self._of(body, indices), [variable(point)])
         if self.random and (node.kind, node.text) == ("apply", "expectation") and not node.args[0].args[1:]:

@@ -61,7 +61,7 @@ MARKDOWN = [
     r"<!--\s*derive:(?P<comment>.*?)-->",
     r"<!--.*?-->",
     r"^%[ \t]*derive:(?P<comment_b>[^\n]*)",
-    r"^\#{1,6}[ \t](?P<heading>[^$\n]*)",
+    r"^\#{1,6}[^\S\n](?P<heading>[^$\n]*)",
     r"(?:\$|\{math\})`(?P<inline_c>[^`]+)`\$?",
     r"(?P<ticks>`+)(?:[^`\n]|\n(?![ \t]*\n))+?(?P=ticks)",
     r"\\\\\[(?P<display_d>(?:(?!\\\\\[[^\d]).)*?)\\\\\]",

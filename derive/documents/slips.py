@@ -53,7 +53,7 @@ class Slips:
                 inner = self._within(
                     part, node.kind == "sum" or is_whole, node.kind == "sum" or self.has_fixed_scale
                 )
-            for slip in inner:
+            for slip in (slip for slip in inner if slip.mended.kind != node.kind or slip.place is not part):
                 yield slip._replace(
                     mended=node._replace(args=(*node.args[:at], slip.mended, *node.args[at + 1 :]))
                 )

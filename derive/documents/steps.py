@@ -88,6 +88,10 @@ class Step:
         """The latest conditions on the step's own symbols: each alone, and then together."""
         present, latest = {*symbols(self.first.tree, self.claim)}, self.memory.conditions[:-30:-1]
         found = [given for given in latest if set() < set(symbols(given.tree)) <= present][:3]
+        if (
+            self.claim.kind == "logic"
+        ):  # each is slow to solve beside a premise, so only a standing one is tried
+            found = [given for given in found if not set(self.unknowns) & set(symbols(given.tree))][:1]
         return [(given,) for given in found] + [tuple(found)] * (len(found) > 1)
 
     def _with_later_definitions(self) -> Memory | None:
