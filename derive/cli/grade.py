@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from derive.errors import DeriveError
+from derive.files import file_errors
 
 Sheet = Annotated[Path, typer.Argument(help="A worksheet, or a bundled lesson such as self-test.")]
 
@@ -48,9 +49,11 @@ def _mark_one(worksheet: Path, question: str, lines: list[str] | None) -> None:
         raise DeriveError(f"there is no question {question}; choose from {', '.join(goals)}", str(worksheet))
     if not lines and sys.stdin.isatty():
         typer.echo("Type one step on each line, and end with Ctrl+D.", err=True)
-    marked = mark("\n".join(lines) if lines else sys.stdin.read(), task_of(goals[question]))
+    with file_errors(Path("standard input")):
+        text = "\n".join(lines) if lines else sys.stdin.read()
+    marked = mark(text, task_of(goals[question]))
     for link in by_line(marked.links):
-        typer.echo(f"line {link.line}: {link.status}")
+        typer.echo(f"line {link.line}: {link.word}")
     result = feedback(marked)
     typer.echo(str(result))
     raise typer.Exit({"right": 0, "review": 3}.get(result.outcome, 1))

@@ -31,6 +31,11 @@ class Link:
     verdict: Verdict = Verdict("proved", "This only names a value.")
 
     @property
+    def word(self) -> str:
+        """The status as it is shown. A value on its own claims nothing."""
+        return "noted" if self.status == "right" and self.tree.kind != "chain" else self.status
+
+    @property
     def sides(self) -> tuple[Term, ...]:
         return terms.args(self.term)[:2] if head(self.term) in CLAIMS else (self.term,)
 
@@ -46,7 +51,8 @@ class Chain:
 def is_label(tree: Node, context: Context) -> bool:
     """Whether a side only names what follows: `\\hat w`, `J(w)`, `\\nabla f`, but not `2 \\hat w`."""
     if tree.kind == "product" and len(tree.args) == 2 and tree.args[1].kind == "group":
-        return tree.args[0].kind == "name" and not is_declared(context, tree.args[0].text)
+        parts = (tree.args[0], *tree.args[1].args)
+        return all(part.kind == "name" for part in parts) and not is_declared(context, parts[0].text)
     is_marked = tree.kind == "power" and (tree.args[1] == TWO or tree.args[1].kind in ("name", "product"))
     if is_marked or tree.kind in ("name", "call", "derivative", "apply", "optimum"):
         try:
@@ -107,7 +113,10 @@ class Reading:
         """What students mean by `\\hat w`, `+ C`, a free vector, `p(w | y)` or a bare `N(m, S)`."""
         task = self.task
         unknown = task.context.unknowns[0].name if task.context.unknowns else ""
-        if node.kind == "name" and task.is_alias(node.text):
+        is_function = (
+            sides[0].kind == "product" and sides[0].args[0] is node and is_label(sides[0], self.scope)
+        )
+        if node.kind == "name" and task.is_alias(node.text) and not is_function:
             is_beside = node not in sides and any(mentions(side, unknown) for side in sides)
             is_solution = is_beside and task.context.unknowns == [task.unknown]  # as in `L(w) >= L(w^*)`
             return Node("name", (), SOLUTION if is_solution else unknown)

@@ -71,7 +71,7 @@ def _cell(value: object) -> str:
 
 
 def mark_class(
-    worksheet: Path, sheet: Path, marks: Path, review: Path, progress: Callable[[int, int], object] = max
+    worksheet: Path, sheet: Path, marks: Path, review: Path, progress: Callable[[int, int], object]
 ) -> dict[str, Counter[tuple[str, str]]]:
     """Write both files, and count each question's outcomes and mistakes. `progress` gets done and total."""
     for output in (marks, review):

@@ -68,7 +68,7 @@ def _is_worked_out(term: Term, task: Task) -> bool:
         return False
     if task.verb == "simplify" and _size(term) >= _size(question) > _size(task.reference):
         return False
-    return outline(whole) != outline(context.unfold(question))
+    return bool(outline(whole) != outline(context.unfold(question)))
 
 
 def _compared(value: Term, chain: Chain, task: Task) -> Verdict:
@@ -154,13 +154,18 @@ def _has_steps(chains: list[Chain], task: Task) -> bool:
     ends = [task.reference, chains[-1].links[-1].sides[-1]]
     ends += [task.question, *args(task.question)[:2]] if task.question is not None else []
     known = {outline(task.context.unfold(form)) for end in ends for form in (end, terms.transpose(end))}
-    working = [chain for chain in chains if not any(task.unknown in link.sides for link in chain.links)]
-    sides = (side for chain in working for link in filter(is_a_step, chain.links) for side in link.sides)
-    forms = [task.context.unfold(side) for side in sides if args(side)]
-    if task.unknown is not None and not task.is_family:
-        about = task.context.unknowns[0]
-        forms = [form for form in forms if about in free_symbols(form) and head(form) not in DERIVATIVES]
-    return any(outline(form) not in known for form in forms)
+    steps = [link for chain in chains for link in chain.links if is_a_step(link)]
+    forms = {task.context.unfold(side) for link in steps for side in link.sides if args(side)}
+    return any(outline(form) not in known and _is_on_the_way(form, task) for form in forms)
+
+
+def _is_on_the_way(form: Term, task: Task) -> bool:
+    """A step towards an unknown has the unknown in it, or turns a likelihood into a loss."""
+    if head(form) in ("argmin", "argmax"):
+        return task.verb in ("map", "mle") and "density" not in map(head, subterms(form))
+    if task.unknown is None or task.is_family:
+        return True
+    return task.context.unknowns[0] in free_symbols(form) and head(form) not in DERIVATIVES
 
 
 def proof_ending(steps: list[Term], task: Task) -> Verdict:

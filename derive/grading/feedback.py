@@ -27,9 +27,9 @@ class Feedback(NamedTuple):
 
 def by_line(links: list[Link]) -> list[Link]:
     """The worst link of each line."""
-    order = ("wrong", "unknown", "follows", "right")
+    order = ("wrong", "unknown", "follows", "right", "noted")
     lines = groupby(links, lambda link: link.line)
-    return [min(found, key=lambda link: order.index(link.status)) for _, found in lines]
+    return [min(found, key=lambda link: order.index(link.word)) for _, found in lines]
 
 
 def remark(link: Link) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from derive import terms
 from derive.errors import DeriveError, LimitError, ReadError
@@ -13,6 +13,7 @@ from derive.grading.lines import decide, judge_links, suspects, verdict_of
 from derive.grading.task import Task
 from derive.judge import Verdict
 from derive.reader import Formula, Given, Node, interpret, links, parse, read, read_given, tokenize
+from derive.reader.given import listed
 from derive.terms import CLAIMS, DISTRIBUTIONS, Context, head, make, shape, subterms
 from derive.terms.printer import latex
 
@@ -83,17 +84,26 @@ def mark(answer: str, task: Task) -> Marked:
 
 def grade(answer: Formula, reference: Formula, given: Given = None) -> Marked:
     """Judge an answer, in one line or several, against a reference: a value or an equation."""
-    context = read_given(given, reference)
-    try:
-        task = _task(reference, context)
-    except (ReadError, LimitError) as error:
-        return Marked(**vars(verdict_of(error, "the reference cannot be read: ")))
+    lines = given if isinstance(given, Context) else tuple(listed(given))
+    is_text = isinstance(lines, tuple) and all(isinstance(part, str) for part in (reference, *lines))
+    task = (_prepared if is_text else _prepared.__wrapped__)(reference, lines)
+    if isinstance(task, Verdict):
+        return Marked(**vars(task))
     try:
         # Going by way of text leaves behind whatever the answer's SymPy symbols assume.
-        text = answer if isinstance(answer, str) else latex(read(answer, read_given(context, answer)))
+        text = answer if isinstance(answer, str) else latex(read(answer, read_given(task.context, answer)))
     except DeriveError as error:
         return Marked(**vars(verdict_of(error)))
     return mark(text, task)
+
+
+@lru_cache(64)  # many answers are marked against one reference, and marking changes no task
+def _prepared(reference: Formula, given: Given) -> Task | Verdict:
+    context = read_given(given, reference)
+    try:
+        return _task(reference, context)
+    except (ReadError, LimitError) as error:
+        return verdict_of(error, "the reference cannot be read: ")
 
 
 def _task(reference: Formula, context: Context) -> Task:

@@ -69,15 +69,15 @@ class _Header:
         # A spreadsheet puts an apostrophe before text that looks like a formula.
         cells: dict[int | None, str] = {at: cell.strip().removeprefix("'") for at, cell in enumerate(row)}
         student = cells.get(self.student, "") or f"line {line}"
-        is_split = any(map(str.strip, row[len(self.cells) :]))
-        problem = "This row has more cells than the header: an answer may lack its quotes." * is_split
-        if self.is_long:
-            question = _question_in(written := cells.get(self.question, ""), self.prompts)
-            problem = problem if question else "The worksheet has no such question."
-            yield Answer(student, question or written, cells.get(self.answer, ""), problem)
-        else:
-            for at, name in self.columns.items():
-                yield Answer(student, name, cells.get(at, ""), problem)
+        is_split, columns = any(map(str.strip, row[len(self.cells) :])), self.columns
+        if self.answer is not None and self.is_long:
+            written = cells.get(self.question, "")
+            columns = {self.answer: _question_in(written, self.prompts) or written}
+        for at, question in columns.items():
+            problem = "The worksheet has no such question." * (question not in self.prompts)
+            if is_split or at not in cells:
+                problem = "This row's cells do not match the header: an answer may lack its quotes."
+            yield Answer(student, question, cells.get(at, ""), problem)
 
 
 def _rows(path: Path, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -96,15 +96,16 @@ def _rows(path: Path, separator: str, strict: bool) -> Iterator[tuple[int, list[
 def read_answers(path: Path, prompts: Mapping[str, str]) -> Iterator[Answer]:
     """`prompts` holds each question's wording by its id."""
     headers = [
-        (header, separator, line)
+        (_Header(row, prompts), separator, line)
         for separator in ",;\t"
         for line, row in islice(_rows(path, separator, False), _ROWS_ABOVE_HEADER)
-        if len(row) > 1 and ((header := _Header(row, prompts)).is_long or header.columns)
+        if len(row) > 1
     ]
-    if not headers:
+    headers.sort(key=lambda h: (not h[0].is_long, h[0].question is None, -len(h[0].columns), h[2]))
+    if not headers or not (headers[0][0].is_long or headers[0][0].columns):
         wanted = f"name columns after the questions ({', '.join(prompts)}), or `question` and `answer`"
         raise DeriveError(f"no header was found; {wanted}", str(path))
-    header, separator, start = max(headers, key=lambda h: (h[0].is_long, len(h[0].columns), -h[2]))
+    header, separator, start = headers[0]
     if not header.is_long and len(set(header.columns.values())) < len(header.columns):
         raise DeriveError("two columns are for the same question; rename or remove one", f"{path}:{start}")
     for line, row in _rows(path, separator, True):

@@ -24,7 +24,8 @@ _LEAD = re.compile(
 _THEREFORE = re.compile(r",? (?:and )?(?:so|then|hence|thus|therefore|gives|i\.e\.),? ")
 _REASON = re.compile(
     r"(?:[,;\s]|\\q?quad)[(\[]?(?:since|because|using|(?:by|as|if) [A-Za-z]|for (?:any|all|some|every)).*"
-    r"|\s[(\[][a-z]{4,}(?: [A-Za-z]{2,})+[)\]]\W*$|\s#.*|,[^,=]*\\in\b.*|&&.*"
+    rf"|\s[(\[](?!(?:{'|'.join(filter(str.isalpha, WORDS))})\b)[a-z]{{4,}}(?: [A-Za-z]{{2,}})+[)\]]\W*$"
+    r"|\s#.*|,[^,=]*\\in\b.*|&&.*"
 )
 _GOES_ON = re.compile(r"(?:\s|&|\\q?quad)*(?:\+|- )[^=]*")
 _OPERATION = re.compile(r"\b(?:not|or|minus|negative|plus|times|twice|half|over|transpose|inverse)\b", re.I)
@@ -52,6 +53,7 @@ def numbered(answer: str) -> list[tuple[int, str]]:
 
 def statements(line: str, context: Context) -> Iterator[Statement]:
     """None if the line is only words."""
+    line = re.sub(r"_(MAP|MLE?|O?LS|ridge)\b", r"_{\1}", line)
     for formula in _formulas(_TEXT.sub(r" \1 ", _OPENING.sub("", line)), context):
         for clause in reversed(
             re.split(r"\bwhere\b", _THEREFORE.sub(r" \\implies ", formula))

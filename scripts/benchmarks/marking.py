@@ -22,8 +22,8 @@ QUIZ = "```derive\nX: m x n\ny: m\nw: n\nquestion a: gradient \\|y - X w\\|^2 wr
 
 
 def _times(job: Callable[..., object], cases: list[Case]) -> list[float]:
-    """Each case once, after the imports are done: Math-Verify remembers the texts that it has parsed."""
-    job("a + b", "2 a", ["a: scalar", "b: scalar"])
+    """Each case once, after the imports are done: both tools remember texts that they have read."""
+    job("a b + 1", "(a + b)^2", ["a: scalar", "b: scalar"])
     return [timed(partial(job, *case)) for case in cases]
 
 

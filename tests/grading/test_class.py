@@ -30,7 +30,7 @@ def run(tmp_path):
     def marked(table, marks=tmp_path / "marks.csv"):
         with sheet.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([["student", "a"], *table])
-        classes.mark_class(worksheet, sheet, marks, tmp_path / "review.csv")
+        classes.mark_class(worksheet, sheet, marks, tmp_path / "review.csv", lambda done, total: None)
         return rows(marks)
 
     return marked
@@ -62,7 +62,7 @@ def test_exports(tmp_path, text):
     assert list(read_answers(path, PROMPTS)) == BOTH
 
 
-@pytest.mark.parametrize("text", ["id,a\ns01,x, y", "id,question,answer\ns01,q9,x"])
+@pytest.mark.parametrize("text", ["id,a\ns01,x, y", "id,question,answer\ns01,q9,x", "id,a\ns01"])
 def test_a_doubtful_row_is_left_for_review(tmp_path, text):
     (path := tmp_path / "class.csv").write_text(text)
     assert [bool(answer.problem) for answer in read_answers(path, PROMPTS)] == [True]
@@ -73,6 +73,7 @@ def test_a_doubtful_row_is_left_for_review(tmp_path, text):
     [
         (b"", "no header"),
         (b"id,x\ns01,y", "no header"),
+        (b"id,question\ns01,a\ns01,b", "no header"),
         (b"id,a,Question a\n", "two columns"),
         (b'id,a\ns01,"x\ns02,y', "csv:2: a quotation mark"),
         ("id,a\ns01,x".encode("utf-16"), "UTF-8"),
@@ -96,10 +97,11 @@ def test_a_failure_in_marking_costs_only_its_own_row(run, monkeypatch):
     assert [row["outcome"] for row in run([["s01", "x"], ["s02", ""]])] == ["review", "blank"]
 
 
-def test_a_large_class_keeps_its_order_across_processes(run):
-    marks = run([[f"s{n}", f"{n % 2 + 1} (A + A^T) x + {n} - {n}"] for n in range(1, 400)])
-    assert [row["student"] for row in marks] == [f"s{n}" for n in range(1, 400)]
-    assert [row["outcome"] == "right" for row in marks] == [n % 2 == 0 for n in range(1, 400)]
+def test_a_large_class_keeps_its_order_across_processes(run, monkeypatch):
+    monkeypatch.setattr(classes, "_BATCH", 3)
+    marks = run([[f"s{n}", f"{n % 2 + 1} (A + A^T) x + {n} - {n}"] for n in range(1, 80)])
+    assert [row["student"] for row in marks] == [f"s{n}" for n in range(1, 80)]
+    assert [row["outcome"] == "right" for row in marks] == [n % 2 == 0 for n in range(1, 80)]
 
 
 def test_the_input_is_never_overwritten(run, tmp_path):

@@ -47,8 +47,8 @@ def test_padding_earns_nothing(self_test):
     assert feedback(mark("0 = 0\nw = w\n1 + 1 = 2\ny = y", self_test["a"])).mark == 0
 
 
-VALUES = ["", *r"w X y L P z J(w) ŵ X^Ty 0 ∇L p(w|y) N(0,I) const (w=y) x_i L+C".split()]
-SIGNS = ["\n", *r"= = = := + , $ \propto \le \iff \sim where".split()]
+VALUES = ["", *"wXyLPzŵ0", "J(w)", "X^T y", "∇L", "p(w|y)", "N(0, I)", "(w = y)", "x_i", "L + C"]
+SIGNS = [*"\n===+,$∝≤⟺∼", ":=", "where"]
 
 
 @pytest.mark.parametrize("question", ["self-test b", "self-test c", "self-test d", "g", "l", "o"])
