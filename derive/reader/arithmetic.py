@@ -114,6 +114,8 @@ def raised(base: Term, exponent: Term) -> Term:
     """A power: of a square matrix a matrix power, and of a vector one of each entry."""
     if exponent is terms.MINUS_ONE:
         return terms.inverse(base)
+    if exponent.is_Matrix:
+        raise ReadError("a vector or a matrix as an exponent is supported only in `exp`")
     whole, inner = abs(_estimate(exponent)), base
     while head(inner) in ("pow", "entrywise_pow"):
         whole, inner = whole * abs(_estimate(inner.args[1])), inner.args[0]

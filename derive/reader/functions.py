@@ -38,8 +38,14 @@ def _of_matrix(name: str, term: Term) -> Term:
     return make(name, term) if term.is_Matrix else term
 
 
+def _of_vector(name: str, term: Term) -> Term:
+    if ONE not in shape(term):
+        raise ReadError(f"`{name}` of a matrix that is {describe(shape(term))} is not supported")
+    return make(name, term)
+
+
 def _norm_of(term: Term, order: Term) -> Term:
-    if is_square(order):
+    if is_square(order) and shape(term)[1] is ONE:
         return terms.sqrt(mul(transpose(term), order, term))
     if order.is_Matrix or (order.is_Rational and order <= 0):
         raise ReadError("this subscript of a norm is not supported")
@@ -52,7 +58,8 @@ def _norm_of(term: Term, order: Term) -> Term:
 
 _OF_ONE: dict[str, Callable[[Term], Term]] = {
     **{name: partial(entrywise, name) for name in ENTRYWISE},
-    **{name: partial(make, name) for name in ("rank", "pinv", "softmax", "logsumexp")},
+    **{name: partial(make, name) for name in ("rank", "pinv")},
+    **{name: partial(_of_vector, name) for name in ("softmax", "logsumexp")},
     **{name: partial(_of_matrix, name) for name in ("trace", "det", "diagonal")},
     "polygamma": lambda term: make("polygamma", term, terms.ZERO),
     "logdet": lambda term: _log(_of_matrix("det", term)),
@@ -106,7 +113,7 @@ def _diag(scope: Scope, group: Node) -> Term:
         cells[:: len(items) + 1] = items
         return make("block", terms.number(len(items)), *cells)
     if not is_square(items[0]):
-        return _of_matrix("diag", items[0])
+        return _of_vector("diag", items[0]) if items[0].is_Matrix else items[0]
     vector = make("diagonal", items[0])
     return make("diag", vector) if scope.other_way("diag as a matrix", plausible=False) else vector
 

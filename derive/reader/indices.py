@@ -135,6 +135,8 @@ def _big(scope: Scope, node: Node, hint: Hint) -> Term:
         raise ReadError(f"the index {name.text} needs a range, such as `_{{{name.text}=1}}^n`")
     if sizes and start.is_Integer and start < 1:
         raise ReadError(f"the index {name.text} starts at {start}, but entries are counted from 1")
+    if node.text == "product" and term.is_Matrix:
+        raise ReadError("an indexed product of matrices is not supported")
     return make(node.text, term, index, start, last)
 
 

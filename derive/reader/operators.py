@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _NO_OPERAND = ENDS | {"^", "_", "'"}
 _FIRST_FEW = re.compile(r"\[\w+\]|\\\{1,(2,)?\\dots,\w+\\\}")
+_OPENERS = ("(", "[", r"\{", r"\|", r"\lVert")
 _TERM_ENDS = ENDS - PRODUCTS
 
 
@@ -55,8 +56,9 @@ def _function(parser: Parser, token: Token) -> Node | None:
     is_primed = bool(marks) and joined(marks[0]) == "'"
     if token.text in ("E", "V", "sigma", "Gamma", "psi"):
         is_operator = token.text in ("E", "V") and token.font in ("bb", "rm") and parser.next not in ENDS
+        is_open = parser.next in (_OPENERS if token.text == "E" else _OPENERS[:3])
         is_bare = token.text != "V" and not marks[is_primed:] and (not subscript or name == "polygamma")
-        if not is_operator and not (is_bare and parser.next in ("(", "[", r"\{")):
+        if not is_operator and not (is_bare and is_open):
             parser.move(start)
             return None
     if name in ("expectation", "covariance"):

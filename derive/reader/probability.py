@@ -8,6 +8,8 @@ from derive.reader.scope import NO_HINT, Hint, Scope
 from derive.reader.tree import Node
 from derive.terms import DISTRIBUTIONS, ONE, Context, Term, head, make, mul, shape
 
+OF_VECTORS = ("normal", "categorical")
+
 
 def random_symbols(context: Context, *values: Term) -> set[Term]:
     drawn = {terms.free_symbols(model.variable)[0] for model in context.models} | set(context.random)
@@ -27,6 +29,8 @@ def moment(scope: Scope, node: Node) -> Term:
     if is_partial or random_symbols(context, *values[count:]):
         raise ReadError("a moment that holds some random symbols fixed is not supported")
     operands = values[:1] if node.text == "expectation" else [values[0], values[count - 1]]
+    if node.text == "covariance" and any(ONE not in shape(operand) for operand in operands):
+        raise ReadError("the covariance of a matrix is not supported")
     return make(node.text, *operands)
 
 
@@ -36,6 +40,8 @@ def distribution(scope: Scope, node: Node, draw: Term | None, index: Term | None
     written = group.args[1:] if group.text[1:2] in ("|", ";") else group.args
     if len(written) != len(law.parameters):
         raise ReadError(f"{law.names[0]} takes its {' and '.join(law.parameters)}")
+    if draw is not None and draw.is_Matrix and (ONE not in shape(draw) or node.text not in OF_VECTORS):
+        raise ReadError(f"{law.names[0]} of something that is {terms.describe(shape(draw))} is not supported")
     if node.text == "normal":
         return _normal(scope, written, NO_HINT if draw is None else shape(draw))
     values = [scope.term(item) for item in written]

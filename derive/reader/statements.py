@@ -3,7 +3,7 @@
 import re
 
 from derive import terms
-from derive.errors import ReadError, ShapeError
+from derive.errors import ReadError
 from derive.reader import limits, symbols
 from derive.reader.arithmetic import is_vector
 from derive.reader.claims import links
@@ -11,10 +11,11 @@ from derive.reader.macros import Token
 from derive.reader.meaning import interpret, settle
 from derive.reader.names import UndeclaredError, capitalised, is_declared, lookup
 from derive.reader.parser import parse
-from derive.reader.probability import distribution, random_symbols
+from derive.reader.probability import OF_VECTORS, distribution, random_symbols
 from derive.reader.properties import give, give_items
 from derive.reader.symbols import is_new, name_of, read_value
 from derive.reader.tokens import joined, split
+from derive.reader.tree import names_in
 from derive.reader.vocabulary import FUNCTIONS
 from derive.terms import ONE, SCALAR, Context, Definition, Model, Term, depends_on, head, make, shape
 from derive.terms.names import GREEK
@@ -51,11 +52,13 @@ def _definition(left: list[Token], right: list[Token], context: Context) -> None
     left, parameters = symbols.read_signature(left, context)
     name, font = name_of(left)
     old = lookup(context, name, font)
-    try:
-        body = read_value(right, context, None if old is None else shape(old))
-    except ShapeError as error:
-        new = [parameter.name for parameter in parameters if parameter.name not in known]
-        raise ReadError(UndeclaredError(new[0]).cause) if new else error from None
+    # A parameter that nobody declared is taken for a scalar, but among matrices that would be a guess.
+    new = [parameter.name for parameter in parameters if parameter.name not in known]
+    if new and any(
+        shape(context.symbols.get(word, ONE)) != SCALAR for word in names_in(parse(right, context))
+    ):
+        raise ReadError(UndeclaredError(new[0]).cause)
+    body = read_value(right, context, None if old is None else shape(old))
     indexed = symbols.indexed_name(left, context)
     if indexed and depends_on(body, indexed[1]) and not parameters:
         _define_members(name_of(indexed[0])[0], indexed[1], body, context)
@@ -103,7 +106,7 @@ def _model(left: list[Token], right: list[Token], context: Context) -> None:
         forms = (f"{law.names[0]}({', '.join(law.parameters)})" for law in terms.DISTRIBUTIONS.values())
         raise ReadError("`~` needs one of these after it: " + ", ".join(forms))
     draw, index = None if is_new(left, context) else read_value(left, context), None
-    if draw is not None and is_vector(draw) and tree.text not in ("normal", "categorical"):
+    if draw is not None and is_vector(draw) and tree.text not in OF_VECTORS:
         # Each entry is drawn by itself.
         others = (s for s in context.symbols.values() if context.indices.get(s) != terms.length(draw))
         index = terms.fresh("i", ONE, *others)

@@ -95,6 +95,7 @@ x, target, weights = (np.array(rows, float) for rows in DATA.values())
         (r"\operatorname{rank}(X) + X_{21} + y_3", 7),
         (r"\sum_i y_i x_i + X_{:,2}^T y", x.T @ target + 4),
         (r"X^T \operatorname{diag}(y) \sigma(X w)", x.T @ (target / (1 + np.exp(-x @ weights)))),
+        (r"X^T \operatorname{diag}(X w \odot (1 - y)) X", x.T @ (x @ weights * (1 - target) * x)),
         (r"\operatorname{softmax}(w)", np.exp(weights) / np.exp(weights).sum()),
         (r"[X, y; w^T, 1]", np.block([[x, target], [weights.T, 1]])),
     ],

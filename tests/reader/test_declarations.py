@@ -133,6 +133,7 @@ def test_the_order_of_lines_changes_no_meaning():
         ("P := X X", "do not fit"),
         ("P := X Z", "`Z` is not declared"),
         ("X := 2 X", "defined by itself"),
+        (r"L(v) := \|X v\|^2", "`v` is not declared"),
         ("L(v) := y - X v", "`v` is not declared"),
         ("y ~ Normall(0, I)", "N(mean, covariance)"),
         ("y ~ N(X^T y, I)", "do not fit"),
