@@ -27,22 +27,21 @@ def with_frobenius(node: Node) -> Node:
 
 
 def with_usual_meanings(tree: Node, has_means: bool, declared: Context) -> Node:
-    """A block `\\Sigma_{21}` is the transpose of `\\Sigma_{12}`, and `\\bar x` may be the mean of the `x_i`."""
+    """`\\Sigma_{21}` is the transpose of `\\Sigma_{12}`, and `\\bar x` may be the mean of the `x_i`."""
     names, values = {text for text in symbols(tree) if not is_declared(declared, text)}, {}
     for text in names:
         mirror = re.sub(r"^((?:Sigma|Lambda)(?:_|\^\())(\w)(\w)(\)?)$", r"\1\3\2\4", text)
         if mirror in names and mirror < text:
             values[text] = group(Node("transpose", (name(mirror),), "T"))
     sums = (node for node in nodes(tree) if node.kind == "big" and len(node.args) == 4 and has_means)
-    for total, member in ((total, member) for total in sums for member in nodes(total.args[0])):
-        if (
-            member.kind == "index"
-            and member.args[1:] == total.args[1:2]
-            and member.args[0].text + "_bar" in names
+    for total in sums:
+        for member in (
+            node for node in nodes(total) if node.kind == "index" and node.args[1:] == total.args[1:2]
         ):
-            body = member._replace(args=(member.args[0], name("i°")))
-            mean = Node("fraction", (Node("big", (body, name("i°"), *total.args[2:]), "sum"), total.args[3]))
-            values[member.args[0].text + "_bar"] = group(mean)
+            if (text := member.args[0].text + "_bar") in names:
+                body = member._replace(args=(member.args[0], name("i°")))
+                whole = total._replace(args=(body, name("i°"), *total.args[2:]), text="sum")
+                values[text] = group(Node("fraction", (whole, total.args[3])))
     return renamed(tree, values)
 
 

@@ -19,8 +19,9 @@ _DISOWNS = (
 )
 # Words for conditions that may hold of the symbols, though no declaration was made of them.
 _HINTS_AT_CONDITIONS = (
-    r"orthogonal|perpendicular|\bunit\b|cent[er]+d|idempotent|eigen|constraint|sums? to|zero.mean|mean.zero"
-    r"|commut|normali[sz]ed|standardi[sz]ed|binary|indicator|one.hot|approximat|negligib|ignor|up to|drop"
+    r"orthogonal|perpendicular|\bunit\b|cent[er]+d|idempotent|projection|eigen|constraint|sums? to|commut"
+    r"|zero.mean|mean.zero|normali[sz]ed|standardi[sz]ed|binary|indicator|one.hot|approximat|negligib|ignor"
+    r"|up to|drop"
 )
 
 

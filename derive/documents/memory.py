@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from derive.documents.definitions import Definitions, Unfolding, key
+from derive.documents.definitions import Definitions, key
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
 from derive.documents.prose import Fact
 from derive.documents.trees import has, symbols
+from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError
 from derive.reader import Node, nodes
 
@@ -31,7 +32,7 @@ class Memory:
     def unfolded(self, tree: Node, passage: Passage, is_whole: bool = False) -> Node:
         kept = frozenset() if is_whole else self.definitions.incidental(tree, passage)
         try:
-            return Unfolding(self.definitions, passage.section).of(tree, kept)
+            return Unfolding(self.definitions, passage.section).whole(tree, kept)
         except DeriveError:
             return tree
 

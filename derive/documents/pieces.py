@@ -37,9 +37,10 @@ class Piece:
 
 
 DISPLAYS = "equation|align|alignat|flalign|eqnarray|IEEEeqnarray|gather|multline|displaymath|dmath|aligned"
-# No maths runs past the start of another display, so a lost delimiter costs one formula only.
+_NEW_PARAGRAPH = r"\n[ \t]*\n\s*(?:\#|[A-Za-z]+,? [a-z]{2,} [a-z]{2})"
+# No maths runs on into prose or another display, so a lost delimiter costs one formula only.
 _MATHS = [
-    r"\$\$(?P<display_a>(?:[^$]|\$(?!\$))*?)\$\$",
+    rf"\$\$(?P<display_a>.*?)(?:\$\$|(?={_NEW_PARAGRAPH}))",
     r"\\\[(?P<display_b>(?:\\[^\[]|[^\\])*?)\\\]",
     rf"\\begin\{{(?P<name>(?:{DISPLAYS})\*?)\}}(?:\{{[\drclRCL]+\}})?"
     r"(?P<display_c>(?:(?!\\begin\{(?P=name)\}).)*?)\\end\{(?P=name)\}",

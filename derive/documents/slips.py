@@ -10,6 +10,7 @@ from derive.reader import Node, nodes
 from derive.reader.tree import product
 from derive.terms import Context, has, shape
 
+INVERT = "invert `{}`"
 # How many of a node's first operands are values. A derivative's variable or a sum's range is not.
 _VALUES = dict.fromkeys(["index", "sized"], 0)
 _VALUES |= dict.fromkeys(["derivative", "big", "optimum", "apply", "norm", "either", "root"], 1)
@@ -74,7 +75,7 @@ class Slips:
                 :1
             ] in "yts"  # may be ±1, and so its own inverse
             if not is_label and (term is None or len(set(shape(term))) == 1):
-                yield 2, "invert `{}`", Node("power", (node, MINUS_ONE))
+                yield 2, INVERT, Node("power", (node, MINUS_ONE))
         if kind == "product":
             for at in range(len(parts) - 1):
                 swapped = product([*parts[:at], parts[at + 1], parts[at], *parts[at + 2 :]])

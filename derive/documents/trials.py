@@ -5,13 +5,14 @@ from functools import cached_property
 from itertools import chain
 
 from derive.documents import conventions, randomness
-from derive.documents.definitions import Definitions, Unfolding
+from derive.documents.definitions import Definitions
 from derive.documents.guesses import Guess
 from derive.documents.memory import Memory, Statement
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
 from derive.documents.prose import Fact
 from derive.documents.trees import has, symbols
+from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError, ShapeError
 from derive.judge import Probe, Verdict, judge, probes
 from derive.reader import AmbiguousError, Node, interpret
