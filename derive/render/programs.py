@@ -44,11 +44,11 @@ def png(svg: str, width: int | None = None) -> bytes:
         raise DeriveError("making a PNG picture needs resvg-py: pip install 'derive-math[pictures]'")
     import resvg_py
 
+    fonts = [str(maths_font())] if "<text" in svg else []  # loading fonts takes longer than drawing
     try:
+        zoom = None if width else 2
         return bytes(
-            resvg_py.svg_to_bytes(
-                svg_string=svg, width=width, zoom=None if width else 2, font_files=[str(maths_font())]
-            )
+            resvg_py.svg_to_bytes(svg, width=width, zoom=zoom, font_files=fonts, skip_system_fonts=not fonts)
         )
     except ValueError as error:
         raise DeriveError(f"this SVG picture cannot be drawn: {error}") from error
