@@ -5,10 +5,11 @@ from derive.judge.proof.claims import CHECKS
 from derive.judge.proof.givens import Setting
 from derive.judge.proof.kernel import Kernel, Rejected
 from derive.judge.proof.minima import minimises
-from derive.judge.proof.optimisers import OPTIMISERS, objective, same_optimisers
+from derive.judge.proof.optimisers import OPTIMISERS, at_newton_point, objective, same_optimisers
 from derive.judge.proof.polynomials import OutOfReach
 from derive.judge.proof.search import Rewriter
-from derive.terms import Context, Term, args, head
+from derive.judge.proof.singular import misses_singular_points
+from derive.terms import Context, Term, args, head, make
 from derive.terms.calculus import differentiate
 
 # How many facts each pass may conclude. A later pass also knows what the earlier ones learnt.
@@ -20,7 +21,7 @@ def prove(claim: Term, context: Context) -> str | None:
     if head(claim) == "eq" and claim.args[0] == claim.args[1]:
         return "Both sides are the same."
     proof = _Proof()
-    if not proof.holds(claim, context):
+    if not proof.holds(claim, context) or misses_singular_points(claim, context):
         return None
     found = "Both sides expand to the same terms" if head(claim) == "eq" else "It follows by algebra"
     return f"{found}, using {' and '.join(sorted(proof.sources))}." if proof.sources else f"{found}."
@@ -32,6 +33,9 @@ class _Proof:
 
     def holds(self, claim: Term, context: Context, *written: Term) -> bool:
         try:
+            for side in args(claim):
+                if (found := at_newton_point(side)) and self.holds(found[0], context):
+                    claim = make(head(claim), *(found[1] if each == side else each for each in args(claim)))
             claim, *others = (differentiate(term, context) for term in (claim, *written))
             return self._split(claim, context, others)
         except (OutOfReach, Rejected, DeriveError, RecursionError):

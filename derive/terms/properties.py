@@ -246,7 +246,8 @@ def _positive(term: Term, context: Context) -> str:
     if name == "entrywise_pow" or (name == "pow" and not term.is_Matrix):
         even = operands[1].is_even and not term.is_Matrix and has("invertible", operands[0], context)
         return "it is a power of a positive number" * bool(even or _positive_entries(operands[0], context))
-    if name in (*_SIGN_KEEPING, "gamma") or (name == "sum" and operands[2] is ONE):
+    has_terms = name == "sum" and operands[2] is ONE and has("positive", operands[3], context)
+    if name in (*_SIGN_KEEPING, "gamma") or has_terms:
         return "its parts are positive" * _positive_entries(operands[0], context)
     if name == "factorial":
         return _why("nonnegative", operands[0], context)

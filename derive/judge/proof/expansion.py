@@ -22,10 +22,12 @@ from derive.terms import (
     head,
     length,
     make,
+    mul,
     number,
     shape,
     substitute,
     subterms,
+    transpose,
 )
 
 LONGEST_UNROLLED = 12
@@ -176,13 +178,18 @@ def _squared_norm(expand: Expansion, term: Term) -> Poly:
 def _norm(expand: Expansion, term: Term, operand: Term, order: Term) -> Poly:
     ring = expand.ring
     if head(order) != "number" or order <= 0:
-        return single(
-            ring.atom("norm", expand.reduced(operand), label=term.args[1:], properties=["nonnegative"])
-        )
+        label = order, shape(operand)
+        return single(ring.atom("norm", expand.reduced(operand), label=label, properties=["nonnegative"]))
     if order == TWO:
         return scalars.raised(ring, _squared_norm(expand, operand), ratio(1, 2))
     powers = expand.entrywise(lambda entry: scalars.magnitude(ring, entry, ratio(order.p, order.q)), operand)
     return scalars.raised(ring, expand.entry_total(powers, shape(operand)), ratio(order.q, order.p))
+
+
+def _spectral_norm(expand: Expansion, term: Term, matrix: Term) -> Poly:
+    """Some function of the Gram matrix."""
+    gram = expand.reduced(mul(transpose(matrix), matrix))
+    return single(expand.ring.atom("spectral norm", gram, properties=["nonnegative"]))
 
 
 def _column(expand: Expansion, vector: Term) -> Poly:
@@ -220,6 +227,8 @@ def _indexed(expand: Expansion, term: Term, body: Term, index: Term, low: Term, 
     if short and (expand.explicit or low is not ONE or high is ONE or _is_counted(body, index)):
         parts = [expand(substitute(body, {index: number(k)})) for k in range(int(low), int(high) + 1)]
         return total(parts) if is_sum else expand.ring.times(*parts)
+    if _may_be_empty(expand, high):
+        raise OutOfReach
     if is_sum and low == TWO and not any(head(part) in _PARTIAL for part in subterms(body)):
         return expand(make("sum", body, index, ONE, high)) - expand(substitute(body, {index: ONE}))
     if low is not ONE or any(symbol in expand.bound for symbol in free_symbols(high)):
@@ -228,6 +237,14 @@ def _indexed(expand: Expansion, term: Term, body: Term, index: Term, low: Term, 
     if is_sum:
         return expand.ring.matrix_sum(inner.reduced(body), shape(body), [letter])
     return product(expand.ring, letter, inner.reduced(body))
+
+
+def _may_be_empty(expand: Expansion, high: Term) -> bool:
+    """Whether an upper limit such as `n - 3` may be below 1. A name with nothing declared is a size."""
+    declared = [expand.context.declared(symbol) for symbol in free_symbols(high)]
+    if any(properties and "positive" not in properties for properties in declared):
+        return True
+    return any(coefficient < 0 for coefficient in expand.ring.size(high).values())
 
 
 def _is_counted(term: Term, index: Term) -> bool:
@@ -293,6 +310,7 @@ RULES: dict[str, Callable[..., Poly]] = {
     "det": lambda e, term, a: determinant(e.kernel, shape(a)[0], e(a)),
     "rank": lambda e, term, a: matrices.rank(e.kernel, shape(a), e(a)),
     "norm": _norm,
+    "spectral_norm": _spectral_norm,
     "hadamard": lambda e, term, *parts: e.entrywise(e.ring.times, *parts),
     "entrywise_pow": lambda e, term, a, p: e.entrywise(lambda x: scalars.power(e.ring, x, e.reduced(p)), a),
     "diag": _diag,

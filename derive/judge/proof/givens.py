@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from numbers import Integral
 
 from derive.judge.proof import moments
 from derive.judge.proof.expansion import Expansion
 from derive.judge.proof.kernel import Kernel
-from derive.judge.proof.matrices import inverse, pseudoinverse
+from derive.judge.proof.matrices import common_start, inverse, is_square, pseudoinverse
 from derive.judge.proof.order import Bound, Order
 from derive.judge.proof.polynomials import UNIT, OutOfReach, Poly, letters
 from derive.judge.proof.scalars import exp, factored, learn_nonnegative, learn_nonzero
+from derive.judge.proof.signs import never_zero
 from derive.terms import (
     DISTRIBUTIONS,
     ONE,
@@ -20,10 +22,14 @@ from derive.terms import (
     Term,
     args,
     eq,
+    factors,
     free_symbols,
+    has,
     head,
     identity,
+    is_zero,
     make,
+    mul,
     ones,
     shape,
     transpose,
@@ -51,15 +57,25 @@ def connected(symbols: Iterable[Term], terms: Iterable[Term]) -> set[Term]:
     return found
 
 
+def _vanishing_part(term: Term, context: Context) -> Term | None:
+    """What is zero wherever a norm, a scalar's power, a Gram matrix or its trace is."""
+    if head(term) in ("norm", "pow") and not term.is_Matrix:
+        return term.args[0]
+    chain = factors(term.args[0] if head(term) == "trace" else term)
+    half = len(chain) // 2
+    mirrored = all(transpose(left) == right for left, right in zip(chain[:half], reversed(chain)))
+    is_gram = mirrored and (len(chain) % 2 == 0 or has("positive semidefinite", chain[half], context))
+    return mul(*chain[half:]) if is_gram and chain[half:] != (term,) else None
+
+
 class Setting:
     """One pass at a proof, with all that is given about the symbols of some terms."""
 
     def __init__(self, kernel: Kernel, context: Context, goal: Term, written: list[Term], last: bool) -> None:
         self.kernel, self.ring, self.context = kernel, kernel.ring, context
         self.ring.memo.clear()
-        numbered = last and any(
-            a.kind == "unit" and isinstance(a.label, int) for a in self.ring.known.values()
-        )
+        labels = (atom.label for atom in self.ring.known.values() if atom.kind in ("unit", "det"))
+        numbered = last and any(isinstance(label, Integral) for label in labels)
         self.expand, self.order = Expansion(kernel, context, explicit=numbered), Order(kernel)
         self.expand.rules.update(moments.RULES)
         declared = [
@@ -101,8 +117,11 @@ class Setting:
             self.assume(part, expand)
         if name not in ("eq", "ge", "gt", "succeq", "succ"):
             return
+        left, right = args(claim)
+        if name == "eq" and is_zero(right) and (root := _vanishing_part(left, self.context)) is not None:
+            self.assume(eq(root, zero(shape(root))), expand)
         with suppress(OutOfReach):
-            poly, size = expand(claim.args[0]) - expand(claim.args[1]), shape(claim.args[0])
+            poly, size = expand(left) - expand(right), shape(left)
             if name == "eq":
                 self._assume_zero(poly, size)
                 for index in expand.bound.values() if size == SCALAR else ():
@@ -110,7 +129,7 @@ class Setting:
             elif name in ("ge", "gt") or size == SCALAR:
                 entry = self.ring.entry(poly, *self.ring.fresh_pair(size, poly.free))
                 self._assume_sign(self.kernel.reduced(entry, SCALAR), name in ("gt", "succ"))
-            else:
+            elif poly:
                 self._assume_semidefinite(poly, size[0], name == "succ")
 
     def _assume_zero(self, poly: Poly, size: Shape) -> None:
@@ -125,6 +144,11 @@ class Setting:
                 forms.append(kernel.cleared(exp(ring, poly) - UNIT))
         for form in forms:
             kernel.assume(form, size, "the hypotheses")
+        # A B = c I makes a square A invertible.
+        multiple = poly.by_word().get((), Poly())
+        start = common_start(poly - multiple) if kernel.thorough and multiple and poly != multiple else None
+        if start and is_square(start[0]) and never_zero(ring, multiple):
+            inverse(kernel, size[0], letters(start[0]))
         for _, word in poly if kernel.thorough else ():
             if len(word) > 1 and word[0] == word[1].T:  # X^T X a = 0 gives X a = 0, by way of X^+
                 pseudoinverse(kernel, word[1].shape, letters(word[1]))

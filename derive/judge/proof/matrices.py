@@ -33,6 +33,7 @@ from derive.judge.proof.signs import (
     nonzero,
     orthonormal,
     positive,
+    semidefinite,
     semidefinite_word,
 )
 from derive.terms import ONE, SCALAR, Shape, Term
@@ -127,7 +128,8 @@ def known_invertible(kernel: Kernel, poly: Poly) -> bool:
     if not poly:
         return False
     rest = normalised(kernel.ring, poly)[1]
-    inverted = (atom.parts[0] for atom in kernel.ring.known.values() if atom.kind == "inverse")
+    witnesses = (atom for atom in kernel.ring.known.values() if atom.kind in ("inverse", "det"))
+    inverted = (atom.parts[0] for atom in witnesses if "invertible" in atom.properties)
     return invertible(kernel.ring, poly) or any(known in (rest, rest.T) for known in inverted)
 
 
@@ -208,6 +210,12 @@ def pseudoinverse(kernel: Kernel, shape: Shape, poly: Poly) -> Poly:
         (onto_rows - onto_rows.T, (columns, columns)),
     ):
         kernel.assume(fact, size, "the Penrose equations")
+    # What a semidefinite sum sends to zero, each B^T B in it does too, and so does B.
+    for scalars, word in poly if len(poly) > 1 and semidefinite(poly) else ():
+        if word and all_nonzero(ring, scalars):
+            part = _gram_factor(word) or word
+            fact = ring.times(letters(*part), onto_rows - UNIT)
+            kernel.assume(fact, (part[0].shape[0], columns), "the Penrose equations")
     return letter
 
 

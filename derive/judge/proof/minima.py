@@ -86,7 +86,7 @@ def minimises(
         conditions.append(eq(there, zero(shape(x))))
     if not all(holds(claim, context) for claim in conditions):
         return False
-    if any(form.is_smooth(form.f) and form.is_convex(only) for form in forms):
+    if any(form.is_smooth(form.f) and form.is_convex(only, value) for form in forms):
         return True
     # If it is not convex, it may still rise along each line that leads away from the point.
     return not only and holds(make("ge", inner(slope, gap), ZERO), context, f)
@@ -120,13 +120,14 @@ class _Problem:
         rough = any(head(part) in _ROUGH and depends_on(part, self.x) for part in subterms(term))
         return not rough and self.holds(eq(self._curvature(term), zero(shape(term))), self.context)
 
-    def is_convex(self, strictly: bool) -> bool:
+    def is_convex(self, strictly: bool, value: Term) -> bool:
+        written = self.f, value
         if ONE in shape(self.x):
             hessian = make("hessian", self.f, self.x)
-            return self.holds(_above_zero("succ" if strictly else "succeq", hessian), self.context, self.f)
+            return self.holds(_above_zero("succ" if strictly else "succeq", hessian), self.context, *written)
         context = self.context.copy()
         context.properties[self.direction] = context.declared(self.direction) | {"not zero"}
-        return self.holds(_above_zero("gt" if strictly else "ge", self._curvature(self.f)), context, self.f)
+        return self.holds(_above_zero("gt" if strictly else "ge", self._curvature(self.f)), context, *written)
 
     def is_smooth(self, term: Term) -> bool:
         """Whether the term is smooth in x, on a convex domain."""

@@ -9,13 +9,25 @@ from derive.judge.proof.polynomials import Atom, Poly, monomial, split
 from derive.judge.proof.ring import Ring
 from derive.judge.proof.scalars import exp, factored, log_magnitude
 from derive.judge.proof.signs import all_nonzero, monomial_sign
-from derive.terms import ONE, SCALAR, Term, head, neg
+from derive.terms import ONE, SCALAR, Term, args, head, make, mul, neg, shape, zero
 
 OPTIMISERS = ("argmin", "argmax")
 
 
 def objective(optimiser: Term) -> Term:
     return optimiser.args[0] if head(optimiser) == "argmin" else neg(optimiser.args[0])
+
+
+def at_newton_point(side: Term) -> tuple[Term, Term] | None:
+    """For `min f`, the claim that Newton's step from zero minimises f, and the value of f there."""
+    if head(side) != "subs" or head(side.args[2]) not in OPTIMISERS or side.args[2].args != side.args[:2]:
+        return None
+    f, x, optimiser = args(side)
+    if shape(x)[1] is not ONE:
+        return None
+    slope, curvature = (make("subs", make(name, f, x), x, zero(shape(x))) for name in ("gradient", "hessian"))
+    point = neg(mul(make("pinv", curvature), slope))
+    return make("minimises", point, objective(optimiser), x), make("subs", f, x, point)
 
 
 def _rankings(ring: Ring, poly: Poly, variables: set[Atom], depth: int = 3) -> Iterator[Poly]:

@@ -10,6 +10,7 @@ from derive.judge.proof.kernel import Kernel
 from derive.judge.proof.matrices import common_start, diagonal_entry, inverse, known_invertible, pseudoinverse
 from derive.judge.proof.polynomials import (
     UNIT,
+    Atom,
     Poly,
     Word,
     flip,
@@ -21,7 +22,7 @@ from derive.judge.proof.polynomials import (
     single,
     total,
 )
-from derive.judge.proof.scalars import factored
+from derive.judge.proof.scalars import exp, factored
 from derive.judge.proof.signs import (
     all_nonzero,
     atom_sign,
@@ -50,6 +51,12 @@ class Bound(NamedTuple):
 Split = list[Bound]  # together these imply the bound in question
 
 
+def _inverse_in_the_middle(word: Word) -> Atom | None:
+    """The S^-1 of `B^T S^-1 B`."""
+    middle = word[len(word) // 2] if len(word) % 2 and word == flip(word) else None
+    return middle if middle is not None and middle.kind == "inverse" else None
+
+
 class Order:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.ring = kernel, kernel.ring
@@ -70,8 +77,15 @@ class Order:
             return True
         return not strict and self.kernel.vanishes(poly, shape)
 
+    def _tangents(self, poly: Poly) -> Iterator[Bound]:
+        """exp t >= 1 + t, for each exponential in a scalar and for plus and minus each logarithm."""
+        for scalars, _ in poly if self.kernel.thorough and not self.ring.exp_may_vanish else ():
+            logs = [single(atom).scaled(k) for atom, _ in scalars if atom.kind == "log" for k in (1, -1)]
+            exponent = total(atom.parts[0].scaled(k) for atom, k in scalars if atom.kind == "exp")
+            yield from (Bound(exp(self.ring, t) - UNIT - t, ONE) for t in [*logs, exponent] if t)
+
     def _by_hypothesis(self, bound: Bound) -> Iterator[Split]:
-        for known, size, strict in self.given:
+        for known, size, strict in [*self.given, *self._tangents(bound.poly)]:
             known = self.kernel.simplified(known, (size, size))
             # The multiple to take away is one that cancels the term least sure to be positive.
             if not known or size != bound.size:
@@ -110,10 +124,22 @@ class Order:
         end = start and common_start(start[1].T)
         if start and end and start[0] == end[0] and (not strict or independent_columns(self.ring, end[0].T)):
             yield [Bound(end[1], start[0].shape[1], strict)]
+        yield from self._by_other_complement(bound)
         if strict:
             if known_invertible(self.kernel, poly):
                 yield [Bound(poly, size)]
             yield from ([Bound(poly - part, size)] for part in poly.summands() if definite(self.ring, part))
+
+    def _by_other_complement(self, bound: Bound) -> Iterator[Split]:
+        """For a definite G, the Schur complements G - B^T S^-1 B and S - B G^-1 B^T are definite together."""
+        for part in bound.poly.summands() if self.kernel.thorough else ():
+            [((scalars, word), coefficient)] = part.items()
+            middle, rest = _inverse_in_the_middle(word), bound.poly - part
+            if middle is not None and monomial_sign(scalars, coefficient) < 0 and definite(self.ring, rest):
+                b = letters(*word[len(word) // 2 + 1 :])
+                taken = self.ring.times(b, inverse(self.kernel, bound.size, rest), b.T)
+                other = middle.parts[0] + self.ring.times(monomial(scalars, (), coefficient), taken)
+                yield [Bound(other, middle.shape[0], bound.strict)]
 
     def _as_projector(self, bound: Bound) -> Iterator[Split]:
         """If H M^-1 H = c H with M definite and c >= 0, then H is semidefinite."""
@@ -165,8 +191,8 @@ class Order:
         """-b^T S^-1 b is the least value of u^T S u + 2 u^T b, for a definite S."""
         for (scalars, _), coefficient in bound.poly.items():
             word = word_of(scalars[0][0]) if len(scalars) == 1 and scalars[0][1] == 1 else ()
-            middle = word[len(word) // 2] if len(word) % 2 and word == flip(word) else None
-            if middle is not None and middle.kind == "inverse" and coefficient < 0 and not bound.strict:
+            middle = _inverse_in_the_middle(word)
+            if middle is not None and coefficient < 0 and not bound.strict:
                 size, [matrix] = middle.shape[0], middle.parts
                 u, b = self._probe(bound.poly, size), letters(*word[len(word) // 2 + 1 :])
                 least = monomial(scalars) + self.ring.times(u.T, self.ring.times(matrix, u) + b.scaled(2))

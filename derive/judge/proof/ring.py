@@ -35,6 +35,8 @@ class Ring:
         self.work = 0
         # x^n is kept as exp(n log|x|). Once x may be zero, an exponential may be too.
         self.exp_may_vanish = False
+        # x^(k - 1) is kept as x^k / x. Once that may be 0 / 0, a value says nothing about its factors.
+        self.has_poles = False
 
     def spend(self, work: int) -> None:
         self.work += work

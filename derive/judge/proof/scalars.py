@@ -26,7 +26,7 @@ from derive.judge.proof.polynomials import (
     total,
 )
 from derive.judge.proof.ring import Ring
-from derive.judge.proof.signs import all_nonzero, atom_sign, monomial_sign, nonzero
+from derive.judge.proof.signs import all_nonzero, atom_sign, monomial_sign, never_zero, nonzero, sign
 
 POSITIVE = ("nonnegative", "invertible")
 LARGEST_EXPONENT = 4096
@@ -88,7 +88,7 @@ def _irreducible(ring: Ring, poly: Poly) -> Iterator[tuple[Poly, int]]:
 
 
 def learn_nonzero(ring: Ring, poly: Poly) -> None:
-    for atom, _ in factored(ring, poly)[1]:
+    for atom, _ in () if ring.has_poles else factored(ring, poly)[1]:
         atom.properties.add("invertible")
         if atom.kind == "abs":
             learn_nonzero(ring, atom.parts[0])
@@ -208,7 +208,9 @@ def power(ring: Ring, base: Poly, exponent: Poly) -> Poly:
             learn_nonzero(ring, base)
         return raised(ring, base, fixed)
     coefficient, scalars = factored(ring, base)
-    ring.exp_may_vanish |= not all_nonzero(ring, scalars)
+    if not all_nonzero(ring, scalars):
+        ring.exp_may_vanish = True
+        ring.has_poles |= sign(exponent) != 1
     size = exp(ring, ring.times(varying, log_magnitude(ring, base)))
     if not is_integer(exponent):
         if monomial_sign(scalars, coefficient) < 0:
@@ -246,12 +248,16 @@ def gamma(ring: Ring, poly: Poly) -> Poly:
     if abs(shift) > 20:
         raise OutOfReach
     above = [rest + constant(k) for k in range(1, shift)]
+    if not all(never_zero(ring, factor) for factor in above):  # the atom could be at a pole
+        raise OutOfReach
     return ring.times(single(atom), *above, *(reciprocal(ring, rest + constant(k)) for k in range(shift, 1)))
 
 
 def signum(ring: Ring, poly: Poly) -> Poly:
     if not poly:
         return poly
+    if ring.has_poles:
+        raise OutOfReach
     coefficient, scalars = factored(ring, poly)
     result = constant(1 if coefficient > 0 else -1)
     for atom, exponent in scalars:

@@ -19,6 +19,7 @@ from derive.judge.proof.polynomials import (
     Scalars,
     Word,
     content,
+    flip,
     is_count,
     letters,
     merged,
@@ -70,7 +71,8 @@ class Rewriter:
         self.kernel, self.ring = kernel, kernel.ring
         certificate, rest = self._rewritten(poly)
         if rest and to_zero:
-            certificate += self._multiplied_through(rest, shape) or self._completed(rest, shape)
+            found = self._self_cancelling(rest) or self._multiplied_through(rest, shape)
+            certificate += found or self._completed(rest, shape)
         return certificate
 
     def _weight(self, atom: Atom) -> int:
@@ -146,7 +148,7 @@ class Rewriter:
                 elif cyclic and rule.shortens and (word[at:] + word[:at])[: len(rule.word)] == rule.word:
                     yield rule, word[end - len(word) : at], ()
 
-    def _moves(self, term: Monomial, value: Number) -> Iterator[Multiple]:
+    def _moves(self, term: Monomial, value: Number, flipped: bool = False) -> Iterator[Multiple]:
         """Multiples of facts that hold this monomial."""
         scalars, word = term
 
@@ -163,6 +165,7 @@ class Rewriter:
                 yield Multiple(rule.fact, left, letters(*after))
         for atom, exponent in scalars:
             inner = word_of(atom) if is_count(exponent) else ()
+            inner = flip(inner) if flipped else inner
             for rule, before, after in self._matches(inner, bool(inner) and not inner[0].is_row):
                 if left := share(rule, merged(scalars, ((atom, 1),), -1), word):
                     yield Multiple(rule.fact, left, inside=after + before)
@@ -189,6 +192,16 @@ class Rewriter:
                         break
             waiting = [term for term in added if term in rest]
         return certificate, rest
+
+    def _self_cancelling(self, poly: Poly) -> list[Multiple]:
+        """Where each term is a trace that its transpose shows to be zero, as u^T A u is for a skew A."""
+        certificate = []
+        for term, value in poly.items():
+            moves = self._moves(term, ratio(value, 2), flipped=True)
+            if not (move := next((m for m in moves if self.kernel.value(m) == {term: value}), None)):
+                return []
+            certificate.append(move)
+        return certificate
 
     def _multiplied_through(self, poly: Poly, shape: Shape) -> list[Multiple]:
         """Where a term begins or ends with P^-1, show that P times the whole is zero."""
@@ -248,6 +261,7 @@ class Rewriter:
                 self._overlap(old, new)
                 if old != new:
                     self._overlap(new, old)
+                    self._overlap_in_trace(*sorted((old, new), key=lambda rule: rule.word))
 
     def _subsumes(self, inner: Rule, outer: Rule) -> bool:
         if inner.word and not outer.word:
@@ -262,6 +276,18 @@ class Rewriter:
         heappush(
             self._pairs, (0, next(self._tickets), [Multiple(rule.fact)], self.kernel.facts[rule.fact].shape)
         )
+
+    def _overlap_in_trace(self, outer: Rule, inner: Rule) -> None:
+        """Queue each trace in a scalar rule that holds the word of another."""
+        for atom, exponent in outer.scalars if inner.word and not outer.word else ():
+            if is_count(exponent) and (at := _find(inner.word, word := word_of(atom))) >= 0:
+                others = monomial(merged(outer.scalars, ((atom, 1),), -1), (), -outer.coefficient)
+                overlap = [
+                    Multiple(outer.fact, monomial(inner.scalars, (), inner.coefficient)),
+                    Multiple(inner.fact, others, inside=word[at + len(inner.word) :] + word[:at]),
+                ]
+                shape = self.kernel.facts[outer.fact].shape
+                heappush(self._pairs, (self._weight(atom), next(self._tickets), overlap, shape))
 
     def _overlap(self, first: Rule, second: Rule) -> None:
         """Queue each word that starts with the first rule's and holds or ends with the second's."""

@@ -1,0 +1,36 @@
+"""The formula for a derivative may divide by what the claim lets be zero, as `∇ det A = det(A) A^-T` does.
+
+A proof from it covers only the other points. They are dense, which is enough if the claim passes to limits.
+"""
+
+from derive.terms import ONE, TWO, Context, Term, args, free_symbols, has, head, inverse, subterms
+from derive.terms.walk import DERIVATIVES
+
+_LOST_IN_THE_LIMIT = ("gt", "succ", "implies", "iff", "pinv", "rank", "sign", "step")
+
+
+def misses_singular_points(claim: Term, context: Context) -> bool:
+    """Whether a claim could hold wherever the formulas for its derivatives exist, and still be false."""
+    claim = context.unfold(claim)
+    symbols = set(free_symbols(claim))
+    givens = [h for h in map(context.unfold, context.hypotheses) if symbols.intersection(free_symbols(h))]
+    parts = {part for term in (claim, *givens) for part in subterms(term)}
+
+    def divides(term: Term, nonzero: bool = False) -> bool:
+        name, operands = head(term), args(term)
+        if name == "pow" and head(operands[0]) == "norm" and operands[1] == operands[0].args[1] == TWO:
+            return divides(operands[0].args[0])
+        exponent = operands[1] if name in ("pow", "entrywise_pow") and operands[1].is_Rational else ONE
+        nonzero |= name in ("log", "inverse") or bool(exponent < 0)
+        if name in ("det", "product") or exponent.q > 1 or (name == "norm" and operands[1] != ONE):
+            divisor = operands[0] if name in ("det", "product") else term
+            if not (nonzero or has("invertible", divisor, context) or inverse(divisor) in parts):
+                return True
+        nonzero &= name in ("log", "inverse", "pow", "mul", "abs", "product")
+        return any(divides(operand, nonzero) for operand in operands)
+
+    is_confined = any(head(h) not in ("ge", "gt", "succeq", "succ") for h in givens) or any(
+        "rank deficient" in context.declared(each) for each in parts
+    )
+    is_fragile = is_confined or any(head(part) in _LOST_IN_THE_LIMIT for part in subterms(claim))
+    return is_fragile and any(divides(part.args[0]) for part in parts if head(part) in DERIVATIVES)
