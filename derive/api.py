@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from derive.errors import DeriveError, LimitError, ReadError, ShapeError
 from derive.judge import Verdict, judge
-from derive.judge.verdict import Status
 from derive.reader import AmbiguousError, Formula, Given, links, read, read_given, read_variable
 from derive.reader.given import listed
 from derive.steps import Working
@@ -56,14 +55,14 @@ def check(claim: Formula, given: Given = None) -> Verdict:
             if not verdicts or not all(verdicts):
                 raise
             return max(verdicts, key=lambda verdict: verdict.status == "tested")
-    except ShapeError as error:
-        return _verdict("refuted", error)
-    except (ReadError, LimitError) as error:
-        return _verdict("unknown", error)
+    except (ShapeError, ReadError, LimitError) as error:
+        return verdict_of(error)
 
 
-def _verdict(status: Status, error: DeriveError) -> Verdict:
-    return Verdict(status, f"{error.cause[0].upper()}{error.cause[1:]}.")
+def verdict_of(error: DeriveError, lead: str = "") -> Verdict:
+    """Shapes that do not fit refute a formula, and any other fault leaves it unknown."""
+    cause, is_misfit = lead + error.cause, isinstance(error, ShapeError)
+    return Verdict("refuted" if is_misfit else "unknown", f"{cause[0].upper()}{cause[1:]}.")
 
 
 def _claim(formula: Formula, context: Context) -> Term:

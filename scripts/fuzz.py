@@ -22,9 +22,11 @@ CLAIMS = Path(__file__).parent.parent / "tests" / "reader" / "claims.txt"
 SLOW = 10  # seconds of CPU for one input
 _PIECE = re.compile(r"\\[A-Za-z]+|\\.|[A-Za-z]+|\d+|\s+|.", re.DOTALL)
 _STRAYS = [*"{}()[]|^_'=+-/*,;:.~&$#%!<>\\\n\t\0\ufeff\u0302012IedijTx"]
-_WORDS = r"""10 99999 1e9 0.5 \left \right \left. \right| \begin{bmatrix} \end{bmatrix} \begin{align}
-    \end{align} \underbrace \overset \newcommand \def #1 ``` $$ \input{x} random unknown mean index""".split()
-_WORDS += sorted({*vocabulary.SYNONYMS, *vocabulary.COMMANDS, *vocabulary.WORDS, *vocabulary.FONTS})
+_MORE = r"""10 99999 1e9 0.5 \left \right \left. \right| \begin{bmatrix} \end{bmatrix} \begin{align}
+    \end{align} \underbrace \overset \newcommand \def #1 ``` $$ \input{x} random unknown mean index"""
+_WORDS = _MORE.split() + sorted(
+    {*vocabulary.SYNONYMS, *vocabulary.COMMANDS, *vocabulary.WORDS, *vocabulary.FONTS}
+)
 _WORDS += vocabulary.ACCENTS
 
 

@@ -14,7 +14,7 @@ from derive.reader.names import UndeclaredError
 from derive.reader.parser import parse
 from derive.reader.tokens import split, tokenize
 from derive.reader.tree import Node, names_in, nodes
-from derive.terms import Context, Shape, Term, head, is_zero, zero
+from derive.terms import Context, Shape, Term, is_zero, zero
 
 __all__ = [
     "AmbiguousError", "Formula", "Given", "Node", "Token", "UndeclaredError", "declare", "define_macros",
@@ -33,5 +33,4 @@ def read(formula: Formula, context: Context, like: Shape | None = None, free_ind
 
 def read_variable(text: Formula, context: Context) -> Term:
     """What to differentiate in or solve for: a symbol, an entry, `\\sigma^2` or `S^{-1}`."""
-    term = read(text, context, free_indices=True)
-    return term if head(term) == "inverse" and head(term.args[0]) == "symbol" else as_variable(term)
+    return as_variable(read(text, context, free_indices=True))

@@ -89,6 +89,10 @@ def _sum(scope: Scope, node: Node, hint: Hint) -> Term:
     parts = scope.alike(node.args, hint)
     matrices = [part for part in parts if part.is_Matrix]
     if 0 < len(matrices) < len(parts):
+        if head(matrices[0]) in terms.DERIVATIVES and matrices[0] is parts[0]:
+            raise ReadError(
+                "a derivative before a sum may act on all of it or on its first term; add brackets"
+            )
         # A scalar spreads over a vector. Beside a matrix it is likely a forgotten I, but for `1 - tanh(Z)`.
         inside = terms.subterms(scope.context.unfold(matrices[0]))
         spreads = is_vector(matrices[0]) or any(part.is_Matrix and head(part) in ENTRYWISE for part in inside)
@@ -150,7 +154,8 @@ def _power(scope: Scope, node: Node, hint: Hint) -> Term:
         declared = scope.find(below)
         if declared is None or (is_vector(declared) and above.kind != "number"):
             return entrywise("exp", scope.term(above))
-    if above == MINUS_ONE and _is_matrix_entry(below) and scope.other_way("an entry of an inverse"):
+    may_be_inside = _is_matrix_entry(below) and (above == MINUS_ONE or below.font == "last")
+    if may_be_inside and not below.args[0].text.islower() and scope.other_way("an entry of a power"):
         return scope.term(_under_index(node))
     base = scope.term(below, hint)
     is_small_t = above.kind == "name" and above.text == "t"
@@ -159,6 +164,8 @@ def _power(scope: Scope, node: Node, hint: Hint) -> Term:
     exponent = scope.term(above)
     if below.kind == "norm" and exponent == TWO and head(base) == "pow" and base.args[1] is HALF:
         return base.args[0]  # a weighted norm
+    if is_vector(base) and exponent == TWO and scope.other_way("a square as a norm", plausible=False):
+        return terms.power(terms.norm(base), TWO)
     return raised(base, exponent)
 
 
@@ -179,7 +186,9 @@ def _root(scope: Scope, node: Node, hint: Hint) -> Term:
 
 
 def _entrywise_power(scope: Scope, node: Node, hint: Hint) -> Term:
-    base, exponent = map(scope.term, node.args)
+    below, above = node.args
+    base = make("abs", scope.term(below.args[0])) if below.kind == "bars" else scope.term(below)
+    exponent = scope.term(above)
     limits.EXPONENT.check(abs(_estimate(exponent)))
     return terms.entrywise_power(base, exponent)
 

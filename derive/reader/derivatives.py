@@ -10,9 +10,9 @@ from derive.terms import ONE, TWO, ZERO, Term, free_symbols, head, make, shape, 
 
 
 def as_variable(term: Term) -> Term:
-    """The term, if one can differentiate in it: a symbol, its square, or an entry or row of it."""
+    """The term, if one can differentiate in it: a symbol, its square or inverse, or an entry or row of it."""
     is_square = head(term) == "pow" and term.args[1] == TWO and not term.is_Matrix
-    is_part = is_square or head(term) in ("entry", "row", "column", "member")
+    is_part = is_square or head(term) in ("entry", "row", "column", "member", "inverse")
     if head(term.args[0] if is_part else term) != "symbol":
         raise ReadError("a variable is a symbol, an entry of one, or a square such as `\\sigma^2`")
     return term

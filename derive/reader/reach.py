@@ -61,7 +61,10 @@ def _applied(written: Node, function: Node, following: list[Node]) -> list[Node]
         if first.kind == "power" and name == "log" and names_in(first.args[1]):  # `\log (2\pi)^{n/2}`
             return [apply(first), *rest]
         if first.kind == "power" and (name == "log" or is_inverse):
-            return [_either(narrow, apply(first), f"a power after {name}"), *rest]
+            near = [_either(narrow, apply(first), f"a power after {name}"), *rest]
+            return (
+                [_either(product(near), wide, f"the reach of {name}", False)] if rest and is_inverse else near
+            )
         goes_on = rest and (first.kind == "transpose" or core(rest[0]).kind == "group")
         if goes_on and name in (*_OF_MATRICES, "expectation"):
             return [_either(product([narrow, *rest]), wide, "the reach of E" * (name == "expectation"))]

@@ -27,6 +27,7 @@ def named(parser: Parser, token: Token) -> Node:
     if parser.next not in _AFTER_NAME and not (parser.context.definitions or parser.context.functions):
         return Node(kind, (), token.text, token.font)
     base = parser.accents(token.text)
+    order = "last" if parser.next == "^" else ""
     subscript, marks = parser.scripts()
     below, count = _declared_part(parser, base, token.font, subscript, marks)
     name = spell(base, below, marks[:count])
@@ -49,7 +50,9 @@ def named(parser: Parser, token: Token) -> Node:
     node = Node(kind, (), spell(base, below, marks[:count]), token.font)
     marks = marks[count:]
     if places:
-        node = Node("index", (node, *(index for place in places for index in _indices(parser, place))))
+        node = Node(
+            "index", (node, *(index for place in places for index in _indices(parser, place))), font=order
+        )
     elif kind == "name":
         node, marks = _called(parser, node, marks)
     return postfix(parser, marked(parser, node, marks))
@@ -112,6 +115,8 @@ def _called(parser: Parser, name: Node, marks: list[Script]) -> tuple[Node, list
         if group and "-1" in map(joined, marks) and shape(term) == SCALAR:
             raise ReadError(f"`{name.text}^{{-1}}` may be an inverse function or a reciprocal")
         return node, marks
+    if parser.next == "(" and list(map(joined, marks)) == ["'"] and term is not None and not term.is_Matrix:
+        raise ReadError(f"`{name.text}` is declared as a scalar, not as a function with a derivative")
     if parser.next != "(" or marks or (term is not None and term.is_Matrix):
         return name, marks
     inside = parser.ahead(1)

@@ -14,9 +14,9 @@ from derive.reader.parser import parse
 from derive.reader.probability import OF_VECTORS, distribution, random_symbols
 from derive.reader.properties import give, give_items
 from derive.reader.symbols import is_new, name_of, read_value
-from derive.reader.tokens import joined, split
+from derive.reader.tokens import joined, split, top_level
 from derive.reader.tree import names_in
-from derive.reader.vocabulary import FUNCTIONS
+from derive.reader.vocabulary import DISTRIBUTION_NAMES, FUNCTIONS
 from derive.terms import ONE, SCALAR, Context, Definition, Model, Term, depends_on, head, make, shape
 from derive.terms.names import GREEK
 
@@ -31,6 +31,8 @@ _PROPERTIES = {
 def state(left: list[Token], sign: str, right: list[Token], context: Context) -> None:
     if sign == "=:":
         _definition(right, left, context)
+    elif sign == "=" and joined(left[:2]) == "p(" and _is_distribution(right):
+        _model(split(left[2:-1], ("|", r"\mid", ";"))[0][0], right, context)
     elif sign == ":=" or (sign == "=" and _defines(left, right, context)):
         _definition(left, right, context)
     elif sign == r"\sim":
@@ -38,6 +40,10 @@ def state(left: list[Token], sign: str, right: list[Token], context: Context) ->
     else:
         for name in split(left, (",",))[0]:
             _hypothesis([*name, Token(sign), *right], context)
+
+
+def _is_distribution(tokens: list[Token]) -> bool:
+    return tokens[0].text in DISTRIBUTION_NAMES and [*top_level(tokens)] == [0]
 
 
 def _defines(left: list[Token], right: list[Token], context: Context) -> bool:

@@ -35,7 +35,9 @@ class Node(NamedTuple):
     kind: str
     args: tuple["Node", ...] = ()
     text: str = ""
-    font: str = ""  # of a name or a number; "bare" on an `apply` whose argument has no brackets
+    # A name's or a number's. It is "bare" on an `apply` whose argument has no brackets, and "last" on an
+    # `index` that is written after a superscript.
+    font: str = ""
 
 
 ONE, TWO = Node("number", (), "1"), Node("number", (), "2")
