@@ -121,7 +121,9 @@ class Chain:
             raise
 
     def assume(self, *phrases: str) -> None:
-        self.assumes = list(dict.fromkeys([*self.assumes, *phrases]))
+        every = dict.fromkeys([*self.assumes, *phrases])
+        weaker = {phrase.replace(" > 0$", r" \neq 0$") for phrase in every if phrase.endswith(" > 0$")}
+        self.assumes = [phrase for phrase in every if phrase not in weaker]
 
     def box(self) -> None:
         self.steps[-1] = replace(self.steps[-1], boxed=True)

@@ -4,6 +4,7 @@ A point that meets the constraints and minimises the Lagrangian, for some multip
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from derive.engine.algebra import expanded, simplest, tidy
 from derive.engine.chain import Chain
@@ -100,14 +101,10 @@ class Lagrangian:
         chain.start(stationary, "set the gradient to zero")
         if is_eigenproblem:
             return self._eigenproblem(multipliers[0])
-        written = len(chain.steps)
-        try:
-            unfolded = x.formula(formula)
-            if kink(unfolded, x) or gap(unfolded, x):
-                raise NoClosedForm("")
-            return self._solved(lagrangian, slope, multipliers, name)
-        except NoClosedForm:
-            del chain.steps[written:]
+        unfolded = x.formula(formula)
+        if not (kink(unfolded, x) or gap(unfolded, x)):
+            with suppress(NoClosedForm), chain.attempt():
+                return self._solved(lagrangian, slope, multipliers, name)
         chain.box()
         chain.notes.append(
             "No closed form was found. This condition and the constraints are to be solved together, "

@@ -40,7 +40,7 @@ _ASSUMABLE = {
 def kink(f: Term, x: Variable) -> Term | None:
     """A part of f that may have no derivative at some point."""
     name, operands = head(f), args(f)
-    if name == "pow" and head(operands[0]) == "norm" and operands[0].args[1] == operands[1] == TWO:
+    if name == "pow" and head(operands[0]) == "norm" and operands[0].args[1] == TWO and operands[1].is_even:
         operands = operands[0].args
     elif (name in _KINKED or name == "norm") and x.moves(f):
         return f

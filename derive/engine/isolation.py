@@ -1,6 +1,7 @@
 """Bringing the unknown of an equation to one side, move by move."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 from math import gcd, lcm
 from typing import NamedTuple
@@ -8,7 +9,8 @@ from typing import NamedTuple
 from derive.engine.algebra import folded, tidy
 from derive.engine.collecting import common_factor, opened
 from derive.engine.givens import defined_in, folding, hypotheses, unfolding
-from derive.engine.laws import DIFFERENTIATING, MULTIPLY_OUT, TIDYING
+from derive.engine.identities import each_transposed
+from derive.engine.laws import DIFFERENTIATING, LINEARITY, MULTIPLY_OUT, TIDYING
 from derive.engine.monomials import Monomial, monomial, product, transposed
 from derive.engine.rules import MOST_MOVES, Match, Rule, moves, rewritten
 from derive.engine.sums import CONSTANTS_OUT, ROWS_TO_MATRICES, SPLIT_SUM, varies
@@ -121,7 +123,9 @@ class Isolation:
         """Free the unknown from denominators, inverses, sums and brackets."""
         brackets = Rule(MULTIPLY_OUT, MULTIPLY_OUT, "mul(...)", self._open_brackets, in_denominators=False)
         commuting = Rule("reorder", "a scalar commutes", "mul(...)", self._unknown_last)
-        rules = [*TIDYING, CONSTANTS_OUT, *ROWS_TO_MATRICES, SPLIT_SUM, brackets, commuting]
+        flipping = Rule("transpose", "transpose each term", "add(...).T", each_transposed)
+        openings = [replace(rule, condition=lambda m: self.varies(m.term)) for rule in (flipping, *LINEARITY)]
+        rules = [*TIDYING, CONSTANTS_OUT, *ROWS_TO_MATRICES, SPLIT_SUM, brackets, commuting, *openings]
         for _ in range(MOST_MOVES):
             before = self.line
             self.scale()

@@ -85,6 +85,11 @@ TIDYING = (
     *move(f"merge the cross terms: {LIKENESSES['mul']}", ("", "add(...)", _merge("mul"))),
     *move(f"merge the traces: {LIKENESSES['trace']}", ("", "add(...)", _merge(*LIKENESSES))),
 )
+LINEARITY = move(
+    "use linearity",
+    ("the trace is linear", "trace(add(...))", _termwise),
+    ("", "diag(add(...))", _termwise),
+)
 EXPANDING = (
     *move("write the squared norm as an inner product", ("", "norm(A, 2) ** 2", _inner_product)),
     *move("write out the power", ("", "A ** k", _written_out)),
@@ -99,11 +104,7 @@ EXPANDING = (
         ("", "mul(...)", _multiply_matrices),
         ("", "hadamard(...)", lambda m: multiplied_out(m.term.args, entrywise)),
     ),
-    *move(
-        "use linearity",
-        ("the trace is linear", "trace(add(...))", _termwise),
-        ("", "diag(add(...))", _termwise),
-    ),
+    *LINEARITY,
     Rule("open the brackets", MULTIPLY_OUT, "mul(...)", _multiply_scalars, in_denominators=False),
     Rule("open the brackets", MULTIPLY_OUT, "a ** k", _multiply_scalars, in_denominators=False),
 )

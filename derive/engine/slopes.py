@@ -169,6 +169,7 @@ _SIMPLIFYING = (
     _rule("mul(...)", _as_sigmoid),
     _rule("add(...)", _one_sigmoid),
     _rule("mul(...)", _one_sigmoid),
+    _rule("softmax(A).T * B", "1", lambda m: head(m.B) == "ones" and _same_shape(m)),
     _rule("hadamard(A, A)", "entrywise_pow(A, 2)"),
     _rule("mul(...)", _inverse_opened),
     _rule("diag(A) * B", "hadamard(A, B)", _same_shape),

@@ -34,6 +34,14 @@ _OF_MATRIX: dict[str, Callable[..., Term]] = {
 }
 
 
+def _written_out(value: Term) -> Term:
+    """SymPy leaves a sum of explicit matrices and of I or ones unevaluated."""
+    is_known = isinstance(value, sympy.MatrixExpr) and value.has(Matrix) and not value.has(sympy.MatrixSymbol)
+    return (
+        value.as_explicit() if is_known and all(sympy.S(size).is_Integer for size in value.shape) else value
+    )
+
+
 def evaluated(node: Term, **hints: Any) -> Term:
     """A node's value once its operands are explicit, and until then the node."""
     name = head(node)
@@ -43,7 +51,7 @@ def evaluated(node: Term, **hints: Any) -> Term:
         return sum(rest, first) if name == "sum" else sympy.Mul(first, *rest)
     if name in BINDERS or name in DERIVATIVES:
         return node
-    first, *rest = operands = [operand.doit(**hints) for operand in node.args]
+    first, *rest = operands = [_written_out(operand.doit(**hints)) for operand in node.args]
     is_explicit = isinstance(first, sympy.MatrixBase) or first.is_number
     if name in _OF_EACH_ENTRY and is_explicit:
         function = _OF_EACH_ENTRY[name]

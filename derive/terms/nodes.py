@@ -46,8 +46,8 @@ class ScalarNode(Node, sympy.Expr):
 class MatrixNode(Node, sympy.MatrixExpr):
     @property
     def shape(self) -> Shape:
-        # A user may have put in an explicit matrix, whose sizes are Python's integers.
-        operands = (sympy.ZeroMatrix(*a.shape) if isinstance(a, sympy.MatrixBase) else a for a in self.args)
+        # A user may have put in explicit matrices, whose sizes are Python's integers.
+        operands = (sympy.ZeroMatrix(*a.shape) if a.is_Matrix else a for a in self.args)
         return OPERATIONS[head(self)].shape(*operands)
 
 

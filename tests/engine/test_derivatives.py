@@ -74,6 +74,12 @@ def test_random_hessians_match_finite_differences():
         ),
         (derive.jacobian, r"\exp(X w)", "w", r"\operatorname{diag}(\exp(X w)) X"),
         (derive.jacobian, "a^T w", "w", "a^T"),
+        (
+            derive.hessian,
+            r"\sum_i \exp(y_i x_i^T w)",
+            "w",
+            r"X^T \operatorname{diag}(y^{\odot 2} \odot \exp(y \odot (X w))) X",
+        ),
         (derive.jacobian, "t^2 a^T", "t", "2 t a"),
     ],
 )

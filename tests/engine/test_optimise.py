@@ -38,6 +38,7 @@ def _squares(residual):
         (r"\sum_i (x_i - w)^T S (x_i - w)", "w", 3, lambda w: np.sum((X - w) @ S * (X - w))),
         (r"\|Y - X W\|_F^2", "W", 6, lambda w: _squares(Y - X @ w.reshape(3, 2))),
         (r"\|X - c w^T\|_F^2", "w", 3, lambda w: _squares(X - np.outer(c, w))),
+        (r"\|w^T X^T - y^T\|^2", "w", 3, lambda w: _squares(X @ w - y)),
         (r"\|y - t c\|^2", "t", 1, lambda t: _squares(y - t * c)),
         (r"-t \exp(-t)", "t", 1, lambda t: -t[0] * np.exp(-t[0])),
         (r"\lambda / r + 2 r", "r", 1, lambda r: 0.7 / abs(r[0]) + 2 * abs(r[0])),
@@ -188,3 +189,19 @@ def test_weights_that_sum_to_one_assume_nothing_of_the_multiplier():
     derivation = derive.maximize(r"\sum_i c_i \log p_i", "p", given, subject_to=r"\sum_i p_i = 1")
     np.testing.assert_allclose(_run(derivation), c / c.sum())
     assert derivation.assumes == []
+
+
+def test_a_constraint_on_a_trace():
+    derivation = derive.minimize(r"\|A - S\|_F^2", "A", GIVEN, subject_to=r"\operatorname{tr} A = 1")
+    np.testing.assert_allclose(_run(derivation), S + (1 - np.trace(S)) / 3 * np.eye(3))
+
+
+def test_an_even_power_of_a_norm_has_no_kink():
+    derivation, w = derive.minimize(r"\|w\|^4 - a^T w", "w", GIVEN), a
+    for _ in range(12):
+        w = _run(derivation, w=w)
+    np.testing.assert_allclose(4 * (w @ w) * w, a)
+
+
+def test_a_term_assumed_positive_is_not_also_assumed_nonzero():
+    assert derive.minimize(r"t - \log t", "t", GIVEN).assumes == ["$t > 0$"]
