@@ -148,8 +148,9 @@ def _hypothesis(tokens: list[Token], context: Context) -> None:
             name = side[: [token.text for token in side].index("^")] if joined(side).endswith("^2") else side
             if is_new(name, context):
                 symbols.introduce_written(name, SCALAR, context)
-    if len(signs) == 1 and signs[0].text == r"\ne" and joined(sides[1]) == "0":
+    if len(signs) == 1 and signs[0].text == r"\ne":
         term = read_value(sides[0], context)
+        term = terms.sub(term, read_value(sides[1], context, shape(term)))
         is_det = head(term) == "det"
         give_items(
             context, term.args[0] if is_det else term, [[Token("invertible" if is_det else "nonzero")]]
