@@ -48,7 +48,7 @@ _STOP = (
 )
 # In the text that these search, `⟨3⟩` is the name in piece 3 and `⟪3⟫` its size.
 _NAMES = r"(?P<names>⟨\d+⟩(?:(?:,? and |, )⟨\d+⟩)*)"
-_WORDS = rf"(?:(?:(?!{_STOP})[\w-]+|⟪\d+⟫[\w-]*|⟨\d+⟩-dimensional),? ?)"
+_WORDS = rf"(?:(?:(?!{_STOP})[\w-]++|⟪\d+⟫[\w-]*+|⟨\d+⟩-dimensional),? ?)"
 _NOUN = r"(?:matri\w+|vectors?|scalars?|variance|precision|deviation|coefficients|structure)"
 _PATTERNS = [
     re.compile(rf"(?P<article>\b(?:an?|any) )?(?P<words>(?<![\w-]){_WORDS}{{0,5}}?{_NOUN}) {_NAMES}(?!-)"),
@@ -170,6 +170,8 @@ class Facts:
 
     def read_paragraph(self, parts: list[str | Chain], place: int) -> None:
         """Read prose with its inline formulas."""
+        if all(isinstance(part, str) for part in parts):
+            return
         text = " ".join("".join(_placeholder(part, at) for at, part in enumerate(parts)).split())
         self.read_formulas([part for part in parts if isinstance(part, Chain)], place)
         firsts = [part.sides[0].tokens if isinstance(part, Chain) else [] for part in parts]

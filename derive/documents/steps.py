@@ -45,10 +45,9 @@ class Step:
     def support(self) -> Verdict | None:
         """A verdict that the step holds, under any reading that the document backs."""
         for trial in self._trials():
-            if (verdict := trial.verdict).holds:
+            if trial.is_promising() and trial.verdict.holds:
                 self.memory.shapes |= {text: fact for text, fact in trial.reading.facts if fact.sizes}
-                conditions = [f"the condition on line {given.line}" for given in trial.reading.conditions]
-                return replace(verdict, assumes=(*verdict.assumes, *conditions))
+                return trial.verdict
         return None
 
     def _trials(self) -> Iterator[Trial]:

@@ -56,6 +56,9 @@ class Suspicion:
             return Outcome(verdict)
         if doubt := next(doubts(self.step), ""):
             return unknown(doubt)
+        for given in self.step.conditions[-1:]:
+            if (trial := self.step.trial(replace(self.first.reading, conditions=given))).verdict.holds:
+                return Outcome(trial.verdict)
         for reading, declaration in excuses(self.first):
             trial = self.step.trial(reading)
             if trial.verdict.holds:

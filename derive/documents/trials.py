@@ -15,6 +15,7 @@ from derive.documents.trees import has, symbols
 from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError, ShapeError
 from derive.judge import Probe, Verdict, judge, probes
+from derive.judge.prover import prove
 from derive.reader import AmbiguousError, Node, interpret
 from derive.terms import Term, args, head
 from derive.terms.calculus import differentiate
@@ -125,7 +126,14 @@ class Trial:
                 verdicts.append(judge(claim, self.context))
             except DeriveError as error:
                 verdicts.append(Verdict("unknown", f"With these shapes and conditions, {error.cause}."))
-        return min(verdicts, key=lambda verdict: (not verdict.holds, verdict.status == "refuted"))
+        best = min(verdicts, key=lambda verdict: (not verdict.holds, verdict.status == "refuted"))
+        conditions = (f"the condition on line {given.line}" for given in self.reading.conditions)
+        return replace(best, assumes=(*best.assumes, *conditions))
+
+    def is_promising(self) -> bool:
+        """Instances that meet premises are slow to find, so a claim under premises needs a proof first."""
+        has_premises = self.tree.kind == "logic" or self.reading.conditions
+        return not has_premises or any(prove(claim, self.context) for claim in self.claims)
 
     def is_mended_by(self, claim: Node, is_alone: bool = False) -> bool:
         """Whether another claim on the same symbols holds."""
