@@ -14,7 +14,7 @@ from unittest.mock import patch
 import sympy
 
 from derive.judge import Verdict, judge, prover
-from derive.terms import shape, zero
+from derive.terms import shape, subterms, zero
 from derive.terms.printer import latex
 from scripts.soundness_claims import Case, Generator
 from scripts.soundness_oracle import NoValue, Point, array, mp, random_point
@@ -58,7 +58,12 @@ def oracle_refutes(case: Case, verdict: Verdict, seed: int) -> bool | None:
         point = Point(values, case.context)
         for unknown in set(case.context.unknowns) - values.keys():  # bound by an argmin
             point = point.moved(unknown, point[zero(shape(unknown))])
-        return point.meets_declarations() and not point.holds(case.claim)
+        if not point.meets_declarations():
+            return False
+        if not point.holds(case.claim):
+            return True
+        # A slip of 1e-40, once squared or damped, is also below the oracle's tolerance.
+        return None if any(part.is_Rational and part.q > 10**39 for part in subterms(case.claim)) else False
     return None
 
 

@@ -135,6 +135,7 @@ def test_contradictory_declarations_are_an_error(given):
     ("claim", "given", "cause"),
     [
         (r"E[\exp(x)] = 2", ["x: scalar", "x ~ N(0, 1)"], "polynomial"),
+        ("E[y z] = 0", ["z: scalar, random, mean 0", "y: scalar", "y ~ N(0, 1)"], "independent"),
         ("A^{-1} A = I", [*SQUARE, r"\det A = 0"], "Too few instances"),
         ("E[y] = X w", [*DATA, "w: n", "y ~ N(X w, I)", "w ~ N(0, I)"], "takes w as given"),
         ("A B = B A", ["A: 10000 x 10000", "B: 10000 x 10000"], "limit"),

@@ -46,6 +46,8 @@ def _inequality(trial: Trial, claim: Term) -> str | None:
         return None
     if type(left - right) is arb_mat and ctx.prec < numbers.PRECISIONS[-1] and head(claim) in ("gt", "succ"):
         raise Imprecise  # what looks like a tie may be a very small gap
+    if numbers.is_zero(left - right):
+        return f"both sides are {show(left)}"
     return f"the sides are {show(left)} and {show(right)}, and their difference is not {wanted}"
 
 

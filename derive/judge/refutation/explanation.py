@@ -75,6 +75,8 @@ def _candidates(search: Search, trial: Trial) -> Iterator[tuple[Term, str]]:
         rows, columns = shape(symbol)
         for name in ("positive",) if ONE in (rows, columns) else _SQUARE if rows == columns else _OBLONG:
             names, is_promising = closure(name) | inventory.properties_of(symbol), False
+            if {"orthogonal", "positive definite"} <= names:  # only the identity is both
+                continue
             with suppress(OutOfReach, Undefined, DeriveError), precision(PRECISIONS[0]):
                 if not draws.meets(trial.at.values[symbol], closure(name)):
                     other = draws.draw(trial.at.size(symbol), names, draws.GENERIC, chance)

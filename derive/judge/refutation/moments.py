@@ -63,6 +63,7 @@ def outcomes(at: Instance, factors: list[Term], held: frozenset[Term]) -> Outcom
     """Weighted instances that give the exact mean of any product of these terms' entries."""
     setting = at.setting
     sources = setting.sources(setting.symbols(*factors), held)
+    _require_joint_law(at, sources)
     degrees = {}
     for position, source in enumerate(sources):
         weights = {source: 1.0}
@@ -72,6 +73,19 @@ def outcomes(at: Instance, factors: list[Term], held: frozenset[Term]) -> Outcom
             )
         degrees[source] = sum(setting.degree(factor, weights) for factor in factors)
     return _descend(at, sources, degrees, _couplings(at, sources), {})
+
+
+def _require_joint_law(at: Instance, sources: list[Term]) -> None:
+    """A modelled symbol is independent of one known only by its moments if that is declared."""
+    setting = at.setting
+    for known, modelled in product(sources, repeat=2):
+        if isinstance(law := setting.laws[known], Moments) and isinstance(setting.laws[modelled], Model):
+            others = setting.context.random.get(modelled, Moments()).independent_of
+            if modelled not in law.independent_of and known not in (
+                *others,
+                *setting.sources(frozenset([modelled])),
+            ):
+                raise OutOfReach(f"nothing says whether {plain(known)} and {plain(modelled)} are independent")
 
 
 def _parameters(at: Instance, source: Term) -> list[Term]:

@@ -26,6 +26,7 @@ class Plan(NamedTuple):
     smallest: int = 2  # of the sizes
     spread: int = 0  # how many numbers may be passed over between the smallest size and the largest
     iterates: bool = True  # whether nonlinear equations are solved, which is slow, or only guessed at
+    is_square: bool = False  # whether all sizes are the same
 
 
 class Sampler:
@@ -68,6 +69,7 @@ class Sampler:
                 lengths = [length + inventory.largest * (retry == 1) for length in lengths]
             if retry == 3:  # or one past all the others together
                 lengths[0] = sum(lengths) + inventory.largest
+            lengths = [lowest] * count if plan.is_square else lengths
             order = self._ranked(chance if plan.spread or retry or tries else None)
             at = Instance(setting, dict(zip(order, map(scalar, lengths))), 0)
             try:

@@ -40,6 +40,9 @@ _SMALLER = (
     *[Plan(_MIXED, 2, 2), Plan(_MIXED, 3, 2), Plan((LOW_RANK, GENERIC), 3, 2)] * 2,
 )
 PLANS = (*_SMALLER, Plan((LOW_RANK,), 4, 2), Plan((GENERIC,), 5, 1), Plan((HALVES,), 7, 1))
+# Sizes may be equal, though no such instance shows that a term can exist.
+_SQUARE = (Plan((SMALL,), is_square=True), Plan((HALVES,), 3, is_square=True))
+_LONG = (Plan((SMALL,), 26, iterates=False), Plan((draws.Style((1,)),), 26, iterates=False))  # for bounds
 STEPS = frozenset({"abs", "sign", "relu", "step", "rank"})
 _PIECEWISE = STEPS | {
     "ge",
@@ -136,18 +139,17 @@ class Search:
         return self.run([Plan((SMALL_LOW_RANK,), iterates=False)]) if turns_on_rank else None
 
     def run_all(self) -> Counterexample | None:
-        parts = list(subterms(self.question.claim))
-        has_root = any(
-            head(part) in ("pow", "entrywise_pow") and not part.args[1].is_Integer for part in parts
-        )
+        parts, plans = list(subterms(self.question.claim)), PLANS + _SQUARE * (len(self.inventory.sizes) > 1)
+        has_root = any(c.name == "nonnegative" for part in parts for c in conditions_of(part))
         if _PIECEWISE.isdisjoint(self.inventory.operations) and not has_root:
-            return self.run(PLANS)
+            return self.run(plans)
+        is_bound = not self.inventory.operations.isdisjoint(("ge", "gt"))
         # Such a claim is likeliest to turn at the numbers that it writes.
         written = sorted({x for part in parts if (x := _constant(part))}, key=lambda x: (-x.height_bits(), x))
         near = [y * side for x in written[:4] for y in (x, 2 * x, x / 2, x * x) for side in (1, -1)]
         edges = [Plan((draws.Style((y,)),)) for y in near]
         edges += [Plan((draws.Style((1, *near)),)), Plan((draws.EXTREME, SMALL))] * 5
-        return self.run((*PLANS, *edges, *_SMALLER * 3)) or self._descend()
+        return self.run((*plans, *edges, *_SMALLER * 3, *_LONG * is_bound)) or self._descend()
 
     def _descend(self) -> Counterexample | None:
         """Solve for a point just on the wrong side of an inequality."""
