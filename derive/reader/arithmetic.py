@@ -182,7 +182,11 @@ def _transpose(scope: Scope, node: Node, hint: Hint) -> Term:
 
 
 def _root(scope: Scope, node: Node, hint: Hint) -> Term:
-    return raised(scope.term(node.args[0], hint), terms.div(ONE, scope.term(node.args[1])))
+    inside, degree = scope.term(node.args[0], hint), scope.term(node.args[1])
+    if degree.is_odd and not inside.is_Matrix and not terms.has("nonnegative", inside, scope.context):
+        # An odd root of a negative number is real.
+        return terms.mul(make("sign", inside), raised(make("abs", inside), terms.div(ONE, degree)))
+    return raised(inside, terms.div(ONE, degree))
 
 
 def _entrywise_power(scope: Scope, node: Node, hint: Hint) -> Term:
