@@ -50,6 +50,8 @@ class Instance:
             for place, entry in zip(places.entries(), value.entries()):
                 entries[int(place)] = entry
             return self.bind(root, like(whole, entries))
+        if name == "inverse":
+            return self.assign(parts[0], numbers.inverse(value))
         if name == "pow" and not variable.is_Matrix and head(parts[1]) == "number":
             size = numbers.power(abs(value[0, 0]), 1 / self.number(parts[1]))
             return self.assign(parts[0], scalar(size * numbers.sign(self.number(parts[0]))))
