@@ -45,6 +45,7 @@ def run_goal(text: str, context: Context) -> api.Derivation:
         raise DeriveError(f"`{text.strip()}` is not a goal; {mend}")
     call, form = VERBS[verb]
     rest, *constraints = re.split(r"\s+(?:subject to|s\.t\.)\s+", rest, maxsplit=1, flags=re.IGNORECASE)
+    rest = re.sub(r"(?<=\s)(with respect to|w\.r\.t\.?)(?=\s)", "wrt", rest, flags=re.IGNORECASE)
     joint = form.split()[1:2]
     operands = re.split(rf"\s+{joint[0]}\s+", rest, flags=re.IGNORECASE) if joint else [rest]
     if not rest or len(operands) != len(joint) + 1 or (constraints and verb not in ("minimize", "maximize")):

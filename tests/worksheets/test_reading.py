@@ -28,7 +28,7 @@ def assert_result(derivation, expected):
     [
         ("gradient w^T A w wrt w", "(A + A^T) w"),
         ("Hessian  w^T A w  WRT  w", "A + A^T"),
-        ("jacobian X w wrt w", "X"),
+        ("jacobian X w with respect to w", "X"),
         (r"minimise \lVert y - X w \rVert^2 wrt w", LEAST_SQUARES),
         (r"maximize -\lVert y - X w \rVert^2 wrt w", LEAST_SQUARES),
         ("minimize y^T y wrt y subject to X^T y = w", "X (X^T X)^{-1} w"),
