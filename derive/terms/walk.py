@@ -57,8 +57,11 @@ def map_args(term: Term, change: Callable[[Term], Term]) -> Term:
 
 
 def fresh(name: str, like: Term, *avoid: Term) -> Term:
-    """A symbol with the shape of `like`, primed until its name is in none of the terms to avoid."""
-    taken = {part.name for term in avoid for part in subterms(term) if head(part) == "symbol"}
+    """A symbol with the shape of `like`, primed until no term to avoid has its name, even as a size."""
+    parts = {part for term in avoid for part in subterms(term)}
+    sides = {side for part in (like, *parts) if part.is_Matrix for side in shape(part)}
+    parts.update(*map(subterms, sides))
+    taken = {part.name for part in parts if head(part) == "symbol"}
     while name in taken:
         name += "'"
     return symbol(name, shape(like))

@@ -1,6 +1,6 @@
 """From a term to its polynomial: one entry for each operation."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from functools import partial
 
@@ -27,6 +27,7 @@ from derive.terms import (
     shape,
     substitute,
     subterms,
+    symbol,
     transpose,
 )
 
@@ -93,11 +94,10 @@ class Expansion:
         """Let a matrix be one letter with these properties, however it is made."""
         self._done[term] = self.opaque(term, properties)
 
-    def opaque(self, term: Term, known: Iterable[str] = ()) -> Poly:
-        """Some function of the term's symbols."""
-        parts = [
-            single(self.bound[each]) if each in self.bound else self(each) for each in free_symbols(term)
-        ]
+    def opaque(self, term: Term, known: Iterable[str] = (), at: Mapping[Term, Poly] | None = None) -> Poly:
+        """Some function of the term's symbols, or of the values that `at` gives them."""
+        values = {**{index: single(letter) for index, letter in self.bound.items()}, **(at or {})}
+        parts = [values[each] if each in values else self(each) for each in free_symbols(term)]
         properties = [*known, *["symmetric"] * (head(term) == "hessian")]
         return single(self.ring.atom("opaque", *parts, label=term, shape=shape(term), properties=properties))
 
@@ -276,6 +276,14 @@ def _call(expand: Expansion, term: Term, function: Term, *arguments: Term) -> Po
     return single(expand.ring.atom("call", name, *parts, label=label, shape=shape(term)))
 
 
+def _at_point(expand: Expansion, term: Term, body: Term, variable: Term, point: Term) -> Poly:
+    """A derivative with no formula, as one function of the point whatever its variable is called."""
+    if head(variable) != "symbol":
+        return expand.opaque(term)
+    nameless = symbol("the variable", shape(variable))
+    return expand.opaque(substitute(body, {variable: nameless}), at={nameless: expand.reduced(point)})
+
+
 def _each(function: Callable[..., Poly]) -> Callable[..., Poly]:
     """The rule for a function of the ring and a scalar, which acts on each entry."""
     return lambda expand, term, x: expand.entrywise(partial(function, expand.ring), x)
@@ -325,6 +333,10 @@ RULES: dict[str, Callable[..., Poly]] = {
     "softmax": _softmax,
     "logsumexp": lambda e, term, v: scalars.log(e.ring, _exponentials(e, v)[1]),
     "call": _call,
+    "subs": _at_point,
+    **dict.fromkeys(
+        ("gradient", "jacobian", "hessian"), lambda e, term, f, x: _at_point(e, term, term, x, x)
+    ),
     "member": _member,
     "differential": _differential,
     "density": lambda e, term, distribution, x: e(density(distribution, x)),
