@@ -16,6 +16,7 @@ Kind = Literal[
     "implied",  # ⟹ expr, an equation
     "statement",  # expr is a claim that stands alone
 ]
+OPENING = "start from this"  # the reason for a line that only repeats the question
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Step:
     left: Term | None = None  # begins a new chain: `left = expr`
     boxed: bool = False
     substeps: tuple["Step", ...] = ()  # smaller moves from the line before to this one
+
+    @property
+    def remark(self) -> str:
+        """The reason, if it is worth printing."""
+        return "" if self.reason == OPENING else self.reason
 
 
 @dataclass

@@ -11,7 +11,7 @@ from derive.engine.rules import Rule, moves
 from derive.errors import DeriveError
 from derive.judge import judge
 from derive.judge.verdict import Verdict
-from derive.steps import Kind, Step, Working
+from derive.steps import OPENING, Kind, Step, Working
 from derive.terms import CLAIMS, Context, Term, eq, head, make
 from derive.terms.printer import plain
 
@@ -34,10 +34,10 @@ class Chain:
     def start(self, expr: Term, reason: str = "", left: Term | None = None) -> None:
         """Begin anew, from an expression, from an equation to be solved, or from `left = expr`."""
         if left is not None:
-            self.record(expr, reason, "equal", eq(left, expr), left)
+            self.record(expr, reason or OPENING, "equal", eq(left, expr), left)
         else:
             sides = expr.args[:2] if head(expr) in CLAIMS else (expr,)
-            self.record(expr, reason, "start", _every([eq(side, side) for side in sides]))
+            self.record(expr, reason or OPENING, "start", _every([eq(side, side) for side in sides]))
 
     def equal(self, expr: Term, reason: str) -> None:
         """The same value written another way; of a relation, the same value on each side."""

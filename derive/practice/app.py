@@ -92,6 +92,6 @@ def _hints(goal: Goal) -> list[str]:
     """The reasons for the solution's steps, without any that quotes its result."""
     result = latex(goal.derivation.result)
     reasons = (
-        step.reason for step in goal.derivation.steps if step.reason and f"{result}$" not in step.reason
+        step.reason for step in goal.derivation.steps if step.remark and f"{result}$" not in step.reason
     )
     return list(dict.fromkeys(reasons))

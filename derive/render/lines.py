@@ -77,7 +77,7 @@ def _printed(
         # Once a constant is dropped, each later line of the chain is short of one too.
         constant = step.kind == "constant" or (constant and not _opens(step) and step.kind == "equal")
         right = marked(None if _opens(step) else before, term, notation) + r" + \text{const}" * constant
-        reason = in_notation(step.reason, notation) + " (tested)" * (step.verdict.status == "tested")
+        reason = in_notation(step.remark, notation) + " (tested)" * (step.verdict.status == "tested")
         written = "" if left is None else latex(left, notation)
         yield Line(written, sign or "=" * bool(written), right, reason, step.boxed, substeps=substeps)
         before = term
@@ -103,7 +103,7 @@ def _folded(steps: Sequence[Step]) -> Iterator[Step]:
         run.append(step)
         if _opens(step) or step.boxed or following is None or _opens(following) or _turns(step, following):
             weakest: list[Kind] = [other.kind for other in run if other.kind not in ("equal", "equivalent")]
-            reason = "; ".join(other.reason for other in run) if len(run) < 3 else f"in {len(run)} steps"
+            reason = "; ".join(other.remark for other in run) if len(run) < 3 else f"in {len(run)} steps"
             verdict = next((other.verdict for other in run if other.verdict.status != "proved"), step.verdict)
             whole = replace(step, kind=(weakest or [step.kind])[0], reason=reason, verdict=verdict)
             yield replace(whole, substeps=tuple(run)) if len(run) > 1 else step

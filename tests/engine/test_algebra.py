@@ -26,7 +26,7 @@ def check(goal, start, given, result):
     working = goal(*problem(start, given))
     assert plain(working.result) == result
     assert len(working.steps) <= 15 and working.steps[-1].boxed
-    assert all(step.verdict.status == "proved" for step in working.steps)
+    assert all(step.reason and step.verdict.status == "proved" for step in working.steps)
     return working
 
 
