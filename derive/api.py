@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from derive.errors import DeriveError, LimitError, ReadError, ShapeError
 from derive.judge import Verdict, judge
-from derive.reader import AmbiguousError, Formula, Given, links, read, read_given, read_variable
+from derive.reader import AmbiguousError, Formula, Given, read, read_given, read_variable
 from derive.reader.given import listed
 from derive.steps import Working
-from derive.terms import CLAIMS, Context, Term, eq, head, shape, zero
+from derive.terms import CLAIMS, Context, Term, eq, head, links, shape, zero
 
 if TYPE_CHECKING:
     from derive.solvers import Solver

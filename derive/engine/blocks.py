@@ -7,13 +7,15 @@ from derive.engine.rules import Match, Rule, move
 from derive.terms import (
     Term,
     add,
+    block,
+    grid,
     head,
     identity,
     inverse,
+    is_square,
     is_zero,
     make,
     mul,
-    number,
     shape,
     sub,
     subterms,
@@ -23,14 +25,12 @@ from derive.terms import (
 Grid = Sequence[Sequence[Term]]
 
 
-def _grid(block: Term) -> Grid:
-    width, *cells = block.args
-    return [cells[at : at + int(width)] for at in range(0, len(cells), int(width))]
+def _grid(term: Term) -> Grid:
+    return grid(*term.args)
 
 
-def _block(grid: Grid) -> Term:
-    cells = [cell for row in grid for cell in row]
-    return make("block", number(len(grid[0])), *cells) if cells[1:] else cells[0]
+def _block(rows: Grid) -> Term:
+    return block(len(rows[0]), [cell for row in rows for cell in row])
 
 
 def _product(m: Match) -> Term | None:
@@ -41,15 +41,11 @@ def _product(m: Match) -> Term | None:
 
 
 def _is_identity(m: Match) -> bool:
-    return _is_square(m.term) and all(
+    return is_square(m.term) and all(
         cell == identity(shape(cell)[0]) if i == j else is_zero(cell)
         for i, row in enumerate(_grid(m.term))
         for j, cell in enumerate(row)
     )
-
-
-def _is_square(term: Term) -> bool:
-    return bool(shape(term)[0] == shape(term)[1])
 
 
 def _transposed(m: Match) -> Term:
@@ -57,7 +53,7 @@ def _transposed(m: Match) -> Term:
 
 
 def _is_triangular(m: Match) -> bool:
-    return _is_square(m.A) and (is_zero(m.B) or is_zero(m.C))
+    return is_square(m.A) and (is_zero(m.B) or is_zero(m.C))
 
 
 _DETERMINANT = "det(block(2, A, B, C, D))"
@@ -77,7 +73,7 @@ def determinants(claim: Term) -> tuple[Rule, ...]:
     written, goals = set(subterms(claim)), set(subterms(claim.args[1]))
 
     def eliminated(m: Match) -> Term | None:
-        if not _is_square(m.A) or _is_triangular(m):
+        if not is_square(m.A) or _is_triangular(m):
             return None
         if inverse(m.D) in written:
             return make(

@@ -30,7 +30,9 @@ from derive.terms import (
     eq,
     has,
     head,
+    inner,
     inverse,
+    is_square,
     is_zero,
     make,
     mul,
@@ -43,7 +45,6 @@ from derive.terms import (
     zero,
 )
 from derive.terms.calculus import differentiate
-from derive.terms.differentials import inner
 from derive.terms.printer import latex, plain
 
 
@@ -191,9 +192,7 @@ class Lagrangian:
         chain = self.chain
         for side in filter(None, Isolation(chain.line, unknown, chain.context).run()):
             matrix = mul(*side)
-            if shape(matrix)[0] != shape(matrix)[1] or not judge(
-                eq(inverse(matrix), inverse(matrix)), chain.context
-            ):
+            if not is_square(matrix) or not judge(eq(inverse(matrix), inverse(matrix)), chain.context):
                 raise chain.stuck(f"{plain(unknown)} is not determined, as {plain(matrix)} has no inverse")
             is_semidefinite = has("positive semidefinite", matrix, chain.context)
             chain.context.declare(matrix, "positive definite" if is_semidefinite else "invertible")

@@ -17,6 +17,7 @@ from derive.terms import (
     Term,
     eq,
     has,
+    inner,
     inverse,
     is_zero,
     make,
@@ -25,7 +26,6 @@ from derive.terms import (
     zero,
 )
 from derive.terms.calculus import differentiate
-from derive.terms.differentials import inner
 from derive.terms.printer import latex, plain
 
 

@@ -22,6 +22,7 @@ from derive.terms import (
     factors,
     fresh,
     head,
+    inner,
     inverse,
     make,
     shape,
@@ -30,7 +31,6 @@ from derive.terms import (
     summands,
 )
 from derive.terms.calculus import differentiate, is_free_differential
-from derive.terms.differentials import inner
 from derive.terms.linear import Linear
 from derive.terms.names import PLAIN_NAME
 from derive.terms.printer import latex, plain

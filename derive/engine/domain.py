@@ -9,7 +9,6 @@ from derive.judge import conditions, judge
 from derive.terms import (
     MINUS_ONE,
     ONE,
-    PROPERTIES,
     TWO,
     Context,
     Term,
@@ -77,7 +76,6 @@ def _keeps_sign(term: Term, context: Context) -> bool:
 def require_within_domain(chain: Chain, f: Term, x: Variable, point: Term) -> None:
     """Assume what the point needs to meet the unknown's declarations and for f to exist, or raise."""
     context, declared = chain.context, x.context.declared(x.symbol)
-    implied = {name for strong in declared for name in PROPERTIES[strong]}
 
     def outside(wanted: str) -> DeriveError:
         return chain.stuck(
@@ -86,7 +84,7 @@ def require_within_domain(chain: Chain, f: Term, x: Variable, point: Term) -> No
 
     if "symmetric" in declared and not judge(eq(point, transpose(point)), context):
         raise outside(f"that {plain(x.symbol)} is symmetric")
-    for name in sorted(declared - implied - {"symmetric"}):
+    for name in sorted(x.context.strongest(x.symbol) - {"symmetric"}):
         if has(name, point, context):
             continue
         opposite = _ASSUMABLE.get(name)

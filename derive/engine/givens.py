@@ -17,10 +17,10 @@ from derive.terms import (
     free_symbols,
     head,
     inverse,
+    links,
     neg,
     shape,
     sub,
-    substitute,
     subterms,
     summands,
     zero,
@@ -49,12 +49,13 @@ def unfolding(names: Iterable[Term], context: Context) -> list[Rule]:
         definition, reason = context.definitions[name], f"definition of ${latex(name)}$"
         if not definition.parameters:
             return replacing(name, definition.body, reason)
-
-        def result(m: Match) -> Term:
-            pairs = zip(definition.parameters, m.term.args[1:])
-            return substitute(definition.body, {old: new for old, new in pairs if old != new})
-
-        return Rule(reason, reason, "call(...)", result, lambda m: m.term.args[0] == name)
+        return Rule(
+            reason,
+            reason,
+            "call(...)",
+            lambda m: definition.at(m.term.args[1:]),
+            lambda m: m.term.args[0] == name,
+        )
 
     return [rule(name) for name in names]
 
@@ -86,10 +87,7 @@ def _scalar_folding(one: Term, reason: str) -> Rule:
 
 
 def equations(context: Context) -> list[Term]:
-    claims = [
-        part for claim in context.hypotheses for part in (claim.args if head(claim) == "all" else [claim])
-    ]
-    return [claim for claim in claims if head(claim) == "eq"]
+    return [link for claim in context.hypotheses for link in links(claim) if head(link) == "eq"]
 
 
 def hypotheses(context: Context, backwards: bool = False) -> list[Rule]:

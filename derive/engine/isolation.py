@@ -30,6 +30,7 @@ from derive.terms import (
     has,
     head,
     inverse,
+    is_square,
     is_zero,
     make,
     mul,
@@ -272,7 +273,7 @@ class Isolation:
 
     def is_invertible(self, matrix: Term) -> bool:
         right = self.line.args[1]
-        if shape(matrix)[0] != shape(matrix)[1]:
+        if not is_square(matrix):
             return False
         forms = [matrix, rewritten(matrix, hypotheses(self.context), self.context)]
         if right.is_Matrix:  # a square factor of an invertible matrix is invertible

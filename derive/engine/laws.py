@@ -16,7 +16,7 @@ from derive.engine.fractions import lowest_terms
 from derive.engine.identities import ADDING_EXPONENTS, CANCELLING, EVALUATING, TRANSPOSING, each_transposed
 from derive.engine.monomials import Monomial, monomial, product, size
 from derive.engine.rules import Match, Rule, move, rewritten
-from derive.terms import DERIVATIVES, ONE, Term, add, head, make, mul, shape, summands, transpose
+from derive.terms import DERIVATIVES, ONE, Term, add, head, make, mul, shape, summands, trace, transpose
 from derive.terms.calculus import differentiate
 
 MULTIPLY_OUT, COLLECT, FACTOR = "multiply out", "collect like terms", "factor"
@@ -35,8 +35,7 @@ def _termwise(m: Match) -> Term:
 def _inner_product(m: Match) -> Term:
     if shape(m.A)[0] is ONE:
         return mul(m.A, transpose(m.A))
-    gram = mul(transpose(m.A), m.A)
-    return make("trace", gram) if gram.is_Matrix else gram
+    return trace(mul(transpose(m.A), m.A))
 
 
 def _written_out(m: Match) -> Term | None:

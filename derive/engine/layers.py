@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from derive.engine.slopes import replaced, simplest_slope, tidy_slope
 from derive.engine.termwise import listed
 from derive.engine.variable import Variable
-from derive.terms import ONE, Term, add, args, head, make, shape, subterms, zero
-from derive.terms.differentials import inner, rule_for
+from derive.terms import ONE, Term, add, args, head, inner, make, shape, subterms, zero
+from derive.terms.differentials import rule_for
 from derive.terms.linear import Linear
 from derive.terms.printer import latex
 

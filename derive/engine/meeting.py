@@ -27,6 +27,7 @@ from derive.terms import (
     head,
     identity,
     inverse,
+    is_square,
     is_zero,
     mul,
     shape,
@@ -51,9 +52,7 @@ def _scalar_out(m: Match) -> Term | None:
 
 
 def _diagonals_sorted(m: Match) -> Term | None:
-    runs = groupby(
-        m.term.args, lambda f: f.is_Matrix and shape(f)[0] == shape(f)[1] and has("diagonal", f, m.context)
-    )
+    runs = groupby(m.term.args, lambda f: f.is_Matrix and is_square(f) and has("diagonal", f, m.context))
     return mul(*(factor for commute, run in runs for factor in (sorted(run, key=plain) if commute else run)))
 
 

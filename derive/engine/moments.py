@@ -26,6 +26,7 @@ from derive.terms import (
     shape,
     substitute,
     summands,
+    trace,
     zero,
 )
 
@@ -100,9 +101,7 @@ def _second_moment(m: Match) -> Term | None:
         return None
     if shape(first)[0] is ONE and shape(last)[1] is ONE:
         spread = mul(*between, _covariance(last, transposed(first)))
-        return add(
-            make("trace", spread) if spread.is_Matrix else spread, mul(_mean(first), middle, _mean(last))
-        )
+        return add(trace(spread), mul(_mean(first), middle, _mean(last)))
     if shape(first)[1] is ONE and not between:
         return add(_covariance(first, transposed(last)), mul(_mean(first), _mean(last)))
     return None

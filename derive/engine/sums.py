@@ -17,6 +17,7 @@ from derive.terms import (
     hadamard,
     head,
     identity,
+    is_square,
     make,
     mul,
     norm,
@@ -25,6 +26,7 @@ from derive.terms import (
     shape,
     sub,
     subterms,
+    trace,
     transpose,
 )
 
@@ -149,7 +151,7 @@ class _Rows:
         """The matrix whose row i is this entry, row, column or basis vector."""
         source, *places = (identity(operands[1]), operands[0]) if name == "unit" else operands
         if places == [self.index, self.index]:
-            source = make("diagonal", source) if shape(source)[0] == shape(source)[1] else None
+            source = make("diagonal", source) if is_square(source) else None
         elif places[1:]:
             source = (
                 make("column", source, places[1])
@@ -214,8 +216,7 @@ class _Rows:
             rows = self.stack(base.args[0] if of_vector else base)
             if not weights:
                 return power(norm(rows), 2)
-            form = mul(transpose(rows), *weights, rows)
-            return make("trace", form) if form.is_Matrix else form
+            return trace(mul(transpose(rows), *weights, rows))
         if scalars[1:]:
             return mul(_flipped(self.stack(first)), self.stack(mul(*scalars[1:])))
         if head(last) == "abs":

@@ -14,7 +14,6 @@ from derive.terms import (
     depends_on,
     free_symbols,
     head,
-    substitute,
     subterms,
 )
 from derive.terms.calculus import differentiate
@@ -88,8 +87,7 @@ class Variable:
         """What a defined symbol or function, a density or an inner derivative stands for."""
         name, operands = head(term), args(term)
         if definition := self.context.definitions.get(operands[0] if name == "call" else term):
-            pairs = zip(definition.parameters, operands[1:])
-            return substitute(definition.body, {old: new for old, new in pairs if old != new})
+            return definition.at(operands[1:])
         if name in DERIVATIVES or name == "subs":
             return differentiate(term, self.context)
         return density(*operands) if name == "density" else None

@@ -9,10 +9,10 @@ from derive.grading.edits import swapped
 from derive.grading.task import EVIDENCE, POSTERIOR, SOLUTION, Task
 from derive.grading.typed import STEPS, Statement, numbered, statements
 from derive.judge import Verdict
-from derive.reader import Node, interpret, links, nodes, parse, split
+from derive.reader import Node, interpret, nodes, parse, split
 from derive.reader.names import is_declared
 from derive.reader.tree import TWO, mentions
-from derive.terms import CLAIMS, Context, Term, head, shape
+from derive.terms import CLAIMS, Context, Term, head, links, shape
 
 _DEFINING = ("=", ":=", r"\gets")
 

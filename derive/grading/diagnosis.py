@@ -9,9 +9,9 @@ from derive import terms
 from derive.errors import DeriveError, ShapeError
 from derive.grading import edits
 from derive.judge import Probe, judge, probes
-from derive.reader import Formula, Node, interpret, links, names_in, nodes, parse, read, tokenize
+from derive.reader import Formula, Node, interpret, names_in, nodes, parse, read, tokenize
 from derive.reader.tree import TWO, bracketed
-from derive.terms import ONE, Context, Term, head, make, shape
+from derive.terms import ONE, Context, Term, head, links, make, shape
 from derive.terms.printer import latex
 
 # A mistake's name, an edited formula, what it should equal, and under which declarations.

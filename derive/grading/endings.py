@@ -10,8 +10,19 @@ from derive.grading.diagnosis import sameness
 from derive.grading.lines import decide, solves
 from derive.grading.task import POSTERIOR, SOLUTION, Task
 from derive.judge import Verdict
-from derive.reader import links
-from derive.terms import CLAIMS, DERIVATIVES, ONE, Term, args, free_symbols, head, make, shape, subterms
+from derive.terms import (
+    CLAIMS,
+    DERIVATIVES,
+    ONE,
+    Term,
+    args,
+    free_symbols,
+    head,
+    links,
+    make,
+    shape,
+    subterms,
+)
 from derive.terms.calculus import differentiate
 
 RESTATES = Verdict("refuted", "This restates the question, or leaves part of it to work out.")

@@ -8,8 +8,8 @@ from derive.errors import DeriveError, ShapeError
 from derive.grading.chains import Chain, Link, without_constant
 from derive.grading.task import Task
 from derive.judge import Verdict, judge
-from derive.reader import Node, interpret, links
-from derive.terms import CLAIMS, DERIVATIVES, Context, Term, eq, free_symbols, head, make, subterms
+from derive.reader import Node, interpret
+from derive.terms import CLAIMS, DERIVATIVES, Context, Term, eq, free_symbols, head, links, make, subterms
 
 
 def verdict_of(error: DeriveError, lead: str = "") -> Verdict:

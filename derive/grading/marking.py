@@ -12,9 +12,9 @@ from derive.grading.diagnosis import Mend, diagnose
 from derive.grading.lines import decide, judge_links, suspects, verdict_of
 from derive.grading.task import Task
 from derive.judge import Verdict
-from derive.reader import Formula, Given, Node, interpret, links, parse, read, read_given, tokenize
+from derive.reader import Formula, Given, Node, interpret, parse, read, read_given, tokenize
 from derive.reader.given import listed
-from derive.terms import CLAIMS, DISTRIBUTIONS, Context, head, make, shape, subterms
+from derive.terms import CLAIMS, DISTRIBUTIONS, Context, head, links, make, shape, subterms
 from derive.terms.printer import latex
 
 _IFF = re.compile(r"iff\b|leftrightarrow|<==?>|[⇔⟺]", re.IGNORECASE)  # with these, a proof may run backwards

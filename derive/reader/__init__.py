@@ -5,7 +5,6 @@ The stages are public: `tokenize` (macros and spellings), `split` (at relation s
 """
 
 from derive.reader.adoption import adopt
-from derive.reader.claims import links
 from derive.reader.derivatives import as_variable
 from derive.reader.given import Formula, Given, declare, read_given
 from derive.reader.macros import Token, define_macros
@@ -18,7 +17,7 @@ from derive.terms import Context, Shape, Term, is_zero, zero
 
 __all__ = [
     "AmbiguousError", "Formula", "Given", "Node", "Token", "UndeclaredError", "declare", "define_macros",
-    "interpret", "links", "names_in", "nodes", "parse", "read", "read_given", "read_variable", "split",
+    "interpret", "names_in", "nodes", "parse", "read", "read_given", "read_variable", "split",
     "tokenize",
 ]  # fmt: skip
 

@@ -126,10 +126,6 @@ def _predicate(node: Any, visit: Visit) -> Term:
     raise ReadError(f"state `{node}` as a line of text, such as `A: symmetric`")
 
 
-def _block(width: int, cells: list[Term]) -> Term:
-    return make("block", terms.number(width), *cells) if len(cells) > 1 else cells[0]
-
-
 def _entry(node: MatrixElement, visit: Visit) -> Term:
     """SymPy counts from 0."""
     matrix = visit(node.parent)
@@ -180,11 +176,15 @@ _CONVERSIONS: dict[type, Callable[[Any, Visit], Term]] = {
     **dict.fromkeys([int, Fraction, float, sympy.Float], _number),
     **dict.fromkeys([bool, sympy.logic.boolalg.BooleanAtom], _evaluated),
     sympy.AppliedPredicate: _predicate,
-    sympy.MatrixBase: lambda node, visit: _block(node.cols, [visit(cell) for cell in node] or [visit(None)]),
+    sympy.MatrixBase: lambda node, visit: terms.block(
+        node.cols, [visit(cell) for cell in node] or [visit(None)]
+    ),
     MatrixElement: _entry,
     type(sympy.E): lambda node, visit: make("exp", ONE),
     sympy.Adjoint: lambda node, visit: terms.transpose(visit(node.arg)),
-    sympy.BlockMatrix: lambda node, visit: _block(node.blocks.cols, [visit(cell) for cell in node.blocks]),
+    sympy.BlockMatrix: lambda node, visit: terms.block(
+        node.blocks.cols, [visit(cell) for cell in node.blocks]
+    ),
     sympy.DiagMatrix: lambda node, visit: make("diag", visit(node.args[0])),
     sympy.DiagonalOf: lambda node, visit: make("diagonal", visit(node.arg)),
     sympy.DotProduct: lambda node, visit: terms.total(terms.hadamard(*map(visit, node.args))),

@@ -20,7 +20,7 @@ def is_vector(term: Term) -> bool:
 
 
 def is_square(term: Term) -> bool:
-    return bool(term.is_Matrix and shape(term)[0] == shape(term)[1])
+    return bool(term.is_Matrix and terms.is_square(term))
 
 
 def has_matrices(term: Term) -> bool:
@@ -257,7 +257,7 @@ def _blocks(scope: Scope, rows: Sequence[Sequence[Node]], hint: Hint) -> Term:
                 raise UnsizedError("0")
             size = (sides[0] or ONE, sides[1] or ONE)
             cells[place] = terms.zero(size) if cell is ZERO else terms.ones((size[0], ONE))
-    return make("block", terms.number(width), *cells) if len(cells) > 1 else cells[0]
+    return terms.block(width, cells)
 
 
 def _either(scope: Scope, node: Node, hint: Hint) -> Term:

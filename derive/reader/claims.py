@@ -9,7 +9,7 @@ from derive.reader import tree
 from derive.reader.probability import distribution, random_symbols
 from derive.reader.scope import Scope, combined
 from derive.reader.tree import Node, nodes, unbracketed
-from derive.terms import ONE, Context, Term, free_symbols, head, make, shape
+from derive.terms import ONE, Context, Term, free_symbols, head, links, make, shape
 
 CLAIM_KINDS = ("chain", "logic", "all")
 VARIABLE_DOUBT = "the variable"
@@ -27,14 +27,8 @@ _NAMES = {
 _MIRRORED = {r"\le": "ge", "<": "gt", r"\preceq": "succeq", r"\prec": "succ", r"\impliedby": "implies"}
 
 
-def links(claim: Term) -> Sequence[Term]:
-    """The claims that a chain or a list makes."""
-    return claim.args if head(claim) == "all" else [claim]
-
-
 def _all(claims: Sequence[Term]) -> Term:
-    flat = [link for claim in claims for link in links(claim)]
-    return make("all", *flat) if len(flat) > 1 else flat[0]
+    return terms.conjunction([link for claim in claims for link in links(claim)])
 
 
 def _link(sign: str, left: Term, right: Term, *variables: Term) -> Term:

@@ -111,7 +111,7 @@ def _diag(scope: Scope, group: Node) -> Term:
     if len(items) > 1:
         cells = [terms.zero((shape(down)[0], shape(across)[1])) for down in items for across in items]
         cells[:: len(items) + 1] = items
-        return make("block", terms.number(len(items)), *cells)
+        return terms.block(len(items), cells)
     if not is_square(items[0]):
         return _of_vector("diag", items[0]) if items[0].is_Matrix else items[0]
     vector = make("diagonal", items[0])

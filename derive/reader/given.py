@@ -6,11 +6,10 @@ from typing import TypeAlias
 from derive.errors import located
 from derive.reader import limits
 from derive.reader.adoption import adopt, declare_symbols
-from derive.reader.claims import links
 from derive.reader.declarations import Line, add_line, lines_of
 from derive.reader.names import UndeclaredError
 from derive.reader.statements import assume
-from derive.terms import CLAIMS, Context, Term, head
+from derive.terms import CLAIMS, Context, Term, head, links
 
 Formula: TypeAlias = str | Term
 Given: TypeAlias = Formula | Iterable[Formula] | Context | None

@@ -6,7 +6,7 @@ from derive.errors import ReadError, ShapeError
 from derive.reader import arithmetic, claims, derivatives, functions, indices, limits, probability, products
 from derive.reader.scope import NO_HINT, Scope, UnsizedError
 from derive.reader.tree import Node, names_in, nodes, unbracketed
-from derive.terms import CLAIMS, ONE, Context, Shape, Term, head, shape
+from derive.terms import CLAIMS, ONE, Context, Shape, Term, head, links, shape
 
 # Only under these does the size of an I change what a claim says.
 _SIZE_MATTERS = ("apply", "bars", "norm", "inner", "index", "transpose", "matrix")
@@ -20,7 +20,7 @@ class AmbiguousError(ReadError):
         from derive.terms.printer import plain  # seldom needed
 
         if doubt.startswith(claims.VARIABLE_DOUBT):
-            variables = (v for claim in readings for link in claims.links(claim) for v in link.args[2:])
+            variables = (v for claim in readings for link in links(claim) for v in link.args[2:])
             names = " or ".join(dict.fromkeys(map(plain, variables)))
             super().__init__(f"the constant may be free of {names}; declare the variable `unknown`")
         else:

@@ -6,7 +6,6 @@ from derive import terms
 from derive.errors import ReadError
 from derive.reader import limits, symbols
 from derive.reader.arithmetic import is_vector
-from derive.reader.claims import links
 from derive.reader.macros import Token
 from derive.reader.meaning import interpret, settle
 from derive.reader.names import UndeclaredError, capitalised, is_declared, lookup
@@ -17,7 +16,7 @@ from derive.reader.symbols import is_new, name_of, read_value
 from derive.reader.tokens import joined, split, top_level
 from derive.reader.tree import names_in
 from derive.reader.vocabulary import DISTRIBUTION_NAMES, FUNCTIONS
-from derive.terms import ONE, SCALAR, Context, Definition, Model, Term, depends_on, head, make, shape
+from derive.terms import ONE, SCALAR, Context, Definition, Model, Term, depends_on, head, links, make, shape
 from derive.terms.names import GREEK
 
 _PROPERTIES = {

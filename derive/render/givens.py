@@ -18,9 +18,7 @@ def givens(context: Context, notation: Notation) -> list[Given]:
 
 def _properties(term: Term, context: Context) -> list[str]:
     """Those declared that no other implies."""
-    declared = context.declared(term)
-    implied = {weaker for name in declared for weaker in PROPERTIES[name]}
-    names = [name for name in PROPERTIES if name in declared - implied]
+    names = [name for name in PROPERTIES if name in context.strongest(term)]
     return [
         f"{name} entries" if term.is_Matrix and name in ("positive", "nonnegative") else name
         for name in names

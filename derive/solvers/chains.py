@@ -2,13 +2,23 @@
 
 from typing import NamedTuple
 
-from derive.terms import ONE, Context, Term, args, has, head, inverse, make, ones, shape, summands, transpose
+from derive.terms import (
+    ONE,
+    Context,
+    Term,
+    args,
+    has,
+    head,
+    inverse,
+    is_square,
+    make,
+    ones,
+    shape,
+    summands,
+    transpose,
+)
 
 Chain = list[Term]
-
-
-def is_square(term: Term) -> bool:
-    return bool(shape(term)[0] == shape(term)[1])
 
 
 def joined(factors: Chain) -> Term:

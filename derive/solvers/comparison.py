@@ -6,11 +6,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derive.errors import DeriveError
-from derive.solvers.chains import is_square
 from derive.solvers.plain import plain_value, relative_difference
 from derive.solvers.signature import Signature
 from derive.solvers.solver import compile_solver, methods_for
-from derive.terms import ONE, Context, Term, args, factors, head, make, map_args, mul, shape, transpose
+from derive.terms import (
+    ONE,
+    Context,
+    Term,
+    args,
+    factors,
+    head,
+    is_square,
+    make,
+    map_args,
+    mul,
+    shape,
+    transpose,
+)
 
 # How far the first design's last column is from its first, and the difference that round-off then explains.
 # The normal equations lose the square of the condition number.

@@ -1,10 +1,26 @@
 """The printer from prepared terms to NumPy source."""
 
 from derive.errors import DeriveError
-from derive.solvers.chains import flatten, flatten_all, is_diagonal, is_square, joined, mirrored
+from derive.solvers.chains import flatten, flatten_all, is_diagonal, joined, mirrored
 from derive.solvers.products import ProductPrinter
 from derive.solvers.program import unique
-from derive.terms import HALF, MINUS_ONE, ONE, Term, add, args, has, head, make, mul, neg, shape, transpose
+from derive.terms import (
+    HALF,
+    MINUS_ONE,
+    ONE,
+    Term,
+    add,
+    args,
+    grid,
+    has,
+    head,
+    is_square,
+    make,
+    mul,
+    neg,
+    shape,
+    transpose,
+)
 
 # Operations that are one call on their operands' values.
 CALLS = {
@@ -120,9 +136,10 @@ class SourcePrinter(ProductPrinter):
         return f"entry({', '.join(map(self.code, [whole, *indices]))})"
 
     def _print_block(self, term: Term, width: Term, *cells: Term) -> str:
-        codes, step = list(map(self.code, cells)), int(width)
-        rows = ", ".join(f"[{', '.join(codes[at : at + step])}]" for at in range(0, len(codes), step))
-        return f"np.block([{rows}])" if term.is_Matrix else codes[0]
+        if not term.is_Matrix:
+            return self.code(cells[0])
+        rows = ", ".join(f"[{', '.join(map(self.code, row))}]" for row in grid(width, *cells))
+        return f"np.block([{rows}])"
 
     def _loop(self, body: Term, index: Term, start: Term, stop: Term) -> str:
         ends = [self.code(end) if end.is_Integer else f"int({self.code(end)})" for end in (start, stop)]

@@ -2,12 +2,22 @@
 
 from typing import Any
 
-from derive.solvers.chains import flatten, is_square, pushed_summands
+from derive.solvers.chains import flatten, pushed_summands
 from derive.solvers.kernels.arguments import TESTS, Argument
 from derive.solvers.module import NAMESPACE
 from derive.solvers.prepare import NO_VALUE
 from derive.solvers.program import unique
-from derive.terms import PROPERTIES, Context, Term, args, free_symbols, head, shape, subterms, summands
+from derive.terms import (
+    Context,
+    Term,
+    args,
+    free_symbols,
+    head,
+    is_square,
+    shape,
+    subterms,
+    summands,
+)
 from derive.terms.names import identifier
 
 _RELATIONS = ("eq", "ge", "gt", "succeq", "succ")
@@ -22,10 +32,6 @@ def _is_free(z: Term, results: tuple[Term, ...], context: Context) -> bool:
     kinds = {head(part) for part in subterms(chain[0])} if chain else set()
     projects = chain[1:] == [z] and len(pushed_summands(chain[0])) > 1 and {"identity", "pinv"} <= kinds
     return projects and len(holders) == 1 < len(summands(results[0]))
-
-
-def _implied(name: str) -> set[str]:
-    return {found for child in PROPERTIES.get(name, ()) for found in {child} | _implied(child)}
 
 
 class Signature:
@@ -116,7 +122,7 @@ class Signature:
             return tuple(
                 name for name in ("positive", "nonnegative", "nonzero", "integer") if name in declared
             )
-        tests = declared - verified - {found for name in declared for found in _implied(name)}
+        tests = set(self.context.strongest(symbol)) - verified
         if "orthogonal" in tests:
             tests.add("orthonormal columns")
         if "positive" in tests and declared & {"upper triangular", "lower triangular"}:

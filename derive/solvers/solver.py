@@ -25,12 +25,13 @@ from derive.terms import (
     free_symbols,
     has,
     head,
+    make,
     shape,
     substitute,
     subterms,
 )
 from derive.terms.names import identifier
-from derive.terms.nodes import is_known, make
+from derive.terms.nodes import is_known
 
 METHODS = ("auto", "cholesky", "qr", "svd")
 _INHERITED = ("nonnegative", "symmetric", "positive semidefinite", "positive definite", "diagonal")

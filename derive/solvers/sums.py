@@ -2,6 +2,7 @@
 
 from derive.solvers.chains import flatten_all, mirrored
 from derive.terms import (
+    ENTRYWISE,
     ONE,
     Context,
     Term,
@@ -21,7 +22,6 @@ from derive.terms import (
     total,
     transpose,
 )
-from derive.terms.nodes import ENTRYWISE
 
 
 class _Irregular(Exception):

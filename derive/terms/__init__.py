@@ -2,6 +2,8 @@
 
 from derive.terms.build import (
     add,
+    block,
+    conjunction,
     div,
     entrywise_power,
     eq,
@@ -9,10 +11,12 @@ from derive.terms.build import (
     grouped,
     hadamard,
     identity,
+    inner,
     inverse,
     is_quotient,
     is_reciprocal,
     is_zero,
+    links,
     mul,
     neg,
     norm,
@@ -24,6 +28,7 @@ from derive.terms.build import (
     summands,
     symbol,
     total,
+    trace,
     transpose,
     zero,
 )
@@ -31,7 +36,21 @@ from derive.terms.context import PROPERTIES, Context, Definition, Model, Moments
 from derive.terms.distributions import DISTRIBUTIONS, density
 from derive.terms.nodes import CLAIMS, ENTRYWISE, LEAVES, OPERATIONS, args, head, make
 from derive.terms.properties import ask, has
-from derive.terms.shapes import HALF, MINUS_ONE, ONE, SCALAR, TWO, ZERO, Shape, Term, describe, length, shape
+from derive.terms.shapes import (
+    HALF,
+    MINUS_ONE,
+    ONE,
+    SCALAR,
+    TWO,
+    ZERO,
+    Shape,
+    Term,
+    describe,
+    grid,
+    is_square,
+    length,
+    shape,
+)
 from derive.terms.walk import (
     BINDERS,
     DERIVATIVES,
@@ -44,11 +63,11 @@ from derive.terms.walk import (
 )
 
 __all__ = [
-    "add", "div", "entrywise_power", "eq", "factors", "grouped", "hadamard", "identity", "inverse",
-    "is_quotient", "is_reciprocal", "is_zero", "mul", "neg", "norm", "number", "ones", "power", "sqrt",
-    "sub", "summands", "symbol", "total", "transpose", "zero", "PROPERTIES", "Context", "Definition",
-    "Model", "Moments", "DISTRIBUTIONS", "density", "CLAIMS", "ENTRYWISE", "LEAVES", "OPERATIONS", "args",
-    "head", "make", "ask", "has", "HALF", "MINUS_ONE", "ONE", "SCALAR", "TWO", "ZERO", "Shape", "Term",
-    "describe", "length", "shape", "BINDERS", "DERIVATIVES", "depends_on", "free_symbols", "fresh",
-    "map_args", "substitute", "subterms",
+    "BINDERS", "CLAIMS", "Context", "DERIVATIVES", "DISTRIBUTIONS", "Definition", "ENTRYWISE", "HALF",
+    "LEAVES", "MINUS_ONE", "Model", "Moments", "ONE", "OPERATIONS", "PROPERTIES", "SCALAR", "Shape", "TWO",
+    "Term", "ZERO", "add", "args", "ask", "block", "conjunction", "density", "depends_on", "describe", "div",
+    "entrywise_power", "eq", "factors", "free_symbols", "fresh", "grid", "grouped", "hadamard", "has", "head",
+    "identity", "inner", "inverse", "is_quotient", "is_reciprocal", "is_square", "is_zero", "length", "links",
+    "make", "map_args", "mul", "neg", "norm", "number", "ones", "power", "shape", "sqrt", "sub", "substitute",
+    "subterms", "summands", "symbol", "total", "trace", "transpose", "zero",
 ]  # fmt: skip

@@ -1,5 +1,6 @@
 """Constructors that keep the author's order and drop only what nobody writes: a factor 1 or a term 0."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 import sympy
@@ -30,6 +31,10 @@ def zero(size: Shape) -> Term:
 
 def ones(size: Shape) -> Term:
     return ONE if size == SCALAR else Basic.__new__(sympy.OneMatrix, *size)
+
+
+def unit(index: Term, size: Term) -> Term:
+    return ONE if size is ONE else make("unit", index, size)
 
 
 def is_zero(term: Term) -> bool:
@@ -169,5 +174,42 @@ def total(term: Term) -> Term:
     return mul(transpose(ones((rows, ONE))), term, ones((columns, ONE)))
 
 
+def inner(left: Term, right: Term) -> Term:
+    """The sum of the products of matching entries."""
+    rows, columns = shape(left)
+    if is_zero(left) or is_zero(right):
+        return ZERO
+    if head(left) == "ones" and ONE not in (rows, columns):
+        return total(right)
+    product = mul(left, transpose(right)) if rows is ONE else mul(transpose(left), right)
+    return trace(product)
+
+
+def trace(term: Term) -> Term:
+    return make("trace", term) if term.is_Matrix else term
+
+
+def diag(term: Term) -> Term:
+    return make("diag", term) if term.is_Matrix else term
+
+
+def column(vector: Term) -> Term:
+    return vector if shape(vector)[1] is ONE else transpose(vector)
+
+
+def block(width: int, cells: Sequence[Term]) -> Term:
+    """The matrix of these cells, row by row. One cell is itself."""
+    return make("block", number(width), *cells) if len(cells) > 1 else cells[0]
+
+
 def eq(left: Term, right: Term) -> Term:
     return make("eq", left, right)
+
+
+def conjunction(claims: Sequence[Term]) -> Term:
+    return make("all", *claims) if len(claims) > 1 else claims[0]
+
+
+def links(claim: Term) -> tuple[Term, ...]:
+    """The claims that a chain or a list makes."""
+    return args(claim) if head(claim) == "all" else (claim,)

@@ -1,11 +1,11 @@
 """Derivatives as formulas. The proof kernel trusts these, so they are kept plain and are not tidied."""
 
 from derive.errors import DeriveError
-from derive.terms.build import add, inverse, is_zero, mul, neg, power, transpose, zero
+from derive.terms.build import add, column, inner, inverse, is_zero, mul, neg, power, transpose, unit, zero
 from derive.terms.context import Context
-from derive.terms.differentials import column, inner, rule_for
+from derive.terms.differentials import rule_for
 from derive.terms.distributions import density
-from derive.terms.linear import ADJOINTS, Linear, unit
+from derive.terms.linear import ADJOINTS, Linear
 from derive.terms.nodes import args, head, make
 from derive.terms.properties import has
 from derive.terms.shapes import ONE, Term, shape

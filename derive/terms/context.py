@@ -1,5 +1,6 @@
 """What `given` declares."""
 
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -34,6 +35,10 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
 class Definition:
     parameters: tuple[Term, ...]  # empty for `P := ...`
     body: Term
+
+    def at(self, operands: Iterable[Term]) -> Term:
+        """The body, with these in place of the parameters."""
+        return substitute(self.body, {old: new for old, new in zip(self.parameters, operands) if old != new})
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,11 @@ class Context:
     def declared(self, term: Term) -> frozenset[str]:
         return self.properties.get(term, frozenset())
 
+    def strongest(self, term: Term) -> frozenset[str]:
+        """The declared properties that follow from no other."""
+        declared = self.declared(term)
+        return declared.difference(*(PROPERTIES[name] for name in declared))
+
     def define(self, name: Term, body: Term, parameters: tuple[Term, ...] = ()) -> None:
         self.declare(name)
         self.definitions[name] = Definition(parameters, body)
@@ -111,8 +121,7 @@ class Context:
         if name == "call" and operands[0] in self.definitions:
             definition = self.definitions[operands[0]]
             body = self._without(definition.parameters).unfold(definition.body)
-            pairs = zip(definition.parameters, map(self.unfold, operands[1:]))
-            return substitute(body, {old: new for old, new in pairs if old != new})
+            return Definition(definition.parameters, body).at(map(self.unfold, operands[1:]))
         if name in DERIVATIVES and (variable := free_symbols(operands[1])[0]) in self.definitions:
             # A derivative in a defined symbol treats it as free, and then takes its value.
             return make("subs", self._without((variable,)).unfold(term), variable, self.unfold(variable))

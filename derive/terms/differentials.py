@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 from derive.terms.build import (
     add,
+    column,
+    diag,
     div,
     entrywise_power,
     hadamard,
     identity,
+    inner,
     inverse,
     is_zero,
     mul,
@@ -21,7 +24,7 @@ from derive.terms.build import (
     ones,
     power,
     sub,
-    total,
+    trace,
     transpose,
     zero,
 )
@@ -38,29 +41,6 @@ _LONGEST_WRITTEN_POWER = 8
 class Rule(NamedTuple):
     identity: str  # LaTeX
     apply: Callable[..., Term]  # of d, the term and its operands
-
-
-def inner(left: Term, right: Term) -> Term:
-    """The sum of the products of matching entries."""
-    rows, columns = shape(left)
-    if is_zero(left) or is_zero(right):
-        return ZERO
-    if head(left) == "ones" and ONE not in (rows, columns):
-        return total(right)
-    product = mul(left, transpose(right)) if rows is ONE else mul(transpose(left), right)
-    return trace(product)
-
-
-def trace(term: Term) -> Term:
-    return make("trace", term) if term.is_Matrix else term
-
-
-def diag(term: Term) -> Term:
-    return make("diag", term) if term.is_Matrix else term
-
-
-def column(vector: Term) -> Term:
-    return vector if shape(vector)[1] is ONE else transpose(vector)
 
 
 def _one_minus(term: Term) -> Term:

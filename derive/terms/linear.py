@@ -2,15 +2,24 @@
 
 from collections.abc import Callable
 
-from derive.terms.build import add, factors, hadamard, identity, is_zero, mul, transpose, zero
-from derive.terms.differentials import column, diag, inner
+from derive.terms.build import (
+    add,
+    block,
+    column,
+    diag,
+    factors,
+    hadamard,
+    identity,
+    inner,
+    is_zero,
+    mul,
+    transpose,
+    unit,
+    zero,
+)
 from derive.terms.nodes import args, head, make
 from derive.terms.shapes import ONE, Term, length, shape
 from derive.terms.walk import depends_on, fresh, substitute
-
-
-def unit(index: Term, size: Term) -> Term:
-    return ONE if size is ONE else make("unit", index, size)
 
 
 def _times(*parts: Term) -> Term:
@@ -44,7 +53,7 @@ def _like(vector: Term, model: Term) -> Term:
 def _selector(sizes: list[Term], chosen: int) -> Term:
     """`[0 I 0]`, which picks one of several stacked blocks."""
     cells = [identity(size) if at == chosen else zero((sizes[chosen], size)) for at, size in enumerate(sizes)]
-    return make("block", ONE * len(cells), *cells) if len(cells) > 1 else cells[0]
+    return block(len(cells), cells)
 
 
 def _under_sum(term: Term, outside: Term, change: Callable[[Term], Term]) -> Term:

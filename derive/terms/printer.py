@@ -9,7 +9,7 @@ from derive.terms.build import factors, is_quotient, is_reciprocal
 from derive.terms.distributions import DISTRIBUTIONS
 from derive.terms.names import GREEK, PLAIN_NAME
 from derive.terms.nodes import args, head
-from derive.terms.shapes import HALF, MINUS_ONE, ONE, TWO, ZERO, Term, shape
+from derive.terms.shapes import HALF, MINUS_ONE, ONE, TWO, ZERO, Term, grid, shape
 from derive.terms.typeset import emboldened, script, spelt, typeset_name
 from derive.terms.walk import subterms
 
@@ -71,7 +71,7 @@ def _tight(piece: Piece, level: int) -> str:
     return _fenced(piece.text) if piece.level < level or piece.text.startswith("-") else piece.text
 
 
-def _is_vector(term: Term) -> bool:
+def _is_column(term: Term) -> bool:
     return bool(term.is_Matrix and shape(term)[1] is ONE)
 
 
@@ -130,7 +130,7 @@ class Printer:
 
     def is_bold(self, term: Term) -> bool:
         return (
-            _is_vector(term)
+            _is_column(term)
             if self.notation.bold == "vectors"
             else self.notation.bold == "all" and term.is_Matrix
         )
@@ -168,7 +168,7 @@ class Printer:
         return Piece(r"\mathbf{0}" if self.is_bold(term) else "0")
 
     def _ones(self, term: Term) -> Piece:
-        sizes = shape(term)[: 1 if _is_vector(term) else 2]
+        sizes = shape(term)[: 1 if _is_column(term) else 2]
         return Piece(r"\mathbf{1}" + script("_", self.listed(sizes, r" \times ")), INDEXED)
 
     # Arithmetic
@@ -302,7 +302,7 @@ class Printer:
         return Piece(typeset_name("e", self.notation.bold != "none", self.small(index)), INDEXED)
 
     def _block(self, width: Term, *cells: Term) -> Piece:
-        rows = (self.listed(cells[at : at + int(width)], " & ") for at in range(0, len(cells), int(width)))
+        rows = (self.listed(row, " & ") for row in grid(width, *cells))
         return Piece(r"\begin{bmatrix} " + r" \\ ".join(rows) + r" \end{bmatrix}")
 
     def ranging(self, sign: str, body: Term, index: Term, start: Term, end: Term) -> Piece:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from derive.terms.build import is_zero, neg, transpose
 from derive.terms.context import Context
 from derive.terms.nodes import args, head
-from derive.terms.shapes import ONE, Term, shape
+from derive.terms.shapes import ONE, Term, is_square, shape
 
 
 class Answer(NamedTuple):
@@ -50,10 +50,6 @@ def _all(name: str, terms: tuple[Term, ...] | list[Term], context: Context) -> b
     return all(has(name, term, context) for term in terms)
 
 
-def _is_square(term: Term) -> bool:
-    return bool(shape(term)[0] == shape(term)[1])
-
-
 def _split(term: Term) -> tuple[list[Term], list[Term]]:
     """A product's scalars and its chain of matrices, with transposes taken inwards."""
     if head(term) == "transpose" and head(term.args[0]) in ("mul", "transpose"):
@@ -82,7 +78,7 @@ def _sandwich(term: Term, context: Context) -> tuple[list[Term], list[Term], lis
 
 def _symmetric(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
-    if not _is_square(term):
+    if not is_square(term):
         return ""
     if name in ("ones", "hessian") or has("diagonal", term, context):
         return "its entries mirror each other"
@@ -102,7 +98,7 @@ def _symmetric(term: Term, context: Context) -> str:
 
 def _semidefinite(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
-    if not _is_square(term):
+    if not is_square(term):
         return ""
     if name in ("identity", "zero", "ones") or (name == "covariance" and operands[0] == operands[1]):
         return "its quadratic form is never negative"
@@ -128,7 +124,7 @@ def _definite(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
     if name == "identity" or (name == "diag" and has("positive", operands[0], context)):
         return "it is diagonal with positive entries"
-    if _is_square(term) and {"diagonal", "positive"} <= context.declared(term):
+    if is_square(term) and {"diagonal", "positive"} <= context.declared(term):
         return "it is diagonal with positive entries"
     if name in ("transpose", "inverse", "pinv", "pow") and has("positive definite", operands[0], context):
         return "it is a power of a definite matrix"
@@ -159,7 +155,7 @@ def _invertible(term: Term, context: Context) -> str:
         if name in ("pow", "det", "abs") and has("invertible", operands[0], context):
             return "it is not zero"
         return "it is not zero" * (not is_zero(term) if name == "number" else has("positive", term, context))
-    if not _is_square(term):
+    if not is_square(term):
         return ""
     if name == "inverse" or context.declared(term) & {"full column rank", "full row rank"}:
         return "it is square and of full rank"
@@ -188,7 +184,7 @@ def _deficient(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
     if name in ("transpose", "pinv"):
         return _why("rank deficient", operands[0], context)
-    if name == "mul" and term.is_Matrix and _is_square(term):
+    if name == "mul" and term.is_Matrix and is_square(term):
         chain = _split(term)[1]
         if has("rank deficient", chain[0], context) or has("rank deficient", chain[-1], context):
             return "a factor is rank deficient"
@@ -206,7 +202,7 @@ def _orthonormal(term: Term, context: Context) -> str:
 
 
 def _orthogonal(term: Term, context: Context) -> str:
-    return _why("orthonormal columns", term, context) if _is_square(term) else ""
+    return _why("orthonormal columns", term, context) if is_square(term) else ""
 
 
 def _pattern(wanted: str, mirrored: str) -> Callable[[Term, Context], str]:

@@ -1,6 +1,5 @@
 """Shape rules. A scalar is 1 x 1 and a vector is a column; each rule raises ShapeError on a misfit."""
 
-from collections.abc import Sequence
 from typing import TypeAlias
 
 import sympy
@@ -24,6 +23,11 @@ def shape(term: Term) -> Shape:
 
 def describe(size: Shape) -> str:
     return "a scalar" if size == SCALAR else f"{size[0]} x {size[1]}"
+
+
+def is_square(term: Term) -> bool:
+    """A scalar is square too."""
+    return bool(shape(term)[0] == shape(term)[1])
 
 
 def same(*operands: Term) -> Shape:
@@ -108,10 +112,15 @@ def entry(operand: Term, *indices: Term) -> Shape:
     return scalar_of_vector(operand) if len(indices) == 1 else SCALAR
 
 
+def grid(width: Term, *cells: Term) -> list[tuple[Term, ...]]:
+    """The rows of a block matrix, from its operands."""
+    return [cells[at : at + int(width)] for at in range(0, len(cells), int(width))]
+
+
 def block(width: Term, *cells: Term) -> Shape:
-    grid: Sequence[Sequence[Term]] = [cells[at : at + int(width)] for at in range(0, len(cells), int(width))]
-    heights, widths = [shape(row[0])[0] for row in grid], [shape(cell)[1] for cell in grid[0]]
-    for row, height in zip(grid, heights):
+    rows = grid(width, *cells)
+    heights, widths = [shape(row[0])[0] for row in rows], [shape(cell)[1] for cell in rows[0]]
+    for row, height in zip(rows, heights):
         if [shape(cell) for cell in row] != [(height, across) for across in widths]:
             raise ShapeError("the blocks do not line up: " + ", ".join(describe(shape(c)) for c in row))
     return sympy.Add(*heights), sympy.Add(*widths)

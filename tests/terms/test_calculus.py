@@ -17,6 +17,7 @@ from derive.terms import (
     entrywise_power,
     hadamard,
     head,
+    inner,
     inverse,
     make,
     mul,
@@ -30,7 +31,7 @@ from derive.terms import (
     transpose,
 )
 from derive.terms.calculus import differentiate
-from derive.terms.differentials import RULES, inner, rule_for
+from derive.terms.differentials import RULES, rule_for
 from scripts.float_terms import slopes, value
 
 m, n, i, j, k, t = map(symbol, "mnijkt")

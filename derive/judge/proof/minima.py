@@ -15,7 +15,9 @@ from derive.terms import (
     free_symbols,
     fresh,
     head,
+    inner,
     inverse,
+    links,
     make,
     map_args,
     power,
@@ -26,7 +28,6 @@ from derive.terms import (
     transpose,
     zero,
 )
-from derive.terms.differentials import inner
 
 # Whether a claim is proved in a context, where the terms that follow are taken to exist.
 Holds = Callable[..., bool]
@@ -99,7 +100,7 @@ def _restrictions(context: Context, x: Term) -> list[Term]:
         if term != x:
             bounds = properties <= {"positive", "nonnegative"}
             claims.append(_above_zero("ge", term) if bounds else term)
-    claims = [part for claim in claims for part in (args(claim) if head(claim) == "all" else [claim])]
+    claims = [part for claim in claims for part in links(claim)]
     return [claim for claim in map(context.unfold, claims) if depends_on(claim, x)]
 
 

@@ -3,8 +3,19 @@
 A proof from it covers only the other points. They are dense, which is enough if the claim passes to limits.
 """
 
-from derive.terms import ONE, TWO, Context, Term, args, free_symbols, has, head, inverse, subterms
-from derive.terms.walk import DERIVATIVES
+from derive.terms import (
+    DERIVATIVES,
+    ONE,
+    TWO,
+    Context,
+    Term,
+    args,
+    free_symbols,
+    has,
+    head,
+    inverse,
+    subterms,
+)
 
 _LOST_IN_THE_LIMIT = ("gt", "succ", "implies", "iff", "pinv", "rank", "sign", "step")
 
