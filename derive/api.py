@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from derive.errors import DeriveError, LimitError, ReadError, ShapeError
-from derive.judge import Verdict, judge
+from derive.errors import LimitError, ReadError, ShapeError
+from derive.judge import Verdict, judge, verdict_of
 from derive.reader import AmbiguousError, Formula, Given, read, read_given, read_variable
 from derive.reader.given import listed
 from derive.steps import Working
@@ -57,12 +57,6 @@ def check(claim: Formula, given: Given = None) -> Verdict:
             return max(verdicts, key=lambda verdict: verdict.status == "tested")
     except (ShapeError, ReadError, LimitError) as error:
         return verdict_of(error)
-
-
-def verdict_of(error: DeriveError, lead: str = "") -> Verdict:
-    """Shapes that do not fit refute a formula, and any other fault leaves it unknown."""
-    cause, is_misfit = lead + error.cause, isinstance(error, ShapeError)
-    return Verdict("refuted" if is_misfit else "unknown", f"{cause[0].upper()}{cause[1:]}.")
 
 
 def _claim(formula: Formula, context: Context) -> Term:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from derive.cli.steps import Bold, Detail, Layout, Log, Transpose
+from derive.cli.options import Bold, Detail, Layout, Log, Out, Transpose
 from derive.errors import DeriveError
 
 _FORMATS = "Formats, with commas between: tex, beamer, md, html, pdf, svg, png, pptx, py."
@@ -16,7 +16,7 @@ _FORMATS = "Formats, with commas between: tex, beamer, md, html, pdf, svg, png, 
 def build(
     worksheets: Annotated[list[Path] | None, typer.Argument(help="With none, the bundled lessons.")] = None,
     to: Annotated[list[str] | None, typer.Option(help=_FORMATS, show_default="tex,py")] = None,
-    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("outputs"),
+    out: Out = Path("outputs"),
     student: Annotated[
         bool, typer.Option("--student", help="Leave solutions and chosen steps blank.")
     ] = False,

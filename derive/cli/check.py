@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from derive.cli.options import Given
 from derive.errors import DeriveError
 
 
@@ -19,9 +20,7 @@ def check(
         list[str] | None, typer.Argument(help="LaTeX, Markdown, notebooks or text.", metavar="FILE...")
     ] = None,
     claim: Annotated[str | None, typer.Option("--expression", "-e", help="One claim to check.")] = None,
-    given: Annotated[
-        list[str] | None, typer.Option("--given", "-g", help="A declaration. May repeat.")
-    ] = None,
+    given: Given = None,
     preamble: Annotated[
         list[str] | None, typer.Option(help="A file of macros. May repeat.", metavar="FILE")
     ] = None,

@@ -6,16 +6,15 @@ from typing import Annotated
 
 import typer
 
+from derive.cli.options import Out, Sheet
 from derive.errors import DeriveError
 from derive.files import file_errors
-
-Sheet = Annotated[Path, typer.Argument(help="A worksheet, or a bundled lesson such as self-test.")]
 
 
 def grade(
     worksheet: Sheet,
     answers: Annotated[Path | None, typer.Argument(help="A CSV file of the class's answers.")] = None,
-    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("outputs"),
+    out: Out = Path("outputs"),
     question: Annotated[str | None, typer.Option("--question", "-q", help="Mark one answer to it.")] = None,
     answer: Annotated[
         list[str] | None, typer.Option("--answer", "-a", help="A line of it. Else standard input is read.")

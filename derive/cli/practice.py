@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from derive.cli.grade import Sheet
+from derive.cli.options import Sheet
 from derive.errors import DeriveError
 
 

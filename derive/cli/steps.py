@@ -7,13 +7,7 @@ from typing import Annotated
 
 import typer
 
-Transpose = Annotated[str | None, typer.Option(metavar="top|T|prime", help="How a transpose is written.")]
-Bold = Annotated[str | None, typer.Option(metavar="none|vectors|all", help="Which symbols are bold.")]
-Log = Annotated[str | None, typer.Option(metavar="log|ln", help="How a logarithm is written.")]
-Layout = Annotated[
-    str | None, typer.Option(metavar="numerator|denominator", help="The layout of derivatives.")
-]
-Detail = Annotated[str | None, typer.Option(metavar="brief|normal|full", help="How many steps are shown.")]
+from derive.cli.options import Bold, Detail, Given, Layout, Log, Transpose
 
 
 class Format(StrEnum):
@@ -24,9 +18,7 @@ class Format(StrEnum):
 
 def steps(
     goal: Annotated[list[str], typer.Argument(help="Such as 'map w' or 'gradient w^T A w wrt w'.")],
-    given: Annotated[
-        list[str] | None, typer.Option("--given", "-g", help="A declaration. May repeat.")
-    ] = None,
+    given: Given = None,
     form: Annotated[Format, typer.Option("--format")] = Format.text,
     latex: Annotated[bool, typer.Option("--latex", help="The same as --format latex.")] = False,
     transpose: Transpose = None,

@@ -9,9 +9,10 @@ from derive.documents import cues
 from derive.documents.passages import Section
 from derive.documents.prose import Fact
 from derive.documents.steps import SIZE_NAMES, Step
-from derive.documents.trees import MINUS_ONE, MOMENTS, has, is_calculus, symbols
+from derive.documents.trees import MOMENTS, has, is_calculus, symbols
 from derive.documents.trials import Reading, Trial
 from derive.reader import nodes
+from derive.reader.tree import is_inverse
 from derive.terms import ONE, shape
 from derive.terms.names import GREEK
 
@@ -88,7 +89,7 @@ def excuses(trial: Trial) -> Iterator[tuple[Reading, str]]:
             declaration = f"{', '.join(names)}: {'1 x n' if phrase == 'row' else phrase}"
             yield reading.having(names, Fact(properties=frozenset(phrase.split(", ")))), declaration
     # Nobody writes the inverses of two scalars with capitals.
-    inverses = (node for node in nodes(tree) if node.kind == "power" and node.args[1] == MINUS_ONE)
+    inverses = filter(is_inverse, nodes(tree))
     inverted = set(symbols(*inverses)).intersection(squares)
     weak = [text for text in trial.guess.weak if text not in inverted or len(inverted) < 2]
     for group in dict.fromkeys([tuple(weak), *((text,) for text in weak[:3])] if weak else []):

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from derive.documents.memory import Memory
 from derive.documents.passages import Passage
-from derive.documents.trees import MOMENTS, TWO, mapped, name, relation, symbols
+from derive.documents.trees import MOMENTS, mapped, name, relation, symbols
 from derive.reader import Node, nodes
+from derive.reader.tree import TWO
 from derive.terms import Context, Model, Moments, Term, head
 
 _USUAL_CONSTANTS = frozenset({"a", "b", "c", "alpha", "beta", "lambda", "mu", "sigma"})

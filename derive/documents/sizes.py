@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 from typing import TypeAlias
 
-from derive.documents.trees import MINUS_ONE
 from derive.reader import Node, nodes
 from derive.reader.names import capitalised
-from derive.reader.tree import factors_of, unbracketed
+from derive.reader.tree import MINUS_ONE, factors_of, is_inverse, unbracketed
 from derive.terms import ENTRYWISE
 
 Size: TypeAlias = str | int  # as written, or the number of one that is not known yet
@@ -52,7 +51,7 @@ def evidence(tree: Node) -> Iterator[tuple[Node, str]]:
             yield from ((inner, "gram") for inner in nodes(parts[0]) if key_of(inner)[:1].isupper())
         if kind in ("big", "sized"):
             yield from ((part, "scalar") for part in parts[1:])
-        if kind == "power" and parts[1] == MINUS_ONE and any(n.kind == "transpose" for n in nodes(parts[0])):
+        if is_inverse(node) and any(n.kind == "transpose" for n in nodes(parts[0])):
             yield from ((end, "matrix") for end in nodes(parts[0]) if key_of(end)[:1].isupper())
         if kind == "product":
             squared = (

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from derive.documents.notation import INTEGRAL
-from derive.documents.trees import MINUS_ONE, TWO, group
+from derive.documents.trees import group
 from derive.reader import Node, nodes
-from derive.reader.tree import product
+from derive.reader.tree import MINUS_ONE, TWO, is_inverse, product, with_arg
 from derive.terms import Context, has, shape
 
 INVERT = "invert `{}`"
@@ -55,9 +55,7 @@ class Slips:
                     part, node.kind == "sum" or is_whole, node.kind == "sum" or self.has_fixed_scale
                 )
             for slip in (slip for slip in inner if slip.mended.kind != node.kind or slip.place is not part):
-                yield slip._replace(
-                    mended=node._replace(args=(*node.args[:at], slip.mended, *node.args[at + 1 :]))
-                )
+                yield slip._replace(mended=with_arg(node, at, slip.mended))
 
     def _at(self, node: Node, is_term: bool) -> Iterator[tuple[int, str, Node]]:
         kind, parts = node.kind, node.args
@@ -66,14 +64,13 @@ class Slips:
             yield 0, "change the sign of `{}`", parts[0] if kind == "neg" else Node("neg", (node,))
         if kind == "transpose":
             yield 1, "drop the transpose of `{}`", parts[0]
-        if kind == "power" and parts[1] == MINUS_ONE:
+        if is_inverse(node):
             yield 2, "drop the inverse of `{}`", parts[0]
         if kind in ("name", "index") or (kind == "group" and len(parts) == 1):
             if term is None or (term.is_Matrix and not has("symmetric", term, self.context)):
                 yield 1, "transpose `{}`", Node("transpose", (node,), "T")
-            is_label = (parts[0] if kind == "index" else node).text[
-                :1
-            ] in "yts"  # may be ±1, and so its own inverse
+            # A label may be ±1, and so its own inverse.
+            is_label = (parts[0] if kind == "index" else node).text[:1] in "yts"
             if not is_label and (term is None or len(set(shape(term))) == 1):
                 yield 2, INVERT, Node("power", (node, MINUS_ONE))
         if kind == "product":

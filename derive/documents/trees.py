@@ -3,10 +3,9 @@
 from collections.abc import Callable, Mapping
 
 from derive.reader import Node, nodes
-from derive.reader.tree import unbracketed
+from derive.reader.tree import TWO, unbracketed
 
-ZERO, TWO = Node("number", (), "0"), Node("number", (), "2")
-MINUS_ONE = Node("neg", (Node("number", (), "1"),))
+ZERO = Node("number", (), "0")
 CONSTANTS = frozenset({"I", "Id", "pi"})
 MOMENTS = ("expectation", "covariance")
 _FORMS = {

@@ -13,8 +13,8 @@ from derive.documents.passages import Passage
 from derive.documents.prose import Fact
 from derive.documents.trees import has, symbols
 from derive.documents.unfolding import Unfolding
-from derive.errors import DeriveError, ShapeError
-from derive.judge import Probe, Verdict, judge, probes
+from derive.errors import DeriveError
+from derive.judge import Probe, Verdict, judge, probes, verdict_of
 from derive.judge.prover import prove
 from derive.reader import AmbiguousError, Node, interpret
 from derive.terms import Term, args, head
@@ -115,11 +115,7 @@ class Trial:
     def verdict(self) -> Verdict:
         """The kindest verdict on any way to read the claim."""
         if self.problem:
-            status, cause = (
-                "refuted" if isinstance(self.problem, ShapeError) else "unknown",
-                self.problem.cause,
-            )
-            return Verdict(status, f"{cause[0].upper()}{cause[1:]}.")  # type: ignore[arg-type]
+            return verdict_of(self.problem)
         verdicts = []
         for claim in self.claims:
             try:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from derive.documents.definitions import Definition, Definitions, key, parameters_of, subject_of
 from derive.documents.notation import SHOWN
 from derive.documents.passages import Section
-from derive.documents.trees import TWO, group, is_square_of_name, mapped, name, renamed, symbols, variable
+from derive.documents.trees import group, is_square_of_name, mapped, name, renamed, symbols, variable
 from derive.errors import LimitError
 from derive.reader import Node, nodes
-from derive.reader.tree import unbracketed
+from derive.reader.tree import TWO, unbracketed
 
 MAX_NODES = 3000
 _OBJECTIVES = frozenset({"f", "J", "L", "E", "ell", "L_cal"})  # these keep their meaning across sections

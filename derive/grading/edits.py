@@ -5,7 +5,16 @@ from itertools import combinations, permutations
 from typing import TypeAlias
 
 from derive.reader import Node, nodes
-from derive.reader.tree import MINUS_ONE, TWO, bracketed, factors_of, product, unbracketed
+from derive.reader.tree import (
+    MINUS_ONE,
+    TWO,
+    bracketed,
+    factors_of,
+    is_inverse,
+    product,
+    unbracketed,
+    with_arg,
+)
 
 Edit: TypeAlias = Callable[[Node], Iterator[Node]]
 # The kinds of node in which only the first operand is a value: the rest are indices or variables.
@@ -20,7 +29,7 @@ def edited(tree: Node, edit: Edit) -> Iterator[Node]:
         for at, part in enumerate(tree.args[:1] if tree.kind in _ONE_VALUE else tree.args):
             for new in edited(part, edit):
                 if new.kind == "group" or tree.kind not in ("apply", "distribution"):
-                    yield _with(tree, at, new)
+                    yield with_arg(tree, at, new)
 
 
 def swapped(tree: Node, swaps: dict[Node, Node]) -> Node:
@@ -39,21 +48,13 @@ def in_terms(change: Edit) -> Edit:
 
     def edit(node: Node) -> Iterator[Node]:
         for at, part in enumerate(node.args if node.kind in ("sum", "chain", "group") else ()):
-            yield from (_with(node, at, new) for new in change(part))
+            yield from (with_arg(node, at, new) for new in change(part))
 
     return edit
 
 
-def _with(node: Node, at: int, new: Node) -> Node:
-    return node._replace(args=(*node.args[:at], new, *node.args[at + 1 :]))
-
-
 def _inverse(node: Node) -> Node:
-    return node.args[0] if _is_inverse(node) else Node("power", (bracketed(node), MINUS_ONE))
-
-
-def _is_inverse(node: Node) -> bool:
-    return node.kind == "power" and node.args[1] == MINUS_ONE
+    return node.args[0] if is_inverse(node) else Node("power", (bracketed(node), MINUS_ONE))
 
 
 def negated(node: Node) -> Iterator[Node]:
@@ -76,7 +77,7 @@ def transposed(node: Node) -> Iterator[Node]:
 
 def inverted(node: Node) -> Iterator[Node]:
     """`A` to `A^{-1}` and back, and `X^T X b` to `(X^T X)^{-1} b`."""
-    if node.kind in ("name", "group") or _is_inverse(node):
+    if node.kind in ("name", "group") or is_inverse(node):
         yield _inverse(node)
     parts = factors_of(node)
     for start, end in combinations(range(len(parts)), 2):
@@ -85,13 +86,13 @@ def inverted(node: Node) -> Iterator[Node]:
 
 def distributed(node: Node) -> Iterator[Node]:
     """`A^{-1} + B^{-1}` to `(A + B)^{-1}` and back, and `A^{-1} B^{-1}` to `(B A)^{-1}`."""
-    total = unbracketed(node.args[0]) if _is_inverse(node) else node
+    total = unbracketed(node.args[0]) if is_inverse(node) else node
     if total.kind == "sum":
         inverses = bracketed(Node("sum", tuple(map(_inverse, total.args))))
-        yield inverses if _is_inverse(node) else _inverse(inverses)
+        yield inverses if is_inverse(node) else _inverse(inverses)
     parts = factors_of(node)
     for at in range(len(parts) - 1):
-        if _is_inverse(parts[at]) and _is_inverse(parts[at + 1]):
+        if is_inverse(parts[at]) and is_inverse(parts[at + 1]):
             joined = _inverse(product([parts[at + 1].args[0], parts[at].args[0]]))
             yield product([*parts[:at], joined, *parts[at + 2 :]])
 
@@ -120,7 +121,7 @@ def squared(node: Node) -> Iterator[Node]:
 
 
 def generalised(node: Node) -> Iterator[Node]:
-    if _is_inverse(node):
+    if is_inverse(node):
         yield Node("pinv", node.args[:1])
 
 

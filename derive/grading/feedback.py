@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from derive.grading.chains import Link
 from derive.grading.endings import FAULTS, STOPS, is_a_step
-from derive.grading.lines import verdict_of
 from derive.grading.marking import Marked
+from derive.judge import verdict_of
 from derive.reader import UndeclaredError
 
 MOST_PARTIAL_CREDIT = 0.75

@@ -4,19 +4,12 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from derive import terms
-from derive.errors import DeriveError, ShapeError
+from derive.errors import DeriveError
 from derive.grading.chains import Chain, Link, without_constant
 from derive.grading.task import Task
-from derive.judge import Verdict, judge
+from derive.judge import Verdict, judge, verdict_of
 from derive.reader import Node, interpret
 from derive.terms import CLAIMS, DERIVATIVES, Context, Term, eq, free_symbols, head, links, make, subterms
-
-
-def verdict_of(error: DeriveError, lead: str = "") -> Verdict:
-    cause = lead + error.cause
-    return Verdict(
-        "refuted" if isinstance(error, ShapeError) else "unknown", f"{cause[0].upper()}{cause[1:]}."
-    )
 
 
 def decide(claim: Term, task: Task, *granted: Term) -> Verdict:

@@ -9,9 +9,9 @@ from derive.errors import DeriveError, LimitError, ReadError
 from derive.grading import endings
 from derive.grading.chains import Link, Reading, is_label, without_constant
 from derive.grading.diagnosis import Mend, diagnose
-from derive.grading.lines import decide, judge_links, suspects, verdict_of
+from derive.grading.lines import decide, judge_links, suspects
 from derive.grading.task import Task
-from derive.judge import Verdict
+from derive.judge import Verdict, verdict_of
 from derive.reader import Formula, Given, Node, interpret, parse, read, read_given, tokenize
 from derive.reader.given import listed
 from derive.terms import CLAIMS, DISTRIBUTIONS, Context, head, links, make, shape, subterms

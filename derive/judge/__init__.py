@@ -3,6 +3,6 @@
 from derive.judge.judgement import judge
 from derive.judge.refutation.conditions import conditions
 from derive.judge.refutation.probes import Probe, probes
-from derive.judge.verdict import Verdict
+from derive.judge.verdict import Verdict, verdict_of
 
-__all__ = ["Probe", "Verdict", "conditions", "judge", "probes"]
+__all__ = ["Probe", "Verdict", "conditions", "judge", "probes", "verdict_of"]

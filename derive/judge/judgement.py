@@ -13,7 +13,7 @@ from derive.judge.refutation.numbers import Undefined
 from derive.judge.refutation.requirements import Unmet
 from derive.judge.refutation.search import FIRST, PLANS, Counterexample, Question, Search, cases
 from derive.judge.refutation.setting import OPTIMISERS
-from derive.judge.verdict import Verdict
+from derive.judge.verdict import Verdict, sentence
 from derive.terms import Context, Term, head
 from derive.terms.printer import latex, plain
 
@@ -66,7 +66,7 @@ def _without_instance(witness: Search, assumes_anything: bool) -> Verdict | None
     if len(forced) == len(witness.obstacles):
         raise contradiction(forced[:1])
     why = explanation.impossibility(witness)
-    return Verdict("refuted", why) if why else Verdict("unknown", _sentence(_obstacle(witness)))
+    return Verdict("refuted", why) if why else Verdict("unknown", sentence(_obstacle(witness)))
 
 
 def _unproved(searches: list[Search], lack: str, assumes: tuple[str, ...]) -> Verdict:
@@ -88,7 +88,7 @@ def _refuted(
         clause = f"{premises} holds but {plain(failed.question.claim)} fails: {clause}"
     if mend := explanation.hint(searches, failed, found.trial):
         clause += f"; it holds if {mend}"
-    reason = _sentence(f"at the counterexample, {clause}" if values else clause)
+    reason = sentence(f"at the counterexample, {clause}" if values else clause)
     return Verdict("refuted", reason, assumes, values)
 
 
@@ -109,7 +109,3 @@ def _describe(obstacle: Exception) -> str:
         subject = "every term" if obstacle.term is None else plain(obstacle.term)
         return f"too few instances were found in which {subject} exists"
     return str(obstacle)
-
-
-def _sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."

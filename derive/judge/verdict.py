@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from derive.errors import DeriveError, ShapeError
+
 Status = Literal["proved", "tested", "refuted", "unknown"]
 
 
@@ -31,3 +33,12 @@ class Verdict:
 
     def _repr_markdown_(self) -> str:
         return f"````text\n{self}\n````"
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def verdict_of(error: DeriveError, lead: str = "") -> Verdict:
+    """Shapes that do not fit refute a formula, and any other fault leaves it unknown."""
+    return Verdict("refuted" if isinstance(error, ShapeError) else "unknown", sentence(lead + error.cause))

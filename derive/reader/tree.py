@@ -82,6 +82,14 @@ def unbracketed(node: Node) -> Node:
     return node
 
 
+def is_inverse(node: Node) -> bool:
+    return node.kind == "power" and node.args[1] == MINUS_ONE
+
+
+def with_arg(node: Node, at: int, new: Node) -> Node:
+    return node._replace(args=(*node.args[:at], new, *node.args[at + 1 :]))
+
+
 def core(node: Node) -> Node:
     """A factor without its superscripts and subscripts."""
     while node.kind in POSTFIX:
@@ -90,4 +98,4 @@ def core(node: Node) -> Node:
 
 
 def with_core(node: Node, new: Node) -> Node:
-    return node._replace(args=(with_core(node.args[0], new), *node.args[1:])) if node.kind in POSTFIX else new
+    return with_arg(node, 0, with_core(node.args[0], new)) if node.kind in POSTFIX else new
