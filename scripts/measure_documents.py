@@ -79,9 +79,7 @@ def measure(documents: dict[Path, list[str]], plants: bool, lists_misses: bool) 
     if planted:
         kinds = ", ".join(f"{kind} {caught[kind]}/{planted[kind]}" for kind in MISTAKES)
         share = caught.total() / planted.total()
-        print(
-            f"mistakes caught at their line {caught.total()}/{planted.total()} = {share:.1%} ({kinds})"
-        )
+        print(f"mistakes caught at their line {caught.total()}/{planted.total()} = {share:.1%} ({kinds})")
         print(f"plantings that also raised a refutation on another line: {elsewhere}")
 
 

@@ -64,7 +64,8 @@ class _Walk:
         if not left or not right:
             return self.passage.is_inline
         shortest = max if self.sides[at].sign in (*_LOOSELY_EQUALS, r"\sim") else min
-        is_setting = len(left) <= 3 and not any(token.text[0].isalpha() for token in right)
+        is_name = len(left) <= 3 and left[0].text[0].isalpha()
+        is_setting = is_name and not any(token.text[0].isalpha() for token in right)
         is_aside = self.passage.is_inline or not self.passage.chain.starts_row
         return (
             is_aside and not self.passage.is_comment and (is_setting or shortest(len(left), len(right)) == 1)
