@@ -12,7 +12,7 @@ from derive.errors import DeriveError
 from derive.judge import judge
 from derive.judge.verdict import Verdict
 from derive.steps import OPENING, Kind, Step, Working
-from derive.terms import CLAIMS, Context, Term, eq, head, make
+from derive.terms import CLAIMS, Context, Term, conjunction, eq, head, make
 from derive.terms.printer import plain
 
 MOST_STEPS = 12  # in one run of rewriting
@@ -37,13 +37,13 @@ class Chain:
             self.record(expr, reason or OPENING, "equal", eq(left, expr), left)
         else:
             sides = expr.args[:2] if head(expr) in CLAIMS else (expr,)
-            self.record(expr, reason or OPENING, "start", _every([eq(side, side) for side in sides]))
+            self.record(expr, reason or OPENING, "start", conjunction([eq(side, side) for side in sides]))
 
     def equal(self, expr: Term, reason: str) -> None:
         """The same value written another way; of a relation, the same value on each side."""
         if expr != self.line and head(expr) in CLAIMS:
             pairs = [eq(old, new) for old, new in zip(self.line.args, expr.args) if old != new]
-            self.record(expr, reason, "equivalent", _every(pairs))
+            self.record(expr, reason, "equivalent", conjunction(pairs))
         elif expr != self.line:
             self.record(expr, reason, "equal", eq(self.line, expr))
 
@@ -140,10 +140,6 @@ class Chain:
             self.box()
         result = self.line if result is None else result
         return Working(self.steps, result, self.context, name, question, self.assumes, self.notes)
-
-
-def _every(claims: list[Term]) -> Term:
-    return make("all", *claims) if len(claims) > 1 else claims[0]
 
 
 def _weakest(verdicts: list[Verdict]) -> Verdict:

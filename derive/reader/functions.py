@@ -6,7 +6,7 @@ from functools import partial
 from derive import terms
 from derive.errors import ReadError, ShapeError
 from derive.reader import probability
-from derive.reader.arithmetic import as_size, entrywise, is_square, is_vector, raised
+from derive.reader.arithmetic import as_size, entrywise, is_square_matrix, is_vector, raised
 from derive.reader.names import UndeclaredError, parameters_of
 from derive.reader.products import quotient
 from derive.reader.scope import NO_HINT, Hint, Rule, Scope
@@ -45,7 +45,7 @@ def _of_vector(name: str, term: Term) -> Term:
 
 
 def _norm_of(term: Term, order: Term) -> Term:
-    if is_square(order) and shape(term)[1] is ONE:
+    if is_square_matrix(order) and shape(term)[1] is ONE:
         return terms.sqrt(mul(transpose(term), order, term))
     if order.is_Matrix or (order.is_Rational and order <= 0):
         raise ReadError("this subscript of a norm is not supported")
@@ -112,7 +112,7 @@ def _diag(scope: Scope, group: Node) -> Term:
         cells = [terms.zero((shape(down)[0], shape(across)[1])) for down in items for across in items]
         cells[:: len(items) + 1] = items
         return terms.block(len(items), cells)
-    if not is_square(items[0]):
+    if not is_square_matrix(items[0]):
         return _of_vector("diag", items[0]) if items[0].is_Matrix else items[0]
     vector = make("diagonal", items[0])
     return make("diag", vector) if scope.other_way("diag as a matrix", plausible=False) else vector
@@ -131,7 +131,11 @@ def _bars(scope: Scope, node: Node, hint: Hint) -> Term:
     term = scope.term(node.args[0])
     if is_vector(term) and not scope.other_way("the meaning of bars on a vector"):
         return terms.norm(term)
-    if ONE not in shape(term) and not is_square(term) and scope.other_way("bars on entries", plausible=False):
+    if (
+        ONE not in shape(term)
+        and not is_square_matrix(term)
+        and scope.other_way("bars on entries", plausible=False)
+    ):
         return make("abs", term)
     return make("abs" if ONE in shape(term) else "det", term)
 

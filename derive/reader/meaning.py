@@ -3,14 +3,26 @@
 from collections.abc import Callable
 
 from derive.errors import ReadError, ShapeError
-from derive.reader import arithmetic, claims, derivatives, functions, indices, limits, probability, products
+from derive.reader import (
+    arithmetic,
+    blocks,
+    claims,
+    derivatives,
+    functions,
+    indices,
+    limits,
+    probability,
+    products,
+)
 from derive.reader.scope import NO_HINT, Scope, UnsizedError
 from derive.reader.tree import Node, names_in, nodes, unbracketed
 from derive.terms import CLAIMS, ONE, Context, Shape, Term, head, links, shape
 
 # Only under these does the size of an I change what a claim says.
 _SIZE_MATTERS = ("apply", "bars", "norm", "inner", "index", "transpose", "matrix")
-_RULES = arithmetic.RULES | products.RULES | indices.RULES | functions.RULES | derivatives.RULES
+_RULES = (
+    arithmetic.RULES | blocks.RULES | products.RULES | indices.RULES | functions.RULES | derivatives.RULES
+)
 
 
 class AmbiguousError(ReadError):

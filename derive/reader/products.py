@@ -6,7 +6,7 @@ from itertools import islice
 from derive import terms
 from derive.errors import ReadError
 from derive.reader import limits, tree
-from derive.reader.arithmetic import has_matrices, is_square, is_vector
+from derive.reader.arithmetic import has_matrices, is_square_matrix, is_vector
 from derive.reader.scope import Hint, Rule, Scope, combined
 from derive.reader.tree import Node, factors_of, nodes
 from derive.terms import MINUS_ONE, ONE, SCALAR, Term, mul, shape
@@ -40,7 +40,7 @@ def quotient(top: Term, bottom: Term) -> Term:
     if is_vector(bottom) and shape(top) in (SCALAR, shape(bottom)):
         reciprocals = terms.entrywise_power(bottom, MINUS_ONE)
         return terms.hadamard(top, reciprocals) if top.is_Matrix else mul(top, reciprocals)
-    if is_square(bottom) and not top.is_Matrix:
+    if is_square_matrix(bottom) and not top.is_Matrix:
         raise ReadError("a scalar over a matrix may mean its inverse or act on each entry; write `^{-1}`")
     return terms.div(top, bottom)
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from derive.render.changes import END, START
-from derive.terms.typeset import TOKEN
+from derive.terms.spelling import TOKEN
 
 INDENT = r"\qquad "
 _ROW_COST = 4.0

@@ -16,7 +16,7 @@ from derive.render.mathml import mathml
 from derive.render.programs import maths_font
 from derive.render.prose import DISPLAYS, Prose, prose, typed, words
 from derive.render.slides import Slide, introduction, slides
-from derive.terms.typeset import rewritten
+from derive.terms.spelling import rewritten
 
 Maths = Callable[[str, bool], str]  # of a formula, and whether it is displayed
 

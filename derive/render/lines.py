@@ -10,7 +10,8 @@ from derive.render.changes import START, coloured, marked
 from derive.steps import Kind, Step
 from derive.terms import Term, args, head
 from derive.terms.printer import Notation, latex
-from derive.terms.typeset import emboldened, rewritten
+from derive.terms.spelling import rewritten
+from derive.terms.typeset import emboldened
 
 FORMULA_WIDTH = 28.0  # ems, in every format; the reasons stand to the right of it
 REASON_LETTERS = 33  # to a line of a reason

@@ -14,7 +14,7 @@ from derive.render.drawing import svg
 from derive.render.lines import CONNECTIVES, Line, aligned, chains
 from derive.render.mathml import mathml_tree
 from derive.render.programs import png
-from derive.terms.typeset import rewritten, spelt_phrase
+from derive.terms.spelling import rewritten, spelt_phrase
 
 _EM = 24  # pixels
 

@@ -18,7 +18,7 @@ from derive.render.programs import png, run
 from derive.render.prose import Prose, prose, words
 from derive.render.slides import slides
 from derive.render.steps_markdown import displays
-from derive.terms.typeset import spelt_phrase
+from derive.terms.spelling import spelt_phrase
 
 # Pandoc drops colour from equations, so marks pass through it as these letters, and become colour after.
 _OPEN, _CLOSE = "\ue000", "\ue001"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from derive.render.changes import coloured
 from derive.render.document import Worked, sentence
 from derive.render.lines import CONNECTIVES, Line, aligned, chains, resumed
-from derive.terms.typeset import rewritten
+from derive.terms.spelling import rewritten
 
 HIGHLIGHT = r"\textcolor{#1a7fd4}"  # legible on light and dark pages
 # GitHub bans `\operatorname`, and reads the others as Markdown before it sees the mathematics.

@@ -5,7 +5,7 @@ import re
 from derive.render.changes import END, START, coloured
 from derive.render.document import Worked
 from derive.render.lines import Line
-from derive.terms.typeset import spelt, spelt_phrase
+from derive.terms.spelling import spelt, spelt_phrase
 
 _COLUMNS = 100
 

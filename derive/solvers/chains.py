@@ -1,5 +1,6 @@
 """The structure that solvers look for in a product: its factors, its diagonals and its Gram matrices."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from derive.terms import (
@@ -13,6 +14,7 @@ from derive.terms import (
     is_square,
     make,
     ones,
+    power,
     shape,
     summands,
     transpose,
@@ -24,6 +26,27 @@ Chain = list[Term]
 def joined(factors: Chain) -> Term:
     """The product of these factors as they stand."""
     return make("mul", *factors) if len(factors) > 1 else factors[0] if factors else ONE
+
+
+def quotient(top: list[Term], bottom: Term) -> Term:
+    """A quotient of scalars, with common factors cancelled."""
+    powers: Counter[Term] = Counter()
+
+    def gather(term: Term, exponent: int) -> None:
+        whole = any(part.is_Matrix for part in args(term))
+        if head(term) == "mul" and not whole:
+            for factor in args(term):
+                gather(factor, exponent)
+        elif head(term) == "pow" and term.args[1].is_Integer and not whole:
+            gather(term.args[0], exponent * int(term.args[1]))
+        elif term is not ONE:
+            powers[term] += exponent
+
+    gather(joined(top), 1)
+    gather(bottom, -1)
+    above = [power(base, exponent) for base, exponent in (+powers).items()]
+    below = [inverse(power(base, exponent)) for base, exponent in (-powers).items()]
+    return joined(above + below)
 
 
 def is_diagonal(term: Term, context: Context) -> bool:

@@ -1,6 +1,5 @@
 """How each inverse in a product is applied: by least squares, or by the factorisation that suits it."""
 
-from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.solvers.chains import (
@@ -12,8 +11,9 @@ from derive.solvers.chains import (
     joined,
     mirrored,
     pushed_summands,
+    quotient,
 )
-from derive.terms import ONE, Term, add, args, has, head, inverse, make, mul, power, shape, transpose, zero
+from derive.terms import ONE, Term, add, has, head, inverse, make, mul, shape, transpose, zero
 
 if TYPE_CHECKING:
     from derive.solvers.products import ProductPrinter
@@ -53,35 +53,12 @@ class Inverses:
     def method(self) -> str:
         return "auto" if self.program.indices else self._method  # a recipe needs lines of its own
 
-    def quotient(self, top: list[Term], bottom: Term) -> Term:
-        """A quotient of scalars, with common factors cancelled."""
-        powers: Counter[Term] = Counter()
-
-        def gather(term: Term, exponent: int) -> None:
-            whole = any(part.is_Matrix for part in args(term))
-            if head(term) == "mul" and not whole:
-                for factor in args(term):
-                    gather(factor, exponent)
-            elif head(term) == "pow" and term.args[1].is_Integer and not whole:
-                gather(term.args[0], exponent * int(term.args[1]))
-            elif term is not ONE:
-                powers[term] += exponent
-
-        gather(joined(top), 1)
-        gather(bottom, -1)
-        return joined(
-            [
-                *(power(b, e) for b, e in (+powers).items()),
-                *(inverse(power(b, e)) for b, e in (-powers).items()),
-            ]
-        )
-
     def problem(self, matrix: Term, scaled: bool = True) -> Problem | None:
         shares = gram_shares(matrix, self.context)
         if not shares or is_diagonal(matrix, self.context):
             return None
         scale = shares[0].scale if scaled and has("positive", shares[0].scale, self.context) else ONE
-        shares = [share._replace(scale=self.quotient([share.scale], scale)) for share in shares]
+        shares = [share._replace(scale=quotient([share.scale], scale)) for share in shares]
         ridge = [share.scale for share in shares if not share.design and not share.weight]
         return Problem(scale, [share for share in shares if share.design or share.weight], ridge)
 
@@ -207,10 +184,10 @@ class Inverses:
             if found := self._with_targets(problem, scalars, after):
                 return self.recognise([], before + [found])
             if new := self._with_design(problem, factor, before, after):
-                return self.recognise([self.quotient(scalars, problem.scale)], new)
+                return self.recognise([quotient(scalars, problem.scale)], new)
             if self.method == "auto" and problem.scale is not ONE:  # so that G and G / scale share a fit
                 alone = self.printer.stand_in([operator(self.gram(problem))], shape(factor))
-                return self.recognise([self.quotient(scalars, problem.scale)], [*before, alone, *after])
+                return self.recognise([quotient(scalars, problem.scale)], [*before, alone, *after])
         return scalars, chain
 
     def _projector(self, fit: str, design: Term) -> Chain:
@@ -253,7 +230,7 @@ class Inverses:
                 opening = share.opening(self.context)
                 matches = chain[: len(opening)] == opening and chain[len(opening) :]
                 if matches and has("invertible", share.scale, self.context):
-                    scale = self.quotient(scalars + more, make("mul", problem.scale, share.scale))
+                    scale = quotient(scalars + more, make("mul", problem.scale, share.scale))
                     target.append(mul(scale, *chain[len(opening) :]))
                     break
             else:

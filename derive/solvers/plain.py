@@ -34,7 +34,7 @@ def _block(width: Any, *cells: Any) -> Any:
     return np.block([list(cells[at : at + step]) for at in range(0, len(cells), step)])
 
 
-_VALUES: dict[str, Callable[..., Any]] = {
+VALUES: dict[str, Callable[..., Any]] = {
     **{
         name: getattr(np, name)
         for name in ["exp", "log", "tanh", "sin", "cos", "abs", "sign", "trace", "transpose"]
@@ -91,7 +91,7 @@ def _evaluate(term: Term, values: dict[Term, Any]) -> Any:
             parts = [_evaluate(operands[0], {**given, operands[1]: i + 1}) for i in steps]
             values[term] = (np.sum if name == "sum" else np.prod)(parts, axis=0)
         else:
-            values[term] = _VALUES[name](*(_evaluate(operand, values) for operand in operands))
+            values[term] = VALUES[name](*(_evaluate(operand, values) for operand in operands))
     return np.atleast_2d(np.asarray(values[term], dtype=float))
 
 

@@ -9,15 +9,11 @@ import keyword
 import re
 
 _LOWER = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon"
+_UPPER = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 GREEK = {
     **dict(zip(f"{_LOWER} phi chi psi omega".split(), "αβγδϵζηθικλμνξπρστυϕχψω")),
     **dict(zip(["varepsilon", "vartheta", "varphi", "varrho", "ell"], "εϑφϱℓ")),
-    **dict(
-        zip(
-            ["Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"],
-            "ΓΔΘΛΞΠΣΥΦΨΩ",
-        )
-    ),
+    **dict(zip(_UPPER.split(), "ΓΔΘΛΞΠΣΥΦΨΩ")),
 }
 # `bold`, `cal` and `bb` appear only where a font tells two declared symbols apart.
 ACCENTS = ("hat", "bar", "tilde", "dot", "ddot", "check", "bold", "cal", "bb")

@@ -10,7 +10,8 @@ from derive.terms.distributions import DISTRIBUTIONS
 from derive.terms.names import GREEK, PLAIN_NAME
 from derive.terms.nodes import args, head
 from derive.terms.shapes import HALF, MINUS_ONE, ONE, TWO, ZERO, Term, grid, shape
-from derive.terms.typeset import emboldened, script, spelt, typeset_name
+from derive.terms.spelling import spelt
+from derive.terms.typeset import emboldened, script, typeset_name
 from derive.terms.walk import subterms
 
 

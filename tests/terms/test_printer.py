@@ -30,7 +30,7 @@ from derive.terms import (
     transpose,
 )
 from derive.terms.printer import Notation, Printer, latex, plain
-from derive.terms.typeset import spelt_phrase
+from derive.terms.spelling import spelt_phrase
 
 GIVEN = ["X: m x n", "y: m", "w: n", "v: n", "A: n x n", "B: n x n", "a > 0", "b > 0", "lambda > 0"]
 GIVEN += ["i: index in 1..m", "j: index in 1..n", "f(w): scalar", "z: n, random", "C_k: n x n, for k = 1..p"]
