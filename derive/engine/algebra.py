@@ -17,7 +17,7 @@ from derive.engine.squares import SQUARES
 from derive.engine.sums import ROWS_TO_MATRICES, SUM_LAWS
 from derive.errors import LimitError
 from derive.steps import Working
-from derive.terms import DERIVATIVES, Context, Term, add, depends_on, has, head, subterms, summands
+from derive.terms import DERIVATIVES, Context, Term, add, contains, depends_on, has, head, subterms, summands
 
 Path = list[tuple[Term, str]]
 _CLOSING = (*TIDYING, *SQUARES, *FACTORING, *FRACTIONS, *POWERS)
@@ -72,7 +72,7 @@ def _routes(term: Term, context: Context) -> Iterator[Sequence[Rule]]:
     for known in dict.fromkeys([(), (*given,), (*definitions,), (*given, *definitions)]):
         tidying = (*known, *DIFFERENTIATING, *CANCELLING, *MOMENTS, *TIDYING, *OPENING, *ROWS_TO_MATRICES)
         yield (*tidying, *EXP_LAWS)
-        if known or any(head(part) in ("add", "norm", "pow", "log", "sum") for part in subterms(term)):
+        if known or contains(term, "add", "norm", "pow", "log", "sum"):
             yield (*tidying, *EXPANDING, *LOG_LAWS, *SUM_LAWS)
 
 

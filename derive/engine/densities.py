@@ -21,6 +21,7 @@ from derive.terms import (
     Term,
     add,
     args,
+    contains,
     density,
     depends_on,
     div,
@@ -185,7 +186,7 @@ def with_norms(term: Term, unknown: Variable) -> Term:
     if head(term) != "sum":
         return map_args(term, lambda part: with_norms(part, unknown))
     folded = rewritten(term, ROWS_TO_MATRICES, unknown.context) if unknown.moves(term) else term
-    return term if any(head(part) in ENTRYWISE for part in subterms(folded)) else folded
+    return term if contains(folded, *ENTRYWISE) else folded
 
 
 def exponential(logs: Term, context: Context) -> Term:

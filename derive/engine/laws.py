@@ -16,7 +16,7 @@ from derive.engine.fractions import lowest_terms
 from derive.engine.identities import ADDING_EXPONENTS, CANCELLING, EVALUATING, TRANSPOSING, each_transposed
 from derive.engine.monomials import Monomial, monomial, product, size
 from derive.engine.rules import Match, Rule, move, rewritten
-from derive.terms import DERIVATIVES, ONE, Term, add, head, make, mul, shape, summands, trace, transpose
+from derive.terms import DERIVATIVES, ONE, Term, add, dot, head, make, mul, summands
 from derive.terms.calculus import differentiate
 
 MULTIPLY_OUT, COLLECT, FACTOR = "multiply out", "collect like terms", "factor"
@@ -30,12 +30,6 @@ def _merge(*likenesses: str) -> Callable[[Match], Term]:
 def _termwise(m: Match) -> Term:
     parts = map(monomial, m.term.args[0].args)
     return add(*(product(part.scalar(), make(head(m.term), mul(*part.chain))) for part in parts))
-
-
-def _inner_product(m: Match) -> Term:
-    if shape(m.A)[0] is ONE:
-        return mul(m.A, transpose(m.A))
-    return trace(mul(transpose(m.A), m.A))
 
 
 def _written_out(m: Match) -> Term | None:
@@ -90,7 +84,7 @@ LINEARITY = move(
     ("", "diag(add(...))", _termwise),
 )
 EXPANDING = (
-    *move("write the squared norm as an inner product", ("", "norm(A, 2) ** 2", _inner_product)),
+    *move("write the squared norm as an inner product", ("", "norm(A, 2) ** 2", lambda m: dot(m.A, m.A))),
     *move("write out the power", ("", "A ** k", _written_out)),
     *TIDYING,
     *move(

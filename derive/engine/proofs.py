@@ -25,13 +25,13 @@ from derive.terms import (
     Context,
     Term,
     add,
+    contains,
     eq,
     head,
     identity,
     make,
     mul,
     shape,
-    subterms,
     summands,
 )
 from derive.terms.printer import latex, plain
@@ -119,7 +119,7 @@ def _by_rewriting(chain: Chain, claim: Term) -> str:
 def _by_deriving(chain: Chain, claim: Term) -> str:
     """A derivative or an optimiser is worked out as if it had been asked for."""
     asked, other = claim.args if head(claim.args[0]) in _GOALS else claim.args[::-1]
-    if head(asked) not in _GOALS or asked.args[2:] or any(head(part) in _GOALS for part in subterms(other)):
+    if head(asked) not in _GOALS or asked.args[2:] or contains(other, *_GOALS):
         raise chain.stuck("neither side is the answer to the other")
     working = _GOALS[head(asked)](*asked.args, chain.context)
     chain.context = working.context

@@ -19,6 +19,7 @@ from derive.terms import (
     Term,
     add,
     args,
+    contains,
     entrywise_power,
     factors,
     hadamard,
@@ -96,7 +97,7 @@ class _Entries:
 
 
 def _entrywise_shortest(m: Match) -> Term | None:
-    if not m.term.is_Matrix or not any(head(part) == "hadamard" for part in subterms(m.term)):
+    if not m.term.is_Matrix or not contains(m.term, "hadamard"):
         return None
     entries = _Entries()
     entry = rewritten(entries.lowered(m.term), _SIMPLIFYING, m.context)

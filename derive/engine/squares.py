@@ -13,6 +13,7 @@ from derive.terms import (
     Context,
     Term,
     add,
+    contains,
     depends_on,
     eq,
     free_symbols,
@@ -85,7 +86,7 @@ def completed(term: Term, context: Context) -> Term:
 def _shorter_square(m: Match) -> Term | None:
     if len(m.term.args) < 3 or sum(sandwich(term, m.context) is not None for term in m.term.args) < 2:
         return None
-    if any(head(part) in ("expectation", "covariance", *DERIVATIVES) for part in subterms(m.term)):
+    if contains(m.term, "expectation", "covariance", *DERIVATIVES):
         return None
     square = add(*(as_square(term, m.context) for term in summands(completed(m.term, m.context))))
     invents = {part for part in subterms(square) if head(part) in ("inverse", "pinv")} - set(subterms(m.term))

@@ -1,6 +1,6 @@
 """Sums over an index: linearity, and sums over the rows of a matrix written as matrix products."""
 
-from derive.engine.monomials import Monomial, monomial, product, transposed
+from derive.engine.monomials import monomial, product, transposed
 from derive.engine.rules import Match, Rule
 from derive.terms import (
     ENTRYWISE,
@@ -12,6 +12,7 @@ from derive.terms import (
     Term,
     add,
     args,
+    contains,
     depends_on,
     entrywise_power,
     hadamard,
@@ -92,7 +93,7 @@ def entry_of(vector: Term, index: Term) -> Term:
     parts = monomial(vector)
     first, *rest = parts.chain
     picked = transpose(make("row", first, index)) if shape(first)[1] is not ONE else entry_of(first, index)
-    return product(Monomial(parts.number, parts.powers).term(), picked, *rest)
+    return product(parts.scalar(), picked, *rest)
 
 
 ENTRIES = [
@@ -256,7 +257,7 @@ def as_matrices(term: Term, context: Context) -> Term | None:
 def _without_ones(found: Match) -> Term | None:
     # A text writes Σ xᵢ rather than Xᵀ1, and Σ (yᵢ - μ)² rather than ‖y - μ1‖², but it writes Xᵀ(1 - p).
     folded = as_matrices(found.term, found.context)
-    if folded is None or "unit" in map(head, subterms(found.term)):
+    if folded is None or contains(found.term, "unit"):
         return folded
     holders = [part for part in subterms(folded) if "ones" in map(head, args(part))]
     is_plain = all(head(part) == "add" or args(part)[:-1] == (MINUS_ONE,) for part in holders)

@@ -27,11 +27,8 @@ def _larger(*pair: Term) -> Term:
 
 
 def _inner(left: Term, right: Term) -> Term:
-    """Of two vectors or, entry by entry, of two matrices."""
-    terms.eq(left, right)
-    if shape(left)[0] is ONE:
-        return mul(left, transpose(right))
-    return mul(transpose(left), right) if is_vector(left) else make("trace", mul(transpose(left), right))
+    terms.eq(left, right)  # the shapes must agree
+    return terms.dot(left, right)
 
 
 def _of_matrix(name: str, term: Term) -> Term:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from derive.terms import Term, args, head
-from derive.terms.printer import SUM, Notation, Piece, Printer
+from derive.terms.pieces import SUM, Piece
+from derive.terms.printer import Notation, Printer
 
 # Marks stay in a formula as these two characters until a writer turns them into colour.
 START, END = "\x02", "\x03"

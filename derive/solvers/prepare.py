@@ -11,6 +11,7 @@ from derive.terms import (
     Term,
     add,
     args,
+    contains,
     density,
     has,
     head,
@@ -34,7 +35,7 @@ NO_VALUE = {
 def explicit(term: Term, context: Context) -> Term:
     """The term with definitions, derivatives and densities written out."""
     term = context.unfold(term)
-    if any(head(part) in DERIVATIVES or head(part) == "subs" for part in subterms(term)):
+    if contains(term, *DERIVATIVES, "subs"):
         from derive.terms.calculus import differentiate
 
         term = differentiate(term, context)

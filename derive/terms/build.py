@@ -174,15 +174,16 @@ def total(term: Term) -> Term:
     return mul(transpose(ones((rows, ONE))), term, ones((columns, ONE)))
 
 
+def dot(left: Term, right: Term) -> Term:
+    """The sum of the products of matching entries: `u^T v`, or `tr(A^T B)`."""
+    return mul(left, transpose(right)) if shape(left)[0] is ONE else trace(mul(transpose(left), right))
+
+
 def inner(left: Term, right: Term) -> Term:
-    """The sum of the products of matching entries."""
-    rows, columns = shape(left)
+    """The same as `dot`, with a zero or a matrix of ones worked out."""
     if is_zero(left) or is_zero(right):
         return ZERO
-    if head(left) == "ones" and ONE not in (rows, columns):
-        return total(right)
-    product = mul(left, transpose(right)) if rows is ONE else mul(transpose(left), right)
-    return trace(product)
+    return total(right) if head(left) == "ones" and ONE not in shape(left) else dot(left, right)
 
 
 def trace(term: Term) -> Term:

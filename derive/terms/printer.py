@@ -3,12 +3,25 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from derive.terms.build import factors, is_quotient, is_reciprocal
 from derive.terms.distributions import DISTRIBUTIONS
 from derive.terms.names import GREEK, PLAIN_NAME
 from derive.terms.nodes import args, head
+from derive.terms.pieces import (
+    ATOM,
+    CLAIM,
+    ENTRYWISE,
+    FRACTION,
+    INDEXED,
+    OPEN,
+    POWER,
+    PRODUCT,
+    SUM,
+    Piece,
+    fenced,
+    tight,
+)
 from derive.terms.shapes import HALF, MINUS_ONE, ONE, TWO, ZERO, Term, grid, shape
 from derive.terms.spelling import spelt
 from derive.terms.typeset import emboldened, script, typeset_name
@@ -25,17 +38,6 @@ class Notation:
     layout: str | None = None  # "numerator" or "denominator": what ∂f/∂w means
 
 
-# How tightly a piece holds together. OPEN pieces, such as `\sum_i a_i` and `\log x`, would take in a factor
-# written after them.
-CLAIM, SUM, ENTRYWISE, OPEN, PRODUCT, FRACTION, POWER, INDEXED, ATOM = range(9)
-
-
-class Piece(NamedTuple):
-    text: str
-    level: int = ATOM
-
-
-_TALL = re.compile(r"\\(frac|sum|prod|begin|left)")
 _RELATIONS = {"eq": "=", "ge": r"\ge", "gt": ">", "succeq": r"\succeq", "succ": r"\succ"}
 _RELATIONS |= {"proportional": r"\propto", "distributed": r"\sim", "up_to_constant": "="}
 _CONNECTIVES = {"implies": r" \implies ", "iff": r" \iff ", "all": r", \quad "}
@@ -58,18 +60,6 @@ def latex(term: Term, notation: Notation = Notation()) -> str:  # noqa: B008
 def plain(term: Term) -> str:
     """A term as it would be typed, such as `(X^T X + λ I)^-1 X^T y`."""
     return spelt(latex(term))
-
-
-def _fenced(text: str, left: str = "(", right: str = ")") -> str:
-    gap = " " if left[-1].isalpha() else ""
-    if _TALL.search(re.sub(r"[_^]\{\\frac", "", text)):
-        return rf"\left{left} {text} \right{right}"
-    return left + gap + text + gap + right
-
-
-def _tight(piece: Piece, level: int) -> str:
-    """A piece's text where nothing looser than `level`, and no leading sign, may stand bare."""
-    return _fenced(piece.text) if piece.level < level or piece.text.startswith("-") else piece.text
 
 
 def _is_column(term: Term) -> bool:
@@ -112,14 +102,14 @@ class Printer:
         return piece
 
     def at(self, term: Term, level: int) -> str:
-        return _tight(self.show(term), level)
+        return tight(self.show(term), level)
 
     def listed(self, terms: tuple[Term, ...], separator: str = ", ") -> str:
         return separator.join(self.show(term).text for term in terms)
 
     def applied(self, function: str, *operands: Term) -> Piece:
         # A power after `\exp(x)` could be the argument's, and after `\operatorname{tr}(A)` too.
-        return Piece(function + _fenced(self.listed(operands)), POWER)
+        return Piece(function + fenced(self.listed(operands)), POWER)
 
     def small(self, term: Term) -> str:
         """A term in a script, where a simple fraction is written with a slash."""
@@ -177,7 +167,7 @@ class Printer:
     def _add(self, *terms: Term) -> Piece:
         text = ""
         for piece in map(self.show, terms):
-            part = _fenced(piece.text) if piece.level <= SUM else piece.text
+            part = fenced(piece.text) if piece.level <= SUM else piece.text
             text += part if not text else f" - {part[1:]}" if part.startswith("-") else f" + {part}"
         return Piece(text, SUM)
 
@@ -204,7 +194,7 @@ class Printer:
             level = OPEN if at == len(terms) else PRODUCT
             if several and head(term) == "mul" and sum(map(_has_matrices, factors(term))) > 1:
                 level = FRACTION
-            part = piece.text if not text and piece.level >= level else _tight(piece, level)
+            part = piece.text if not text and piece.level >= level else tight(piece, level)
             digits = re.match(r"\x02?\d", part)  # a marked part starts with a control character
             mixed = text[-1:].isdigit() and head(terms[at - 2]) == "number" and piece.level == FRACTION
             text += part if text in ("", "-") else rf" \cdot {part}" if digits or mixed else f" {part}"
@@ -248,7 +238,7 @@ class Printer:
         piece, log = self.show(term), "\\" + self.notation.log
         if head(term) in ("symbol", "call", "density", "det", "product", "entry", "pi") or term is TWO:
             return Piece(f"{log} {piece.text}", OPEN)
-        return Piece(log + _fenced(piece.text), POWER)
+        return Piece(log + fenced(piece.text), POWER)
 
     def _sigmoid(self, term: Term) -> Piece:
         return self.applied(self.notation.sigmoid, term)
@@ -257,7 +247,7 @@ class Printer:
         return self.applied(r"\psi" if order is ZERO else rf"\psi^{{({self.small(order)})}}", term)
 
     def _abs(self, term: Term) -> Piece:
-        return Piece(_fenced(self.show(term).text, r"\lvert", r"\rvert"))
+        return Piece(fenced(self.show(term).text, r"\lvert", r"\rvert"))
 
     def _norm(self, term: Term, order: Term) -> Piece:
         kind = "" if order is TWO else self.small(order)
@@ -269,7 +259,7 @@ class Printer:
         return self.barred(term, "2")
 
     def barred(self, term: Term, kind: str) -> Piece:
-        bars = _fenced(self.show(term).text, r"\lVert", r"\rVert")
+        bars = fenced(self.show(term).text, r"\lVert", r"\rVert")
         return Piece(bars + (script("_", kind) if kind else ""), INDEXED)
 
     # Indices
@@ -277,7 +267,7 @@ class Printer:
     def indexed(self, term: Term, index: str, bold: bool = False) -> Piece:
         if head(term) == "symbol" and self._symbol(term).level == ATOM:
             return Piece(typeset_name(term.name, bold, index), INDEXED)
-        return Piece(_fenced(self.show(term).text) + script("_", index), INDEXED)
+        return Piece(fenced(self.show(term).text) + script("_", index), INDEXED)
 
     def _entry(self, term: Term, *indices: Term) -> Piece:
         texts = [self.small(index) for index in indices]
@@ -336,7 +326,7 @@ class Printer:
         whole = head(function) in ("log", "sum", "gradient") or (
             piece.level >= POWER and piece.text[0] != "("
         )
-        return piece.text if whole else _fenced(piece.text)
+        return piece.text if whole else fenced(piece.text)
 
     def nabla(self, function: Term, variable: Term, order: str = "") -> Piece:
         return Piece(rf"\nabla{script('_', self.small(variable))}{order} {self.operand(function)}", OPEN)
@@ -352,7 +342,7 @@ class Printer:
             return self.partial(function, variable)
         column = self.partial(function, variable) if layout else self.nabla(function, variable)
         mark = self.notation.transpose
-        return Piece(_fenced(column.text) + (mark if mark == "'" else "^" + mark), POWER)
+        return Piece(fenced(column.text) + (mark if mark == "'" else "^" + mark), POWER)
 
     def _hessian(self, function: Term, variable: Term) -> Piece:
         if variable.is_Matrix:
@@ -382,7 +372,7 @@ class Printer:
         return Piece(rf"{self.show(value).text} \in {self._argmin(*problem).text}", CLAIM)
 
     def _expectation(self, term: Term) -> Piece:
-        return Piece(r"\mathbb{E}" + _fenced(self.show(term).text, "[", "]"), INDEXED)
+        return Piece(r"\mathbb{E}" + fenced(self.show(term).text, "[", "]"), INDEXED)
 
     def _covariance(self, left: Term, right: Term) -> Piece:
         if left != right:
@@ -391,4 +381,4 @@ class Printer:
 
     def _density(self, distribution: Term, value: Term) -> Piece:
         inside = rf"{self.show(value).text} \mid {self.listed(args(distribution))}"
-        return Piece(_FUNCTIONS[head(distribution)] + _fenced(inside), POWER)
+        return Piece(_FUNCTIONS[head(distribution)] + fenced(inside), POWER)

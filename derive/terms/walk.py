@@ -23,6 +23,11 @@ def subterms(term: Term) -> Iterator[Term]:
             waiting.extend(reversed(args(current)))
 
 
+def contains(term: Term, *operations: str) -> bool:
+    """Whether any of these operations occurs in a term."""
+    return any(head(part) in operations for part in subterms(term))
+
+
 def free_symbols(term: Term) -> list[Term]:
     """The symbols that a term's value depends on, in order of first use. Sizes of shapes are not listed."""
     found: dict[Term, None] = {}

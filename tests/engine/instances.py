@@ -1,5 +1,7 @@
 """NumPy values that meet a context's declarations, for checking a derivation without the judge."""
 
+import inspect
+
 import numpy as np
 
 from derive.reader import read, read_given
@@ -69,3 +71,9 @@ def keeps_values(working, instance=None):
 def problem(text, given):
     context = read_given(lines(given))
     return read(text, context), context
+
+
+def solved(derivation, data):
+    """The result's value, from as much of the data as its solver takes."""
+    solver = derivation.solver()
+    return solver(**{name: data[name] for name in inspect.signature(solver).parameters if name in data})

@@ -1,6 +1,5 @@
 """Likelihoods, estimates and posteriors, against SciPy's densities and its optimiser."""
 
-import inspect
 from functools import cache
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import optimize, special, stats
 import derive
 from derive.terms import head
 from derive.terms.printer import plain
+from tests.engine.instances import solved
 
 RANDOM = np.random.default_rng(1)
 X, X_2, Z = RANDOM.normal(size=(30, 3)), RANDOM.normal(size=(8, 3)), RANDOM.normal(size=(30, 2))
@@ -154,9 +154,7 @@ def derived(goal, unknown, *models):
 
 
 def run(derivation, **values):
-    solver, values = derivation.solver(), {"m": 30, **DATA, **values}
-    wanted = inspect.signature(solver).parameters
-    return solver(**{name: value for name, value in values.items() if name in wanted})
+    return solved(derivation, {"m": 30, **DATA, **values})
 
 
 def peak(log_density, unknown):

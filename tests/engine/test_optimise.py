@@ -1,13 +1,12 @@
 """Optima against SciPy's, and the stationary points that must not be called one."""
 
-import inspect
-
 import numpy as np
 import pytest
 from scipy import optimize, special
 
 import derive
 from derive.terms.printer import plain
+from tests.engine.instances import solved
 
 GIVEN = [
     *("X: m x n, full column rank", "y: m", "c: m, positive entries", "w: n", "a: n", "A: n x n"),
@@ -21,8 +20,7 @@ DATA = {"X": X, "Y": Y, "C": C, "a": a, "d": d, "y": y, "c": c, "S": S, "lambda_
 
 
 def _run(derivation, **more):
-    solver, data = derivation.solver(), DATA | more
-    return solver(**{name: data[name] for name in inspect.signature(solver).parameters})
+    return solved(derivation, DATA | more)
 
 
 def _squares(residual):

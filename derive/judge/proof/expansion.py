@@ -17,6 +17,7 @@ from derive.terms import (
     Shape,
     Term,
     args,
+    contains,
     density,
     free_symbols,
     head,
@@ -26,7 +27,6 @@ from derive.terms import (
     number,
     shape,
     substitute,
-    subterms,
     symbol,
     transpose,
 )
@@ -229,7 +229,7 @@ def _indexed(expand: Expansion, term: Term, body: Term, index: Term, low: Term, 
         return total(parts) if is_sum else expand.ring.times(*parts)
     if _may_be_empty(expand, high):
         raise OutOfReach
-    if is_sum and low == TWO and not any(head(part) in _PARTIAL for part in subterms(body)):
+    if is_sum and low == TWO and not contains(body, *_PARTIAL):
         return expand(make("sum", body, index, ONE, high)) - expand(substitute(body, {index: ONE}))
     if low is not ONE or any(symbol in expand.bound for symbol in free_symbols(high)):
         raise OutOfReach

@@ -10,6 +10,7 @@ from derive.terms import (
     Context,
     Term,
     args,
+    contains,
     free_symbols,
     has,
     head,
@@ -43,5 +44,5 @@ def misses_singular_points(claim: Term, context: Context) -> bool:
     is_confined = any(head(h) not in ("ge", "gt", "succeq", "succ") for h in givens) or any(
         "rank deficient" in context.declared(each) for each in parts
     )
-    is_fragile = is_confined or any(head(part) in _LOST_IN_THE_LIMIT for part in subterms(claim))
+    is_fragile = is_confined or contains(claim, *_LOST_IN_THE_LIMIT)
     return is_fragile and any(divides(part.args[0]) for part in parts if head(part) in DERIVATIVES)
