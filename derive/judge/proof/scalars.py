@@ -241,15 +241,15 @@ def gamma(ring: Ring, poly: Poly) -> Poly:
     rest = poly - constant(shift)
     if not rest and 0 < shift < 200:
         return ring.times(*map(constant, range(1, shift)))
-    # Γ(x) has a pole at 0, so the atom is Γ(x + 1).
+    if abs(shift) > 20:
+        raise OutOfReach
+    # Γ(x) has a pole at 0, so the atom is Γ(x + 1), and no shift goes down through what may be zero.
+    stop = max((k for k in range(1, shift) if not never_zero(ring, rest + constant(k))), default=0)
+    rest, shift = rest + constant(stop), shift - stop
     atom = ring.atom("gamma", rest, properties=["invertible"], rebuild=lambda new: gamma(ring, new + UNIT))
     if all(monomial_sign(scalars, value) == 1 for (scalars, _), value in rest.items()):
         atom.properties.add("nonnegative")
-    if abs(shift) > 20:
-        raise OutOfReach
     above = [rest + constant(k) for k in range(1, shift)]
-    if not all(never_zero(ring, factor) for factor in above):  # the atom could be at a pole
-        raise OutOfReach
     return ring.times(single(atom), *above, *(reciprocal(ring, rest + constant(k)) for k in range(shift, 1)))
 
 

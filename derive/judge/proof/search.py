@@ -28,7 +28,7 @@ from derive.judge.proof.polynomials import (
     total,
 )
 from derive.judge.proof.scalars import factored, raised
-from derive.judge.proof.signs import all_nonzero, nonzero
+from derive.judge.proof.signs import all_nonzero, never_zero, nonzero
 from derive.terms import SCALAR, Shape
 
 LETTER_WEIGHT = 4
@@ -44,6 +44,7 @@ class Rule(NamedTuple):
     coefficient: Number
     alone: bool  # no other monomial has its word, so dividing by its scalars cannot go on for ever
     shortens: bool
+    loops: list[Atom]  # the fact's own traces that hold its word, where rewriting would never end
 
 
 def _negated(certificate: Certificate) -> list[Multiple]:
@@ -52,6 +53,12 @@ def _negated(certificate: Certificate) -> list[Multiple]:
 
 def _find(part: Word, word: Word) -> int:
     return next((at for at in range(len(word) - len(part) + 1) if word[at : at + len(part)] == part), -1)
+
+
+def _around(part: Word, word: Word) -> Word:
+    """The rest of a trace's word, going round from the end of a part of it."""
+    at = _find(part, word)
+    return word[at + len(part) :] + word[:at]
 
 
 class Rewriter:
@@ -109,7 +116,10 @@ class Rewriter:
                 return
         weight = self._order(lead)[0]
         shortens = all(self._order(other)[0] < weight for other in poly if other != lead)
-        rule = self.rules[number] = Rule(number, scalars, word, poly[lead], len(factor) == 1, shortens)
+        loops = [atom for atom in sorted(poly.atoms()) if word and _find(word, word_of(atom)) >= 0]
+        for atom in loops if "the hypotheses" in sources else ():
+            self.kernel.conclude([Multiple(number, inside=_around(word, word_of(atom)))], SCALAR)
+        rule = self.rules[number] = Rule(number, scalars, word, poly[lead], len(factor) == 1, shortens, loops)
         self._starting.setdefault(word[0] if word else None, []).append(rule)
         self._unpaired.append(rule)
 
@@ -123,9 +133,13 @@ class Rewriter:
 
     def _favour_substitution(self, poly: Poly) -> None:
         """A hypothesis such as X = Q R replaces the symbol that stands alone."""
-        for term in poly:
-            atoms, others = Poly({term: 1}).atoms(), poly - Poly({term: poly[term]})
-            if len(atoms) == 1 and (atom := atoms.pop()).kind == "symbol" and not atom.free & others.free:
+        splits = [(part.atoms(), poly - part, UNIT) for part in poly.summands()]
+        for word, factor in poly.by_word().items():
+            if len(factor) > 1 and never_zero(self.ring, factor):
+                splits.append(({*word}, poly - self.ring.times(factor, letters(*word)), factor))
+        for atoms, others, factor in splits:
+            atom = min(atoms) if len(atoms) == 1 else None
+            if atom is not None and atom.kind == "symbol" and not atom.free & (others.free | factor.free):
                 heaviest = max((order[0] + order[2] for order in map(self._order, others)), default=0)
                 self._weights[atom] = self._weights[atom.T] = max(self._weight(atom), int(heaviest) + 1)
                 return
@@ -167,7 +181,7 @@ class Rewriter:
             inner = word_of(atom) if is_count(exponent) else ()
             inner = flip(inner) if flipped else inner
             for rule, before, after in self._matches(inner, bool(inner) and not inner[0].is_row):
-                if left := share(rule, merged(scalars, ((atom, 1),), -1), word):
+                if atom not in rule.loops and (left := share(rule, merged(scalars, ((atom, 1),), -1), word)):
                     yield Multiple(rule.fact, left, inside=after + before)
         for rule in self._starting.get(None, ()):
             if self.kernel.facts[rule.fact].shape == SCALAR and (left := share(rule, scalars, word)):
@@ -280,11 +294,11 @@ class Rewriter:
     def _overlap_in_trace(self, outer: Rule, inner: Rule) -> None:
         """Queue each trace in a scalar rule that holds the word of another."""
         for atom, exponent in outer.scalars if inner.word and not outer.word else ():
-            if is_count(exponent) and (at := _find(inner.word, word := word_of(atom))) >= 0:
+            if is_count(exponent) and _find(inner.word, word_of(atom)) >= 0:
                 others = monomial(merged(outer.scalars, ((atom, 1),), -1), (), -outer.coefficient)
                 overlap = [
                     Multiple(outer.fact, monomial(inner.scalars, (), inner.coefficient)),
-                    Multiple(inner.fact, others, inside=word[at + len(inner.word) :] + word[:at]),
+                    Multiple(inner.fact, others, inside=_around(inner.word, word_of(atom))),
                 ]
                 shape = self.kernel.facts[outer.fact].shape
                 heappush(self._pairs, (self._weight(atom), next(self._tickets), overlap, shape))

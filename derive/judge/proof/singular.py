@@ -14,7 +14,7 @@ from derive.terms import (
     free_symbols,
     has,
     head,
-    inverse,
+    is_reciprocal,
     subterms,
 )
 
@@ -27,6 +27,7 @@ def misses_singular_points(claim: Term, context: Context) -> bool:
     symbols = set(free_symbols(claim))
     givens = [h for h in map(context.unfold, context.hypotheses) if symbols.intersection(free_symbols(h))]
     parts = {part for term in (claim, *givens) for part in subterms(term)}
+    inverted = {part.args[0] for part in parts if head(part) == "inverse" or is_reciprocal(part)}
 
     def divides(term: Term, nonzero: bool = False) -> bool:
         name, operands = head(term), args(term)
@@ -36,7 +37,7 @@ def misses_singular_points(claim: Term, context: Context) -> bool:
         nonzero |= name in ("log", "inverse") or bool(exponent < 0)
         if name in ("det", "product") or exponent.q > 1 or (name == "norm" and operands[1] != ONE):
             divisor = operands[0] if name in ("det", "product") else term
-            if not (nonzero or has("invertible", divisor, context) or inverse(divisor) in parts):
+            if not (nonzero or divisor in inverted or has("invertible", divisor, context)):
                 return True
         nonzero &= name in ("log", "inverse", "pow", "mul", "abs", "product")
         return any(divides(operand, nonzero) for operand in operands)
