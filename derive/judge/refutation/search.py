@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 from flint import fmpq
@@ -17,10 +18,28 @@ from derive.judge.refutation.requirements import Requirement, required_by
 from derive.judge.refutation.sampling import Plan, Sampler
 from derive.judge.refutation.setting import AVERAGES, Setting
 from derive.judge.refutation.trial import Trial
-from derive.terms import CLAIMS, DISTRIBUTIONS, ONE, Context, Term, add, args, eq, head, number, subterms
+from derive.terms import (
+    CLAIMS,
+    DISTRIBUTIONS,
+    ONE,
+    ZERO,
+    Context,
+    Term,
+    add,
+    args,
+    eq,
+    head,
+    is_zero,
+    make,
+    number,
+    shape,
+    subterms,
+    zero,
+)
 from derive.terms.printer import plain
 
 _RETRIES = 4
+_MOST_HUNTS = 4
 _AMPLE_WORK = 40_000  # after this much, a claim that has held widely is tried no further
 _MIXED = (GENERIC, SPARSE, LOW_RANK, draws.NEGATIVE, draws.FRACTIONS, draws.TINY, draws.LARGE)
 FIRST = (Plan((SMALL,), iterates=False), Plan((HALVES,), iterates=False))
@@ -87,8 +106,24 @@ def _constant(term: Term) -> fmpq | None:
     """The value of a number, or of a small power of one such as 10^6."""
     base, exponent = term.args if head(term) == "pow" else (term, ONE)
     if head(base) == "number" and base.p and exponent.is_Integer and abs(exponent.p) < 100:
-        return fmpq(base.p, base.q) ** exponent.p
+        return fmpq(base.p, base.q) ** int(exponent.p)
     return None
+
+
+def _special_points(question: Question) -> Iterator[Term]:
+    """Equations for the wrong side of a bound, each branch of a premise, and a sum that loses rank."""
+    claim: Term = question.claim
+    if head(claim) in ("ge", "gt") and not claim.args[0].is_Matrix:
+        yield eq(add(claim.args[0], number(int(head(claim) == "ge"), 10**6)), claim.args[1])
+    for premise in question.premises:
+        if head(premise) == "eq" and is_zero(premise.args[1]) and head(premise.args[0]) == "mul":
+            for factor in premise.args[0].args:
+                factor = factor.args[0] if head(factor) == "norm" else factor
+                if head(factor) in ("add", "symbol"):
+                    yield eq(factor, zero(shape(factor)))
+    for part in subterms(claim):
+        if head(part) in ("pinv", "rank") and head(operand := part.args[0]) == "add":
+            yield from [eq(make("det", operand), ZERO)] if len(set(shape(operand))) == 1 else []
 
 
 def ensure_exists(at: Instance, term: Term) -> None:
@@ -142,23 +177,23 @@ class Search:
         parts, plans = list(subterms(self.question.claim)), PLANS + _SQUARE * (len(self.inventory.sizes) > 1)
         has_root = any(c.name == "nonnegative" for part in parts for c in conditions_of(part))
         if _PIECEWISE.isdisjoint(self.inventory.operations) and not has_root:
-            return self.run(plans)
+            return self.run(plans) or self._hunt()
         is_bound = not self.inventory.operations.isdisjoint(("ge", "gt"))
         # Such a claim is likeliest to turn at the numbers that it writes.
         written = sorted({x for part in parts if (x := _constant(part))}, key=lambda x: (-x.height_bits(), x))
         near = [y * side for x in written[:4] for y in (x, 2 * x, x / 2, x * x) for side in (1, -1)]
         edges = [Plan((draws.Style((y,)),)) for y in near]
         edges += [Plan((draws.Style((1, *near)),)), Plan((draws.EXTREME, SMALL))] * 5
-        return self.run((*plans, *edges, *_SMALLER * 3, *_LONG * is_bound)) or self._descend()
+        return self.run((*plans, *edges, *_SMALLER * 3, *_LONG * is_bound)) or self._hunt()
 
-    def _descend(self) -> Counterexample | None:
-        """Solve for a point just on the wrong side of an inequality."""
-        question, claim = self.question, self.question.claim
-        if claim is None or head(claim) not in ("ge", "gt") or claim.args[0].is_Matrix:
-            return None
-        wrong = eq(add(claim.args[0], number(int(head(claim) == "ge"), 10**6)), claim.args[1])
-        search = Search(replace(question, extra=(*question.extra, *required_by(wrong))))
-        return search.run([Plan((HALVES,), 2, 1)])
+    def _hunt(self) -> Counterexample | None:
+        """Solve for the special points that random draws miss."""
+        question = self.question
+        for equation in islice(_special_points(question), _MOST_HUNTS):
+            search = Search(replace(question, extra=(*question.extra, *required_by(equation))))
+            if found := search.run([Plan((HALVES,), 2, 1)]):
+                return found
+        return None
 
     @property
     def _is_closed(self) -> bool:
