@@ -1,9 +1,7 @@
 """The printing of products, which decides their order and what is never formed."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-
-from sympy.printing.printer import Printer
 
 from derive.solvers.chains import (
     Chain,
@@ -25,6 +23,7 @@ from derive.terms import (
     Term,
     add,
     args,
+    column,
     factors,
     free_symbols,
     has,
@@ -37,17 +36,15 @@ from derive.terms import (
     neg,
     shape,
     symbol,
-    transpose,
 )
 
 MOST_EXPANDED = 3  # the sums in one trace or diagonal that are multiplied out
 
 
-class ProductPrinter(Printer):  # type: ignore[misc]
+class ProductPrinter(ABC):
     """Prints a term as a placeholder for its value, and adds the lines that compute it to a program."""
 
     def __init__(self, program: Program, context: Context, names: dict[Term, str], method: str) -> None:
-        super().__init__()
         self.program, self.context, self.names = program, context, names
         self.labels: dict[Term, str] = {}  # names for values that the author defined
         self.keywords: dict[Term, str] = {}  # the arguments as the caller spells them
@@ -56,7 +53,7 @@ class ProductPrinter(Printer):  # type: ignore[misc]
         self._halved: set[tuple[Term, ...]] = set()
         self._printed: dict[tuple[Term, tuple[str, ...]], str] = {}
 
-    def _print(self, term: Term, **_: object) -> str:
+    def code(self, term: Term) -> str:
         key = (term, tuple(self.program.indices))
         if key not in self._printed:
             code = self._operation(term)
@@ -64,8 +61,6 @@ class ProductPrinter(Printer):  # type: ignore[misc]
             label = "" if term.is_Matrix else self.labels.get(term, "")
             self._printed[key] = code if atom and not label else self.program.value(code, label)
         return self._printed[key]
-
-    code = _print
 
     @abstractmethod
     def _operation(self, term: Term) -> str:
@@ -117,7 +112,7 @@ class ProductPrinter(Printer):  # type: ignore[misc]
         """The column of a diagonal matrix's entries."""
         name, operands = head(matrix), args(matrix)
         if name == "diag":
-            code = self.code(operands[0] if shape(operands[0])[1] is ONE else transpose(operands[0]))
+            code = self.code(column(operands[0]))
         elif name in ("identity", "zero"):
             code = f"np.{'ones' if name == 'identity' else 'zeros'}(({self.code(shape(matrix)[0])}, 1))"
         elif name == "add":

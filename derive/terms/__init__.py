@@ -3,6 +3,7 @@
 from derive.terms.build import (
     add,
     block,
+    column,
     conjunction,
     div,
     dot,
@@ -67,10 +68,10 @@ from derive.terms.walk import (
 __all__ = [
     "BINDERS", "CLAIMS", "Context", "DERIVATIVES", "DISTRIBUTIONS", "Definition", "ENTRYWISE", "HALF",
     "LEAVES", "MINUS_ONE", "Model", "Moments", "ONE", "OPERATIONS", "PROPERTIES", "SCALAR", "Shape", "TWO",
-    "Term", "ZERO", "add", "args", "ask", "block", "conjunction", "contains", "density", "depends_on",
-    "describe", "div", "dot", "entrywise_power", "eq", "factors", "free_symbols", "fresh", "grid", "grouped",
-    "hadamard", "has", "head", "identity", "inner", "inverse", "is_quotient", "is_reciprocal", "is_square",
-    "is_zero", "length", "links", "make", "map_args", "mul", "neg", "norm", "number", "ones", "power",
-    "shape", "sqrt", "sub", "substitute", "subterms", "summands", "symbol", "total", "trace", "transpose",
-    "zero",
+    "Term", "ZERO", "add", "args", "ask", "block", "column", "conjunction", "contains", "density",
+    "depends_on", "describe", "div", "dot", "entrywise_power", "eq", "factors", "free_symbols", "fresh",
+    "grid", "grouped", "hadamard", "has", "head", "identity", "inner", "inverse", "is_quotient",
+    "is_reciprocal", "is_square", "is_zero", "length", "links", "make", "map_args", "mul", "neg", "norm",
+    "number", "ones", "power", "shape", "sqrt", "sub", "substitute", "subterms", "summands", "symbol",
+    "total", "trace", "transpose", "zero",
 ]  # fmt: skip
