@@ -11,6 +11,7 @@ from derive.terms import (
     Term,
     args,
     contains,
+    depends_on,
     free_symbols,
     has,
     head,
@@ -29,10 +30,12 @@ def misses_singular_points(claim: Term, context: Context) -> bool:
     parts = {part for term in (claim, *givens) for part in subterms(term)}
     inverted = {part.args[0] for part in parts if head(part) == "inverse" or is_reciprocal(part)}
 
-    def divides(term: Term, nonzero: bool = False) -> bool:
+    def divides(term: Term, variable: Term, nonzero: bool = False) -> bool:
+        if not depends_on(term, variable):
+            return False
         name, operands = head(term), args(term)
         if name == "pow" and head(operands[0]) == "norm" and operands[1] == operands[0].args[1] == TWO:
-            return divides(operands[0].args[0])
+            return divides(operands[0].args[0], variable)
         exponent = operands[1] if name in ("pow", "entrywise_pow") and operands[1].is_Rational else ONE
         nonzero |= name in ("log", "inverse") or bool(exponent < 0)
         if name in ("det", "product") or exponent.q > 1 or (name == "norm" and operands[1] != ONE):
@@ -40,10 +43,11 @@ def misses_singular_points(claim: Term, context: Context) -> bool:
             if not (nonzero or divisor in inverted or has("invertible", divisor, context)):
                 return True
         nonzero &= name in ("log", "inverse", "pow", "mul", "abs", "product")
-        return any(divides(operand, nonzero) for operand in operands)
+        return any(divides(operand, variable, nonzero) for operand in operands)
 
     is_confined = any(head(h) not in ("ge", "gt", "succeq", "succ") for h in givens) or any(
         "rank deficient" in context.declared(each) for each in parts
     )
     is_fragile = is_confined or contains(claim, *_LOST_IN_THE_LIMIT)
-    return is_fragile and any(divides(part.args[0]) for part in parts if head(part) in DERIVATIVES)
+    derivatives = (part.args for part in parts if head(part) in DERIVATIVES)
+    return is_fragile and any(divides(f, free_symbols(x)[0]) for f, x in derivatives)
