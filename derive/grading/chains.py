@@ -9,10 +9,11 @@ from derive.grading.edits import swapped
 from derive.grading.task import EVIDENCE, POSTERIOR, SOLUTION, Task
 from derive.grading.typed import STEPS, Statement, numbered, statements
 from derive.judge import Verdict
-from derive.reader import Node, interpret, nodes, parse, split
+from derive.reader import Node, UndeclaredError, interpret, nodes, parse
 from derive.reader.names import is_declared
-from derive.reader.tree import TWO, mentions
+from derive.reader.tree import TWO, factors_of, mentions
 from derive.terms import CLAIMS, Context, Term, head, links, shape
+from derive.terms.context import Definition
 
 _DEFINING = ("=", ":=", r"\gets")
 
@@ -50,16 +51,32 @@ class Chain:
 
 def is_label(tree: Node, context: Context) -> bool:
     """Whether a side only names what follows: `\\hat w`, `J(w)`, `\\nabla f`, but not `2 \\hat w`."""
-    if tree.kind == "product" and len(tree.args) == 2 and tree.args[1].kind == "group":
-        parts = (tree.args[0], *tree.args[1].args)
-        return all(part.kind == "name" for part in parts) and not is_declared(context, parts[0].text)
+    if tree.kind == "product":
+        name, parameters = _signature(tree)
+        return all(part.kind == "name" for part in (*name, *parameters)) and not any(
+            is_declared(context, part.text) or part.text in ("I", "pi") for part in name
+        )
+    if tree.kind == "either" and tree.args[0].kind == "apply":  # `\log L(w)`
+        return all(is_label(reading, context) for reading in tree.args[0].args[0].args)
     is_marked = tree.kind == "power" and (tree.args[1] == TWO or tree.args[1].kind in ("name", "product"))
-    if is_marked or tree.kind in ("name", "call", "derivative", "apply", "optimum"):
+    if is_marked or tree.kind in ("name", "index", "call", "derivative", "apply", "optimum"):
         try:
-            interpret(tree, context)
+            interpret(tree, context.copy(), free_indices=tree.kind == "index")
         except DeriveError as error:
             return isinstance(error, ReadError)
     return False
+
+
+def _signature(label: Node) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
+    """The letters of a name, and its parameters."""
+    *letters, last = parts = factors_of(label)
+    return (tuple(letters), last.args) if letters and last.kind == "group" else (parts, ())
+
+
+def _name_of(label: Node | None) -> str:
+    """What a label defines, if anything: `RSS`, the J of `J(w)`, the p of `p_i`."""
+    letters = _signature(label.args[0] if label.kind == "index" else label)[0] if label else ()
+    return "".join(part.text for part in letters if part.kind == "name")
 
 
 def without_constant(tree: Node) -> Node:
@@ -78,8 +95,7 @@ class Reading:
             try:
                 found = list(statements(text, self.scope))
                 self.has_words |= not found
-                for statement in found:
-                    self.add(statement)
+                self.add_all(found)
             except DeriveError as error:
                 self.chains.append(Chain(links=[Link(self.line, error=error)]))
         STEPS.check(len(self.links))
@@ -88,17 +104,29 @@ class Reading:
     def links(self) -> list[Link]:
         return [link for chain in self.chains for link in chain.links]
 
+    def add_all(self, found: list[Statement]) -> None:
+        """A name may be used on its line before it is defined: `H = X^T S X, S = ...`."""
+        for rounds_left in (2, 1, 0):
+            waiting, found = found, []
+            for statement in waiting:
+                count = len(self.chains)
+                try:
+                    self.add(statement)
+                except UndeclaredError:
+                    if not rounds_left or len(waiting) == 1:
+                        raise
+                    del self.chains[count:]
+                    found.append(statement)
+
     def add(self, statement: Statement) -> None:
         parts, signs = statement[0], [sign.text for sign in statement[1]]
         if not all(parts[1:]):
             raise ReadError("a sign has nothing after it")
-        if signs[:1] == [r"\sim"]:
-            parts[0] = split(parts[0], ("|", r"\mid"))[0][0]
         sides = [parse(part, self.scope) for part in parts if part]
         if swaps := {node: new for side in sides for node in nodes(side) if (new := self.meant(node, sides))}:
             sides = [swapped(side, swaps) for side in sides]
         before = self.chains[-1] if self.chains else Chain()
-        if before.last and (not parts[0] or (not signs and self.goes_on(before.links[-1], sides[0]))):
+        if before.last and (not parts[0] or (not signs and self.goes_on(before, sides[0]))):
             self.extend(signs.pop(0) if signs else "=", sides[0])
         elif not parts[0] or not signs:
             self.open(None, signs.pop(0) if signs else "=", sides[0])
@@ -157,9 +185,11 @@ class Reading:
             chain.is_loose |= not link.error and head(link.term) in ("up_to_constant", "proportional")
             chain.last = chain.last if link.error else side
 
-    def goes_on(self, before: Link, side: Node) -> bool:
-        """Whether a line with no sign is the next form of the value before it."""
-        value, task = self.link(side).term, self.task
+    def goes_on(self, chain: Chain, side: Node) -> bool:
+        """Whether a line with no sign is the next form of the value before it, and no use of its name."""
+        if chain.first in self.labels and mentions(side, _name_of(chain.first)):
+            return False
+        before, value, task = chain.links[-1], self.link(side).term, self.task
         openings = [goal.args[0] for goal in links(task.reference) if task.verb == "prove"]
         if before.error or value is None or value in (task.question, *openings):
             return False
@@ -169,7 +199,8 @@ class Reading:
     def is_name(self, side: Node, sign: str) -> bool:
         if sign == r"\gets" or (sign == r"\sim" and head(self.task.reference) == "density"):
             return True
-        base = side.args[0] if side.kind == "power" and side.args[1] == TWO else side
+        is_marked = side.kind == "pinv" or side.text == "'" or side.args[1:] == (TWO,)
+        base = side.args[0] if is_marked and side.kind in ("pinv", "transpose", "power") else side
         is_spare = base.kind == "name" and self.scope.symbols.get(base.text) in self.task.spare
         return is_spare or is_label(side, self.scope)
 
@@ -180,11 +211,15 @@ class Reading:
             self.extend(sign, value)
         elif (chain := self.open(label, sign, value)).last and not chain.is_loose:
             self.labels[label] = value
-            name, *brackets = label.args if label.kind == "product" else (label,)
-            parameters = [self.scope.symbols.get(part.text) for group in brackets for part in group.args]
-            if name.kind == "name" and not is_declared(self.scope, name.text) and None not in parameters:
-                self.define(name.text, chain.links[0].term, *parameters)
+            self.define(label, chain.links[0].term)
 
-    def define(self, name: str, body: Term, *parameters: Term) -> None:
-        for context in (self.scope, self.own):
-            context.define(terms.symbol(name, shape(body)), body, parameters)
+    def define(self, label: Node, body: Term) -> None:
+        name, symbols = _name_of(label), self.scope.symbols
+        parameters = tuple(symbols.get(part.text) for part in _signature(label)[1])
+        if not name or is_declared(self.scope, name) or None in parameters:
+            return
+        if label.kind != "index":
+            for context in (self.scope, self.own):
+                context.define(terms.symbol(name, shape(body)), body, parameters)
+        elif len(label.args) == 2 and (index := symbols.get(label.args[1].text)) in self.scope.indices:
+            self.scope.indexed[name] = Definition((index,), body), self.scope.indices[index]

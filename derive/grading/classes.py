@@ -3,8 +3,9 @@
 import csv
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -42,17 +43,32 @@ class _Marker:
 
     def all(self, answers: Iterator[Answer], worksheet: Path) -> Iterator[tuple[Answer, Feedback]]:
         """In the order given, with only a few batches in memory."""
-        batches, cores = iter(lambda: list(islice(answers, _BATCH)), []), os.cpu_count() or 1
+        batches = iter(lambda: list(islice(answers, _BATCH)), [])
         for batch in islice(batches, _BATCHES_ALONE):
             yield from self.batch(batch)
-        waiting: deque[Future[list[tuple[Answer, Feedback]]]] = deque()
-        with ProcessPoolExecutor(initializer=_start, initargs=(worksheet,)) as pool:
-            for batch in batches:
+        ahead = 4 * (os.cpu_count() or 1)
+        while lost := (yield from _in_workers(batches, worksheet, ahead)):
+            # The system killed a worker. Only one at a time can show which answer, if any, was the cause.
+            singles = ([answer] for answer in lost)
+            while fatal := (yield from _in_workers(singles, worksheet, 0)):
+                yield fatal[0], Feedback("review", feedback="The system stopped derive on this answer.")
+
+
+def _in_workers(
+    batches: Iterator[list[Answer]], worksheet: Path, ahead: int
+) -> Generator[tuple[Answer, Feedback], None, list[Answer]]:
+    """Mark until the end, or until a worker dies. Return the answers that were taken and not marked."""
+    taken: deque[Answer] = deque()
+    waiting: deque[Future[list[tuple[Answer, Feedback]]]] = deque()
+    pool = ProcessPoolExecutor(None if ahead else 1, initializer=_start, initargs=(worksheet,))
+    with suppress(BrokenExecutor), pool:
+        while (batch := next(batches, [])) or waiting:
+            if batch:
+                taken += batch
                 waiting.append(pool.submit(_work, batch))
-                if len(waiting) > 4 * cores:
-                    yield from waiting.popleft().result()
-            for future in waiting:
-                yield from future.result()
+            if not batch or len(waiting) > ahead:
+                yield from ((taken.popleft(), result) for _, result in waiting.popleft().result())
+    return list(taken)
 
 
 def _start(worksheet: Path) -> None:

@@ -31,7 +31,7 @@ HINTS = {
     "lost term": "A term has gone missing: account for each one.",
     "extra term": "One of the terms does not belong.",
     "square": "Check what is squared.",
-    "lost factor": "A matrix or a vector has gone missing from a product.",
+    "lost factor": "A factor has gone missing from a product.",
     "extra factor": "One of the factors does not belong.",
     "wrong symbol": "One symbol stands where another should.",
 }

@@ -7,7 +7,7 @@ from typing import Any
 from derive import terms
 from derive.grading.chains import Chain, Link
 from derive.grading.diagnosis import sameness
-from derive.grading.lines import decide, solves
+from derive.grading.lines import decide, is_gradient, solves
 from derive.grading.task import POSTERIOR, SOLUTION, Task
 from derive.judge import Verdict
 from derive.terms import (
@@ -63,12 +63,25 @@ def _size(term: Term) -> int:
     return 1 + sum(map(_size, args(term)))
 
 
+def _length(term: Term) -> int:
+    """How many symbols and numbers are written."""
+    return sum(map(_length, args(term))) or 1
+
+
+def _is_primed(term: Term) -> bool:
+    """Whether this is the slope of a known function of a scalar, as in `σ'(a)`."""
+    if head(term) != "gradient" or head(term.args[0]) not in terms.ENTRYWISE:
+        return False
+    inside, variable = term.args[0].args[0], term.args[1]
+    return head(inside) == "add" and variable in args(inside) and not variable.is_Matrix
+
+
 def _is_worked_out(term: Term, task: Task) -> bool:
     context, question = task.context, task.question
     whole, reference = context.unfold(term), context.unfold(task.reference)
     if any(symbol.name in (SOLUTION, POSTERIOR) for symbol in free_symbols(term)):
         return False
-    if left := _UNWORKED.intersection(map(head, subterms(whole))):
+    if left := _UNWORKED.intersection(head(part) for part in subterms(whole) if not _is_primed(part)):
         kept = differentiate(reference, context)  # the derivative of an opaque function has to stay
         parts = args(kept) if head(kept) in ("expectation", "covariance") else [kept]
         if not left <= {head(inner) for part in parts for inner in subterms(part)}:
@@ -86,10 +99,13 @@ def _compared(value: Term, chain: Chain, task: Task) -> Verdict:
     reference, context = task.reference, task.context
     layout = "numerator" if shape(value)[0] is ONE else "denominator"
     is_derivative = chain.first is not None and chain.first.kind == "derivative"
-    may_turn = is_derivative or (task.is_gradient and context.layout in (None, layout))
-    if may_turn and not task.is_fixed and ONE in shape(value) and shape(value) != shape(task.like):
+    is_turned = shape(value) != shape(task.like) == shape(value)[::-1] and ONE in shape(value)
+    may_turn = is_turned and not task.is_fixed
+    if may_turn and (is_derivative or (context.layout in (None, layout) and is_gradient(task))):
         value = terms.transpose(value)
     if shape(value) != shape(task.like):
+        if not set(free_symbols(value)) <= set(context.symbols.values()) and not value.is_Matrix:
+            return Verdict("unknown", "This gives one entry, which may or may not be enough.")
         return Verdict("refuted", f"This is {terms.describe(shape(value))}, which is the wrong shape.")
     if not _is_worked_out(value, task):
         return RESTATES
@@ -112,6 +128,9 @@ def _candidates(chain: Chain, task: Task) -> Iterator[Verdict]:
         if head(task.reference) in CLAIMS or task.unknown in subterms(task.reference) or is_root:
             yield _equivalent(link.term, task)
     equal = list(takewhile(lambda link: head(link.term) not in ("ge", "gt", "succeq", "succ"), chain.links))
+    first = chain.links[0].term
+    if head(first) in ("succeq", "succ") and terms.is_zero(first.args[1]):
+        equal = [Link(chain.links[0].line, term=first.args[0])]  # a value, with a remark on its sign
     if chain.is_loose and not task.constant_in and head(chain.links[-1].sides[-1]) != "density":
         yield LOOSE
     elif head(task.like) not in CLAIMS and all(task.unknown in link.sides for link in equations):
@@ -181,7 +200,7 @@ def _is_on_the_way(form: Term, task: Task) -> bool:
 
 def proof_ending(steps: list[Term], task: Task) -> Verdict:
     """Whether the steps lead from one side of each goal to the other, by way of some other form."""
-    context, goals = task.context, links(task.reference)
+    context, goals, doubt = task.context, links(task.reference), None
     written = {side: outline(context.unfold(side)) for claim in (*goals, *steps) for side in claim.args[:2]}
 
     def states(step: Term, goal: Term) -> bool:
@@ -200,9 +219,12 @@ def proof_ending(steps: list[Term], task: Task) -> Verdict:
         if end in reached:
             names = set(free_symbols(goal)) & context.definitions.keys()
             ends = [written[side] for side in goal.args[:2]]
-            between = (s for s in form if form[s] in reached - {end} and written[s] not in ends and args(s))
+            between = [s for s in form if form[s] in reached - {end} and written[s] not in ends and args(s)]
             if task.needs_steps and all(set() < set(free_symbols(side)) <= names for side in between):
                 return JUMPS
+            shortest = min(_length(context.unfold(side)) for side in goal.args[:2])
+            if task.needs_steps and all(_length(context.unfold(side)) < shortest for side in between):
+                doubt = Verdict("unknown", "The lines hold, but a person should see if they show the work.")
         elif head(goal) != "eq" and moves:
             return Verdict("unknown", "The lines hold, but a person should see whether they make a proof.")
         elif (stated := next((at for at, step in enumerate(steps) if states(step, goal)), None)) is None:
@@ -211,4 +233,4 @@ def proof_ending(steps: list[Term], task: Task) -> Verdict:
             return Verdict("unknown", "The lines hold, but a person should see whether they give the goal.")
         else:
             return CIRCLES if moves else JUMPS
-    return Verdict("proved", "Each claim is reached by steps that hold.")
+    return Verdict("proved", "Each claim is reached by steps that hold.") if doubt is None else doubt

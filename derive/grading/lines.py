@@ -38,6 +38,24 @@ def solves(value: Term, task: Task) -> Verdict:
     return decide(make("iff", eq(task.unknown, value), task.condition), task)
 
 
+def is_gradient(task: Task) -> bool:
+    """Whether a gradient was asked for. If nothing says, it is a field with no curl that is no projection."""
+    if task.is_gradient is not None or task.unknown is not None or not task.reference.is_Matrix:
+        return bool(task.is_gradient)
+    field = task.context.unfold(task.reference)
+    size = terms.shape(field)
+    slopes = (
+        make("jacobian", field, x)
+        for x in free_symbols(field)
+        if terms.shape(x) == size and size[1] is terms.ONE
+    )
+    return any(
+        decide(eq(slope, terms.transpose(slope)), task)
+        and not decide(eq(terms.substitute(field, {slope.args[1]: field}), field), task)
+        for slope in slopes
+    )
+
+
 def _has(term: Term, operations: Collection[str]) -> bool:
     return any(head(part) in operations for part in subterms(term))
 
@@ -74,7 +92,12 @@ def _verdict(link: Link, task: Task) -> Verdict:
             decide(make("up_to_constant", *link.sides, *(claim.args[2:] or task.constant_in)), task)
             or verdict
         )
-    is_set_to_zero = task.is_gradient and terms.is_zero(link.sides[1]) and not _has(claim, DERIVATIVES)
+    is_set_to_zero = (
+        head(claim) == "eq"
+        and terms.is_zero(link.sides[1])
+        and not _has(claim, DERIVATIVES)
+        and is_gradient(task)
+    )
     has_own_vector = task.is_family and not set(free_symbols(claim)) <= set(task.context.symbols.values())
     if not verdict and (is_custom or is_set_to_zero or has_own_vector):
         return Verdict("unknown", "This is not true as it stands, but it may be meant as a condition.")

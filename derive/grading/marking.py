@@ -1,6 +1,7 @@
 """The mark for one answer, short or worked."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -12,9 +13,20 @@ from derive.grading.diagnosis import Mend, diagnose
 from derive.grading.lines import decide, judge_links, suspects
 from derive.grading.task import Task
 from derive.judge import Verdict, verdict_of
-from derive.reader import Formula, Given, Node, interpret, parse, read, read_given, tokenize
+from derive.reader import Formula, Given, Node, UndeclaredError, interpret, parse, read, read_given, tokenize
 from derive.reader.given import listed
-from derive.terms import CLAIMS, DISTRIBUTIONS, Context, head, links, make, shape, subterms
+from derive.terms import (
+    CLAIMS,
+    DISTRIBUTIONS,
+    Context,
+    Term,
+    free_symbols,
+    head,
+    links,
+    make,
+    shape,
+    subterms,
+)
 from derive.terms.printer import latex
 
 _IFF = re.compile(r"iff\b|leftrightarrow|<==?>|[⇔⟺]", re.IGNORECASE)  # with these, a proof may run backwards
@@ -94,7 +106,23 @@ def grade(answer: Formula, reference: Formula, given: Given = None) -> Marked:
         text = answer if isinstance(answer, str) else latex(read(answer, read_given(task.context, answer)))
     except DeriveError as error:
         return Marked(**vars(verdict_of(error)))
-    return mark(text, task)
+    marked = mark(text, task)
+    retried = () if marked else (mark(text, other) for other in _other_unknowns(marked, task))
+    return next((other for other in retried if other or marked.status == "unknown"), marked)
+
+
+def _other_unknowns(marked: Marked, task: Task) -> Iterator[Task]:
+    """Where the question does not tell what is solved for, the answer may: by its equations, or by a hat."""
+    if task.unknown is not None:
+        return
+    used = {s for link in marked.links if not link.error for s in free_symbols(link.term)}
+    new = [link.error.name for link in marked.links if isinstance(link.error, UndeclaredError)]
+    known = free_symbols(task.reference if task.condition is None else links(task.condition)[0].args[0])
+    for symbol in task.spare if task.condition is None else (s for s in known if s not in used):
+        other = replace(task, context=task.context.copy())
+        other.solves_for(symbol)
+        if (symbol in used and symbol not in known) or any(map(other.is_alias, new)):
+            yield other
 
 
 @lru_cache(64)  # many answers are marked against one reference, and marking changes no task
@@ -107,11 +135,11 @@ def _prepared(reference: Formula, given: Given) -> Task | Verdict:
 
 
 def _task(reference: Formula, context: Context) -> Task:
-    task = Task(context, None)
+    task = Task(context, None, is_gradient=None)
     if isinstance(reference, str):
         tree = parse(tokenize(reference, context.macros), context)
         if tree.kind == "chain" and is_label(tree.args[0], context):
-            task.is_gradient, tree = tree.args[0].kind == "derivative", tree.args[-1]
+            task.is_gradient, tree = tree.args[0].kind == "derivative" or None, tree.args[-1]
         if (last := tree.args[-1] if tree.kind == "chain" else tree) != without_constant(last):
             task.constant_in, tree = interpret(Node("chain", (last, last), "="), context).args[2:], last
         term = interpret(without_constant(tree), context, free_indices=True)
@@ -129,12 +157,8 @@ def _task(reference: Formula, context: Context) -> Task:
             task.verb = "prove"
             return task
     _find_unknown(task)
-    task.is_gradient |= any(head(side) == "gradient" for side in (term, *terms.args(term)[:1])) or any(
-        decide(terms.eq(make("gradient", f.body, x), task.reference), task)
-        for f in context.definitions.values()
-        for x in f.parameters
-        if x.is_Matrix and shape(x) == shape(task.reference) and not f.body.is_Matrix
-    )
+    if any(head(side) == "gradient" for side in (term, *terms.args(term)[:1])):
+        task.is_gradient = True
     return task
 
 
@@ -146,10 +170,17 @@ def _find_unknown(task: Task) -> None:
         is_solved = head(left) == "symbol" and left not in subterms(right)
         task.condition, unknowns = reference, context.unknowns or [left] * is_solved
     else:
-        used = {part for term in (reference, *context.hypotheses) for part in subterms(context.unfold(term))}
+        ties = [claim for claim in context.hypotheses if len(free_symbols(claim)) > 1]  # not `0 < p < 1`
+        used = {part for term in (reference, *ties) for part in subterms(context.unfold(term))}
         used |= {*context.definitions, *(size for s in context.symbols.values() for size in shape(s))}
         task.spare = [s for s in context.symbols.values() if shape(s) == shape(reference) and s not in used]
         unknowns = [s for s in task.spare if s in context.unknowns or (s.is_Matrix and not context.unknowns)]
+        task.spare += _updated(reference)
     if len(unknowns) == 1:
         task.solves_for(unknowns[0])
-        task.spare = []
+
+
+def _updated(reference: Term) -> list[Term]:
+    """The w of `w - step(w)`, whose next value the answer may call `w` or `w'`."""
+    parts = terms.args(reference) if head(reference) == "add" else [None]
+    return [parts[0]] if any(parts[0] in free_symbols(part) for part in parts[1:]) else []

@@ -60,7 +60,9 @@ class _Header:
         }
         others = [at for at in range(len(cells)) if at not in (*named, self.question, self.answer)]
         found = (at for at in (*map(self.column, _STUDENT), *others) if at in others and cells[at].strip())
-        self.student = next(found, None)
+        first, names = next(found, None), [at for at in others if _words(cells[at]).endswith("name")]
+        is_part = first in names and "user" not in _words(cells[first])  # a first name, or a surname
+        self.student = names if is_part else [first]
 
     def column(self, pattern: str) -> int | None:
         return next((at for at, cell in enumerate(self.cells) if re.fullmatch(pattern, _words(cell))), None)
@@ -68,13 +70,15 @@ class _Header:
     def answers(self, row: list[str], line: int) -> Iterator[Answer]:
         # A spreadsheet puts an apostrophe before text that looks like a formula.
         cells: dict[int | None, str] = {at: cell.strip().removeprefix("'") for at, cell in enumerate(row)}
-        student = cells.get(self.student, "") or f"line {line}"
+        student = " ".join(cells.get(at, "") for at in self.student).strip() or f"line {line}"
         is_split, columns = any(map(str.strip, row[len(self.cells) :])), self.columns
         if self.answer is not None and self.is_long:
             written = cells.get(self.question, "")
             columns = {self.answer: _question_in(written, self.prompts) or written}
         for at, question in columns.items():
             problem = "The worksheet has no such question." * (question not in self.prompts)
+            if re.fullmatch(r"#[A-Z]+[?!]", cells.get(at, "")):
+                problem = "A spreadsheet ran this answer as a formula; mark the original export."
             if is_split or at not in cells:
                 problem = "This row's cells do not match the header: an answer may lack its quotes."
             yield Answer(student, question, cells.get(at, ""), problem)

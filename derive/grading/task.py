@@ -31,7 +31,7 @@ class Task:
     spare: Sequence[Term] = ()  # declared symbols that may name the answer, as nothing else is said of them
     is_family: bool = False  # the reference is one of many solutions
     constant_in: tuple[Term, ...] = ()  # an answer may be off by a constant in these
-    is_gradient: bool = False
+    is_gradient: bool | None = False  # None if only its form can tell
     is_fixed: bool = False  # as a row, or as a column
     needs_steps: bool = False
 
@@ -42,12 +42,14 @@ class Task:
 
     def is_alias(self, name: str) -> bool:
         """Whether a name is the unknown with a hat, a star or the method's subscript."""
-        marks = rf"(_hat)?(_({_SUBSCRIPTS.get(self.verb, 'MAP|MLE?|O?LS')}))?(\^\*)?"
+        subscripts = _SUBSCRIPTS.get(self.verb, "MAP|MLE?|O?LS|ridge")
+        marks = rf"(_hat(_lambda)?)?(_({subscripts}|opt|star))?(\^\*)?"
         stem = "" if self.unknown is None else re.escape(self.context.unknowns[0].name)
         return bool(stem and name not in self.context.symbols and re.fullmatch(stem + marks, name))
 
     def solves_for(self, unknown: Term) -> None:
         self.unknown, self.condition, self.context.unknowns = unknown, self.reference, free_symbols(unknown)
+        self.spare = ()
         if head(self.reference) not in terms.CLAIMS:
             self.condition = eq(unknown, self.reference)
             self.context.define(terms.symbol(SOLUTION, shape(unknown)), self.reference)

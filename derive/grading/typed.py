@@ -14,18 +14,28 @@ from derive.terms import Context
 STEPS = Limit(100, "steps in an answer")
 _MATHS = re.compile(r"\$\$?|\\[][()]")
 _FRAME = re.compile(r"\\(?:begin|end)\{(?:align|equation|gather|split|eqnarray)\w*\*?\}")
-_OPENING = re.compile(r"^\s*(?:(?:step|line)\s*\d+[.:)]|\d+[.)]\s|[•*]\s)", re.IGNORECASE)
+_OPENING = re.compile(r"^\s*(?:(?:step|line)\s*\d+[.:)]|(?:\d+[.)]|\(?(?:[a-e]|[iv]+)\)|[•*])\s)", re.I)
+_BULLETS = re.compile(r"(?: *- [^=\n]*=.*(?:\n+|$)){2,}")
+_RESPELLED = {
+    r"^`(.*)`$": r"\1",
+    r"_(MAP|MLE?|O?LS|ridge|opt|min|star|new)\b": r"_{\1}",
+    r"(=[^=]{1,500}?)(?:-+>|→|\\to\b|\\(?:long)?rightarrow)(?=[^=]{1,500}=)": r"\1 \\implies ",
+    r"<- ": r"\\gets ",
+    r"(?:\||\\mid)[^|=~]{1,40}(?=~|\\sim)": "",  # what a distribution is conditional on
+    r"\((where [^()]*(?:\([^()]*\)[^()]*)*)\)": r" \1",
+}
 _TEXT = re.compile(r"\\text\w*\{([^{}]* [^{}]*)\}")
 _LEAD = re.compile(
     r"\s*(?:[a-z]{2}[a-z' ,-]*:(?!=)|(?:[a-z]{2,},? +)*(?:so|then|hence|thus|therefore|and|let|gives|get|have"
-    r"|is|that|set|setting)\b,?)",
+    r"|is|that|set|setting)\b,?|(?:[a-z]{2,} +)+[a-z]{2,},)",
     re.IGNORECASE,
 )
 _THEREFORE = re.compile(r",? (?:and )?(?:so|then|hence|thus|therefore|gives|i\.e\.),? ")
 _REASON = re.compile(
-    r"(?:[,;\s]|\\q?quad)[(\[]?(?:since|because|using|(?:by|as|if) [A-Za-z]|for (?:any|all|some|every)).*"
+    r"(?:[,;\s]|\\q?quad)[(\[]?(?:since|because|using|which is|(?:by|as|if) [A-Za-z]"
+    r"|for (?:any|all|some|every)).*"
     rf"|\s[(\[](?!(?:{'|'.join(filter(str.isalpha, WORDS))})\b)[a-z]{{4,}}(?: [A-Za-z]{{2,}})+[)\]]\W*$"
-    r"|\s#.*|,[^,=]*\\in\b.*|&&.*"
+    r"|\s#.*|,[^,=]*\\in\b.*|&&.*|\\in *\\mathbb\W*R[^=]*$|(?:\bQED|[✓✔∎□])\W*$"
 )
 _GOES_ON = re.compile(r"(?:\s|&|\\q?quad)*(?:\+|- )[^=]*")
 _OPERATION = re.compile(r"\b(?:not|or|minus|negative|plus|times|twice|half|over|transpose|inverse)\b", re.I)
@@ -40,6 +50,8 @@ def numbered(answer: str) -> list[tuple[int, str]]:
     if define_macros(answer, {}) != answer:
         raise ReadError("an answer may not define macros; write the formula out")
     found: list[tuple[int, str]] = []
+    if _BULLETS.fullmatch(answer):  # no one opens every equation with a minus and a space
+        answer = re.sub(r"(?m)^ *- ", "", answer)
     for number, line in enumerate(_FRAME.sub("", answer).splitlines(), 1):
         first, before = found[-1] if found else (0, "")
         is_open = before.count(r"\begin") > before.count(r"\end") or re.search(r"(?<!\^)[-+=(]$", before)
@@ -53,14 +65,14 @@ def numbered(answer: str) -> list[tuple[int, str]]:
 
 def statements(line: str, context: Context) -> Iterator[Statement]:
     """None if the line is only words."""
-    line = re.sub(r"_(MAP|MLE?|O?LS|ridge)\b", r"_{\1}", line)
+    for written, meant in _RESPELLED.items():
+        line = re.sub(written, meant, line)
     for formula in _formulas(_TEXT.sub(r" \1 ", _OPENING.sub("", line)), context):
-        for clause in reversed(
-            re.split(r"\bwhere\b", _THEREFORE.sub(r" \\implies ", formula))
-        ):  # a name is defined before its use
+        clauses = re.split(r"\bw(?:here|ith)\b", _THEREFORE.sub(r" \\implies ", formula))
+        for clause in reversed(clauses):  # a name is defined before its use
             for part in split(tokenize(clause, context.macros), CONNECTIVES)[0]:
                 listed = [split(item, RELATIONS) for item in split(part, (",", ";", "and"))[0] if item]
-                if len(listed) > 1 and not all(signs for _, signs in listed):
+                if not all(signs for _, signs in listed[1:]):
                     raise ReadError("this is a list; give one answer, or one step on each line")
                 yield from listed
 

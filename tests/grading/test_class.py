@@ -1,6 +1,7 @@
 """`derive grade` on a class's file."""
 
 import csv
+import os
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,9 @@ def test_exports(tmp_path, text):
     assert list(read_answers(path, PROMPTS)) == BOTH
 
 
-@pytest.mark.parametrize("text", ["id,a\ns01,x, y", "id,question,answer\ns01,q9,x", "id,a\ns01"])
+@pytest.mark.parametrize(
+    "text", ["id,a\ns01,x, y", "id,question,answer\ns01,q9,x", "id,a\ns01", "id,a\ns01,#NAME?"]
+)
 def test_a_doubtful_row_is_left_for_review(tmp_path, text):
     (path := tmp_path / "class.csv").write_text(text)
     assert [bool(answer.problem) for answer in read_answers(path, PROMPTS)] == [True]
@@ -102,6 +105,26 @@ def test_a_large_class_keeps_its_order_across_processes(run, monkeypatch):
     marks = run([[f"s{n}", f"{n % 2 + 1} (A + A^T) x + {n} - {n}"] for n in range(1, 80)])
     assert [row["student"] for row in marks] == [f"s{n}" for n in range(1, 80)]
     assert [row["outcome"] == "right" for row in marks] == [n % 2 == 0 for n in range(1, 80)]
+
+
+def work_or_die(answers):
+    if any(answer.student == "fatal" for answer in answers):
+        os._exit(1)
+    return classes._marker.batch(answers)
+
+
+def test_a_killed_worker_costs_only_its_own_row(run, monkeypatch):
+    monkeypatch.setattr(classes, "_BATCH", 2)
+    monkeypatch.setattr(classes, "_work", work_or_die)
+    students = ["fatal" if n == 20 else f"s{n}" for n in range(60)]
+    marks = run([[student, "A x + A^T x"] for student in students])
+    assert [row["student"] for row in marks] == students
+    assert [row["outcome"] for row in marks] == ["right"] * 20 + ["review"] + ["right"] * 39
+
+
+def test_a_student_is_known_by_all_parts_of_the_name(tmp_path):
+    (path := tmp_path / "class.csv").write_text("First name,Last name,a\nF,L1,x\nF,L2,x")
+    assert [answer.student for answer in read_answers(path, PROMPTS)] == ["F L1", "F L2"]
 
 
 def test_the_input_is_never_overwritten(run, tmp_path):
