@@ -16,6 +16,7 @@ from derive.terms import (
     ONE,
     Term,
     args,
+    contains,
     free_symbols,
     head,
     links,
@@ -192,7 +193,7 @@ def _has_steps(chains: list[Chain], task: Task) -> bool:
 def _is_on_the_way(form: Term, task: Task) -> bool:
     """A step towards an unknown has the unknown in it, or turns a likelihood into a loss."""
     if head(form) in ("argmin", "argmax"):
-        return task.verb in ("map", "mle") and "density" not in map(head, subterms(form))
+        return task.verb in ("map", "mle") and not contains(form, "density")
     if task.unknown is None or task.is_family:
         return True
     return task.context.unknowns[0] in free_symbols(form) and head(form) not in DERIVATIVES

@@ -1,6 +1,6 @@
 """Judging each link of an answer: is it true, or does it at least follow from an earlier slip?"""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from derive import terms
@@ -9,7 +9,7 @@ from derive.grading.chains import Chain, Link, without_constant
 from derive.grading.task import Task
 from derive.judge import Verdict, judge, verdict_of
 from derive.reader import Node, interpret
-from derive.terms import CLAIMS, DERIVATIVES, Context, Term, eq, free_symbols, head, links, make, subterms
+from derive.terms import CLAIMS, DERIVATIVES, Context, Term, contains, eq, free_symbols, head, links, make
 
 
 def decide(claim: Term, task: Task, *granted: Term) -> Verdict:
@@ -56,10 +56,6 @@ def is_gradient(task: Task) -> bool:
     )
 
 
-def _has(term: Term, operations: Collection[str]) -> bool:
-    return any(head(part) in operations for part in subterms(term))
-
-
 def _is_equation(link: Link, before: Link | None, task: Task, is_solved: bool) -> bool:
     """Whether a link is about the unknown. `∇L = 2 ∇L` is true at the solution, but it is not meant so."""
     if task.condition is None or link.error or head(link.term) != head(links(task.condition)[0]):
@@ -69,9 +65,9 @@ def _is_equation(link: Link, before: Link | None, task: Task, is_solved: bool) -
         return False
     if any(terms.is_zero(side) or side == task.unknown for side in link.sides):
         return True
-    if _has(link.written, DERIVATIVES):
+    if contains(link.written, *DERIVATIVES):
         return False
-    return is_solved or not (_has(link.written, ("call", "density")) or (before and not before.is_equation))
+    return is_solved or not (contains(link.written, "call", "density") or (before and not before.is_equation))
 
 
 def _verdict(link: Link, task: Task) -> Verdict:
@@ -86,7 +82,7 @@ def _verdict(link: Link, task: Task) -> Verdict:
     if verdict := decide(claim, task) if head(claim) in CLAIMS else link.verdict:
         return verdict
     # By custom, `∝` beside a logarithm drops a term, and so may `=` where the question allows a constant.
-    is_custom = head(claim) == "proportional" and _has(claim.args[0], ("log",))
+    is_custom = head(claim) == "proportional" and contains(claim.args[0], "log")
     if is_custom or (head(claim) == "eq" and task.constant_in):
         verdict = (
             decide(make("up_to_constant", *link.sides, *(claim.args[2:] or task.constant_in)), task)
@@ -95,7 +91,7 @@ def _verdict(link: Link, task: Task) -> Verdict:
     is_set_to_zero = (
         head(claim) == "eq"
         and terms.is_zero(link.sides[1])
-        and not _has(claim, DERIVATIVES)
+        and not contains(claim, *DERIVATIVES)
         and is_gradient(task)
     )
     has_own_vector = task.is_family and not set(free_symbols(claim)) <= set(task.context.symbols.values())
@@ -125,7 +121,7 @@ class _Beliefs:
             self.equation = link.term
         elif head(link.term) == "eq":
             self.values[subject] = value = link.sides[1]
-            if _has(subject, DERIVATIVES):
+            if contains(subject, *DERIVATIVES):
                 self.equation = eq(value, terms.zero(terms.shape(value)))
 
 
@@ -145,7 +141,7 @@ def judge_links(chains: list[Chain], task: Task) -> None:
             if not (link.error or chain.links[0].error):
                 beliefs.add(link, chain.links[0].sides[0])
         values = (_solution_in(link.term, task) for link in chain.links if link.is_equation)
-        is_solved |= any(value is not None and not _has(value, ("argmin", "argmax")) for value in values)
+        is_solved |= any(value is not None and not contains(value, "argmin", "argmax") for value in values)
 
 
 def suspects(link: Link, task: Task, scope: Context) -> Iterator[tuple[Node, Term]]:
