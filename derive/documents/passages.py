@@ -102,6 +102,7 @@ class Passages:
 
     def _heading(self, _: Piece) -> None:
         self._section.end, self._section = self._place, Section()
+        self._words = ""
 
     def _define(self, piece: Piece) -> None:
         try:

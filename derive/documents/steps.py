@@ -84,14 +84,20 @@ class Step:
 
     @cached_property
     def conditions(self) -> list[tuple[Statement, ...]]:
-        """The latest conditions on the step's own symbols: each alone, and then together."""
+        """The latest conditions on the step's own symbols: each alone, and last those that go together."""
         present, latest = {*symbols(self.first.tree, self.claim)}, self.memory.conditions[:-30:-1]
-        found = [given for given in latest if set() < set(symbols(given.tree)) <= present][:3]
-        if (
-            self.claim.kind == "logic"
-        ):  # each is slow to solve beside a premise, so only a standing one is tried
+        found = [
+            given for given in latest if set() < set(symbols(given.tree)) <= present and self._stands(given)
+        ]
+        if self.claim.kind == "logic":  # each is slow to solve beside a premise
             found = [given for given in found if not set(self.unknowns) & set(symbols(given.tree))][:1]
-        return [(given,) for given in found] + [tuple(found)] * (len(found) > 1)
+        # Two equations for one vector belong to two problems, and together would force it to be zero.
+        together = found[:1] + [given for given in found[1:3] if not _small(given) & _small(found[0])]
+        return [*((given,) for given in found[:3] if [given] != together), *[tuple(together)] * bool(found)]
+
+    def _stands(self, given: Statement) -> bool:
+        """Only a property of matrices, or a comment, outlives its section."""
+        return given.passage.section is self.passage.section or given.passage.is_comment or not _small(given)
 
     def _with_later_definitions(self) -> Memory | None:
         """A formula often comes before the `where` that defines its names."""
@@ -115,6 +121,10 @@ class Step:
         for subject, body, later in reversed(found):
             new.define(subject, body, later, later.chain.sides[1].line)
         return replace(self.memory, definitions=new)
+
+
+def _small(given: Statement) -> set[str]:
+    return set() if given.passage.is_comment else {text for text in symbols(given.tree) if text[0].islower()}
 
 
 def variables(claim: Node, passage: Passage) -> tuple[str, ...]:

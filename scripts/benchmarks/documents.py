@@ -17,7 +17,7 @@ $$\begin{aligned} L(w) &= \|y - Xw\|^2 + NUMBER \lambda \|w\|^2 \\
 &= y^T y - 2 w^T X^T y + w^T (X^T X + NUMBER \lambda I) w \end{aligned}$$
 $$\nabla_w L = -2 X^T y + 2 (X^T X + NUMBER \lambda I) w = 0
 \implies w = (X^T X + NUMBER \lambda I)^{-1} X^T y$$
-One step is wrong: $$(X^T X w)^T = w^T X^T X = w^T X X$$
+And $$(X^T X w)^T = w^T X^T X = w^T X X$$
 """
 
 
