@@ -5,19 +5,18 @@ from contextlib import suppress
 from functools import cache
 
 from derive.engine.chain import Chain
-from derive.engine.collecting import common_factor, like_terms, opened
 from derive.engine.givens import defined_in, folding, hypotheses, unfolding
 from derive.engine.identities import CANCELLING, OPENING
 from derive.engine.laws import DIFFERENTIATING, EXPANDING, FACTORING, FRACTIONS, POWERS, TIDYING
 from derive.engine.logarithms import EXP_LAWS, LOG_LAWS
 from derive.engine.moments import MOMENTS
-from derive.engine.monomials import Monomial, size, transposed
+from derive.engine.monomials import size
 from derive.engine.rules import Rule, last_line, moves, rewritten
 from derive.engine.squares import SQUARES
 from derive.engine.sums import ROWS_TO_MATRICES, SUM_LAWS
 from derive.errors import LimitError
 from derive.steps import Working
-from derive.terms import DERIVATIVES, Context, Term, add, contains, depends_on, has, head, subterms, summands
+from derive.terms import DERIVATIVES, Context, Term, contains, has, head, subterms
 
 Path = list[tuple[Term, str]]
 _CLOSING = (*TIDYING, *SQUARES, *FACTORING, *FRACTIONS, *POWERS)
@@ -40,30 +39,6 @@ def factored(term: Term, context: Context) -> Term:
 def folded(term: Term, context: Context) -> Term:
     """With defined symbols in place of what they stand for."""
     return last_line(term, folding(context), context)
-
-
-def collected(term: Term, variable: Term, context: Context) -> Term:
-    """Multiplied out, with a term for each way that the variable occurs: `x^T (A + B) x + b^T x + c`."""
-
-    def varies(part: Term) -> bool:
-        return depends_on(part, variable)
-
-    def variable_last(part: Term) -> Term:
-        parts = opened(part)
-        if part.is_Matrix or not parts.chain or varies(parts.chain[-1]) or not varies(parts.chain[0]):
-            return part
-        return tidy(
-            Monomial(parts.number, parts.powers, tuple(map(transposed, parts.chain[::-1]))).term(), context
-        )
-
-    def occurrence(parts: Monomial) -> tuple[Term, ...]:
-        parts = opened(parts.term())
-        return *(pair for pair in parts.powers.items() if varies(pair[0])), *filter(varies, parts.chain)
-
-    groups = like_terms(add(*map(variable_last, summands(expanded(term, context)))), occurrence)
-    return add(
-        *(common_factor(group, varies) if group[1:] and varies(group[0]) else add(*group) for group in groups)
-    )
 
 
 def _routes(term: Term, context: Context) -> Iterator[Sequence[Rule]]:

@@ -16,12 +16,6 @@ import derive
 SQUARE = ["A: n x n", "B: n x n", "U: n x k", "V: k x n", "C: k x k"]
 WOODBURY = "(A + U C V)^{-1} = A^{-1} - A^{-1} U (C^{-1} + V A^{-1} U)^{-1} V A^{-1}"
 SMALL = ["(A + B)^T = A^T + B^T", "(A + B)^2 = A^2 + 2 A B + B^2", "(A B)^{-1} = B^{-1} A^{-1}", WOODBURY]
-LARGE = {
-    "a product of 40 factors": f"({'A B ' * 20})^T = {'B^T A^T ' * 20}",
-    "a sum of 200 terms": " + ".join(["A B"] * 200) + " = 200 A B",
-    "(A + B)^12": "(A + B)^{12} = (B + A)^{11} (A + B)",
-    "inverses nested 8 deep": f"({'(' * 8}A{' + B)^{-1}' * 8})^T = {'(' * 8}A^T{' + B^T)^{-1}' * 8}",
-}
 
 
 def _ours(claim: str, given: list[str]) -> float:
@@ -62,5 +56,3 @@ def run(data: Path | None) -> Iterator[Row]:
         times = [_ours(*case) for case in cases]
         yield Row("check a published claim, median of all", median(times), remark=f"{len(cases)} claims")
         yield Row("check a published claim, slowest", max(times))
-    for name, claim in LARGE.items():
-        yield Row(f"check {name}", _ours(claim, SQUARE))

@@ -5,7 +5,7 @@ import pytest
 
 from derive import terms
 from derive.engine import expand, prove, simplify
-from derive.engine.algebra import collected, expanded, factored, folded, simplest, tidy
+from derive.engine.algebra import expanded, factored, folded, simplest, tidy
 from derive.engine.monomials import size
 from derive.errors import LimitError
 from derive.reader import read, read_given
@@ -141,11 +141,10 @@ def test_a_second_moment_agrees_with_a_distribution_on_few_points():
 
 def test_the_silent_forms():
     context = read_given(lines(DATA + r"; s > 0; t > 0; \lambda := s^2 / t^2"))
-    w, ridge = read("w", context), read(r"\|y - X w\|^2 + \frac{s^2}{t^2} w^T w", context)
     assert plain(tidy(read("(X^T)^T I w (y - X w)^T 2", context), context)) == "2 X w (y - X w)^T"
     assert plain(expanded(read("X^T (y - X w)", context), context)) == "X^T y - X^T X w"
     assert plain(factored(read("2 X^T X w - 2 X^T y", context), context)) == "2 X^T (X w - y)"
-    assert plain(folded(collected(ridge, w, context), context)) == "y^T y - 2 y^T X w + w^T (X^T X + λ I) w"
+    assert plain(folded(read(r"X^T X + \frac{s^2}{t^2} I", context), context)) == "X^T X + λ I"
 
 
 def test_a_huge_expansion_is_refused():
