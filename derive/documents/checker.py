@@ -60,12 +60,15 @@ class _Walk:
 
     def _is_remark(self, at: int) -> bool:
         """`i = 1` or `\\lambda > 0` in a sentence is a part of that sentence, not a relation to judge."""
-        left, right = self.sides[at - 1].tokens, self.sides[at].tokens
+        left, right = (
+            [part for token in side.tokens for part in (token.text if token.loose else [token.text])]
+            for side in self.sides[at - 1 : at + 1]
+        )
         if not left or not right:
             return self.passage.is_inline
         shortest = max if self.sides[at].sign in (*_LOOSELY_EQUALS, r"\sim") else min
-        is_name = len(left) <= 3 and left[0].text[0].isalpha()
-        is_setting = is_name and not any(token.text[0].isalpha() for token in right)
+        is_name = len(left) <= 3 and left[0][0].isalpha() and left[1:2] in ([], ["_"], ["^"])
+        is_setting = is_name and not any(text[0].isalpha() for text in right)
         is_aside = self.passage.is_inline or not self.passage.chain.starts_row
         return (
             is_aside and not self.passage.is_comment and (is_setting or shortest(len(left), len(right)) == 1)
