@@ -87,6 +87,9 @@ def minimises(
         conditions.append(eq(there, zero(shape(x))))
     if not all(holds(claim, context) for claim in conditions):
         return False
+    edges = [sub(*bound.args) for bound in bounds if head(bound) == "gt"] + [x] * cone
+    if any(holds(eq(substitute(edge, {x: value}), zero(shape(edge))), context) for edge in edges):
+        return False
     if any(form.is_smooth(form.f) and form.is_convex(only, value) for form in forms):
         return True
     # If it is not convex, it may still rise along each line that leads away from the point.
