@@ -7,7 +7,7 @@ from derive import terms
 from derive.errors import DeriveError, ReadError, ShapeError
 from derive.grading.edits import swapped
 from derive.grading.task import EVIDENCE, POSTERIOR, SOLUTION, Task
-from derive.grading.typed import STEPS, Statement, numbered, statements
+from derive.grading.typed import OPERATION, STEPS, Statement, numbered, statements
 from derive.judge import Verdict
 from derive.reader import Node, UndeclaredError, interpret, nodes, parse
 from derive.reader.names import is_declared
@@ -54,7 +54,8 @@ def is_label(tree: Node, context: Context) -> bool:
     if tree.kind == "product":
         name, parameters = _signature(tree)
         return all(part.kind == "name" for part in (*name, *parameters)) and not any(
-            is_declared(context, part.text) or part.text in ("I", "pi") for part in name
+            is_declared(context, part.text) or part.text in ("I", "pi") or OPERATION.match(part.text)
+            for part in name
         )
     if tree.kind == "either" and tree.args[0].kind == "apply":  # `\log L(w)`
         return all(is_label(reading, context) for reading in tree.args[0].args[0].args)

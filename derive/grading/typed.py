@@ -8,13 +8,14 @@ from typing import TypeAlias
 from derive.errors import ReadError
 from derive.reader import Token, define_macros, split, tokenize
 from derive.reader.limits import LENGTH, Limit
+from derive.reader.tokens import joined
 from derive.reader.vocabulary import CONNECTIVES, RELATIONS, WORDS
 from derive.terms import Context
 
 STEPS = Limit(100, "steps in an answer")
 _MATHS = re.compile(r"\$\$?|\\[][()]")
 _FRAME = re.compile(r"\\(?:begin|end)\{(?:align|equation|gather|split|eqnarray)\w*\*?\}")
-_OPENING = re.compile(r"^\s*(?:(?:step|line)\s*\d+[.:)]|(?:\d+[.)]|\(?(?:[a-e]|[iv]+)\)|[•*])\s)", re.I)
+_OPENING = re.compile(r"^\s*(?:(?:step|line)\s*\d+[.:)]|(?:\d+[.)]|\(?([a-e]|[iv]+)\)|[•*])\s)", re.I)
 _BULLETS = re.compile(r"(?: *- [^=\n]*=.*(?:\n+|$)){2,}")
 _RESPELLED = {
     r"^`(.*)`$": r"\1",
@@ -32,13 +33,13 @@ _LEAD = re.compile(
 )
 _THEREFORE = re.compile(r",? (?:and )?(?:so|then|hence|thus|therefore|gives|i\.e\.),? ")
 _REASON = re.compile(
-    r"(?:[,;\s]|\\q?quad)[(\[]?(?:since|because|using|which is|(?:by|as|if) [A-Za-z]"
-    r"|for (?:any|all|some|every)).*"
+    r"(?:[,;\s]|\\q?quad)[(\[]?(?:since|because|using|which is (?:pos|sym|inv)"
+    r"|(?:by|as|if) [A-Za-z]|for (?:any|all|some|every)).*"
     rf"|\s[(\[](?!(?:{'|'.join(filter(str.isalpha, WORDS))})\b)[a-z]{{4,}}(?: [A-Za-z]{{2,}})+[)\]]\W*$"
     r"|\s#.*|,[^,=]*\\in\b.*|&&.*|\\in *\\mathbb\W*R[^=]*$|(?:\bQED|[✓✔∎□])\W*$"
 )
 _GOES_ON = re.compile(r"(?:\s|&|\\q?quad)*(?:\+|- )[^=]*")
-_OPERATION = re.compile(r"\b(?:not|or|minus|negative|plus|times|twice|half|over|transpose|inverse)\b", re.I)
+OPERATION = re.compile(r"\b(?:not|or|minus|negative|plus|times|twice|half|over|transpose|inverse)\b", re.I)
 
 # The sides between relation signs, and the signs. An empty first side goes on from the statement before.
 Statement: TypeAlias = tuple[list[list[Token]], list[Token]]
@@ -67,14 +68,23 @@ def statements(line: str, context: Context) -> Iterator[Statement]:
     """None if the line is only words."""
     for written, meant in _RESPELLED.items():
         line = re.sub(written, meant, line)
-    for formula in _formulas(_TEXT.sub(r" \1 ", _OPENING.sub("", line)), context):
+    line = _OPENING.sub(lambda opening: opening[0] * (opening[1] in context.symbols), line)
+    for formula in _formulas(_TEXT.sub(r" \1 ", line), context):
         clauses = re.split(r"\bw(?:here|ith)\b", _THEREFORE.sub(r" \\implies ", formula))
         for clause in reversed(clauses):  # a name is defined before its use
             for part in split(tokenize(clause, context.macros), CONNECTIVES)[0]:
                 listed = [split(item, RELATIONS) for item in split(part, (",", ";", "and"))[0] if item]
-                if not all(signs for _, signs in listed[1:]):
+                if _is_list(listed):
                     raise ReadError("this is a list; give one answer, or one step on each line")
                 yield from listed
+
+
+def _is_list(listed: list[Statement]) -> bool:
+    """Whether a value stands beside anything but the definition of a name in it."""
+    if len(listed) < 2 or not all(signs for _, signs in listed[1:]):
+        return len(listed) > 1
+    (value, *others), _ = listed[0]
+    return not others and not any(left and left[0].text in joined(value) for (left, *_), _ in listed[1:])
 
 
 def _formulas(line: str, context: Context) -> Iterator[str]:
@@ -94,7 +104,7 @@ def _formulas(line: str, context: Context) -> Iterator[str]:
 
 
 def _checked(formula: str, lead: str) -> str:
-    if "=" not in formula and (word := _OPERATION.search(lead)):
+    if "=" not in formula and (word := OPERATION.search(lead)):
         raise ReadError(f"the word `{word[0]}` may change what this says; write it as a formula")
     return formula
 
