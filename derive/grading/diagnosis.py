@@ -92,8 +92,10 @@ class _Search:
         negated, right = edits.in_terms(edits.negated), _tree(self.right, self.context)
         scalars = (node for tree in (self.tree, right) for node in nodes(tree) if self.is_constant(node))
         scaled = edits.scaled(list(dict.fromkeys([TWO, *scalars])))
-        yield "", self.tree, self.right, self.context  # there may be nothing to mend
-        yield from self.mends("sign", negated)
+        fits = self.wrong is not None and shape(self.wrong) == shape(self.right)
+        if fits:  # no sign, property or constant mends a shape
+            yield "", self.tree, self.right, self.context  # there may be nothing to mend
+            yield from self.mends("sign", negated)
         yield from self.mends("transpose", edits.transposed)
         yield from self.mends("order of factors", edits.reordered)
         yield from self.mends("ratio upside down", edits.flipped)
@@ -103,11 +105,11 @@ class _Search:
         yield from self.mends("distributed inverse", edits.distributed)
         yield from self.mends("transpose", edits.transposed, throughout=True)
         yield from self.mends("inverse", edits.inverted, throughout=True)
-        yield from self.assumptions()
+        yield from self.assumptions() if fits else ()
         yield from self.mends("rank assumed", edits.generalised)
         yield from self.slips("lost term", edits.without_term, right)
         yield from self.mends("square", edits.squared)
-        yield from self.mends("constant factor", scaled)
+        yield from self.mends("constant factor", scaled) if fits else ()
         yield from self.slips("constant factor", scaled, right)
         yield from self.slips("sign", negated, right)
         yield from self.slips("distributed inverse", edits.distributed, right)

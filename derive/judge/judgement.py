@@ -36,10 +36,11 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
         must_exist = not needed.keys() <= assumed.keys()
     assumes = tuple(dict.fromkeys(map(str, assumed.values())))
     searches = [Search(Question(context, *part, existing, must_exist)) for part in parts]
+    hinted = searches if granted is None else []  # marking names the mistake by its own search
 
     for search in searches:
         if found := search.run_first():
-            return _refuted(searches, search, found, whole, assumes)
+            return _refuted(hinted, search, found, whole, assumes)
     if not any(search.held for search in searches):
         witness = Search(Question(context, granted=(whole, *existing)))
         if (verdict := _without_instance(witness, bool(needed))) is not None:
@@ -49,7 +50,7 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
         return Verdict("proved", proof, assumes)
     for search in searches:
         if found := search.run_all():
-            return _refuted(searches, search, found, whole, assumes)
+            return _refuted(hinted, search, found, whole, assumes)
     return _unproved(
         searches, "The terms were not proved to exist" if proof else "No proof was found", assumes
     )
@@ -86,7 +87,7 @@ def _refuted(
     clause, values = found.clause, explanation.values_of(found.trial, claim)
     if premises := " and ".join(map(plain, failed.question.premises)):
         clause = f"{premises} holds but {plain(failed.question.claim)} fails: {clause}"
-    if mend := explanation.hint(searches, failed, found.trial):
+    if searches and (mend := explanation.hint(searches, failed, found.trial)):
         clause += f"; it holds if {mend}"
     reason = sentence(f"at the counterexample, {clause}" if values else clause)
     return Verdict("refuted", reason, assumes, values)

@@ -22,7 +22,7 @@ def shape(term: Term) -> Shape:
 
 
 def describe(size: Shape) -> str:
-    return "a scalar" if size == SCALAR else f"{size[0]} x {size[1]}"
+    return "a scalar" if size == SCALAR else " x ".join(n.name if n.is_Symbol else str(n) for n in size)
 
 
 def is_square(term: Term) -> bool:

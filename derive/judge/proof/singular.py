@@ -25,6 +25,8 @@ _LOST_IN_THE_LIMIT = ("gt", "succ", "implies", "iff", "pinv", "rank", "sign", "s
 def misses_singular_points(claim: Term, context: Context) -> bool:
     """Whether a claim could hold wherever the formulas for its derivatives exist, and still be false."""
     claim = context.unfold(claim)
+    if not context.hypotheses and not contains(claim, *DERIVATIVES):
+        return False
     symbols = set(free_symbols(claim))
     givens = [h for h in map(context.unfold, context.hypotheses) if symbols.intersection(free_symbols(h))]
     parts = {part for term in (claim, *givens) for part in subterms(term)}
