@@ -103,13 +103,16 @@ class Reading:
 
     @property
     def links(self) -> list[Link]:
-        return [link for chain in self.chains for link in chain.links]
+        return sorted((link for chain in self.chains for link in chain.links), key=lambda link: link.line)
 
     def add_all(self, found: list[Statement]) -> None:
         """A name may be used on its line before it is defined: `H = X^T S X, S = ...`."""
+        above = self.chains[-1:]
         for rounds_left in (2, 1, 0):
             waiting, found = found, []
             for statement in waiting:
+                if not statement[0][0]:  # `= ...` goes on from the line above, past any definitions
+                    self.chains.sort(key=lambda chain: any(chain is other for other in above))
                 count = len(self.chains)
                 try:
                     self.add(statement)

@@ -69,12 +69,10 @@ def _length(term: Term) -> int:
     return sum(map(_length, args(term))) or 1
 
 
-def _is_primed(term: Term) -> bool:
-    """Whether this is the slope of a known function of a scalar, as in `σ'(a)`."""
-    if head(term) != "gradient" or head(term.args[0]) not in terms.ENTRYWISE:
-        return False
-    inside, variable = term.args[0].args[0], term.args[1]
-    return head(inside) == "add" and variable in args(inside) and not variable.is_Matrix
+def _is_primed(term: Term, task: Task) -> bool:
+    """Whether this is a known function's slope, as in `σ'(a)`, which is read with a variable of its own."""
+    is_slope = head(term) == "gradient" and head(term.args[0]) in terms.ENTRYWISE
+    return is_slope and set(free_symbols(term.args[1])).isdisjoint(task.context.symbols.values())
 
 
 def _is_worked_out(term: Term, task: Task) -> bool:
@@ -82,7 +80,8 @@ def _is_worked_out(term: Term, task: Task) -> bool:
     whole, reference = context.unfold(term), context.unfold(task.reference)
     if any(symbol.name in (SOLUTION, POSTERIOR) for symbol in free_symbols(term)):
         return False
-    if left := _UNWORKED.intersection(head(part) for part in subterms(whole) if not _is_primed(part)):
+    primed = {context.unfold(part) for part in subterms(term) if _is_primed(part, task)}
+    if left := _UNWORKED.intersection(head(part) for part in subterms(whole) if part not in primed):
         kept = differentiate(reference, context)  # the derivative of an opaque function has to stay
         parts = args(kept) if head(kept) in ("expectation", "covariance") else [kept]
         if not left <= {head(inner) for part in parts for inner in subterms(part)}:
@@ -105,8 +104,9 @@ def _compared(value: Term, chain: Chain, task: Task) -> Verdict:
     if may_turn and (is_derivative or (context.layout in (None, layout) and is_gradient(task))):
         value = terms.transpose(value)
     if shape(value) != shape(task.like):
-        if not set(free_symbols(value)) <= set(context.symbols.values()) and not value.is_Matrix:
-            return Verdict("unknown", "This gives one entry, which may or may not be enough.")
+        is_entry = not value.is_Matrix and not set(free_symbols(value)) <= set(context.symbols.values())
+        if is_entry or (head(reference) == "density" and chain.first is not None):
+            return Verdict("unknown", "This gives an entry or a parameter, which may or may not be enough.")
         return Verdict("refuted", f"This is {terms.describe(shape(value))}, which is the wrong shape.")
     if not _is_worked_out(value, task):
         return RESTATES

@@ -21,6 +21,7 @@ _RESPELLED = {
     r"^`(.*)`$": r"\1",
     r"_(MAP|MLE?|O?LS|ridge|opt|min|star|new)\b": r"_{\1}",
     r"(=[^=]{1,500}?)(?:-+>|→|\\to\b|\\(?:long)?rightarrow)(?=[^=]{1,500}=)": r"\1 \\implies ",
+    r"<(?=\w)([^<>,=]{1,200},[^<>,=]{1,200})>": r"\\langle \1\\rangle ",
     r"<- ": r"\\gets ",
     r"(?:\||\\mid)[^|=~]{1,40}(?=~|\\sim)": "",  # what a distribution is conditional on
     r"\((where [^()]*(?:\([^()]*\)[^()]*)*)\)": r" \1",
