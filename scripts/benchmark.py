@@ -8,6 +8,8 @@ from pathlib import Path
 
 import benchmarks
 
+HEADER = "| Job | derive | Peer | Its time | derive / peer | |\n|---|---|---|---|---|---|"
+
 
 def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
@@ -22,9 +24,7 @@ def main() -> None:
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = options.threads
     for part in options.only or parts:
-        print(
-            f"\n### {part.title()}\n\n| Job | derive | Peer | Its time | derive / peer | |\n|---|---|---|---|---|---|"
-        )
+        print(f"\n### {part.title()}\n\n{HEADER}")
         for row in importlib.import_module(f"benchmarks.{part}").run(options.data):
             peer = (
                 f"{duration(row.peer_seconds)} | {row.seconds / row.peer_seconds:.2g}"
