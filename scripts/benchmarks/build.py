@@ -33,4 +33,4 @@ def run(data: Path | None) -> Iterator[Row]:
                 RIDGE.read_text(encoding="utf-8").replace("map w", "map w\nreset") * copies, encoding="utf-8"
             )
             seconds = timed(partial(build, [long], FOUR.split(","), out), 3)
-            yield Row(f"rebuild as --watch does: the ridge derivation {copies} times", seconds)
+            yield Row(f"rebuild as --watch does: {copies} x the ridge derivation", seconds)

@@ -15,6 +15,7 @@ from benchmarks.timing import DERIVE, Row, command, timed
 from measure_marking import mistakes
 
 import derive
+from derive.practice.app import create_app
 
 Case = tuple[str, str, list[str]]  # answer, reference, given
 SAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "class.csv"
@@ -44,6 +45,19 @@ def _class(count: int, folder: Path) -> tuple[float, float]:
     return perf_counter() - start, usage.ru_maxrss / 1024
 
 
+def _page(folder: Path) -> Iterator[Row]:
+    """The server's time for a request."""
+    (folder / "quiz.md").write_text(QUIZ, encoding="utf-8")
+    client = create_app(folder / "quiz.md").test_client()
+    yield Row("the practice page", timed(partial(client.get, "/"), repeats=5))
+    for lines in 1, 20:
+        answer = "\n".join(f"= {n + 2} X^T X w - {n} X^T X w - 2 X^T y" for n in range(lines))
+        for action in "preview", "check":
+            job = partial(client.post, f"/0/{action}", json={"answer": answer.removeprefix("= ")})
+            assert job().status_code == 200
+            yield Row(f"{action} a {lines}-line answer on the page", timed(job, repeats=5))
+
+
 def run(data: Path | None) -> Iterator[Row]:
     from math_verify import parse, verify
 
@@ -67,6 +81,7 @@ def run(data: Path | None) -> Iterator[Row]:
         yield Row(
             "derive grade, the sample class", command(DERIVE, "grade", "self-test", SAMPLE, "--out", folder)
         )
+        yield from _page(Path(folder))
         for count in (1_000, 10_000):
             seconds, megabytes = _class(count, Path(folder))
             yield Row(
