@@ -16,7 +16,7 @@ def practice(
 ) -> None:
     """Serve the self-test as a local web page."""
     if not find_spec("flask"):
-        raise DeriveError("the page needs Flask; install `derive-math[practice]`")
+        raise DeriveError("the page needs Flask; run `pip install flask`")
     from werkzeug.serving import make_server
 
     from derive.practice import create_app

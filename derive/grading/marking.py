@@ -167,8 +167,11 @@ def _find_unknown(task: Task) -> None:
     context, reference = task.context, task.reference
     if head(reference) in CLAIMS:
         left, right = links(reference)[0].args[:2]
-        is_solved = head(left) == "symbol" and left not in subterms(right)
-        task.condition, unknowns = reference, context.unknowns or [left] * is_solved
+        solved = left.args[0] if head(left) == "pow" and left.args[1] == terms.TWO else left  # σ² too
+        is_solved = head(solved) == "symbol" and solved not in subterms(right)
+        is_solved &= solved == left or (not left.is_Matrix and terms.has("positive", solved, context))
+        task.condition = reference
+        unknowns = [left] if is_solved and context.unknowns in ([], [solved]) else context.unknowns
     else:
         ties = [claim for claim in context.hypotheses if len(free_symbols(claim)) > 1]  # not `0 < p < 1`
         used = {part for term in (reference, *ties) for part in subterms(context.unfold(term))}

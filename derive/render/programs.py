@@ -41,7 +41,7 @@ def run(program: str, *arguments: str, folder: Path) -> subprocess.CompletedProc
 
 def png(svg: str, width: int | None = None) -> bytes:
     if not find_spec("resvg_py"):
-        raise DeriveError("making a PNG picture needs resvg-py: pip install 'derive-math[pictures]'")
+        raise DeriveError("making a PNG picture needs resvg-py: pip install resvg-py")
     import resvg_py
 
     fonts = [str(maths_font())] if "<text" in svg else []  # loading fonts takes longer than drawing
