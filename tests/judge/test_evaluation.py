@@ -65,6 +65,12 @@ def test_a_slice_of_the_soundness_run(capsys):
     assert soundness.main(120, 100) == 0, capsys.readouterr().out
 
 
+def test_no_derivative_is_taken_where_a_pseudoinverse_loses_rank():
+    """The claim of this seed has partial derivatives at such a point, though it has no gradient there."""
+    case = Generator().case(3444)
+    assert not soundness.outcome(case, 3444).fault
+
+
 def test_the_soundness_run_notices_a_wrong_proof(monkeypatch):
     monkeypatch.setattr(soundness.prover, "prove", lambda claim, context: "By fiat.")
     generator = Generator()

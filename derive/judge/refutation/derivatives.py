@@ -10,7 +10,7 @@ from flint import arb, ctx, fmpq, fmpq_mat
 from derive.judge.refutation import numbers
 from derive.judge.refutation.numbers import Imprecise, Undefined, Value, like, stack
 from derive.judge.refutation.setting import root_of
-from derive.terms import Term, make, shape, symbol
+from derive.terms import Term, head, make, shape, subterms, symbol
 
 if TYPE_CHECKING:
     from derive.judge.refutation.instance import Instance
@@ -52,9 +52,16 @@ def _limits(at: Instance, function: Term, variable: Term, moves: Sequence[Value]
         exact = at.having({name: numbers.midpoint(value) for name, value in at.values.items()})
         centre, middle = exact.value(variable), exact.value(function)
 
+        # A pseudoinverse jumps where its rank does, even if the jump is hidden along the axes.
+        inverted = [part.args[0] for part in subterms(function) if head(part) == "pinv"]
+        ranks = [make("rank", part) for part in inverted if at.setting.symbols(part) <= at.values.keys()]
+
         def quotient(move: Value, step: fmpq) -> Value:
             try:
-                return (exact.assign(variable, centre + move * step).value(function) - middle) / step
+                moved = exact.assign(variable, centre + move * step)
+                if any(moved.value(rank) != exact.value(rank) for rank in ranks):
+                    raise Undefined
+                return (moved.value(function) - middle) / step
             except Undefined:
                 raise Undefined from None  # the derivative is at fault, not the term inside it
 

@@ -97,13 +97,14 @@ def _shaped(A: Array, name: str, wanted: tuple[Any, ...], sizes: dict[str, tuple
 
 def read_arguments(arguments: dict[str, Argument], data: dict[str, Any]) -> list[Array]:
     """The data in the order of the arguments, once they are seen to meet the declarations."""
+    names = ", ".join(arguments)
     for name in data.keys() - arguments.keys():
-        raise DeriveError(f"there is no such argument. The solver takes {', '.join(arguments)}", name)
+        raise DeriveError(f"there is no such argument. The solver takes {names}", name)
     sizes: dict[str, tuple[int, str]] = {}
     values = []
     for name, (wanted, properties, optional) in arguments.items():
         if name not in data and not optional:
-            raise DeriveError(f"this argument is missing. The solver takes {', '.join(arguments)}", name)
+            raise DeriveError(f"this argument is missing. The solver takes {names}", name)
         value = data[name] if name in data else np.zeros([sizes.get(size, [size])[0] for size in wanted])
         A = _shaped(_numbers(value, name), name, wanted, sizes)
         for quality in properties:
