@@ -421,7 +421,7 @@ class Tall:
             return self._rotate(np.eye(self.rank), 'N')
         if self.preconditioned:
             return self.preconditioned[0].basis()
-        Q = blas.dtrsm(1.0, self.R, self.X.T, trans_a=True).T
+        Q = blas.dtrsm(1.0, self.R, self.X, side=1)
         return Q if self.growth < 100 else Tall(Q).basis()
 
 
