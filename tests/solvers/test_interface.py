@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import shutil
 import subprocess
 import sys
 
@@ -181,6 +182,7 @@ def test_the_algorithm_box_keeps_the_meaning_of_the_source():
     assert r"\mathrm{ridge}{:}\ \lambda" in derive.solver(RIDGE, GIVEN).algorithm()
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_algorithm_boxes_compile(tmp_path, monkeypatch):
     formulas = [
         RIDGE,
