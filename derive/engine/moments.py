@@ -6,6 +6,7 @@ from derive.engine.monomials import Monomial, product, transposed
 from derive.engine.rules import Match, move
 from derive.engine.sums import varies
 from derive.terms import (
+    AVERAGES,
     BINDERS,
     DISTRIBUTIONS,
     HALF,
@@ -33,7 +34,7 @@ from derive.terms import (
 
 def _sources(term: Term, context: Context) -> set[Term]:
     """The random symbols that a term's value depends on, directly or through a model."""
-    if head(term) in ("expectation", "covariance"):
+    if head(term) in AVERAGES:
         return set()
     if head(term) != "symbol" or term in context.definitions:
         parts = args(term) or [context.unfold(term)] * (term in context.definitions)

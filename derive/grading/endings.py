@@ -11,6 +11,7 @@ from derive.grading.lines import decide, is_gradient, solves
 from derive.grading.task import POSTERIOR, SOLUTION, Task
 from derive.judge import Verdict
 from derive.terms import (
+    AVERAGES,
     CLAIMS,
     DERIVATIVES,
     ONE,
@@ -83,7 +84,7 @@ def _is_worked_out(term: Term, task: Task) -> bool:
     primed = {context.unfold(part) for part in subterms(term) if _is_primed(part, task)}
     if left := _UNWORKED.intersection(head(part) for part in subterms(whole) if part not in primed):
         kept = differentiate(reference, context)  # the derivative of an opaque function has to stay
-        parts = args(kept) if head(kept) in ("expectation", "covariance") else [kept]
+        parts = args(kept) if head(kept) in AVERAGES else [kept]
         if not left <= {head(inner) for part in parts for inner in subterms(part)}:
             return False
     if question is None or outline(term) == outline(task.reference):

@@ -9,12 +9,23 @@ from derive.judge.proof.optimisers import OPTIMISERS, at_newton_point, objective
 from derive.judge.proof.polynomials import OutOfReach
 from derive.judge.proof.search import Rewriter
 from derive.judge.proof.singular import misses_singular_points
-from derive.terms import DERIVATIVES, Context, Term, args, contains, free_symbols, head, make, shape, subterms
+from derive.terms import (
+    AVERAGES,
+    DERIVATIVES,
+    Context,
+    Term,
+    args,
+    contains,
+    free_symbols,
+    head,
+    make,
+    shape,
+    subterms,
+)
 from derive.terms.calculus import differentiate
 
 # How many facts each pass may conclude. A later pass also knows what the earlier ones learnt.
 BUDGETS = (0, 30, 150)
-_AVERAGES = ("expectation", "covariance")
 
 
 def prove(claim: Term, context: Context) -> str | None:
@@ -31,7 +42,7 @@ def prove(claim: Term, context: Context) -> str | None:
 def _is_mixed(claim: Term, context: Context) -> bool:
     """Whether a symbol has two roles that polynomials would take for one."""
     claim = context.unfold(claim)
-    if not contains(claim, *_AVERAGES, *DERIVATIVES):
+    if not contains(claim, *AVERAGES, *DERIVATIVES):
         return False
     parts = list(subterms(claim))
     sizes = {
@@ -40,16 +51,16 @@ def _is_mixed(claim: Term, context: Context) -> bool:
     if any(head(part) in DERIVATIVES and part.args[1] in sizes for part in parts):
         return True
     random = {*context.random, *(free_symbols(model.variable)[0] for model in context.models)}
-    return contains(claim, *_AVERAGES) and _signs_a_draw(claim, random)
+    return contains(claim, *AVERAGES) and _signs_a_draw(claim, random)
 
 
 def _signs_a_draw(term: Term, random: set[Term]) -> bool:
     """A logarithm or root outside of any mean tells the sign of one draw, and not of all."""
     name, operands = head(term), args(term)
     is_root = name in ("pow", "entrywise_pow") and not operands[1].is_Integer
-    if (name == "log" or is_root) and not contains(term, *_AVERAGES):
+    if (name == "log" or is_root) and not contains(term, *AVERAGES):
         return not random.isdisjoint(free_symbols(operands[0]))
-    return name not in _AVERAGES and any(_signs_a_draw(operand, random) for operand in operands)
+    return name not in AVERAGES and any(_signs_a_draw(operand, random) for operand in operands)
 
 
 class _Proof:

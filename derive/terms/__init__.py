@@ -54,6 +54,7 @@ from derive.terms.shapes import (
     shape,
 )
 from derive.terms.walk import (
+    AVERAGES,
     BINDERS,
     DERIVATIVES,
     contains,
@@ -66,6 +67,7 @@ from derive.terms.walk import (
 )
 
 __all__ = [
+    "AVERAGES",
     "BINDERS", "CLAIMS", "Context", "DERIVATIVES", "DISTRIBUTIONS", "Definition", "ENTRYWISE", "HALF",
     "LEAVES", "MINUS_ONE", "Model", "Moments", "ONE", "OPERATIONS", "PROPERTIES", "SCALAR", "Shape", "TWO",
     "Term", "ZERO", "add", "args", "ask", "block", "column", "conjunction", "contains", "density",

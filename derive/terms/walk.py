@@ -10,6 +10,7 @@ from derive.terms.shapes import Term, shape
 BINDERS = frozenset({"sum", "product", "subs", "argmin", "argmax"})
 # The second operand of these is the variable of a derivative, and the result is still a function of it.
 DERIVATIVES = frozenset({"gradient", "jacobian", "hessian", "differential"})
+AVERAGES = ("expectation", "covariance")
 
 
 def subterms(term: Term) -> Iterator[Term]:

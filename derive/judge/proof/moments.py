@@ -26,6 +26,7 @@ from derive.judge.proof.polynomials import (
     total,
 )
 from derive.terms import (
+    AVERAGES,
     DISTRIBUTIONS,
     ONE,
     Model,
@@ -96,7 +97,7 @@ class Averages:
             raise OutOfReach
 
     def _has_random(self, term: Term) -> bool:
-        averaged = head(term) in ("expectation", "covariance")
+        averaged = head(term) in AVERAGES
         return term in self.symbols.values() or (not averaged and any(map(self._has_random, args(term))))
 
     def is_random(self, poly: Poly) -> bool:

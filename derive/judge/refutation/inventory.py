@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from derive.judge.refutation.derivatives import increment
 from derive.judge.refutation.requirements import Requirement, declared
-from derive.judge.refutation.setting import AVERAGES, SELECTIONS, Setting
-from derive.terms import Term, args, head, shape, subterms
+from derive.judge.refutation.setting import SELECTIONS, Setting
+from derive.terms import AVERAGES, Term, args, head, shape, subterms
 
 LARGE_SIZE = 20  # past this, a size written as a number makes instances costly
 

@@ -16,9 +16,10 @@ from derive.judge.refutation.inventory import Inventory
 from derive.judge.refutation.numbers import PRECISIONS, Imprecise, OutOfReach, Undefined, precision
 from derive.judge.refutation.requirements import Requirement, required_by
 from derive.judge.refutation.sampling import Plan, Sampler
-from derive.judge.refutation.setting import AVERAGES, Setting
+from derive.judge.refutation.setting import Setting
 from derive.judge.refutation.trial import Trial
 from derive.terms import (
+    AVERAGES,
     CLAIMS,
     DISTRIBUTIONS,
     ONE,

@@ -6,11 +6,10 @@ from functools import cached_property
 from math import inf
 
 from derive.errors import LimitError
-from derive.terms import DISTRIBUTIONS, TWO, Context, Model, Moments, Term, args, head, subterms
+from derive.terms import AVERAGES, DISTRIBUTIONS, TWO, Context, Model, Moments, Term, args, head, subterms
 
 MOST_WORK = 250_000  # about one unit for an operation on small matrices
 OPTIMISERS = ("argmin", "argmax")
-AVERAGES = ("expectation", "covariance")
 SELECTIONS = ("entry", "row", "column", "member", "transpose", "diagonal")
 _LINEAR = (*SELECTIONS, "add", "trace", "diag", "block", "sum")
 
