@@ -1,15 +1,21 @@
 """The Python calls. Each reads its input, and imports only the parts that it needs."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
-from derive.errors import LimitError, ReadError, ShapeError
-from derive.judge import Verdict, judge, verdict_of
+from derive.errors import DeriveError, ReadError
+from derive.judge import Verdict, is_proved, judge, verdict_of
+from derive.judge.defaults import with_defaults
+from derive.judge.verdict import as_derive_error, sentence, weakest
 from derive.reader import AmbiguousError, Formula, Given, read, read_given, read_variable
+from derive.reader.dependence import context_for, context_for_models
 from derive.reader.given import listed
+from derive.reader.meaning import Rival
 from derive.steps import Working
-from derive.terms import CLAIMS, Context, Term, eq, head, links, shape, zero
+from derive.terms import CLAIMS, DERIVATIVES, Context, Term, eq, head, links, shape, zero
+from derive.terms.printer import plain
+from derive.terms.spelling import spelt_phrase
 
 if TYPE_CHECKING:
     from derive.solvers import Solver
@@ -30,7 +36,10 @@ class Derivation(Working):
         """The result as a function of NumPy arrays."""
         from derive.solvers import compile_solver
 
-        return compile_solver(self.result, self.context, method)
+        context = self.context.copy()
+        for condition in self.conditions:
+            condition.assume(context)
+        return compile_solver(self.result, context, method)
 
     def __repr__(self) -> str:
         from derive.render import derivation_text
@@ -44,30 +53,48 @@ class Derivation(Working):
 
 
 def check(claim: Formula, given: Given = None) -> Verdict:
-    """Judge an equation, a chain of them, or another claim."""
-    context = read_given(given, claim)
+    """Judge an equation, a chain of them, or another claim, in each ordinary reading of its text."""
+    context, rivals = read_given(given, claim), list[Rival]()
     try:
-        try:
-            return judge(_claim(claim, context), context)
-        except AmbiguousError as doubt:
-            # A claim that holds however it is read needs no choice. Its verdict is the weakest.
-            verdicts = [judge(reading, context) for reading in doubt.readings if head(reading) in CLAIMS]
-            if not verdicts or not all(verdicts):
-                raise
-            return max(verdicts, key=lambda verdict: verdict.status == "tested")
-    except (ShapeError, ReadError, LimitError) as error:
+        term = _claim(claim, context, rivals)
+    except AmbiguousError as doubt:
+        verdicts = [_verdict(reading, context) for reading in doubt.readings if head(reading) in CLAIMS]
+        # A claim that holds, or fails, however it is read needs no choice.
+        if verdicts and all(verdict.status == "refuted" for verdict in verdicts):
+            return replace(verdicts[0], reason=f"{sentence(doubt.cause)} Each fails. {verdicts[0].reason}")
+        return weakest(verdicts) if verdicts and all(verdicts) else verdict_of(doubt)
+    except Exception as error:
         return verdict_of(error)
+    verdict = _verdict(term, context)
+    for default, reading, its_context in rivals if verdict.status != "unknown" else ():
+        other = judge(reading, its_context)
+        if verdict and not other:
+            verdict = replace(verdict, assumes=(*verdict.assumes, default))
+        elif not verdict and other.status != "refuted":
+            return verdict_of(AmbiguousError(f"whether {spelt_phrase(default)}", [term, reading]))
+    return verdict
 
 
-def _claim(formula: Formula, context: Context) -> Term:
-    term = read(formula, context, free_indices=True)
+def _verdict(claim: Term, context: Context) -> Verdict:
+    return with_defaults(judge(claim, context), claim, context)
+
+
+def _claim(formula: Formula, context: Context, rivals: list[Rival] | None = None) -> Term:
+    term = read(formula, context, free_indices=True, rivals=rivals)
     if head(term) not in CLAIMS:
         raise ReadError("this states nothing: a claim needs a sign such as `=`")
     return term
 
 
 def _expression(formula: Formula, context: Context) -> Term:
-    term = read(formula, context, free_indices=True)
+    try:
+        term = read(formula, context, free_indices=True)
+    except AmbiguousError as doubt:
+        term, *others = doubt.readings
+        is_comparable = all(shape(other) == shape(term) and head(other) not in CLAIMS for other in others)
+        if not (is_comparable and all(is_proved(eq(term, other), context) for other in others)):
+            doubt.cause += "; write the one that you mean"
+            raise
     if head(term) in CLAIMS:
         raise ReadError("this needs an expression, not a relation")
     return term
@@ -79,19 +106,51 @@ def _equation(formula: Formula, context: Context) -> Term:
 
 
 def _derive(
-    goal: str,
+    verb: str,
     given: Given,
     *inputs: tuple[Callable[[Formula, Context], Term], Formula],
     subject_to: Constraints = (),
 ) -> Derivation:
     from derive import engine
+    from derive.judge.goals import Answer, Goal, conclude
 
     equations = listed(subject_to)
     context = read_given(given, *(formula for _, formula in inputs), *equations)
     operands = [reader(formula, context) for reader, formula in inputs]
     constraints = [link for equation in equations for link in links(_claim(equation, context))]
-    options = {"subject_to": constraints} if constraints else {}
-    return Derivation(**vars(getattr(engine, goal)(*operands, context, **options)))
+    assumes: list[str] = []
+    if operands[1:]:
+        context, assumes = context_for(operands[0], operands[1], context, verb in DERIVATIVES)
+    elif inputs[0][0] is read_variable:
+        context = context_for_models(operands[0], context)
+    goal, options = (
+        Goal(verb, operands, context, constraints),
+        {"subject_to": constraints} if constraints else {},
+    )
+    try:
+        working: Working = getattr(engine, verb)(*operands, context, **options)
+        verdict, notes = conclude(
+            goal, Answer(working.result, working.justification, working.conditions, working.context)
+        )
+    except DeriveError:
+        raise
+    except Exception as error:
+        raise as_derive_error(error) from error
+    if verdict.status == "refuted":
+        raise DeriveError(
+            f"the steps led to {plain(working.result)}, which does not answer the goal; {verdict}"
+        )
+    assumes = _strongest([*assumes, *working.assumes, *verdict.assumes])
+    verdict = replace(verdict, assumes=tuple(assumes))
+    if verb in ("mle", "map_estimate"):  # a solver may give an estimate on the edge, such as a variance of 0
+        closed = (each if each.term.is_Matrix else each.closed for each in working.conditions)
+        working.conditions = list(filter(None, closed))
+    return Derivation(**vars(replace(working, verdict=verdict, notes=notes, assumes=assumes)))
+
+
+def _strongest(phrases: list[str]) -> list[str]:
+    weaker = {phrase.replace(" > 0$", r" \neq 0$") for phrase in phrases if phrase.endswith(" > 0$")}
+    return [phrase for phrase in dict.fromkeys(phrases) if phrase not in weaker]
 
 
 def expand(f: Formula, given: Given = None) -> Derivation:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from derive.judge.goals import Justification
 from derive.judge.verdict import Verdict
 from derive.terms import Context, Term
+from derive.terms.conditions import Condition
 
 # How a line is joined to the one before, or to its own `left` if it has one.
 Kind = Literal[
@@ -43,4 +45,8 @@ class Working:
     name: Term | None = None  # what the result is called: w_MAP, or the gradient itself
     question: Term | None = None  # what was asked for, which is no answer: the gradient, the argmin
     assumes: list[str] = field(default_factory=list)  # phrases like a step's reason
-    notes: list[str] = field(default_factory=list)  # closing sentences, such as "no closed form"
+    conditions: list[Condition] = field(default_factory=list)  # those of them that no term of it shows
+    justification: Justification = field(default_factory=Justification)
+    # The judge adds these: its verdict that the result answers the goal, and the closing sentences.
+    verdict: Verdict = Verdict("unknown", "The result has not been judged.")
+    notes: list[str] = field(default_factory=list)

@@ -10,9 +10,11 @@ from derive.engine.monomials import size
 from derive.engine.rules import Rule, moves
 from derive.errors import DeriveError
 from derive.judge import judge
-from derive.judge.verdict import Verdict
+from derive.judge.goals import Justification
+from derive.judge.verdict import weakest
 from derive.steps import OPENING, Kind, Step, Working
 from derive.terms import CLAIMS, Context, Term, conjunction, eq, head, make
+from derive.terms.conditions import Condition
 from derive.terms.printer import plain
 
 MOST_STEPS = 12  # in one run of rewriting
@@ -24,7 +26,8 @@ class Chain:
         self.context = context.copy()  # steps may declare and define symbols in it
         self.steps: list[Step] = []
         self.assumes: list[str] = []
-        self.notes: list[str] = []
+        self.conditions: list[Condition] = []
+        self.justification = Justification()
 
     @property
     def line(self) -> Term:
@@ -69,13 +72,13 @@ class Chain:
     def record(self, expr: Term, reason: str, kind: Kind, claim: Term, left: Term | None = None) -> None:
         """Add a line on the strength of this claim."""
         verdict = judge(claim, self.context)
-        if not verdict.holds:
+        if not (verdict.holds or verdict.is_unrefuted):
             raise self.stuck(f"the line {plain(expr)} is {verdict}")
         self.keep(Step(expr, reason, verdict, kind, left))
 
     def keep(self, step: Step) -> None:
         self.steps.append(step)
-        self.assume(*step.verdict.assumes)
+        self.assumes = list(dict.fromkeys([*self.assumes, *step.verdict.assumes]))
 
     def follow(self, lines: Iterable[tuple[Term, str]], most: int = MOST_STEPS) -> None:
         """Add lines of equal value. Of too many, those that only await tidying become substeps first."""
@@ -105,7 +108,7 @@ class Chain:
             kind = next(
                 (step.kind for step in inner if step.kind not in ("equal", "equivalent")), inner[0].kind
             )
-            verdict = _weakest([step.verdict for step in inner])
+            verdict = weakest(step.verdict for step in inner)
             self.steps[first:] = [
                 Step(self.line, reason, verdict, kind, inner[0].left, substeps=tuple(inner))
             ]
@@ -113,17 +116,23 @@ class Chain:
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """Take back all that is done inside if it ends in a DeriveError, which is raised again."""
-        before = self.context.copy(), list(self.steps), self.assumes
+        before = (
+            self.context.copy(),
+            list(self.steps),
+            self.assumes,
+            self.conditions,
+            replace(self.justification),
+        )
         try:
             yield
         except DeriveError:
-            self.context, self.steps, self.assumes = before
+            self.context, self.steps, self.assumes, self.conditions, self.justification = before
             raise
 
-    def assume(self, *phrases: str) -> None:
-        every = dict.fromkeys([*self.assumes, *phrases])
-        weaker = {phrase.replace(" > 0$", r" \neq 0$") for phrase in every if phrase.endswith(" > 0$")}
-        self.assumes = [phrase for phrase in every if phrase not in weaker]
+    def assume(self, condition: Condition) -> None:
+        """Go on under a condition on what is known, which the result then rests on."""
+        condition.assume(self.context)
+        self.conditions = [*self.conditions, condition]
 
     def box(self) -> None:
         self.steps[-1] = replace(self.steps[-1], boxed=True)
@@ -139,10 +148,13 @@ class Chain:
         if not any(step.boxed for step in self.steps):
             self.box()
         result = self.line if result is None else result
-        return Working(self.steps, result, self.context, name, question, self.assumes, self.notes)
-
-
-def _weakest(verdicts: list[Verdict]) -> Verdict:
-    """The verdict on a run of steps, which is as sure as the least sure and assumes what any does."""
-    assumes = dict.fromkeys(phrase for verdict in verdicts for phrase in verdict.assumes)
-    return replace(min(verdicts, key=lambda verdict: verdict.status == "proved"), assumes=tuple(assumes))
+        return Working(
+            self.steps,
+            result,
+            self.context,
+            name,
+            question,
+            self.assumes,
+            self.conditions,
+            self.justification,
+        )

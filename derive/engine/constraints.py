@@ -20,6 +20,7 @@ from derive.engine.sums import ALL_ROWS_TO_MATRICES
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
 from derive.judge import conditions, judge
+from derive.judge.judgement import is_impossible
 from derive.terms import (
     HALF,
     ONE,
@@ -28,6 +29,7 @@ from derive.terms import (
     add,
     depends_on,
     eq,
+    free_symbols,
     has,
     head,
     inner,
@@ -45,6 +47,7 @@ from derive.terms import (
     zero,
 )
 from derive.terms.calculus import differentiate
+from derive.terms.conditions import Condition, declared_range
 from derive.terms.printer import latex, plain
 
 
@@ -64,8 +67,16 @@ def solve_briefly(chain: Chain, unknown: Term) -> Solution:
 
 
 class Lagrangian:
-    def __init__(self, chain: Chain, f: Term, x: Variable, sense: Sense, constraints: Sequence[Term]) -> None:
-        self.chain, self.f, self.x, self.sense = chain, f, x, sense
+    def __init__(
+        self,
+        chain: Chain,
+        f: Term,
+        x: Variable,
+        sense: Sense,
+        constraints: Sequence[Term],
+        modelled: Sequence[Condition],
+    ) -> None:
+        self.chain, self.f, self.x, self.sense, self.modelled = chain, f, x, sense, modelled
         self.constraints = list(map(self._prepared, constraints))
 
     def _prepared(self, claim: Term) -> Term:
@@ -85,6 +96,18 @@ class Lagrangian:
 
     def lines(self, name: Term) -> Term:
         """Write the steps, and return the optimiser or else the stationary condition."""
+        given, failure = self.chain.context.copy(), None
+        try:
+            result = self._lines(name)
+        except DeriveError as error:
+            failure = error
+        if (failure or self.chain.justification.form != "value") and is_impossible(self.constraints, given):
+            raise DeriveError(f"no point meets the constraints {' and '.join(map(plain, self.constraints))}")
+        if failure:
+            raise failure
+        return result
+
+    def _lines(self, name: Term) -> Term:
         chain, x = self.chain, self.x
         is_eigenproblem = len(self.constraints) == 1 and all(
             map(self._is_quadratic_form, (self.f, self.constraints[0].args[0]))
@@ -93,6 +116,9 @@ class Lagrangian:
         multipliers = [self._multiplier(h, is_eigenproblem) for h in gaps]
         sign = -ONE if is_eigenproblem else self.sense.sign
         formula = add(self.f, *(mul(sign, inner(nu, h)) for nu, h in zip(multipliers, gaps)))
+        chain.justification.penalties = [
+            (mul(sign, self.sense.sign, nu), h) for nu, h in zip(multipliers, gaps)
+        ]
         lagrangian = new_symbol(chain, ["L_cal"], ONE)
         chain.context.define(lagrangian, formula)
         chain.start(formula, "the Lagrangian", left=lagrangian)
@@ -107,10 +133,7 @@ class Lagrangian:
             with suppress(NoClosedForm), chain.attempt():
                 return self._solved(lagrangian, slope, multipliers, name)
         chain.box()
-        chain.notes.append(
-            "No closed form was found. This condition and the constraints are to be solved together, "
-            f"and a solution need not be a {self.sense.optimum}."
-        )
+        chain.justification.form = "stationary"
         return stationary
 
     def _is_quadratic_form(self, term: Term) -> bool:
@@ -144,19 +167,13 @@ class Lagrangian:
         chain.record(
             value, f"multiply by ${latex(self.x.term)}^\\top$ and use the constraint", "implied", claim
         )
-        which = "largest" if self.sense.optimum == "maximum" else "smallest"
-        if self._is_bounded(constraint):
-            chain.notes.append(
-                f"There is no closed form. At an eigenvector the objective is ${latex(value.args[1])}$, "
-                f"so the {self.sense.optimum} is at the eigenvector of the {which} eigenvalue."
-            )
-        else:
-            chain.notes.append(f"Each solution is stationary, and need not be a {self.sense.optimum}.")
+        chain.justification.form = "stationary"
+        chain.justification.is_extreme = self._is_bounded(constraint)
         return problem
 
     def _is_bounded(self, constraint: Term) -> bool:
         left, right = constraint.args
-        if left.is_Matrix or ONE not in shape(self.x.term):
+        if left.is_Matrix or ONE not in shape(self.x.term) or declared_range(self.x.symbol, self.x.context):
             return False
         second = tidy(differentiate(make("hessian", left, self.x.term), self.x.context), self.x.context)
         return all(is_positive(part, self.x.context, strictly=True) for part in (second, right))
@@ -175,7 +192,10 @@ class Lagrangian:
         there = simplest(substitute(curvature.value, values), chain.context)
         if not (is_positive(product(self.sense.sign, there), chain.context) and curvature.state_if_convex()):
             raise curvature.doubt(there)
-        require_within_domain(chain, self.f, x, point)
+        require_within_domain(chain, self.f, x, point, self.modelled)
+        chain.justification.penalties = [
+            (substitute(nu, values), h) for nu, h in chain.justification.penalties
+        ]
         fixed = mul(self.sense.sign, substitute(chain.context.unfold(lagrangian), values))
         met = (substitute(chain.context.unfold(claim), {x.term: point}) for claim in self.constraints)
         claim = make("all", make("minimises", point, fixed, x.term), *met)
@@ -184,6 +204,7 @@ class Lagrangian:
         # The point is now checked by itself, so dividing by a multiplier on the way assumes nothing.
         on_the_way = conditions((inverse(nu) for nu in multipliers if not nu.is_Matrix), chain.context)
         chain.assumes = [phrase for phrase in chain.assumes if phrase not in on_the_way]
+        chain.conditions = [c for c in chain.conditions if set(multipliers).isdisjoint(free_symbols(c.term))]
         chain.box()
         return point
 
@@ -195,6 +216,7 @@ class Lagrangian:
             if not is_square(matrix) or not judge(eq(inverse(matrix), inverse(matrix)), chain.context):
                 raise chain.stuck(f"{plain(unknown)} is not determined, as {plain(matrix)} has no inverse")
             is_semidefinite = has("positive semidefinite", matrix, chain.context)
-            chain.context.declare(matrix, "positive definite" if is_semidefinite else "invertible")
-            chain.assume(f"${latex(matrix)}$ is invertible")
+            chain.assume(Condition(matrix, "invertible"))
+            if is_semidefinite:
+                chain.context.declare(matrix, "positive definite")
         return solve_briefly(chain, unknown).value

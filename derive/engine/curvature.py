@@ -9,13 +9,14 @@ from derive.engine.monomials import product
 from derive.engine.slopes import simplest_slope
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
-from derive.judge import judge
+from derive.judge import is_proved
 from derive.terms import (
     MINUS_ONE,
     ONE,
     Context,
     Term,
     eq,
+    free_symbols,
     has,
     inner,
     inverse,
@@ -26,6 +27,7 @@ from derive.terms import (
     zero,
 )
 from derive.terms.calculus import differentiate
+from derive.terms.conditions import declared_range
 from derive.terms.printer import latex, plain
 
 
@@ -50,7 +52,13 @@ def is_positive(term: Term, context: Context, strictly: bool = False) -> bool:
     """Whether a scalar's sign, or a matrix's definiteness, is proved. Passing tests is not enough."""
     if has("positive definite" if strictly else "positive semidefinite", term, context):
         return True
-    return judge(_above_zero(term, strictly), context).status == "proved"
+    return is_proved(_above_zero(term, strictly), context)
+
+
+def has_edge(x: Term, context: Context) -> bool:
+    """Whether the declared range of an unknown holds points of its own edge, as `x >= 0` does."""
+    limits = declared_range(free_symbols(x)[0], context)
+    return any(limit.closed == limit and limit.name != "symmetric" for limit in limits)
 
 
 class Curvature:
@@ -112,11 +120,18 @@ class Curvature:
     def doubt(self, second: Term) -> DeriveError:
         """The error for a stationary point with this second derivative."""
         wanted, opposite = self.sense.optimum, self.sense.opposite
+        if has_edge(self.x, self.context):
+            return DeriveError(
+                f"no {wanted} was found: no stationary point is known to be one, and it may lie on the edge "
+                f"of the range of {plain(self.x)}"
+            )
         if is_zero(self.value):
             return DeriveError(f"the objective is linear in {plain(self.x)}, so it has no single {wanted}")
         if not is_zero(second) and self._has_sign(second, MINUS_ONE):
-            found = f"is a {opposite}, not a {wanted}: the second derivative is {plain(second)}"
-            return DeriveError(f"the stationary point {found}; ask to {opposite[:5]}ize")
+            is_there = second != self.value or Variable(self.x, self.context).is_affine(self.slope)
+            point = "the stationary point is" if is_there else "a stationary point would be"
+            found = f"a {opposite}, not a {wanted}: the second derivative is {plain(second)}"
+            return DeriveError(f"{point} {found}; ask to {opposite[:5]}ize")
         return DeriveError(
             f"the stationary point may be a saddle or a {opposite}, not a {wanted}: the second derivative "
             f"{plain(second)} is not known to be {self.sense.bent}{' semidefinite' * second.is_Matrix}; "

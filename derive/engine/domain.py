@@ -1,15 +1,20 @@
 """Where an objective is defined and smooth, and whether a stationary point lies in the unknown's range."""
 
+from collections.abc import Iterator, Sequence
+
+from derive.engine.algebra import simplest
 from derive.engine.chain import Chain
 from derive.engine.curvature import is_positive
-from derive.engine.monomials import monomial, product
+from derive.engine.monomials import monomial
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
-from derive.judge import conditions, judge
+from derive.judge import judge, probes
+from derive.judge.judgement import is_impossible, is_met
+from derive.judge.refutation.conditions import open_conditions
+from derive.judge.refutation.contradictions import reject_contradictions
 from derive.terms import (
-    MINUS_ONE,
-    ONE,
     TWO,
+    ZERO,
     Context,
     Term,
     args,
@@ -18,22 +23,23 @@ from derive.terms import (
     free_symbols,
     has,
     head,
-    inverse,
     is_zero,
-    power,
+    make,
+    neg,
+    shape,
+    sub,
     substitute,
     subterms,
-    transpose,
 )
-from derive.terms.printer import latex, plain
+from derive.terms.calculus import differentiate
+from derive.terms.conditions import Condition, at_value, declared_range
+from derive.terms.printer import plain
+from derive.terms.spelling import spelt_phrase
 
 _KINKED = frozenset({"abs", "relu", "sign", "step", "pinv"})
-# What some data give a solution, so that it can be assumed, and what its negative then must not be.
-_ASSUMABLE = {
-    **dict.fromkeys(["positive", "nonnegative"], "positive"),
-    **dict.fromkeys(["positive definite", "positive semidefinite"], "positive definite"),
-    **dict.fromkeys(["invertible", "full column rank", "full row rank"], ""),
-}
+# Some data put a stationary point in such a range, so it can be assumed there. None put it on an integer.
+_ASSUMABLE = {"positive", "nonnegative", "positive definite", "positive semidefinite", "holds"}
+_ASSUMABLE |= {"invertible", "full column rank", "full row rank"}
 
 
 def kink(f: Term, x: Variable) -> Term | None:
@@ -73,40 +79,83 @@ def _keeps_sign(term: Term, context: Context) -> bool:
     )
 
 
-def require_within_domain(chain: Chain, f: Term, x: Variable, point: Term) -> None:
-    """Assume what the point needs to meet the unknown's declarations and for f to exist, or raise."""
-    context, declared = chain.context, x.context.declared(x.symbol)
+def is_broken(condition: Condition, context: Context) -> bool:
+    """Whether it is shown that a condition never holds."""
+    term, name = condition
+    if not free_symbols(context.unfold(term)) and not any(shape(term)[k].free_symbols for k in (0, 1)):
+        return not _has_instance(condition, context)
+    if name in ("invertible", "full column rank", "full row rank"):
+        return is_zero(term)
+    return condition.claim is not None and is_impossible([condition.claim], context)
 
-    def outside(wanted: str) -> DeriveError:
-        return chain.stuck(
-            f"the stationary point {plain(point)} is not known to meet the declaration {wanted}"
-        )
 
-    if "symmetric" in declared and not judge(eq(point, transpose(point)), context):
-        raise outside(f"that {plain(x.symbol)} is symmetric")
-    for name in sorted(x.context.strongest(x.symbol) - {"symmetric"}):
-        if has(name, point, context):
-            continue
-        opposite = _ASSUMABLE.get(name)
-        if (
-            opposite is None
-            or is_zero(point)
-            or (opposite and has(opposite, product(MINUS_ONE, point), context))
-        ):
-            raise outside(f"that {plain(x.symbol)} is {name}")
-        if not point.is_Matrix and has("nonnegative", point, context):  # so it need only not be zero
-            chain.assume(*conditions(map(inverse, monomial(point).powers), context))
-        else:
-            chain.assume(f"${latex(point)}$ is {name}")
-        context.declare(point, name)
-    root = power(point, div(ONE, x.term.args[1])) if head(x.term) == "pow" else point
-    for claim in filter(x.moves, list(context.hypotheses)):
-        if judge(there := substitute(claim, {x.symbol: root}), context):
-            continue
-        if not free_symbols(there):
-            raise outside(plain(claim))
-        context.hypotheses.append(there)
-        chain.assume(f"${latex(there)}$")
-    value = substitute(context.unfold(f), {x.symbol: root})
-    if not judge(eq(value, value), context):
+def _has_instance(condition: Condition, context: Context) -> bool:
+    condition.assume(context := context.copy())
+    try:
+        reject_contradictions(context)
+        return bool(probes([condition.term], context))
+    except DeriveError:
+        return False
+
+
+def assume_if_possible(chain: Chain, condition: Condition) -> bool:
+    """Assume a condition unless it is known. False if it holds for no data that were found."""
+    context, (term, name) = chain.context, condition
+    if is_met(condition, context):
+        return True
+    if not _has_instance(condition, context):
+        return False
+    if name == "positive" and not term.is_Matrix and has("nonnegative", term, context):
+        for base in monomial(term).powers:  # it need only not be zero
+            if not has("invertible", base, context):
+                chain.assume(Condition(base, "invertible"))
+        condition.assume(context)
+    else:
+        chain.assume(condition)
+    return True
+
+
+def require_within_domain(
+    chain: Chain, f: Term, x: Variable, point: Term, modelled: Sequence[Condition] = ()
+) -> None:
+    """Assume what the point needs to lie in the unknown's range and for f to exist, or raise.
+
+    It may lie on the edge of a range that only a model sets, as the estimate from one toss of a coin does.
+    """
+    limits, is_inside = declared_range(x.symbol, x.context), True
+    _assume_all(chain, x, point, [limit for limit in limits if limit not in modelled])
+    try:
+        with chain.attempt():
+            _assume_all(chain, x, point, modelled)
+    except DeriveError:
+        is_inside = False
+        _assume_all(chain, x, point, [limit.closed for limit in modelled if limit.closed])
+    [(value, _)] = at_value([Condition(chain.context.unfold(f))], x.term, point)
+    if is_inside and not judge(eq(value, value), chain.context):
         raise chain.stuck(f"the objective does not exist at its stationary point {plain(point)}")
+
+
+def _assume_all(chain: Chain, x: Variable, point: Term, limits: Sequence[Condition]) -> None:
+    for limit, there in zip(limits, at_value(limits, x.term, point)):
+        is_assumable = there.name in _ASSUMABLE and head(there.term) != "eq"
+        if not (assume_if_possible(chain, there) if is_assumable else is_met(there, chain.context)):
+            wanted = spelt_phrase(str(limit))
+            raise chain.stuck(
+                f"the stationary point {plain(point)} is not known to meet the declaration {wanted}"
+            )
+
+
+def edges(f: Term, x: Variable) -> Iterator[Term]:
+    """The ends that belong to the range of a scalar: those declared, and those at which a root exists."""
+    context = x.context
+    limits = [*declared_range(x.symbol, context), *open_conditions([f], context).values()]
+    for claim in (limit.claim for limit in limits) if x.term == x.symbol and not x.term.is_Matrix else ():
+        if (
+            claim is not None
+            and head(claim) == "ge"
+            and x.moves(claim)
+            and x.is_affine(gap := sub(*claim.args))
+        ):
+            slope = differentiate(make("gradient", gap, x.term), context)
+            if not (gap.is_Matrix or is_zero(slope)):
+                yield simplest(neg(div(substitute(gap, {x.term: ZERO}), slope)), context)

@@ -2,12 +2,18 @@
 
 from derive.engine.algebra import simplest_path
 from derive.engine.chain import Chain
-from derive.engine.families import Solution, solve_singular
+from derive.engine.domain import assume_if_possible, is_broken
+from derive.engine.families import Solution, solve_inner_product, solve_singular
 from derive.engine.isolation import Isolation, NoClosedForm
+from derive.engine.variable import Variable
 from derive.errors import DeriveError
+from derive.judge import is_proved
+from derive.judge.judgement import is_impossible
 from derive.steps import Working
-from derive.terms import Context, Term, eq, has, head, subterms
-from derive.terms.printer import latex, plain
+from derive.terms import Context, Term, eq, free_symbols, has, head, subterms
+from derive.terms.conditions import Condition, at_value, declared_range, modelled_range
+from derive.terms.printer import plain
+from derive.terms.spelling import spelt_phrase
 
 __all__ = ["NoClosedForm", "Solution", "solve", "solve_line"]
 
@@ -20,8 +26,7 @@ def solve_line(chain: Chain, unknown: Term) -> Solution:
     context.unknowns = [isolation.symbol]
     for divisor in isolation.divisors:
         if not has("invertible", divisor, context) and divisor not in subterms(isolation.line.args[1]):
-            context.declare(divisor, "invertible")
-            chain.assume(rf"${latex(divisor)} \neq 0$")
+            chain.assume(Condition(divisor, "invertible"))
     for equation, reason, sidewise in isolation.moves:
         (chain.equal if sidewise else chain.equivalent)(equation, reason)
     if before or after:
@@ -37,9 +42,35 @@ def solve(equation: Term, unknown: Term, context: Context) -> Working:
     """The solution; of a family of them, the result is the member of least norm."""
     if head(equation) != "eq":
         raise DeriveError(f"solve needs one equation, not {plain(equation)}; write it as `left = right`")
-    chain = Chain(context)
+    variable = Variable(unknown, context)
+    chain = Chain(variable.context)
     chain.start(equation)
-    solution = solve_line(chain, unknown)
-    if solution.family is not None:
-        chain.notes.append(f"The solution of least norm is ${latex(eq(unknown, solution.value))}$.")
+    try:
+        solution = _solution(chain, unknown)
+    except DeriveError:
+        if is_impossible([equation], variable.context):
+            is_limited = declared_range(variable.symbol, variable.context)
+            where = f" in the declared range of {plain(variable.symbol)}" if is_limited else ""
+            raise DeriveError(f"there is no solution of {plain(equation)}{where}") from None
+        if is_proved(equation, variable.context):
+            raise DeriveError(f"every value of {plain(unknown)} solves {plain(equation)}") from None
+        raise
     return chain.finish(solution.value, name=unknown)
+
+
+def _solution(chain: Chain, unknown: Term) -> Solution:
+    symbol = free_symbols(unknown)[0]
+    limits = [*declared_range(symbol, chain.context), *modelled_range(symbol, chain.context)]
+    try:
+        solution = solve_line(chain, unknown)
+    except NoClosedForm:
+        if (found := solve_inner_product(chain, unknown)) is None:
+            raise
+        solution = found
+    for limit, there in zip(limits, at_value(limits, unknown, solution.value)):
+        if not assume_if_possible(chain, there):
+            is_shown = solution.family is None and is_broken(there, chain.context)
+            why = f"{plain(eq(unknown, solution.value))} {'breaks' if is_shown else 'may break'}"
+            none = "there is no solution" if is_shown else "no solution was found"
+            raise DeriveError(f"{none} in the declared range: {why} {spelt_phrase(str(limit))}")
+    return solution

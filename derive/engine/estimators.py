@@ -35,6 +35,8 @@ from derive.terms import (
     summands,
     total,
 )
+from derive.terms.conditions import Condition, declared_range
+from derive.terms.inference import over_draws
 from derive.terms.names import PLAIN_NAME
 from derive.terms.printer import latex
 
@@ -83,11 +85,16 @@ def _estimate(inference: Inference, label: str, densities: list[Term], logs: Ter
         chain.apply(folding(constants))
     loss = chain.line.args[0]
     if any(_has_corners(part) and inference.unknown.moves(part) for part in subterms(loss)):
-        chain.notes.append("The loss has corners, so no gradient gives its minimiser in closed form.")
+        chain.justification.form = "problem"
         return chain.finish(name=name, question=question)
-    context.hypotheses += inference.ranges  # the estimate must meet them too
-    result = optimum_lines(chain, loss, x, name, subject_to=constraints)
+    modelled = [
+        limit
+        for limit in declared_range(inference.unknown.symbol, context)
+        if limit not in inference.declared
+    ]
+    result = optimum_lines(chain, loss, x, name, subject_to=constraints, modelled=modelled)
     if constraints and (counted := substitute(result, _totals(inference))) != result:
+        chain.justification.point = result
         chain.steps[-1] = replace(chain.steps[-1], boxed=False)
         chain.equal(result := counted, "the entries of each draw sum to 1")
     return chain.finish(result, name, question)
@@ -105,7 +112,7 @@ def _collected(inference: Inference, logs: Term) -> Term:
         for one, weight in weights.items():
             if head(one) == "log" and not is_positive(neg(weight), context):
                 if not is_positive(weight, context, strictly=True):
-                    inference.chain.assume(f"${latex(weight)} > 0$")
+                    inference.chain.assume(Condition(weight, "positive"))
                 context.declare(weight, "positive")
     return add(*(product(weight, statistic) for statistic, weight in weights.items()))
 
@@ -114,7 +121,7 @@ def _totals(inference: Inference) -> dict[Term, Term]:
     """One-hot draws, summed over all their entries, come to the number of draws."""
     models = [model for model in inference.data if head(model.distribution) == "categorical"]
     return {
-        total(inference.over_draws("sum", model.variable, model)): inference.context.indices.get(
+        total(over_draws("sum", model.variable, model, inference.context)): inference.context.indices.get(
             model.index, ONE
         )
         for model in models

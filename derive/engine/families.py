@@ -6,6 +6,7 @@ from derive.engine.algebra import factored, simplest, tidy
 from derive.engine.chain import Chain
 from derive.engine.collecting import opened
 from derive.engine.monomials import Monomial, product, transposed
+from derive.engine.variable import Variable
 from derive.judge import judge
 from derive.terms import (
     ONE,
@@ -15,15 +16,21 @@ from derive.terms import (
     eq,
     fresh,
     identity,
+    inner,
+    inverse,
     is_zero,
     make,
     mul,
+    neg,
     norm,
     power,
     shape,
     sub,
     substitute,
+    zero,
 )
+from derive.terms.calculus import differentiate
+from derive.terms.conditions import Condition
 from derive.terms.printer import latex
 
 
@@ -63,7 +70,7 @@ def solve_singular(chain: Chain, unknown: Term, before: list[Term], after: list[
     reason = "multiply by the pseudoinverse" if unique else f"all solutions, with ${latex(free)}$ free"
     solves = substitute(equation, {unknown: value})
     left_at_family = substitute(equation.args[0], {unknown: family})
-    if judge(solves, context).status == "proved":
+    if judge(solves, context):
         claim = make(
             "all", make("iff", equation, eq(unknown, fixed_point)), eq(left_at_family, equation.args[1])
         )
@@ -73,7 +80,10 @@ def solve_singular(chain: Chain, unknown: Term, before: list[Term], after: list[
             "all", make("implies", equation, eq(unknown, fixed_point)), eq(left_at_family, solves.args[0])
         )
         chain.record(eq(unknown, family), reason, "implied", claim)
-        chain.assume(f"there is a solution, that is, ${latex(eq(product(solves.args[0]), solves.args[1]))}$")
+        chain.conditions = [
+            *chain.conditions,
+            Condition(eq(product(solves.args[0]), solves.args[1]), "solves"),
+        ]
     shortest = simplest(value, context)
     if shortest != value and shortest not in context.definitions:
         family = shortest if unique else add(shortest, ignored(free))
@@ -85,4 +95,25 @@ def solve_singular(chain: Chain, unknown: Term, before: list[Term], after: list[
     squares = [power(norm(part), 2) for part in (family, value, ignored(free))]
     reason = f"the two parts are orthogonal, so the norm is least at ${latex(free)} = 0$"
     chain.state(eq(squares[0], add(*squares[1:])), reason)
+    chain.justification.family = family, free
+    return Solution(value, family)
+
+
+def solve_inner_product(chain: Chain, unknown: Term) -> Solution | None:
+    """All matrices Z with `tr(Gᵀ Z) = c`: a multiple of G, plus any matrix orthogonal to G."""
+    context, equation = chain.context, chain.line
+    gap = sub(*equation.args)
+    if gap.is_Matrix or not unknown.is_Matrix or not Variable(unknown, context).is_affine(gap):
+        return None
+    slope = simplest(differentiate(make("gradient", gap, unknown), context), context)
+    level = simplest(neg(substitute(context.unfold(gap), {unknown: zero(shape(unknown))})), context)
+    length = simplest(inner(slope, slope), context)
+    context.declare(free := fresh("Z", unknown, *context.symbols.values(), equation))
+    value = product(level, inverse(length), slope)
+    family = add(value, free, product(-ONE, simplest(inner(slope, free), context), inverse(length), slope))
+    claim = make("implies", equation, eq(unknown, substitute(family, {free: unknown})))
+    claim = make("all", claim, substitute(context.unfold(equation), {unknown: family}))
+    chain.record(eq(unknown, family), f"all solutions, with ${latex(free)}$ free", "equivalent", claim)
+    chain.box()
+    chain.justification.family = family, free
     return Solution(value, family)

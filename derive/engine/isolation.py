@@ -15,6 +15,7 @@ from derive.engine.monomials import Monomial, monomial, product, transposed
 from derive.engine.rules import MOST_MOVES, Match, Rule, moves, rewritten
 from derive.engine.sums import CONSTANTS_OUT, ROWS_TO_MATRICES, SPLIT_SUM, varies
 from derive.errors import DeriveError
+from derive.judge import is_proved
 from derive.terms import (
     MINUS_ONE,
     ONE,
@@ -22,6 +23,7 @@ from derive.terms import (
     Context,
     Term,
     add,
+    contains,
     div,
     entrywise_power,
     eq,
@@ -118,7 +120,7 @@ class Isolation:
             if before or after:
                 break
             self.undo(core, self.line.args[1])
-        raise self.fail("the equation is not linear in it")
+        raise self.fail("it could not be brought to one side")
 
     def open(self) -> None:
         """Free the unknown from denominators, inverses, sums and brackets."""
@@ -275,6 +277,8 @@ class Isolation:
         right = self.line.args[1]
         if not is_square(matrix):
             return False
+        if not free_symbols(numbers := self.context.unfold(matrix)) and contains(numbers, "block"):
+            return is_proved(make("gt", power(make("det", numbers), 2), ZERO), self.context)
         forms = [matrix, rewritten(matrix, hypotheses(self.context), self.context)]
         if right.is_Matrix:  # a square factor of an invertible matrix is invertible
             forms.append(right)
@@ -300,7 +304,7 @@ class Isolation:
         elif head(self.unknown) == "pow" and core == self.symbol:
             self.take_root(core, ONE, value)
         else:
-            raise self.fail("the equation is not linear in it")
+            raise self.fail(f"no rule here undoes {plain(core)}")
 
     def take_root(self, base: Term, times: Term, value: Term) -> None:
         wanted = self.unknown.args[1] if head(self.unknown) == "pow" and self.unknown.args[0] == base else ONE

@@ -2,25 +2,27 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 
+from derive.engine.algebra import tidy
 from derive.engine.chain import Chain
 from derive.engine.densities import ONE_HOT, formula, logarithm, multiplied, scale_and_rest
 from derive.engine.givens import defined_in, unfolding
-from derive.engine.noise import drawn, restate_noise
+from derive.engine.monomials import product
 from derive.engine.rules import rewritten
-from derive.engine.sums import ENTRIES, SUM_LAWS
+from derive.engine.sums import ENTRIES, SUM_LAWS, entry_of
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
 from derive.steps import Working
 from derive.terms import (
     DISTRIBUTIONS,
-    ONE,
     Context,
     Model,
     Term,
+    add,
     args,
+    contains,
     density,
-    depends_on,
     free_symbols,
     has,
     head,
@@ -28,10 +30,12 @@ from derive.terms import (
     make,
     mul,
     neg,
-    shape,
+    summands,
     symbol,
-    zero,
 )
+from derive.terms.conditions import declared_range
+from derive.terms.inference import Observation, density_of, factors_in, over_draws
+from derive.terms.models import drawn
 from derive.terms.printer import latex, plain
 
 
@@ -40,30 +44,43 @@ class Inference:
 
     def __init__(self, x: Term, context: Context) -> None:
         self.x = x
-        self.chain = Chain(Variable(x, context).context)
-        restate_noise(self.chain, free_symbols(x)[0])
-        self.context = self.chain.context
+        self.chain, given = Chain(context), Variable(x, context)
+        factors = factors_in(given.symbol, context)
+        for observation in factors.observations:
+            self._state(observation, given.context)
+        self.context = self.chain.context = factors.context.copy()
         self.unknown = Variable(x, self.context)
-        self.context.models = models = list(map(self._written_out, self.context.models))
-        self.priors = [model for model in models if drawn(model) == self.unknown.symbol]
-        self.data = [m for m in models if m not in self.priors and self.unknown.moves(m.distribution)]
+        self.declared = declared_range(self.unknown.symbol, self.context)
+        restated = [observation.model for observation in factors.observations]
+        written = {model: self._written_out(model, model in restated) for model in self.context.models}
+        self.context.models = list(written.values())
+        self.priors, self.data = (
+            [written[model] for model in part] for part in (factors.priors, factors.data)
+        )
         if not self.data:
             raise DeriveError(
                 f"no model of the data depends on {plain(x)}; declare one, such as `y ~ N(X w, sigma^2 I)`, "
                 "or `y = X w + e` with a model of e"
             )
-        self.ranges: list[Term] = []  # claims about terms in the unknown, such as 1 - θ > 0
         for model in self.data + self.priors:
             self._take_ranges(model)
-        self._name_what_is_known(models)
         self.observed = ", ".join(dict.fromkeys(latex(drawn(model)) for model in self.data))
 
-    def _written_out(self, model: Model) -> Model:
+    def _state(self, observation: Observation, context: Context) -> None:
+        """Write that a signal plus noise has the noise's distribution, shifted."""
+        (observed, body), model = observation.stated.args, observation.model
+        if drawn(model) not in map(drawn, context.models):
+            self.chain.context = replace(context.copy(), models=observation.noises)
+            law = _tidied(model.distribution, context)
+            value = body if model.variable == observed else entry_of(body, model.index)
+            line, claim = (make("distributed", side, law) for side in (model.variable, value))
+            self.chain.record(line, f"${latex(observed)}$ is the noise, shifted", "statement", claim)
+
+    def _written_out(self, model: Model, is_restated: bool) -> Model:
         """The model without the defined symbols that hide the unknown, and with entries taken inwards."""
         hiding = filter(self.unknown.moves, defined_in(model.distribution, self.context))
-        distribution = rewritten(
-            model.distribution, [*unfolding(hiding, self.context), *ENTRIES], self.context
-        )
+        law = _tidied(model.distribution, self.context) if is_restated else model.distribution
+        distribution = rewritten(law, [*unfolding(hiding, self.context), *ENTRIES], self.context)
         return Model(model.variable, distribution, model.index)
 
     def _take_ranges(self, model: Model) -> None:
@@ -78,7 +95,9 @@ class Inference:
                 self._require(claim.args[0], "positive", model)
         for claim in law.support(model.variable):
             if head(claim) in ("gt", "ge"):
-                total = rewritten(self.over_draws("sum", claim.args[0], model), SUM_LAWS, self.context)
+                total = rewritten(
+                    over_draws("sum", claim.args[0], model, self.context), SUM_LAWS, self.context
+                )
                 whole = drawn(model) if claim.args[0] == model.variable else total
                 self._require(whole, "positive" if head(claim) == "gt" else "nonnegative", model)
 
@@ -93,23 +112,6 @@ class Inference:
         whole = term.args[0] if of_every_draw or head(term) == "inverse" or is_reciprocal(term) else term
         if not any(part in self.context.indices for part in free_symbols(whole)):
             self.context.declare(whole, wanted)
-            if self.unknown.moves(whole) and args(whole):
-                self.ranges.append(make("succ" if "definite" in wanted else "gt", whole, zero(shape(whole))))
-
-    def _name_what_is_known(self, models: list[Model]) -> None:
-        """Say so where another random quantity is taken at its value, and not integrated out."""
-        laws = [self.context.unfold(model.distribution) for model in models]
-        used = [part for model in self.data for part in free_symbols(_density_node(model))]
-        for other in map(drawn, models):
-            if other != self.unknown.symbol and other in used and any(depends_on(law, other) for law in laws):
-                self.chain.assume(f"the value of ${latex(other)}$ is known")
-
-    def over_draws(self, operation: str, body: Term, model: Model) -> Term:
-        """The sum or product of a term over the model's independent draws."""
-        for index in reversed(free_symbols(model.variable)):
-            if index in self.context.indices:
-                body = make(operation, body, index, ONE, self.context.indices[index])
-        return body
 
     def likelihood(self, in_detail: bool = False) -> tuple[Term, Term]:
         """Write the likelihood, and return its name and its formula."""
@@ -132,9 +134,9 @@ class Inference:
         chain, name = self.chain, symbol(label)
 
         def joint(each: Sequence[Term]) -> Term:
-            return mul(*(self.over_draws("product", one, model) for one, model in zip(each, models)))
+            return mul(*(over_draws("product", one, model, self.context) for one, model in zip(each, models)))
 
-        densities = list(map(_density_node, models))
+        densities = list(map(density_of, models))
         formulas = [formula(model.distribution, model.variable, self.context) for model in models]
         titles = " and ".join(dict.fromkeys(DISTRIBUTIONS[head(m.distribution)].title for m in models))
         reason = f"the {titles} {'prior' if models is self.priors else 'model'}"
@@ -158,8 +160,10 @@ class Inference:
         return self.chain.line
 
 
-def _density_node(model: Model) -> Term:
-    return make("density", model.distribution, model.variable)
+def _tidied(law: Term, context: Context) -> Term:
+    mean, spread = (rewritten(part, ENTRIES, context) for part in args(law))
+    parts = summands(tidy(spread, context) if contains(spread, "abs") else spread)
+    return make(head(law), mean, add(*map(product, parts)))
 
 
 def _has_scaled_covariance(model: Model) -> bool:

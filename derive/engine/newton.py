@@ -1,28 +1,37 @@
 """How a derivation ends when its stationary condition has no closed form."""
 
 from derive.engine.algebra import tidy
+from derive.engine.chain import Chain
 from derive.engine.curvature import Curvature
 from derive.engine.derivatives import marked
 from derive.engine.monomials import product
 from derive.engine.slopes import simplest_slope, tidy_slope
 from derive.judge import judge
-from derive.terms import MINUS_ONE, ONE, Term, eq, inverse, make, shape, sub
+from derive.terms import MINUS_ONE, ONE, Term, eq, inverse, make, shape, sub, zero
 from derive.terms.calculus import differentiate
 from derive.terms.printer import latex
 
 
 def newton_lines(curvature: Curvature, convex: bool) -> Term:
     """Follow the stationary condition with Newton's step, and return the step."""
-    chain, sense = curvature.chain, curvature.sense
+    chain, sign = curvature.chain, curvature.sense.sign
     chain.box()
-    meaning = (
-        f"The objective is {sense.curved}, so any solution is a global {sense.optimum}."
-        if convex
-        else f"A solution need not be a {sense.optimum}, as the objective is not known to be {sense.curved}."
+    justification = chain.justification
+    justification.form, justification.is_convex = "newton", convex
+    justification.slope, justification.curvature = (
+        product(sign, curvature.slope),
+        product(sign, curvature.value),
     )
-    chain.notes.append(f"No closed form was found for the stationary condition. {meaning}")
     (_step if ONE in shape(curvature.x) else _system)(curvature)
     chain.box()
+    return chain.line
+
+
+def stationary_line(chain: Chain, slope: Term) -> Term:
+    """End in the stationary condition, where Newton's step would not lead to a solution."""
+    chain.start(eq(slope, zero(shape(slope))), "the stationary condition")
+    chain.box()
+    chain.justification.form = "stationary"
     return chain.line
 
 

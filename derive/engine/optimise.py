@@ -5,23 +5,25 @@ from dataclasses import replace
 
 from derive.engine.chain import Chain
 from derive.engine.constraints import Lagrangian, solve_briefly
-from derive.engine.curvature import GREATEST, LEAST, Curvature, Sense, is_positive
+from derive.engine.curvature import GREATEST, LEAST, Curvature, Sense, has_edge, is_positive
 from derive.engine.derivatives import gradient_lines, marked, named, new_symbol
-from derive.engine.domain import gap, kink, require_within_domain
+from derive.engine.domain import edges, gap, kink, require_within_domain
 from derive.engine.equations import NoClosedForm, Solution, solve_line
 from derive.engine.logarithms import LOG_LAWS
 from derive.engine.monomials import product
-from derive.engine.newton import newton_lines
+from derive.engine.newton import newton_lines, stationary_line
+from derive.engine.ratios import is_scale_free, ratio_lines
 from derive.engine.rules import rewritten
-from derive.engine.slopes import simplest_slope, tidy_slope
+from derive.engine.slopes import replaced, simplest_slope, tidy_slope
 from derive.engine.variable import Variable
 from derive.errors import DeriveError
-from derive.judge import judge
+from derive.judge import conditions, is_proved
 from derive.steps import Working
 from derive.terms import (
     HALF,
     ONE,
     TWO,
+    ZERO,
     Context,
     Term,
     add,
@@ -35,8 +37,11 @@ from derive.terms import (
     power,
     shape,
     substitute,
+    subterms,
+    total,
     zero,
 )
+from derive.terms.conditions import Condition
 from derive.terms.names import PLAIN_NAME
 from derive.terms.printer import latex, plain
 
@@ -53,13 +58,26 @@ def maximize(f: Term, x: Term, context: Context, subject_to: Sequence[Term] = ()
 def _optimise(f: Term, x: Term, context: Context, subject_to: Sequence[Term], sense: Sense) -> Working:
     question = make(sense.operator, f, x, *subject_to)
     chain = Chain(Variable(x, context).context)
-    if (simpler := _without_increasing_maps(f, Variable(x, chain.context))) != f:
-        chain.start(question)
-        chain.equal(make(sense.operator, simpler, x, *subject_to), "an increasing function keeps the optimum")
+    for change, reason in _RESTATINGS:
+        if (simpler := change(f, Variable(x, chain.context))) != f:
+            if not chain.steps:
+                chain.start(question)
+            chain.equal(make(sense.operator, f := simpler, x, *subject_to), reason)
     is_power = head(x) == "pow" and PLAIN_NAME.fullmatch(hat := f"{free_symbols(x)[0].name}_hat")
     name = power(new_symbol(chain, [hat], x), x.args[1]) if is_power else marked(chain, x, "^*")
-    result = optimum_lines(chain, simpler, x, name, sense is GREATEST, subject_to, in_detail=True)
+    result = optimum_lines(chain, f, x, name, sense is GREATEST, subject_to, in_detail=True)
     return chain.finish(result, [step.left for step in chain.steps if step.boxed][-1], question)
+
+
+def _without_known_signs(f: Term, x: Variable) -> Term:
+    """`|w|` is w on a range where w is not negative, so it has no kink there."""
+    body, context = x.written_out(f), x.context
+    bars = (part for part in subterms(body) if head(part) in ("abs", "relu", "norm") and x.moves(part))
+    known = [
+        part for part in bars if has("nonnegative", part.args[0], context) and part.args[1:] in ((), (ONE,))
+    ]
+    values = {part: total(part.args[0]) if head(part) == "norm" else part.args[0] for part in known}
+    return replaced(body, values) if values else f
 
 
 def _without_increasing_maps(f: Term, x: Variable) -> Term:
@@ -80,6 +98,12 @@ def _without_increasing_maps(f: Term, x: Variable) -> Term:
     return f
 
 
+_RESTATINGS = (
+    (_without_known_signs, "the sign is known on the declared range"),
+    (_without_increasing_maps, "an increasing function keeps the optimum"),
+)
+
+
 def optimum_lines(
     chain: Chain,
     f: Term,
@@ -88,22 +112,25 @@ def optimum_lines(
     maximum: bool = False,
     subject_to: Sequence[Term] = (),
     in_detail: bool = False,
+    modelled: Sequence[Condition] = (),
 ) -> Term:
-    """Write the steps to the optimiser, which is called `name`, and return it or else the Newton step."""
+    """Write the steps to the optimiser, which is called `name`, and return it or else the Newton step.
+
+    `modelled` is the part of the unknown's range that only its models set.
+    """
     sense, variable = GREATEST if maximum else LEAST, Variable(x, chain.context)
     _require_a_problem(f, variable)
+    chain.justification.loss = mul(sense.sign, f)
     if subject_to:
-        return Lagrangian(chain, f, variable, sense, subject_to).lines(name)
+        return Lagrangian(chain, f, variable, sense, subject_to, modelled).lines(name)
+    if (point := _on_an_edge(chain, f, variable, sense, name)) is not None:
+        return point
+    if is_scale_free(f, variable):
+        return ratio_lines(chain, f, variable, sense, name)
     formula, f = variable.formula(f), named(chain, f, 1)
     slope = gradient_lines(chain, f, x, multiply_out=in_detail)
-    if corner := kink(formula, variable):
-        chain.start(eq(slope, zero(shape(slope))), "the stationary condition")
-        chain.box()
-        chain.notes.append(
-            f"No closed form was found, and there is no Newton step: ${latex(corner)}$ has a kink, where the "
-            f"{sense.optimum} may lie. There the condition is that some subgradient is zero."
-        )
-        return chain.line
+    if kink(formula, variable):
+        return stationary_line(chain, slope)
     curvature, hole = Curvature(chain, f, x, slope, sense), gap(formula, variable)
     convex = not hole and curvature.state_if_convex()
     if not convex or not variable.moves(slope):
@@ -118,10 +145,30 @@ def optimum_lines(
             "everywhere; declare a range, such as `x > 0` or `A: n x n, positive definite`"
         )
     point = tidy_slope(solution.value, chain.context)
-    require_within_domain(chain, f, variable, point)
+    require_within_domain(chain, f, variable, point, modelled)
     _conclude(curvature, solution._replace(value=point), name, convex)
     chain.box()
     return point
+
+
+def _on_an_edge(chain: Chain, f: Term, x: Variable, sense: Sense, name: Term) -> Term | None:
+    """The optimiser of a scalar, if it is an end of the range and no stationary point."""
+    for point in edges(f, x):
+        claim, slope = make("minimises", point, mul(sense.sign, f), x.term), make("gradient", f, x.term)
+        if is_proved(claim, chain.context) and not is_proved(
+            eq(make("subs", slope, x.term, point), ZERO), chain.context
+        ):
+            f = named(chain, f, 1)
+            if not (kink(x.formula(f), x) or conditions([f], x.context)):
+                slope = gradient_lines(chain, f, x.term)
+                for bound, way in ((make("ge", slope, ZERO), "falls"), (make("ge", ZERO, slope), "rises")):
+                    if is_proved(bound, chain.context):
+                        chain.state(bound, f"so ${latex(f)}$ never {way} on the range")
+                        break
+            chain.record(point, f"the {sense.optimum} is at this end of the range", "equal", claim, name)
+            chain.box()
+            return point
+    return None
 
 
 def _stationary_points(
@@ -129,6 +176,8 @@ def _stationary_points(
 ) -> Solution:
     chain, slope, sense = curvature.chain, curvature.slope, curvature.sense
     if not slope.is_Matrix and any(has("positive", product(sign, slope), x.context) for sign in (ONE, -ONE)):
+        if has_edge(x.term, x.context):
+            raise curvature.doubt(curvature.value)
         raise DeriveError(f"there is no {sense.optimum}: the derivative {plain(slope)} is never zero")
     stationary = eq(slope, zero(shape(slope)))
     chain.start(stationary, f"set the {'gradient' if slope.is_Matrix else 'derivative'} to zero")
@@ -151,9 +200,10 @@ def _conclude(curvature: Curvature, solution: Solution, name: Term, convex: bool
     if solution.family is not None and not convex:
         raise curvature.doubt(curvature.value)
     if solution.family is not None:
-        slope = substitute(chain.context.unfold(curvature.slope), {curvature.x: point})
-        if not judge(there := eq(slope, zero(shape(slope))), chain.context):
-            raise DeriveError(f"there is no {sense.optimum} unless {plain(there)}; declare a definite matrix")
+        for needed in (condition.term for condition in chain.conditions if condition.name == "solves"):
+            raise DeriveError(
+                f"there is no {sense.optimum} unless {plain(needed)}; declare a definite matrix"
+            )
         chain.record(point, f"the {sense.optimum} of least norm", "equal", claim, name)
     elif not convex:
         curvature.state_at(point)

@@ -16,15 +16,18 @@ from derive.engine.laws import EXPANDING
 from derive.engine.meeting import ABSORBING, backwards, meeting
 from derive.engine.monomials import monomial, product
 from derive.engine.optimise import maximize, minimize
+from derive.engine.posteriors import posterior
 from derive.engine.rules import last_line
 from derive.errors import DeriveError
 from derive.judge import judge
+from derive.judge.conditioning import unconditional
 from derive.steps import Step, Working
 from derive.terms import (
     CLAIMS,
     Context,
     Term,
     add,
+    args,
     contains,
     eq,
     head,
@@ -125,6 +128,8 @@ def _by_deriving(chain: Chain, claim: Term) -> str:
     chain.context = working.context
     for step in working.steps:
         chain.keep(step)
+    if working.justification.form != "value":
+        raise chain.stuck("no closed form was found")
     if working.result != other:
         if chain.line != working.result:
             chain.start(working.result, "what was found")
@@ -180,13 +185,31 @@ def _by_supposing(chain: Chain, claim: Term) -> str:
 
 
 def _each(chain: Chain, claim: Term) -> str:
+    models, random = chain.context.models, chain.context.random
     for link in claim.args:
+        chain.context.models, chain.context.random = models, random  # the part before may have fixed some
         _conclude(chain, link)
     return AS_CLAIMED
 
 
+def _posterior(chain: Chain, claim: Term) -> str:
+    x, law = claim.args[:2]
+    if head(unconditional(claim, chain.context)[0]) == "distributed":
+        raise chain.stuck("this is no posterior")
+    working = posterior(x, chain.context)
+    chain.context, chain.steps, chain.assumes = working.context, working.steps, working.assumes
+    for found, claimed in zip(args(working.result), args(law)):
+        if found != claimed:
+            _conclude(chain, eq(found, claimed))
+    return AS_CLAIMED
+
+
 def _distribution(chain: Chain, claim: Term) -> str:
+    """The mean and the covariance, given the random symbols that the claim holds fixed."""
+    free, chain.context = unconditional(claim, chain.context)
     variable = claim.args[0]
+    if head(free) != "distributed":
+        raise chain.stuck("this is a posterior")
     for moment, name in (
         (make("expectation", variable), "mean"),
         (make("covariance", variable, variable), "covariance"),
@@ -203,7 +226,7 @@ _STRATEGIES: dict[str, tuple[Strategy, ...]] = {
     **dict.fromkeys(("up_to_constant", "proportional"), (_up_to,)),
     **dict.fromkeys(("iff", "implies"), (by_solving, by_multiplying, _by_supposing)),
     "all": (_each,),
-    "distributed": (_distribution,),
+    "distributed": (_posterior, _distribution),
 }
 
 
@@ -219,10 +242,11 @@ def prove(claim: Term, context: Context) -> Working:
     if head(claim) not in CLAIMS:
         raise DeriveError(f"prove needs a claim, such as an equation, not the expression {plain(claim)}")
     verdict = judge(claim, context)
-    if not verdict:
+    if not (verdict or verdict.is_unrefuted):
         raise DeriveError(f"cannot prove {plain(claim)}, which is {verdict}")
     chain = Chain(context)
-    reason = _show(chain, claim)
+    reason = _show(chain, claim) if verdict else "no proof and no counterexample was found"
+    chain.conditions = []  # the claim is judged without them
     chain.steps = [replace(step, boxed=False) for step in chain.steps]
     chain.keep(Step(claim, reason or verdict.reason, verdict, "statement"))
     return chain.finish(claim)

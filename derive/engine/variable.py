@@ -6,10 +6,12 @@ from derive.engine.algebra import folded
 from derive.engine.slopes import replaced
 from derive.errors import DeriveError
 from derive.terms import (
+    AVERAGES,
     DERIVATIVES,
     Context,
     Term,
     args,
+    contains,
     density,
     depends_on,
     free_symbols,
@@ -17,6 +19,7 @@ from derive.terms import (
     subterms,
 )
 from derive.terms.calculus import differentiate
+from derive.terms.models import parameters, random_symbols, with_ancestors
 
 _LINEAR = frozenset(
     {"add", "transpose", "trace", "diag", "diagonal", "entry", "row", "column", "sum", "block"}
@@ -38,8 +41,19 @@ class Variable:
 
     def moves(self, term: Term) -> bool:
         if term not in self._moves:
-            self._moves[term] = depends_on(self.context.unfold(term), self.symbol)
+            whole = self.context.unfold(term)
+            self._moves[term] = depends_on(whole, self.symbol) or self._moves_a_law(whole)
         return self._moves[term]
+
+    def _moves_a_law(self, term: Term) -> bool:
+        """Whether the term is a mean or a covariance under a distribution that holds the variable."""
+        context = self.context
+        if not (context.models or context.random) or not contains(term, *AVERAGES):
+            return False
+        averaged = with_ancestors(
+            random_symbols(context, *(p for p in subterms(term) if head(p) in AVERAGES)), context
+        )
+        return any(depends_on(context.unfold(part), self.symbol) for part in parameters(context, averaged))
 
     @cached_property
     def _moving(self) -> Context:

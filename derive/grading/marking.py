@@ -148,7 +148,8 @@ def _task(reference: Formula, context: Context) -> Task:
     if head(term) in DISTRIBUTIONS:
         points = [model.variable for model in context.models if shape(model.variable) == shape(term)]
         term = make("density", term, points[-1]) if points else term
-    task.reference = make("density", *term.args[::-1]) if head(term) == "distributed" else term
+    is_density = head(term) == "distributed" and head(term.args[0]) == "symbol"
+    task.reference = make("density", term.args[1], term.args[0]) if is_density else term
     # Every truth is equivalent to a reference that always holds, so such a one asks for its last side.
     if head(task.reference) in CLAIMS and decide(term, task):
         if all(head(link) == "eq" for link in links(term)):

@@ -1,8 +1,12 @@
 """The judge: a proof search and a refuter, each a check on the other."""
 
-from derive.judge.judgement import judge
+from derive.judge.defaults import with_defaults
+from derive.judge.judgement import is_impossible, is_met, is_proved, judge
 from derive.judge.refutation.conditions import conditions
 from derive.judge.refutation.probes import Probe, probes
-from derive.judge.verdict import Verdict, verdict_of
+from derive.judge.verdict import Verdict, verdict_of, weakest
 
-__all__ = ["Probe", "Verdict", "conditions", "judge", "probes", "verdict_of"]
+__all__ = [
+    "Probe", "Verdict", "conditions", "is_impossible", "is_met", "is_proved", "judge", "probes", "verdict_of",
+    "weakest", "with_defaults",
+]  # fmt: skip

@@ -2,19 +2,45 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from derive.errors import LimitError
+from derive.errors import DeriveError, LimitError, ReadError
 from derive.judge import prover
+from derive.judge.conditioning import unconditional
 from derive.judge.refutation import explanation
+from derive.judge.refutation.arithmetic import is_certain, with_matrices_worked_out
 from derive.judge.refutation.conditions import has_conditions, open_conditions
 from derive.judge.refutation.contradictions import contradiction, reject_contradictions
+from derive.judge.refutation.draws import SMALL
+from derive.judge.refutation.hunt import hunt, where_rank_falls
 from derive.judge.refutation.inventory import LARGE_SIZE
 from derive.judge.refutation.numbers import Undefined
 from derive.judge.refutation.requirements import Unmet
+from derive.judge.refutation.sampling import Plan
 from derive.judge.refutation.search import FIRST, PLANS, Counterexample, Question, Search, cases
 from derive.judge.refutation.setting import OPTIMISERS
-from derive.judge.verdict import Verdict, sentence
-from derive.terms import Context, Term, head
+from derive.judge.refutation.smoothness import is_smooth_equation
+from derive.judge.verdict import Verdict, sentence, verdict_of, weakest
+from derive.terms import (
+    DERIVATIVES,
+    DISTRIBUTIONS,
+    ONE,
+    TWO,
+    ZERO,
+    Context,
+    Term,
+    args,
+    conjunction,
+    contains,
+    head,
+    links,
+    make,
+    norm,
+    power,
+    sub,
+)
+from derive.terms.calculus import differentiate
+from derive.terms.conditions import Condition
 from derive.terms.printer import latex, plain
 
 
@@ -24,6 +50,61 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
     The inverses, logarithms and roots that the claim writes are taken to exist. With `granted`, only those
     in the granted terms are, and the claim is refuted where one of its own does not.
     """
+    return _guarded(claim, context, granted, searches_on=True)
+
+
+def is_proved(claim: Term, context: Context) -> bool:
+    """Whether the verdict is `proved`. After a failed proof, no counterexample is sought."""
+    return _guarded(claim, context, None, searches_on=False).status == "proved"
+
+
+def is_met(condition: Condition, context: Context) -> bool:
+    """Whether a condition follows from the declarations."""
+    return condition.is_known(context) or (
+        condition.claim is not None and is_proved(condition.claim, context)
+    )
+
+
+def is_impossible(claims: Sequence[Term], context: Context) -> bool:
+    """Whether it is shown that some equations and inequalities cannot hold together."""
+    try:
+        reject_contradictions(replace(context.copy(), hypotheses=[*context.hypotheses, *claims]))
+    except DeriveError:
+        return True
+    for claim in claims:
+        others = replace(context.copy(), hypotheses=[*context.hypotheses, *(c for c in claims if c != claim)])
+        if any(prover.prove(denial, others) for denial in _denials(claim)):
+            return True
+    return False
+
+
+def _denials(claim: Term) -> list[Term]:
+    """Claims that each contradict this one."""
+    name, (left, right, *_) = head(claim), claim.args
+    if name == "eq" and left.is_Matrix:
+        return [make("gt", power(norm(sub(left, right)), 2), ZERO)]
+    opposites = {"eq": "gt", "ge": "gt", "gt": "ge", "succeq": "succ", "succ": "succeq"}
+    sides = [(right, left), (left, right)] if name == "eq" else [(right, left)]
+    return [make(opposites[name], *pair) for pair in sides] if name in opposites else []
+
+
+def _guarded(claim: Term, context: Context, granted: Sequence[Term] | None, searches_on: bool) -> Verdict:
+    """Only declarations that contradict each other are an error. Any other fault spoils just this claim."""
+    try:
+        if head(claim) == "distributed":
+            claim, context = unconditional(claim, context)
+        elif any(head(part) == "distributed" for part in links(claim)):
+            return weakest(_guarded(part, context, granted, searches_on) for part in links(claim))
+        elif any(head(part) == "distributed" and part.args[2:] for part in args(claim)):
+            raise ReadError("a conditional law must be a claim of its own")
+        return _judge(claim, context, granted, searches_on)
+    except Exception as error:
+        if type(error) is DeriveError:
+            raise
+        return Verdict("unknown", verdict_of(error).reason)
+
+
+def _judge(claim: Term, context: Context, granted: Sequence[Term] | None, searches_on: bool) -> Verdict:
     if context.hypotheses:
         reject_contradictions(context)
     whole = context.unfold(claim)
@@ -36,24 +117,56 @@ def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) 
         must_exist = not needed.keys() <= assumed.keys()
     assumes = tuple(dict.fromkeys(map(str, assumed.values())))
     searches = [Search(Question(context, *part, existing, must_exist)) for part in parts]
-    hinted = searches if granted is None else []  # marking names the mistake by its own search
+
+    def refuted(search: Search, found: Counterexample) -> Verdict:
+        hinted = searches if granted is None and searches_on else []  # marking has its own search for a mend
+        return _refuted(hinted, search, found, whole, assumes)
 
     for search in searches:
         if found := search.run_first():
-            return _refuted(hinted, search, found, whole, assumes)
+            return refuted(search, found)
     if not any(search.held for search in searches):
         witness = Search(Question(context, granted=(whole, *existing)))
         if (verdict := _without_instance(witness, bool(needed))) is not None:
             return verdict
-    proof = prover.prove(claim, context)
-    if proof and not must_exist:
+    proof = prover.prove(claim, context) or _by_arithmetic(whole, context)
+    if proof and not must_exist and not _is_always_on_the_edge(searches):
         return Verdict("proved", proof, assumes)
-    for search in searches:
-        if found := search.run_all():
-            return _refuted(hinted, search, found, whole, assumes)
-    return _unproved(
-        searches, "The terms were not proved to exist" if proof else "No proof was found", assumes
-    )
+    if not searches_on:
+        return Verdict("unknown", "No proof was found.")
+    for stage in (
+        Search.run_all,
+        where_rank_falls,
+        lambda s: None if s.is_closed or is_smooth_equation(s) else hunt(s),
+    ):
+        for search in searches:
+            if found := stage(search):
+                return refuted(search, found)
+    lack = "The terms were not proved to exist" if proof and must_exist else "No proof was found"
+    return _unproved(claim, searches, lack, assumes)
+
+
+def _by_arithmetic(claim: Term, context: Context) -> str | None:
+    if contains(claim, "block") and contains(claim, *DERIVATIVES):
+        claim = differentiate(claim, context)
+    if is_certain(claim):
+        return "It holds by arithmetic."
+    worked = with_matrices_worked_out(claim)
+    return prover.prove(worked, context) if worked != claim else None
+
+
+def _names_an_optimum(claim: Term) -> bool:
+    sides = [head(side) in OPTIMISERS for link in links(claim) for side in link.args[:2]]
+    return contains(claim, "minimises") or sum(sides) == 1
+
+
+def _is_always_on_the_edge(searches: list[Search]) -> bool:
+    """Whether a claimed optimum is never inside its range. One draw of a coin does put its estimate there."""
+    context = searches[0].question.context
+    if any(DISTRIBUTIONS[head(model.distribution)].discrete for model in context.models):
+        return False
+    edged = (s for s in searches if not s.held and s.undefined and _names_an_optimum(s.question.claim))
+    return any(search.run(PLANS, enough=1) or not search.held for search in edged)
 
 
 def _without_instance(witness: Search, assumes_anything: bool) -> Verdict | None:
@@ -70,15 +183,44 @@ def _without_instance(witness: Search, assumes_anything: bool) -> Verdict | None
     return Verdict("refuted", why) if why else Verdict("unknown", sentence(_obstacle(witness)))
 
 
-def _unproved(searches: list[Search], lack: str, assumes: tuple[str, ...]) -> Verdict:
+def _unproved(claim: Term, searches: list[Search], lack: str, assumes: tuple[str, ...]) -> Verdict:
     for search in searches:
         if not search.is_convincing:
             return Verdict("unknown", f"{lack}, and {_obstacle(search)}.", assumes)
-    skipped = dict.fromkeys(term for search in searches for term in search.undefined)
-    assumes += tuple(f"${latex(term)}$ is a single point" for term in skipped if head(term) in OPTIMISERS)
-    count = sum(len(search.held) for search in searches)
+    count, context = sum(len(search.held) for search in searches), searches[0].question.context
     evidence = f"it held at all {count} instances tried" if count > 1 else "it held when evaluated"
-    return Verdict("tested", f"{lack}, but {evidence}.", assumes)
+    above_one = [make("ge", size, TWO) for search in searches for size in _sizes_above_one(search)]
+    assumes += tuple(dict.fromkeys(f"${latex(bound.args[0])} > 1$" for bound in above_one))
+    is_whole = not any(search.question.must_exist for search in searches)
+    if (
+        above_one
+        and is_whole
+        and (
+            proof := prover.prove(
+                make(
+                    "implies",
+                    conjunction([*above_one, *(make("gt", b.args[0], ONE) for b in above_one)]),
+                    claim,
+                ),
+                context,
+            )
+        )
+    ):
+        return Verdict("proved", proof, assumes)
+    is_evaluated = all(search.is_closed and head(search.question.claim) == "eq" for search in searches)
+    if is_evaluated or all(map(is_smooth_equation, searches)):
+        return Verdict("tested", f"{lack}, but {evidence}.", assumes)
+    reason = f"{lack}. {sentence(evidence)[:-1]}, but that settles only an equation between smooth terms."
+    return Verdict("unknown", reason, assumes, is_unrefuted=True)
+
+
+def _sizes_above_one(search: Search) -> list[Term]:
+    """The sizes at whose value 1 the claim fails."""
+    found: dict[Term, None] = {}
+    for seed in range(3 * len(search.inventory.sizes)):
+        if failed := Search(search.question, seed).run([Plan((SMALL,), 1, 1, False)]):
+            found |= {size: None for size in search.inventory.sizes if failed.trial.at.number(size) == 1}
+    return list(found)
 
 
 def _refuted(
@@ -87,7 +229,12 @@ def _refuted(
     clause, values = found.clause, explanation.values_of(found.trial, claim)
     if premises := " and ".join(map(plain, failed.question.premises)):
         clause = f"{premises} holds but {plain(failed.question.claim)} fails: {clause}"
-    if searches and (mend := explanation.hint(searches, failed, found.trial)):
+
+    def is_proved_if(condition: Condition) -> bool:
+        condition.assume(context := failed.question.context.copy())
+        return bool(prover.prove(claim, context))
+
+    if searches and (mend := explanation.hint(searches, failed, found.trial, is_proved_if)):
         clause += f"; it holds if {mend}"
     reason = sentence(f"at the counterexample, {clause}" if values else clause)
     return Verdict("refuted", reason, assumes, values)

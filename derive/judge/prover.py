@@ -4,7 +4,7 @@ from derive.errors import DeriveError
 from derive.judge.proof.claims import CHECKS
 from derive.judge.proof.givens import Setting
 from derive.judge.proof.kernel import Kernel, Rejected
-from derive.judge.proof.minima import minimises
+from derive.judge.proof.minima import minimises, stationarity
 from derive.judge.proof.optimisers import OPTIMISERS, at_newton_point, objective, same_optimisers
 from derive.judge.proof.polynomials import OutOfReach
 from derive.judge.proof.search import Rewriter
@@ -16,9 +16,11 @@ from derive.terms import (
     Term,
     args,
     contains,
+    eq,
     free_symbols,
     head,
     make,
+    power,
     shape,
     subterms,
 )
@@ -83,7 +85,12 @@ class _Proof:
             return all(self._split(part, context, written) for part in parts)
         if name in ("implies", "iff"):
             directions = [parts, parts[::-1]][: 1 + (name == "iff")]
-            return all(a == b or self._split(b, _supposing(context, a), written) for a, b in directions)
+            return all(
+                a == b
+                or self._split(b, self._supposing(context, a), written)
+                or self._by_odd_root(a, b, context)
+                for a, b in directions
+            )
         if name == "eq" and parts[0] == parts[1]:
             return True
         optimisers = [side for side in parts if name == "eq" and head(side) in OPTIMISERS]
@@ -101,8 +108,17 @@ class _Proof:
                 return True
         return False
 
+    def _by_odd_root(self, premise: Term, conclusion: Term, context: Context) -> bool:
+        """An odd power is one to one: `x^3 = c` gives `x = v` if `v^3 = c`."""
+        raised = premise.args[0]
+        if not head(premise) == head(conclusion) == "eq" or head(raised) != "pow" or raised.is_Matrix:
+            return False
+        is_root = raised.args[1].is_odd and raised.args[0] == conclusion.args[0]
+        return bool(is_root) and self.holds(
+            eq(power(conclusion.args[1], raised.args[1]), premise.args[1]), context
+        )
 
-def _supposing(context: Context, premise: Term) -> Context:
-    context = context.copy()
-    context.hypotheses.append(premise)
-    return context
+    def _supposing(self, context: Context, premise: Term) -> Context:
+        supposed = context.copy()
+        supposed.hypotheses += stationarity(self.holds, context, premise) or [premise]
+        return supposed

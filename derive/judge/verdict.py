@@ -1,10 +1,12 @@
 """The judge's answer."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from derive.errors import DeriveError, ShapeError
 
+FAULT = "a fault in derive stopped the work"
 Status = Literal["proved", "tested", "refuted", "unknown"]
 
 
@@ -14,6 +16,7 @@ class Verdict:
     reason: str
     assumes: tuple[str, ...] = ()
     counterexample: dict[str, Any] | None = None  # SymPy numbers and matrices, by name, sizes among them
+    is_unrefuted: bool = False  # whether it is `unknown` though it held at many instances
 
     @property
     def holds(self) -> bool:
@@ -39,6 +42,21 @@ def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
 
 
-def verdict_of(error: DeriveError, lead: str = "") -> Verdict:
+def as_derive_error(error: Exception) -> DeriveError:
+    """The error itself, or for a fault in derive one that says so."""
+    return error if isinstance(error, DeriveError) else DeriveError(f"{FAULT} ({type(error).__name__})")
+
+
+def verdict_of(error: Exception, lead: str = "") -> Verdict:
     """Shapes that do not fit refute a formula, and any other fault leaves it unknown."""
-    return Verdict("refuted" if isinstance(error, ShapeError) else "unknown", sentence(lead + error.cause))
+    cause = lead + as_derive_error(error).cause
+    return Verdict("refuted" if isinstance(error, ShapeError) else "unknown", sentence(cause))
+
+
+def weakest(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict on several claims together: as sure as the least sure, and assuming what any does."""
+    verdicts, order = list(verdicts), ("refuted", "unknown", "tested", "proved")
+    least = min(verdicts, key=lambda verdict: (order.index(verdict.status), verdict.is_unrefuted))
+    return replace(
+        least, assumes=tuple(dict.fromkeys(phrase for each in verdicts for phrase in each.assumes))
+    )

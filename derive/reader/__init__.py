@@ -8,7 +8,7 @@ from derive.reader.adoption import adopt
 from derive.reader.derivatives import as_variable
 from derive.reader.given import Formula, Given, declare, read_given
 from derive.reader.macros import Token, define_macros
-from derive.reader.meaning import AmbiguousError, interpret
+from derive.reader.meaning import AmbiguousError, Rival, interpret, settle
 from derive.reader.names import UndeclaredError
 from derive.reader.parser import parse
 from derive.reader.tokens import split, tokenize
@@ -16,17 +16,26 @@ from derive.reader.tree import Node, names_in, nodes
 from derive.terms import Context, Shape, Term, is_zero, zero
 
 __all__ = [
-    "AmbiguousError", "Formula", "Given", "Node", "Token", "UndeclaredError", "declare", "define_macros",
-    "interpret", "names_in", "nodes", "parse", "read", "read_given", "read_variable", "split",
-    "tokenize",
+    "AmbiguousError", "Formula", "Given", "Node", "Rival", "Token", "UndeclaredError", "declare", 
+    "define_macros", "interpret", "names_in", "nodes", "parse", "read", "read_given", "read_variable",
+    "split", "tokenize",
 ]  # fmt: skip
 
 
-def read(formula: Formula, context: Context, like: Shape | None = None, free_indices: bool = False) -> Term:
+def read(
+    formula: Formula,
+    context: Context,
+    like: Shape | None = None,
+    free_indices: bool = False,
+    rivals: list[Rival] | None = None,
+) -> Term:
     """An expression or a claim. The options are those of `interpret`."""
     if isinstance(formula, str):
-        return interpret(parse(tokenize(formula, context.macros), context), context, like, free_indices)
-    term = adopt(formula, context)
+        return interpret(
+            parse(tokenize(formula, context.macros), context), context, like, free_indices, rivals
+        )
+    whole = adopt(formula, context)
+    term = settle(lambda _: whole, Node("name"), context, None, False, rivals)
     return zero(like) if like and is_zero(term) else term
 
 

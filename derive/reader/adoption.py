@@ -103,6 +103,8 @@ def _convert(node: Any, visit: Visit, context: Context) -> Term:
 
 def _symbol(node: Term, size: Shape, context: Context) -> Term:
     """The declared symbol of this name if it has this shape, and else the user's own. None is 1 x 1."""
+    if not (node.is_Matrix or node.is_commutative):
+        raise ReadError(f"`{node.name}` does not commute, so it is no scalar; make it a `MatrixSymbol`")
     known = context.symbols.get(node.name)
     if known is not None and shape(known) == size and not node.is_Dummy:
         return known

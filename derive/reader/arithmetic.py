@@ -204,6 +204,8 @@ def _pinv(scope: Scope, node: Node, hint: Hint) -> Term:
 
 
 def _either(scope: Scope, node: Node, hint: Hint) -> Term:
+    if node.font == "default":
+        return scope.term(node.args[scope.departs_from(node.text)], hint)
     if node.text:
         return scope.term(node.args[scope.other_way(node.text, plausible=not node.font)], hint)
     try:
@@ -236,5 +238,7 @@ RULES: dict[str, Rule] = {
     "const": _refusal("`const` stands only as a term of one side: `a = b + const`"),
     "slice": _refusal("a variable or an index is missing"),
     "function": _refusal("a function lacks its argument"),
-    **dict.fromkeys(["chain", "logic", "all"], _refusal("a relation stands where a value is needed")),
+    **dict.fromkeys(
+        ["chain", "logic", "all", "given"], _refusal("a relation stands where a value is needed")
+    ),
 }

@@ -6,6 +6,7 @@ import sympy
 
 from derive import terms
 from derive.errors import ReadError
+from derive.reader.arithmetic import is_square_matrix
 from derive.reader.scope import Hint, Rule, Scope, UnsizedError
 from derive.reader.tree import Node
 from derive.terms import ONE, TWO, ZERO, Term, args, shape
@@ -29,6 +30,9 @@ def _group(scope: Scope, node: Node, hint: Hint) -> Term:
         rows += [[]] if separator == ";" else []
         rows[-1].append(item)
     term = _blocks(scope, rows, hint)
+    is_pair = node.text == "[," and all(map(is_square_matrix, args(term)[1:]))
+    if is_pair and scope.departs_from("$[A, B]$ is a block matrix, and no commutator"):
+        return terms.sub(terms.mul(*args(term)[1:]), terms.mul(*args(term)[:0:-1]))
     if len(rows) == 1 and not any(cell.is_Matrix for cell in args(term)):
         return terms.transpose(term) if scope.other_way("a list as a column", plausible=False) else term
     if node.text == "(," and shape(term)[1] == TWO:

@@ -6,10 +6,12 @@ from itertools import islice, pairwise
 from derive import terms
 from derive.errors import ReadError
 from derive.reader import tree
-from derive.reader.probability import distribution, random_symbols
+from derive.reader.arithmetic import is_vector
+from derive.reader.probability import distribution, with_posteriors
 from derive.reader.scope import Scope, combined
 from derive.reader.tree import Node, nodes, unbracketed
 from derive.terms import ONE, Context, Term, free_symbols, head, links, make, shape
+from derive.terms.models import random_symbols
 
 CLAIM_KINDS = ("chain", "logic", "all")
 VARIABLE_DOUBT = "the variable"
@@ -25,6 +27,7 @@ _NAMES = {
     r"\implies": "implies",
 }
 _MIRRORED = {r"\le": "ge", "<": "gt", r"\preceq": "succeq", r"\prec": "succ", r"\impliedby": "implies"}
+_FOR_VECTORS = {r"\succeq": r"\ge", r"\succ": ">", r"\preceq": r"\le", r"\prec": "<"}  # in each entry
 
 
 def _all(claims: Sequence[Term]) -> Term:
@@ -45,6 +48,8 @@ def claim(scope: Scope, node: Node) -> Term:
         return _chain(scope, node)
     if node.kind not in CLAIM_KINDS:
         raise ReadError("a part of this states nothing: it needs a sign such as `=`")
+    if node.text == "or":
+        return claim(scope, node.args[scope.other_way("whether the last part is a claim or a condition")])
     parts = [claim(scope, part) for part in node.args]
     if node.kind == "all":
         return _all(parts)
@@ -80,16 +85,21 @@ def _chain(scope: Scope, node: Node) -> Term:
             sign = r"\consteq"
         if sign in ("<", ">", r"\le", r"\ge") and ONE not in shape(left):
             raise ReadError(f"`{sign}` may compare entries or mean definite; write `\\succeq` or `\\succ`")
+        if is_vector(left):
+            sign = _FOR_VECTORS.get(sign, sign)
         combined(terms.eq, [left, right])
-        variables = _variables(scope, sides[0], left, right) if sign in (r"\consteq", r"\propto") else []
-        found.insert(place, _link(sign, left, right, *variables))
+        variables = (
+            _variables(scope, sign, sides[0], left, right) if sign in (r"\consteq", r"\propto") else []
+        )
+        link = _link(sign, left, right, *variables)
+        found.insert(place, with_posteriors(scope, link) if scope.posteriors else link)
     return _all(found)
 
 
 def _membership(scope: Scope, sign: str, left: Node, right: Node) -> Term:
     if sign == r"\sim" and right.kind == "distribution":
-        draw = scope.term(left)
-        return make("distributed", draw, distribution(scope, right, draw))
+        draw, *given = map(scope.term, left.args if left.kind == "given" else [left])
+        return make("distributed", draw, distribution(scope, right, draw), *given)
     if sign == r"\in" and right.kind == "optimum" and right.text.startswith("arg"):
         objective, variable, *constraints = scope.term(right).args
         value = terms.eq(scope.fitted(left, shape(variable)), variable).args[0]
@@ -98,16 +108,20 @@ def _membership(scope: Scope, sign: str, left: Node, right: Node) -> Term:
     raise ReadError("`~` needs a known distribution after it, and `\\in` an argmin")
 
 
-def _variables(scope: Scope, first: Term, left: Term, right: Term) -> list[Term]:
+def _variables(scope: Scope, sign: str, first: Term, left: Term, right: Term) -> list[Term]:
     """What a constant is free of: the unknowns, or else what the formula is plainly a function of."""
     context = scope.context
     present = free_symbols(context.unfold(terms.eq(left, right)))
     calls = [part for part in terms.subterms(first) if head(part) == "call"]
     arguments = [symbol for call in calls for value in call.args[1:] for symbol in free_symbols(value)]
     parameters = random_symbols(context, *(model.distribution for model in context.models))
+    if scope.posteriors:
+        return [x for x, *_ in scope.posteriors.values()]
     for stated in (context.unknowns, arguments, parameters):
         if found := [symbol for symbol in present if symbol in stated]:
             return found
+    if sign == r"\propto" and left.is_Matrix and scope.departs_from("the factor of $\\propto$ is a constant"):
+        return [terms.fresh("t", ONE, *context.symbols.values())]  # the two sides are parallel
     candidates = _in_every_term(context, right) or present
     candidates = [symbol for symbol in candidates if symbol.is_Matrix and ONE in shape(symbol)] or candidates
     others = (symbol for symbol in candidates[:-1] if not scope.other_way(f"{VARIABLE_DOUBT} {symbol}"))

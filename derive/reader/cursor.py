@@ -174,7 +174,7 @@ class Cursor:
             limits.NESTING.check(len(marks))
             if self.next == "_" and subscript:
                 break
-            token = self.take()
+            start, token = self.place, self.take()
             if token.text == "_":
                 subscript = self.script()
             elif token.text != "^":
@@ -185,8 +185,19 @@ class Cursor:
                 typed = f"{self.peek(-1)}{self.next}{self.peek(1)}"
                 if self.next == "/" and re.fullmatch(r"1/\d+", typed):
                     raise ReadError(f"the exponent may be 1 or {typed}; add brackets")
+                self._refuse_typed_exponent(start, mark)
                 marks += _parted(mark)
         return subscript, marks
+
+    def _refuse_typed_exponent(self, caret: int, mark: list[Token]) -> None:
+        """TeX ends the exponent of `e^2x` or `e^-x/2` after one token, and people who type it do not."""
+        is_bare = caret and self.tokens[caret - 1].text == "e" and self.peek(-1) not in ("}", ")")
+        is_joined = self.next[:1].isalpha() and self.tokens[self.place].at <= mark[-1].at + len(mark[-1].text)
+        is_signed = mark[0].text == "-"
+        if is_bare and (
+            (is_joined and (is_signed or mark[0].text.isdigit())) or (is_signed and self.next == "/")
+        ):
+            raise ReadError(f"the exponent may be {joined(mark)}, or go on; write it as `e^(…)`")
 
 
 def _parted(mark: list[Token]) -> list[list[Token]]:

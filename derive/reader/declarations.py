@@ -10,7 +10,7 @@ from derive.errors import DeriveError, ReadError
 from derive.reader import limits, statements, symbols
 from derive.reader.cursor import Cursor
 from derive.reader.macros import Token, define_macros, scan
-from derive.reader.names import UndeclaredError
+from derive.reader.names import UndeclaredError, is_declared
 from derive.reader.properties import MOMENTS, give, give_items, is_prose, known_phrases, phrase_of
 from derive.reader.tokens import joined, split, tokenize, top_level
 from derive.reader.vocabulary import SIGNS
@@ -31,6 +31,7 @@ _SETS: dict[tuple[str, str], tuple[str, ...]] = {
     ("S", "+"): ("positive semidefinite",),
     ("S", "++"): ("positive definite",),
 }
+_VARYING = frozenset({r"\nabla", r"\partial", "min", "max", "argmin", "argmax"})
 _OF_SCALARS = {"scalar", "real", "number", "integer"}
 
 
@@ -47,6 +48,8 @@ class Line(NamedTuple):
         """Shapes are read first, then functions and bounds, so that the order of lines changes no meaning."""
         if self.sign in _SHAPE_SIGNS:
             return int(self.left[-1].text == ")" or any(token.text == r"\to" for token in self.right))
+        if not _VARYING.isdisjoint(token.text for token in (*self.left, *self.right)):
+            return 3  # what moves with a variable depends on the other equations
         return 2 if self.sign in (":=", "=:", "=", r"\sim") else 1
 
 
@@ -179,12 +182,15 @@ def _subject(left: list[Token], size: Shape | None, phrases: list[str], context:
     if size is None and _OF_SCALARS.isdisjoint(" ".join(phrases).split()):
         if not symbols.is_new(left, context):
             return symbols.read_value(left, context)
-        if not {"positive", "nonnegative", "> 0"}.issuperset(known_phrases(phrases[0])):
+        is_law = phrases[0].startswith(("independent of ", *(f"{word} " for word in MOMENTS)))
+        if is_law or not {"positive", "nonnegative", "> 0"}.issuperset(known_phrases(phrases[0])):
             raise UndeclaredError(name)
     size = size or SCALAR
     if name.endswith("^2") and size == SCALAR:
+        is_new = not is_declared(context, name[:-2])
         term = symbols.introduce(context, name[:-2], font, SCALAR)
-        context.declare(term, "positive")
+        if is_new:
+            context.declare(term, "positive")
     elif (name == "I" and phrases == ["identity"] and size[0] == size[1]) or (name, phrases) == (
         "1",
         ["all ones"],

@@ -2,7 +2,9 @@
 
 from derive import terms
 from derive.errors import ReadError
-from derive.reader.arithmetic import is_vector
+from derive.reader import arithmetic
+from derive.reader.arithmetic import has_matrices, is_vector
+from derive.reader.calls import formula_of, main_variable, variables_of
 from derive.reader.names import UndeclaredError, parameters_of
 from derive.reader.scope import Hint, Rule, Scope
 from derive.reader.tree import Node, core, nodes, unbracketed
@@ -114,6 +116,19 @@ def _primed(scope: Scope, node: Node, hint: Hint) -> Term:
     return body if value.args[1] == variable else make("subs", body, variable, value.args[1])
 
 
+def _prime(scope: Scope, node: Node, hint: Hint) -> Term:
+    """A prime is a transpose, but on a formula in scalars alone it is a derivative."""
+    context, term = scope.context, arithmetic.RULES["transpose"](scope, node, hint)
+    if node.text != "'" or term.is_Matrix or has_matrices(context.unfold(term)):
+        return term
+    named = (scope.find(part) for part in nodes(scope.tree) if part.kind == "name")
+    symbols = (x for name in named if name is not None for x in variables_of(name, context))
+    variable = main_variable([x for x in dict.fromkeys(symbols) if not x.is_Matrix], context)
+    if variable is None or (head(term) == "symbol" and formula_of(term, context) is None):
+        raise ReadError("a prime on a scalar is a derivative; name its variable, as in `\\frac{d}{dx}`")
+    return make("gradient", term, variable)
+
+
 def _differential(scope: Scope, node: Node, hint: Hint) -> Term:
     """`d(XY)` moves each symbol whose own differential the formula writes."""
     context, body = scope.context, scope.term(node.args[0])
@@ -121,9 +136,10 @@ def _differential(scope: Scope, node: Node, hint: Hint) -> Term:
     if len(written) == 1 and not node.font:
         raise UndeclaredError("d")
     named = dict.fromkeys(scope.term(name) for name in written if name.kind == "name")
-    symbols = [term for term in named if head(term) == "symbol" and term not in context.definitions]
+    symbols = [term for term in named if head(term) == "symbol" and formula_of(term, context) is None]
     moving = symbols or context.unknowns or [_unstated(scope, body)]
-    present = [symbol for symbol in moving if terms.depends_on(context.unfold(body), symbol)]
+    used = {*free_symbols(context.unfold(body)), *variables_of(body, context)}
+    present = [symbol for symbol in moving if symbol in used]
     return terms.add(*(make("differential", body, symbol) for symbol in present or moving[:1]))
 
 
@@ -154,6 +170,7 @@ def _optimum(scope: Scope, node: Node, hint: Hint) -> Term:
 RULES: dict[str, Rule] = {
     "derivative": _derivative,
     "primed": _primed,
+    "transpose": _prime,
     "differential": _differential,
     "at": _at,
     "optimum": _optimum,

@@ -7,12 +7,14 @@ from derive import terms
 from derive.errors import ReadError, ShapeError
 from derive.reader import probability
 from derive.reader.arithmetic import as_size, entrywise, is_square_matrix, is_vector, raised
+from derive.reader.calls import value_at
 from derive.reader.names import UndeclaredError, parameters_of
 from derive.reader.products import quotient
 from derive.reader.scope import NO_HINT, Hint, Rule, Scope
 from derive.reader.tree import Node
 from derive.terms import ENTRYWISE, HALF, ONE, TWO, Term, add, describe, make, mul, neg, shape, sub, transpose
 
+_FROBENIUS = "the norm of a matrix is Frobenius's"
 _exp, _log = partial(entrywise, "exp"), partial(entrywise, "log")
 
 
@@ -121,6 +123,8 @@ def _norm(scope: Scope, node: Node, hint: Hint) -> Term:
         raise ReadError("nuclear and mixed norms are not supported")
     if len(orders) == 1 or node.text == "op":
         return _norm_of(term, *orders or [TWO])
+    if not (orders or node.text or ONE in shape(term)) and scope.departs_from(_FROBENIUS):
+        return make("spectral_norm", term)
     return make("norm", term, orders[0]) if orders and not orders[0].is_Matrix else terms.norm(term)
 
 
@@ -171,5 +175,6 @@ RULES: dict[str, Rule] = {
     "factorial": lambda scope, node, hint: entrywise("factorial", scope.term(node.args[0])),
     "binomial": _binomial,
     "call": _call,
+    "value": value_at,
     "distribution": probability.density,
 }

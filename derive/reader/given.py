@@ -8,6 +8,7 @@ from derive.reader import limits
 from derive.reader.adoption import adopt, declare_symbols
 from derive.reader.declarations import Line, add_line, lines_of
 from derive.reader.names import UndeclaredError
+from derive.reader.properties import PowerOfNewName
 from derive.reader.statements import assume
 from derive.terms import CLAIMS, Context, Term, head, links
 
@@ -18,8 +19,7 @@ Given: TypeAlias = Formula | Iterable[Formula] | Context | None
 def declare(line: str, context: Context) -> None:
     """Add one line to a context. A line with a fault leaves the context as it was."""
     draft = context.copy()
-    for part in lines_of(line, draft):
-        add_line(part, draft)
+    _add_all([("", part) for part in lines_of(line, draft)], draft)
     vars(context).update(vars(draft))
 
 
@@ -31,11 +31,11 @@ def read_given(given: Given, *inputs: Formula) -> Context:
     for expression in (*texts, *inputs):
         if not isinstance(expression, str):
             declare_symbols(expression, context)
-    waiting: list[tuple[int, Line]] = []
+    waiting: list[tuple[str, Line]] = []
     for number, text in enumerate(texts, 1):
-        with located(f"declaration {number}"):
+        with located(place := f"declaration {number}"):
             if isinstance(text, str):
-                waiting += [(number, line) for line in lines_of(text, context)]
+                waiting += [(place, line) for line in lines_of(text, context)]
             elif head(term := adopt(text, context)) in CLAIMS:
                 for link in links(term):
                     assume(link, context)
@@ -49,19 +49,22 @@ def listed(formulas: Formula | Iterable[Formula] | None) -> list[Formula]:
     return [] if formulas is None else [formulas]
 
 
-def _add_all(waiting: list[tuple[int, Line]], context: Context) -> None:
-    """A line that uses a name which a later one declares is tried again."""
+def _add_all(waiting: list[tuple[str, Line]], context: Context) -> None:
+    """Add lines, each with its place. One that uses a name which a later one declares is tried again."""
     attempts = 0
     while waiting:
-        failures: list[tuple[int, Line, UndeclaredError]] = []
-        for number, line in waiting:
+        failures: list[tuple[str, Line, UndeclaredError]] = []
+        for place, line in waiting:
             try:
-                with located(f"declaration {number}"):
+                with located(place):
                     add_line(line, context)
             except UndeclaredError as error:
-                failures.append((number, line, error))
+                failures.append((place, line, error))
         if len(failures) == len(waiting):
-            raise min(failures, key=lambda failure: failure[0])[2]
+            errors = [error for *_, error in sorted(failures, key=lambda entry: (len(entry[0]), entry[0]))]
+            if (power := next((e for e in errors if isinstance(e, PowerOfNewName)), None)) is None:
+                raise errors[0]
+            power.declare(context)
         attempts += len(waiting)
         limits.DECLARATIONS.check(attempts // 2)
-        waiting = [(number, line) for number, line, _ in failures]
+        waiting = [(place, line) for place, line, _ in failures]

@@ -9,7 +9,7 @@ from derive.reader.arithmetic import as_size, is_vector
 from derive.reader.names import UndeclaredError, capitalised, lookup
 from derive.reader.scope import Hint, Rule, Scope
 from derive.reader.tree import Node, nodes
-from derive.terms import ONE, Term, head, make, shape
+from derive.terms import ONE, Context, Term, head, make, shape
 
 
 def _place(scope: Scope, node: Node, size: Term) -> Term:
@@ -106,12 +106,26 @@ def _part(scope: Scope, term: Term, places: Sequence[Node], has_rows: bool) -> T
             raise ReadError("one index on a matrix may name a row or a column; write `X_{i,:}` or `X_{:,j}`")
         elif "orthonormal columns" in declared and scope.other_way("whether this is a row or a column"):
             form = ":i"
+        elif "orthonormal columns" not in declared and not _has_rows_declared(term, scope.context):
+            from derive.terms.printer import latex  # seldom needed
+
+            form = ":i" if scope.departs_from(f"one index on ${latex(term)}$ names a row") else form
     if form == "ii":
         return make("entry", term, _place(scope, places[0], rows), _place(scope, places[1], columns))
     if form == ":i":
         return make("column", term, _place(scope, places[-1], columns))
     row = make("row", term, _place(scope, places[0], rows))
     return row if form == "i" else terms.transpose(row)
+
+
+def _has_rows_declared(matrix: Term, context: Context) -> bool:
+    """Whether a family, a model or a definition has already taken the matrix by its rows."""
+    stated = [part for model in context.models for part in (model.variable, model.distribution)]
+    stated += [
+        each.body for each in (*context.definitions.values(), *(d for d, _ in context.indexed.values()))
+    ]
+    rows = (part.args[0] for term in stated for part in terms.subterms(term) if head(part) == "row")
+    return matrix in context.families.values() or matrix in rows
 
 
 def _big(scope: Scope, node: Node, hint: Hint) -> Term:

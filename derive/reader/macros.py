@@ -11,6 +11,7 @@ class Token(NamedTuple):
     at: int = 0  # its offset in the source, or that of the macro call it came from
     font: str = ""  # "bold", "cal", "bb" or "rm"; on a bracket or a long name, a note for the parser
     loose: bool = False  # bare letters, which may be a product: `Xw`
+    gap: int = 0  # before a `(` or within `[ ]`: 1 after a space, and 2 after a wide one
 
 
 class Macro(NamedTuple):
@@ -36,7 +37,8 @@ _DEFINER = re.compile(
 
 def scan(text: str) -> list[Token]:
     new = tuple.__new__  # twice as quick as the class, in the reader's busiest loop
-    return [new(Token, (m[0], m.start(), "", m.lastindex == 2)) for m in _TOKEN.finditer(text) if m.lastindex]
+    found = _TOKEN.finditer(text)
+    return [new(Token, (m[0], m.start(), "", m.lastindex == 2, 0)) for m in found if m.lastindex]
 
 
 def take_group(stack: list[Token], closer: str) -> list[Token]:
@@ -82,7 +84,7 @@ def substitute(macro: Macro, call: Token, stack: list[Token]) -> list[Token]:
         arguments.append(take_argument(stack, call.text))
     values = {f"#{number}": argument for number, argument in enumerate(arguments, 1)}
     body: list[Token] = []
-    for text, _, font, loose in macro.body:
+    for text, _, font, loose, _ in macro.body:
         body += values[text] if text in values else [Token(text, call.at, font, loose)]
     return body
 

@@ -1,8 +1,10 @@
 """A syntax tree to a term: the one reading whose shapes fit."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
 
-from derive.errors import ReadError, ShapeError
+from derive.errors import DeriveError, ReadError, ShapeError
 from derive.reader import (
     arithmetic,
     blocks,
@@ -14,6 +16,7 @@ from derive.reader import (
     probability,
     products,
 )
+from derive.reader.dependence import with_equations_followed
 from derive.reader.scope import NO_HINT, Scope, UnsizedError
 from derive.reader.tree import Node, names_in, nodes, unbracketed
 from derive.terms import CLAIMS, ONE, Context, Shape, Term, head, links, shape
@@ -23,6 +26,14 @@ _SIZE_MATTERS = ("apply", "bars", "norm", "inner", "index", "transpose", "matrix
 _RULES = (
     arithmetic.RULES | blocks.RULES | products.RULES | indices.RULES | functions.RULES | derivatives.RULES
 )
+
+
+class Rival(NamedTuple):
+    """The reading of a formula without one convention, which `default` states."""
+
+    default: str
+    term: Term
+    context: Context
 
 
 class AmbiguousError(ReadError):
@@ -41,11 +52,18 @@ class AmbiguousError(ReadError):
         self.readings = readings
 
 
-def interpret(tree: Node, context: Context, like: Shape | None = None, free_indices: bool = False) -> Term:
+def interpret(
+    tree: Node,
+    context: Context,
+    like: Shape | None = None,
+    free_indices: bool = False,
+    rivals: list[Rival] | None = None,
+) -> Term:
     """The term of an expression or a claim.
 
     `like` is the shape that an expression should have: it sizes a bare I or 0, and chooses among readings.
     With `free_indices`, an undeclared index such as the i of `y_i` is added to the context.
+    `rivals` gains the readings that fit as well, but that a convention rules out.
     """
 
     def read(scope: Scope) -> Term:
@@ -55,22 +73,33 @@ def interpret(tree: Node, context: Context, like: Shape | None = None, free_indi
             return probability.distribution(scope, tree, None)
         return scope.fitted(tree, like or NO_HINT)
 
-    return settle(read, tree, context, like, free_indices)
+    return settle(read, tree, context, like, free_indices, rivals)
 
 
 def settle(
-    read: Callable[[Scope], Term], tree: Node, context: Context, like: Shape | None, free_indices: bool
+    read: Callable[[Scope], Term],
+    tree: Node,
+    context: Context,
+    like: Shape | None,
+    free_indices: bool,
+    rivals: list[Rival] | None = None,
 ) -> Term:
     """Read a tree each way that is in doubt, and keep the reading that fits."""
-    fitting: dict[frozenset[str], Term] = {}  # by the plausible doubts that it settles the other way
-    misfits: list[Term | ShapeError] = []
+
+    def scope_of(others: frozenset[str]) -> Scope:
+        return Scope(context, _RULES, tree, others, free_indices={} if free_indices else None)
+
+    def term_in(scope: Scope) -> Term:
+        return with_equations_followed(_with_usual_size(read, scope), scope)
+
+    fitting: dict[frozenset[str], tuple[Term, Scope]] = {}  # by the plausible doubts settled the other way
+    misfits: list[tuple[Term | ShapeError, Scope]] = []
     ways: list[frozenset[str]] = [frozenset()]
-    new_indices: dict[Term, Term] = {}
     for others in ways:
         limits.READINGS.check(len(ways))
-        scope = Scope(context, _RULES, tree, others, free_indices={} if free_indices else None)
+        scope = scope_of(others)
         try:
-            term = _with_usual_size(read, scope)
+            term = term_in(scope)
             fits = like is None or head(term) in CLAIMS or shape(term) == like
         except ShapeError as error:
             term, fits = error, False
@@ -79,23 +108,33 @@ def settle(
                 raise
             continue
         if fits:
-            fitting.setdefault(frozenset(doubt for doubt in others if scope.doubts.get(doubt)), term)
+            fitting.setdefault(frozenset(doubt for doubt in others if scope.doubts.get(doubt)), (term, scope))
         else:
-            misfits.append(term)
-        new_indices = (scope.free_indices or {}) | new_indices
+            misfits.append((term, scope))
         more = [others | {doubt} for doubt, is_plausible in scope.doubts.items() if is_plausible or not fits]
         ways += [way for way in more if way not in ways]
     # If nothing fits, a term of another shape than `like` is left for the caller to refuse.
-    misfits.sort(key=lambda misfit: isinstance(misfit, ShapeError))
-    readings = list(dict.fromkeys(fitting.values())) or misfits[:1]
+    found = list(fitting.values()) or [min(misfits, key=lambda misfit: isinstance(misfit[0], ShapeError))]
+    readings, scope = list(dict.fromkeys(term for term, _ in found)), found[0][1]
     if isinstance(readings[0], ShapeError):
         raise readings[0]
-    for index, size in new_indices.items():
-        context.declare(index, "positive", "integer")
-        context.indices[index] = size
+    if rivals is not None:
+        for default in dict.fromkeys(d for d in scope.defaults if d not in scope.others):
+            with suppress(DeriveError):
+                if (term := term_in(other := scope_of(scope.others | {default}))) not in readings:
+                    rivals.append(Rival(default, term, _with_indices(context.copy(), other)))
+    for _, scope in reversed(found):
+        _with_indices(context, scope)
     if len(readings) > 1:
         raise AmbiguousError(min(frozenset[str]().union(*fitting)), readings)
     return readings[0]
+
+
+def _with_indices(context: Context, scope: Scope) -> Context:
+    for index, size in (scope.free_indices or {}).items():
+        context.declare(index, "positive", "integer")
+        context.indices[index] = size
+    return context
 
 
 def _with_usual_size(read: Callable[[Scope], Term], scope: Scope) -> Term:

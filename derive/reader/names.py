@@ -140,7 +140,11 @@ def _part_words(tokens: list[Token], context: Context) -> list[Token]:
         elif token.loose:
             known = known or _declared_words(context)
             before, after = joined(parted[-1:]), joined(tokens[place + 1 : place + 2])
-            parted += [Token(word, token.at, token.font) for word in _words(text, before, after, known)]
+            first, *rest = _words(text, before, after, known)
+            parted += [
+                token._replace(text=first, loose=False),
+                *(Token(w, token.at, token.font) for w in rest),
+            ]
         elif text == "11" and (
             token.font or re.match(r"\^(T|\\top)|'", joined(tokens[place + 1 : place + 4]))
         ):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from itertools import count
+from itertools import count, pairwise
 from typing import TYPE_CHECKING
 
 from derive.errors import ReadError
 from derive.reader import limits, reach
+from derive.reader.calls import formula_of
 from derive.reader.macros import Token
-from derive.reader.names import is_declared
+from derive.reader.names import is_declared, lookup, parameters_of
 from derive.reader.scripts import marked, postfix
 from derive.reader.tokens import joined, split, top_level
 from derive.reader.tree import ONE, TWO, Node, factors_of
@@ -28,16 +29,53 @@ _TERM_ENDS = ENDS - PRODUCTS
 def operator(parser: Parser, token: Token) -> Node | None:
     """The factor that a token just taken starts, if it is an operator here and not a declared name."""
     text = token.text
-    if text == "d" and _slash(parser, "d"):
+    if (
+        text == "d"
+        and _slash(parser, "d")
+        and _is_differential(parser, token, parser.tokens[parser.place : _slash(parser, "d")])
+    ):
         return _partial(parser, token)
     # `\mathbb{E}[x]` is an expectation even beside a matrix E, and `N(0, 1)` a normal beside a size N.
     is_marked = token.font in ("bb", "rm", "cal") and (text, token.font) not in parser.context.spellings
     is_free = not is_declared(parser.context, text, token.font) or (is_marked and len(text) == 1)
+    is_free = is_free or (_may_be_function(parser, token) and parser.may_call(text))
     if text in DISTRIBUTION_NAMES and _starts_distribution(parser, token, is_free):
         parser.scripts()
+        outer, parser.calls = (parser.calls, parser.doubtful), None  # a doubt stays within the parameters
         group = parser.group(parser.take().text)
+        parser.calls, parser.doubtful = outer
         return postfix(parser, Node("distribution", (group,), DISTRIBUTION_NAMES[text]))
     return RULES[text](parser, token) if is_free else None
+
+
+def _may_be_function(parser: Parser, token: Token) -> bool:
+    """Whether a declared scalar may be the function of that name here, as σ may in `\\sigma(z)`."""
+    context, term = parser.context, lookup(parser.context, token.text, token.font)
+    if token.text not in FUNCTIONS or parser.next not in ("(", "[") or term is None or term.is_Matrix:
+        return False
+    if (
+        token.text == "V"
+        or parameters_of(context, term)
+        or (token.text == "E" and not (context.models or context.random))
+    ):
+        return False
+    # With a space it is the scalar, if it is that elsewhere in the formula.
+    following = (
+        after.text for before, after in pairwise([*parser.tokens, Token("")]) if before.text == token.text
+    )
+    return not (parser.tokens[parser.place].gap and any(text not in ("(", "[") for text in following))
+
+
+def _is_differential(parser: Parser, d: Token, top: list[Token]) -> bool:
+    """Whether the d of `d b / d c` makes a derivative, though a scalar d is declared."""
+    context, term = parser.context, lookup(parser.context, d.text, d.font)
+    if d.font or term is None or term in context.sizes or not top or top[0].text in ("^", "/"):
+        return True
+    named = lookup(context, top[0].text)
+    if named is not None and (parameters_of(context, named) or formula_of(named, context) is not None):
+        return True
+    is_sum = any(top[place].text in "+-" for place in top_level(top))
+    return not is_sum and parser.may_call("d")
 
 
 def _starts_distribution(parser: Parser, token: Token, is_free: bool) -> bool:
@@ -78,7 +116,8 @@ def _function(parser: Parser, token: Token) -> Node | None:
 def _fraction(parser: Parser, token: Token) -> Node:
     top, bottom = (_without_first_braces(parser.argument(r"\frac")) for _ in range(2))
     has_variable = len(bottom) > 1 and bottom[1].text not in _NO_OPERAND
-    if top and has_variable and top[0].text == bottom[0].text in ("d", r"\partial"):
+    is_quotient_of_ds = top and has_variable and top[0].text == bottom[0].text in ("d", r"\partial")
+    if is_quotient_of_ds and _is_differential(parser, top[0], top[1:]):
         return _derivative(parser, top[1:], bottom)
     return postfix(parser, Node("fraction", (parser.part(top), parser.part(bottom))))
 
@@ -150,6 +189,8 @@ def _differential(parser: Parser, token: Token) -> Node | None:
 def _range(parser: Parser) -> tuple[list[str], list[Node]]:
     """The indices of a sum or product, its first value, and its last if that is written."""
     subscript, marks = parser.scripts()
+    if list(map(joined, marks)) == ["T", "-1"]:  # no transpose and inverse, but the last value
+        marks = [marks[0] + marks[1]]
     sides, signs = split(subscript)
     form, start, ends = " ".join(sign.text for sign in signs), ONE, marks
     if form in (r"\le", r"\le \le"):  # `1 \le i \le n`

@@ -8,14 +8,17 @@ from derive.reader import limits, operators, reach, scripts
 from derive.reader.cursor import Cursor
 from derive.reader.macros import Token
 from derive.reader.names import gather_names
+from derive.reader.spacing import spaced_cells, with_mixed_number, with_remarks
 from derive.reader.tokens import joined, split, top_level
-from derive.reader.tree import TWO, Node
+from derive.reader.tree import ONE, TWO, Node, bracketed
 from derive.reader.vocabulary import CLOSERS, CONNECTIVES, ENDS, PRODUCTS, RELATIONS
 from derive.terms import Context
+from derive.terms.names import GREEK
 
 _BARS = {"|": "|", r"\lvert": "|", r"\rvert": "|", r"\|": "‖", r"\lVert": "‖", r"\rVert": "‖"}
 _CLOSING_BARS = {"|": ("|", r"\rvert"), "‖": (r"\|", r"\rVert")}
 _SEPARATORS = {",": ",", ";": ";", r"\mid": "|", "|": "|", r"\|": "|"}
+_NO_FACTOR = ENDS - {"*", r"\cdot"} | {"^", "'", "_"}
 _FOR_ALL = re.compile(r"(all )?\w+( , \w+)*( \\in R( \^ \S+| \^ \{[^}]*\})?| = 1( ,)? \\dots( ,)? \w+)?")
 
 
@@ -33,6 +36,8 @@ class Parser(Cursor):
         super().__init__()
         self.context = context
         self.bound: list[str] = []  # the indices of the open sums
+        self.calls: bool | None = None  # within a product, whether `f(…)` is read as a call if in doubt
+        self.doubtful = ""  # the name of such an f, once one is met
 
     def series(self, kind: str, operand: Callable[[], Node], signs: frozenset[str]) -> Node:
         first = operand()
@@ -58,15 +63,18 @@ class Parser(Cursor):
                 self.move(len(self.tokens))
             elif self.next not in CONNECTIVES:
                 found.append(self.statement())
-        return Node("all", tuple(found)) if len(found) > 1 else found[0]
+        return with_remarks(found, self.context)
 
     def statement(self) -> Node:
-        """A chain, but in `y | X, w ~ ...` the distribution already shows what is given."""
+        """A chain, or `y | X, w ~ ...`."""
         if self.peek(1) in ("|", r"\mid", "_"):
             sides, signs = split(self.tokens[self.place :])
-            if signs and signs[0].text == r"\sim":
-                name = split(sides[0], ("|", r"\mid"))[0][0]
-                del self.tokens[self.place + len(name) : self.place + len(sides[0])]
+            name, *given = split(sides[0], ("|", r"\mid"))[0]
+            if signs and signs[0].text == r"\sim" and len(given) == 1:
+                known = map(self.part, split(given[0], (",", ";"))[0])
+                draw = Node("given", (self.part(name), *known))
+                self.move(self.place + len(sides[0]) + 1)
+                return Node("chain", (draw, self.sum()), r"\sim")
         return self.chain()
 
     def chain(self) -> Node:
@@ -96,7 +104,32 @@ class Parser(Cursor):
         return Node("neg", (operand(),)) if is_negative else operand()
 
     def times(self) -> Node:
+        """A product, read twice if a name before a bracket may be a factor or a function."""
+        if self.calls is not None:
+            return self.product()
+        tokens, place = list(self.tokens), self.place
+        self.calls, self.doubtful = False, ""
+        try:
+            node = self.product()
+            if self.doubtful:
+                self.tokens, self.calls = tokens, True
+                self.move(place)
+                node = Node("either", (node, self.product()), f"the meaning of {self.doubtful}(…)")
+        finally:
+            self.calls = None
+        return node
+
+    def may_call(self, name: str) -> bool:
+        self.doubtful = GREEK.get(name, name)
+        return bool(self.calls)
+
+    def product(self) -> Node:
         node = self.series("times", lambda: self.signed(self.run), PRODUCTS)
+        # Nobody divides by 1 or multiplies by it: `1/1+x` and `1/n-1 x` have lost their brackets.
+        is_times_one = self.peek(1) == "1" and self.peek(2) not in _NO_FACTOR
+        is_open = node.kind == "times" and node.text.endswith("/") and self.next in ("+", "-")
+        if is_open and (node.args[-1] == ONE or is_times_one):
+            raise ReadError("the sum after this `/` may be its denominator; add brackets")
         return reach.bind_slash(node) if node.kind == "times" else node
 
     def run(self) -> Node:
@@ -108,7 +141,15 @@ class Parser(Cursor):
             elif factors[-1].kind == "number" and self.next[0] in "0123456789." and not self.font():
                 raise ReadError(f"`{self.next}` follows another number; join them, or put `\\cdot` between")
             factors.append(self.nested(self.factor))
-        return reach.bind_functions(factors)
+        whole = reach.bind_functions(list(factors))
+        if (mixed := with_mixed_number(factors)) is None:
+            return whole
+        return Node(
+            "either",
+            (whole, reach.bind_functions(mixed)),
+            "a number before a fraction multiplies it",
+            "default",
+        )
 
     def starts_factor(self) -> bool:
         if self.drop_braces() not in ("|", r"\|"):
@@ -142,6 +183,8 @@ class Parser(Cursor):
         text = token.text
         if text.lstrip(".")[:1] in tuple("0123456789"):
             return Node("number", (), text)
+        if text == "[" and (cells := spaced_cells(self)):
+            return self.blocks_or_product(cells)
         if text in ("(", "[", r"\{", "{"):
             group = self.group(text)
             if text == "{" and self.next in ("^", "'") and group.args[0].kind in ("sum", "product", "times"):
@@ -166,6 +209,18 @@ class Parser(Cursor):
             return Node("infinity")
         self.move(self.place - 1)
         raise self.unexpected()
+
+    def blocks_or_product(self, cells: list[Token]) -> Node:
+        """`[A \\; B]`. One space in a column, or under a superscript, is taken for a product if that fits."""
+        blocks = self.within(cells, lambda: self.group("["))
+        if not any(token.text[0].isalpha() for token in cells):
+            self.move(self.place - 1)
+            self.move(self.partner() + 1)
+            return blocks
+        both = self.group("["), blocks
+        if any(token.gap == 2 for token in cells) or not (";" in blocks.text or self.next in ("^", "'")):
+            return bracketed(Node("either", both, "a space in square brackets"))
+        return bracketed(Node("either", both, "a space in square brackets means a product", "default"))
 
     def part(self, tokens: list[Token]) -> Node:
         if len(tokens) == 1 and tokens[0].text in ("1", "2") and not tokens[0].font:  # most scripts

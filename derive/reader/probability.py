@@ -6,14 +6,11 @@ from derive import terms
 from derive.errors import ReadError
 from derive.reader.scope import NO_HINT, Hint, Scope
 from derive.reader.tree import Node
-from derive.terms import DISTRIBUTIONS, ONE, Context, Term, head, make, mul, shape
+from derive.terms import DISTRIBUTIONS, ONE, Term, head, make, mul, shape
+from derive.terms.inference import factors_in, joint
+from derive.terms.models import drawn, random_symbols
 
 OF_VECTORS = ("normal", "categorical")
-
-
-def random_symbols(context: Context, *values: Term) -> set[Term]:
-    drawn = {terms.free_symbols(model.variable)[0] for model in context.models} | set(context.random)
-    return {symbol for value in values for symbol in terms.free_symbols(context.unfold(value))} & drawn
 
 
 def moment(scope: Scope, node: Node) -> Term:
@@ -84,4 +81,36 @@ def model_density(scope: Scope, group: Node) -> Term:
             value = terms.substitute(value, {model.index: point.args[1]})
             if value.args[1] == point:
                 return value
+    if "|" in group.text and scope.tree.kind == "chain" and point in map(drawn, context.models):
+        found = factors_in(point, context, random_symbols(context, *given))
+        if found.data and not found.observations:
+            name = terms.symbol(f"p({point.name} | {len(scope.posteriors)})")
+            known = [term for term in given if random_symbols(context, term)]
+            scope.posteriors[name] = point, joint([*found.data, *found.priors], context), known
+            return name
     raise ReadError("no model states this density; define it, as in `p(w | y) := ...`")
+
+
+def with_posteriors(scope: Scope, claim: Term) -> Term:
+    """A claim about `p(w | y)` as one about the joint density, where the constant `p(y)` cannot matter."""
+    name, sides = head(claim), claim.args[:2]
+    for posterior in [s for s in terms.free_symbols(claim) if s in scope.posteriors]:
+        x, whole, given = scope.posteriors[posterior]
+        logs = make("log", posterior), terms.neg(make("log", posterior))
+        law = next((side.args[0] for side in sides if head(side) == "density" and side.args[1] == x), None)
+        if name == "eq" and posterior in sides and law is not None:
+            return make("distributed", x, law, *given)
+        forms = {"proportional": [posterior], "up_to_constant": [*logs]}.get(name, [])
+        forms += [make(slope, log, x) for slope in ("gradient", "argmin", "argmax") for log in logs]
+        forms += [make("argmax", posterior, x), *(make("hessian", log, x) for log in logs if ONE in shape(x))]
+        if any(terms.depends_on(side, posterior) and side not in forms for side in sides):
+            raise ReadError(
+                "a posterior density is read only up to its constant: use `\\propto` or `+ const`"
+            )
+        claim = make(name, *(_put(side, posterior, whole) for side in claim.args[:2]), *claim.args[2:])
+        claim = make(name, *claim.args[:2], x) if claim.args[2:] else claim
+    return claim
+
+
+def _put(term: Term, old: Term, new: Term) -> Term:
+    return new if term == old else terms.map_args(term, lambda part: _put(part, old, new))

@@ -9,7 +9,7 @@ from derive.reader import limits, tree
 from derive.reader.arithmetic import has_matrices, is_square_matrix, is_vector
 from derive.reader.scope import Hint, Rule, Scope, combined
 from derive.reader.tree import Node, factors_of, nodes
-from derive.terms import MINUS_ONE, ONE, SCALAR, Term, mul, shape
+from derive.terms import MINUS_ONE, ONE, SCALAR, Term, make, mul, shape
 
 _ENTRYWISE = (r"\odot", r"\circ")
 
@@ -77,7 +77,16 @@ def _times(scope: Scope, node: Node, hint: Hint) -> Term:
 def _joined(scope: Scope, sign: str, chain: list[Term], run: list[Term]) -> list[Term]:
     """Between two columns a dot is the inner product and a star is entrywise, as it always is beside `@`."""
     last = next((factor for factor in reversed(chain) if factor.is_Matrix), None)
-    if last is None or sign not in (r"\cdot", "*") or not any(factor.is_Matrix for factor in run):
+    if last is None or sign == "@" or not any(factor.is_Matrix for factor in run):
+        return chain + run
+    if sign == r"\times":
+        return [_cross(mul(*chain), mul(*run))] if shape(last) == shape(run[-1]) == (3, ONE) else chain + run
+    if sign == r"\bullet":
+        left, right = mul(*chain), mul(*run)
+        if shape(left) == shape(right) and not (
+            is_square_matrix(left) and scope.other_way("the meaning of •")
+        ):
+            return [terms.dot(left, right)]
         return chain + run
     is_numpy = sign == "*" and any("@" in node.text for node in nodes(scope.tree))
     if is_numpy or shape(last)[1] is ONE:
@@ -85,6 +94,13 @@ def _joined(scope: Scope, sign: str, chain: list[Term], run: list[Term]) -> list
         if left.is_Matrix and shape(left) == shape(right):
             return [terms.transpose(left), right] if sign == r"\cdot" else [terms.hadamard(left, right)]
     return chain + run
+
+
+def _cross(left: Term, right: Term) -> Term:
+    def part(i: int, j: int) -> Term:
+        return mul(make("entry", left, terms.number(i)), make("entry", right, terms.number(j)))
+
+    return terms.block(1, [terms.sub(part(i, j), part(j, i)) for i, j in ((2, 3), (3, 1), (1, 2))])
 
 
 def _entrywise(scope: Scope, chain: list[Term], run: list[Term]) -> list[Term]:

@@ -1,5 +1,6 @@
 """The words after a shape: properties, moments, and what cannot be declared together."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
@@ -7,9 +8,23 @@ from difflib import get_close_matches
 from derive import terms
 from derive.errors import ReadError
 from derive.reader.macros import Token
+from derive.reader.names import UndeclaredError
 from derive.reader.symbols import introduce, is_new, name_of, read_value
 from derive.reader.tokens import joined
-from derive.terms import ONE, PROPERTIES, Context, Moments, Term, describe, eq, head, mul, shape, transpose
+from derive.terms import (
+    ONE,
+    PROPERTIES,
+    Context,
+    Moments,
+    Shape,
+    Term,
+    describe,
+    eq,
+    head,
+    mul,
+    shape,
+    transpose,
+)
 from derive.terms.names import GREEK
 
 _PHRASES: dict[str, tuple[str, ...]] = {
@@ -44,6 +59,18 @@ _CONFLICTS = {
     "rank deficient": _FULL_RANK,
     "all ones": _FULL_RANK | {"upper triangular", "lower triangular"},
 }
+
+
+class PowerOfNewName(UndeclaredError):
+    """The σ of `variance \\sigma^2`, which this use declares unless another line does."""
+
+    def __init__(self, tokens: list[Token], size: Shape) -> None:
+        super().__init__(name_of(tokens)[0])
+        self.tokens, self.size = tokens, size
+
+    def declare(self, context: Context) -> None:
+        symbol = introduce(context, *name_of(self.tokens), self.size)
+        give(context, symbol, "positive definite" if symbol.is_Matrix else "positive")
 
 
 def is_prose(word: str, context: Context) -> bool:
@@ -138,9 +165,13 @@ def _make_random(context: Context, term: Term, **moments: Term) -> None:
 def _moment(context: Context, term: Term, kind: str, tokens: list[Token]) -> Term:
     """A mean or a covariance. A new name is declared by this use."""
     size = shape(term) if kind == "mean" else (terms.length(term), terms.length(term))
+    if is_new(tokens, context) and re.search(r"\^-?\d", joined(tokens)):
+        raise PowerOfNewName(tokens[: [token.text for token in tokens].index("^")], size)
     if is_new(tokens, context) and not joined(tokens).startswith("I"):
         introduce(context, *name_of(tokens), size)
     value = read_value(tokens, context, size)
+    if terms.depends_on(context.unfold(value), term):
+        raise ReadError(f"the {kind} of `{term}` is given in terms of `{term}` itself")
     if shape(value) != size:
         raise ReadError(f"the {kind} must be {describe(size)}, not {describe(shape(value))}")
     if kind == "covariance" and head(value) == "symbol" and value not in context.definitions:

@@ -42,6 +42,13 @@ def _is_density(node: Node) -> bool:
     return node.kind == "distribution" or (node.kind == "call" and node.args[0].text in ("p", "P"))
 
 
+def _may_hold_power(name: str, power: Node) -> bool:
+    """Texts write `E(z - m)^2` for the mean of a square, and `tr(A S)^2` for the trace of one."""
+    group = power.args[0]
+    kinds = ("sum", "product", "times") if group.text == "(" else ("sum",) if name == "expectation" else ()
+    return name in ("expectation", "trace") and power.args[1].kind == "number" and group.args[0].kind in kinds
+
+
 def _applied(written: Node, function: Node, following: list[Node]) -> list[Node]:
     def apply(argument: Node) -> Node:
         form = "" if argument.kind == "group" else "bare"
@@ -56,6 +63,11 @@ def _applied(written: Node, function: Node, following: list[Node]) -> list[Node]
         narrow = product([apply(first), *rest])
         return [_either(wide, narrow, f"the reach of {name}", name not in _OF_MATRICES)]
     narrow = with_core(first, apply(core(first)))
+    if first.kind == "power" and first.args[0].kind == "group" and _may_hold_power(name, first):
+        return [
+            _either(narrow, apply(first), f"a power after {'E' if name == 'expectation' else 'tr'}"),
+            *rest,
+        ]
     if core(first).text[0] == "(":
         is_inverse = name in ("trace", "diag") and first.args[1:] == (MINUS_ONE,)
         if first.kind == "power" and name == "log" and names_in(first.args[1]):  # `\log (2\pi)^{n/2}`

@@ -50,9 +50,12 @@ class Scope:
     usual_size: Term | None = None  # for an I that nothing sizes
     free_indices: dict[Term, Term] | None = None  # where to record them, if undeclared ones are allowed
     doubts: dict[str, bool] = field(default_factory=dict)  # those met, and whether both ways are plausible
+    defaults: list[str] = field(default_factory=list)  # the conventions used, as phrases
     bound: dict[str, Term] = field(default_factory=dict)  # the indices of the open sums
     limits: dict[Term, Term | None] = field(default_factory=dict)  # how far those run, where that is written
     uses: list[tuple[Term, Term]] = field(default_factory=list)  # each index, with the size that it indexes
+    # A stand-in for each `p(w | y)`, with w, the joint density, and what is given.
+    posteriors: dict[Term, tuple[Term, Term, list[Term]]] = field(default_factory=dict)
     work: int = 0
 
     def term(self, node: Node, hint: Hint = NO_HINT) -> Term:
@@ -65,6 +68,11 @@ class Scope:
         """Whether to take a second reading. One that is not plausible is tried only if shapes do not fit."""
         self.doubts[doubt] = plausible
         return doubt in self.others
+
+    def departs_from(self, default: str) -> bool:
+        """Whether to set a convention aside. That is tried if shapes do not fit, or to confirm a verdict."""
+        self.defaults.append(default)
+        return self.other_way(default, plausible=False)
 
     def find(self, node: Node) -> Term | None:
         index = self.bound.get(node.text)

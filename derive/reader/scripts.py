@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from derive.errors import ReadError
 from derive.reader import limits
+from derive.reader.calls import is_call, typed_index, variables_of
 from derive.reader.macros import Token
 from derive.reader.names import capitalised, is_declared, lookup, parameters_of, spell
 from derive.reader.tokens import joined, split
 from derive.reader.tree import MINUS_ONE, Node, unbracketed
-from derive.terms import SCALAR, shape
+from derive.terms import ONE, SCALAR, length, shape
 
 if TYPE_CHECKING:
     from derive.reader.parser import Parser
@@ -38,6 +39,8 @@ def named(parser: Parser, token: Token) -> Node:
         return postfix(parser, marked(parser, Node("sized", (Node(kind, (), base), *sizes)), marks))
     places = [subscript] if not below and _is_index(parser, subscript, name, True) else []
     below = [] if places else subscript
+    if kind == "name" and not places and not marks[count:]:
+        places = [typed] if (typed := typed_index(parser, spell(base, below, marks), token.font)) else []
     while count < len(marks) and kind == "name":
         mark = marks[count]
         is_bracketed = mark[0].text + mark[-1].text == "()"
@@ -75,7 +78,9 @@ def _is_index(parser: Parser, script: Script, name: str, is_below: bool) -> bool
     context = parser.context
     if letters := [token.text for token in script if token.text[0].isalpha()]:
         indices = {*parser.bound, *(index.name for index in context.indices)}
-        usual = set("ijk" if is_below else "i")
+        usual, owner = set("ijk" if is_below else "i"), lookup(context, name)
+        if is_below and owner is not None and owner.is_Matrix and ONE in shape(owner):  # `x_n` is the last
+            indices |= {size.name for size in length(owner).free_symbols}
         return all(word in indices or usual.issuperset(word) for word in letters)
     if not re.fullmatch(r"(?:[1-9][0-9]*+|:|\\cdot|,)+", joined(script)):
         return False
@@ -91,7 +96,10 @@ def _is_label(parser: Parser, mark: Script, name: str, is_bracketed: bool) -> bo
         return text == "*" or (len(mark) == 1 and mark[0].font == "rm" and len(text) > 1 and text.isalpha())
     term = lookup(parser.context, name)
     is_scalar = name == "e" if term is None else not term.is_Matrix
-    return mark[0].font != "typed" and not is_scalar and text[1] != "-"
+    if parameters_of(parser.context, term):
+        return False  # `f^{(2)}` is a derivative
+    is_tag = len(mark) == 3 and name != "e" and text != "(T)"  # one token needs no brackets as an exponent
+    return mark[0].font != "typed" and (is_tag or not is_scalar) and text[1] != "-"
 
 
 def _indices(parser: Parser, script: Script) -> list[Node]:
@@ -110,13 +118,21 @@ def _called(parser: Parser, name: Node, marks: list[Script]) -> tuple[Node, list
     if parameters_of(context, term):
         group = (parser.group(parser.take().text),) if parser.next in ("(", "[") else ()
         node = Node("call", (name, *group))
+        if marks and (order := re.fullmatch(r"\((\w)\)", joined(marks[0]))) and marks[0][0].font != "typed":
+            if order[1] not in ("1", "2"):
+                raise ReadError("a derivative is of order 1 or 2")
+            marks = [*[[Token("'")]] * int(order[1]), *marks[1:]]
         while marks and joined(marks[0]) == "'":
             node, marks = Node("primed", (node,)), marks[1:]
         if group and "-1" in map(joined, marks) and shape(term) == SCALAR:
             raise ReadError(f"`{name.text}^{{-1}}` may be an inverse function or a reciprocal")
         return node, marks
-    if parser.next == "(" and list(map(joined, marks)) == ["'"] and term is not None and not term.is_Matrix:
-        raise ReadError(f"`{name.text}` is declared as a scalar, not as a function with a derivative")
+    if parser.next == "(" and term is not None and not term.is_Matrix and {*map(joined, marks)} == {"'"}:
+        if lookup(context, parser.peek(1)) not in variables_of(term, context) or parser.peek(2) != ")":
+            raise ReadError(f"`{name.text}` has no parameters; write `{name.text}(x)` where it is declared")
+        return Node("value", (name, parser.group(parser.take().text))), marks
+    if parser.next == "(" and term is not None and not marks and is_call(parser, name, term):
+        return Node("value", (name, parser.group(parser.take().text))), marks
     if parser.next != "(" or marks or (term is not None and term.is_Matrix):
         return name, marks
     inside = parser.ahead(1)
@@ -133,6 +149,8 @@ def postfix(parser: Parser, node: Node) -> Node:
     while parser.next in ("^", "_", "'", "!", r"\at"):
         marks: list[Script] = []
         if parser.accept("!"):
+            if parser.next == "!":
+                raise ReadError("a double factorial is not supported")
             node = Node("factorial", (node,))
         elif parser.accept(r"\at"):
             node = at_point(parser, node)

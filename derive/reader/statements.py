@@ -1,22 +1,39 @@
 """The lines of `given` that hold a formula: definitions, models and hypotheses."""
 
 import re
+from contextlib import suppress
+from itertools import product
 
 from derive import terms
-from derive.errors import ReadError
+from derive.errors import ReadError, ShapeError
 from derive.reader import limits, symbols
 from derive.reader.arithmetic import is_vector
+from derive.reader.dependence import stack_of
 from derive.reader.macros import Token
 from derive.reader.meaning import interpret, settle
-from derive.reader.names import UndeclaredError, capitalised, is_declared, lookup
+from derive.reader.names import UndeclaredError, capitalised, is_declared, lookup, parameters_of
 from derive.reader.parser import parse
-from derive.reader.probability import OF_VECTORS, distribution, random_symbols
+from derive.reader.probability import OF_VECTORS, distribution
 from derive.reader.properties import give, give_items
-from derive.reader.symbols import is_new, name_of, read_value
+from derive.reader.symbols import is_new, name_of, plain_name, read_value
 from derive.reader.tokens import joined, split, top_level
 from derive.reader.tree import names_in
 from derive.reader.vocabulary import DISTRIBUTION_NAMES, FUNCTIONS
-from derive.terms import ONE, SCALAR, Context, Definition, Model, Term, depends_on, head, links, make, shape
+from derive.terms import (
+    ONE,
+    SCALAR,
+    Context,
+    Definition,
+    Model,
+    Shape,
+    Term,
+    depends_on,
+    head,
+    links,
+    make,
+    shape,
+)
+from derive.terms.models import random_symbols
 from derive.terms.names import GREEK
 
 _PROPERTIES = {
@@ -25,6 +42,7 @@ _PROPERTIES = {
     "succ": "positive definite",
     "succeq": "positive semidefinite",
 }
+_SCALE = re.compile(r"(sigma|tau|s)(_.*)?")
 
 
 def state(left: list[Token], sign: str, right: list[Token], context: Context) -> None:
@@ -49,20 +67,16 @@ def _defines(left: list[Token], right: list[Token], context: Context) -> bool:
     """Whether `name = formula` says what a new name is, as it does for a new function too."""
     start = next((at for at, token in enumerate(left) if token.text == "("), None)
     is_function = left[0].text in FUNCTIONS and left[0].text not in GREEK
-    return not split(right)[1] and not is_function and is_new(left[:start], context)
+    known = context.functions.get(lookup(context, plain_name(left[:start]) or "")) if start else None
+    gets_formula = known is not None and joined(left[start:]) == f"({','.join(x.name for x in known)})"
+    return not split(right)[1] and not is_function and (gets_formula or is_new(left[:start], context))
 
 
 def _definition(left: list[Token], right: list[Token], context: Context) -> None:
-    known = set(context.symbols)
+    _declare_parameters(left, right, context)
     left, parameters = symbols.read_signature(left, context)
     name, font = name_of(left)
     old = lookup(context, name, font)
-    # A parameter that nobody declared is taken for a scalar, but among matrices that would be a guess.
-    new = [parameter.name for parameter in parameters if parameter.name not in known]
-    if new and any(
-        shape(context.symbols.get(word, ONE)) != SCALAR for word in names_in(parse(right, context))
-    ):
-        raise ReadError(UndeclaredError(new[0]).cause)
     body = read_value(right, context, None if old is None else shape(old))
     indexed = symbols.indexed_name(left, context)
     if indexed and depends_on(body, indexed[1]) and not parameters:
@@ -89,13 +103,37 @@ def _define(symbol: Term, body: Term, parameters: tuple[Term, ...], context: Con
     context.define(symbol, body, parameters)
 
 
+def _declare_parameters(left: list[Token], right: list[Token], context: Context) -> None:
+    """Give each new parameter the shape that makes the body, and then the parameter, smallest."""
+    draft = context.copy()
+    new = [x.name for x in symbols.read_signature(left, draft)[1] if x.name not in context.symbols]
+    named = [draft.symbols.get(word, ONE) for word in names_in(parse(right, draft))] if new else []
+    sides = list(dict.fromkeys(side for term in named for side in shape(term) if side is not ONE))
+    if not sides:
+        return  # among scalars, a parameter is a scalar
+    shapes = [SCALAR, *((rows, columns) for rows in sides for columns in (ONE, *sides))]
+    limits.READINGS.check(len(shapes) ** len(new) // 8)
+    fitting: dict[tuple[int, int], list[tuple[Shape, ...]]] = {}
+    for choice in product(shapes, repeat=len(new)):
+        draft = context.copy()
+        for name, size in zip(new, choice):
+            symbols.introduce(draft, name, "", size)
+        with suppress(ReadError, ShapeError):
+            orders = [2 - size.count(ONE) for size in (shape(read_value(right, draft)), *choice)]
+            fitting.setdefault((orders[0], sum(orders[1:])), []).append(choice)
+    if not fitting or len(best := fitting[min(fitting)]) > 1:
+        raise UndeclaredError(new[0])
+    for name, size in zip(new, best[0]):
+        symbols.introduce(context, name, "", size)
+
+
 def _define_members(name: str, index: Term, body: Term, context: Context) -> None:
     """After `r_i := ...`, each `r_j` stands for that formula, and `r` for all of them stacked."""
     count = context.indices[index]
     context.indexed[name] = Definition((index,), body), count
     if shape(body)[1] is not ONE or count is ONE:
         return
-    whole = make("sum", terms.mul(make("unit", index, count), terms.transpose(body)), index, ONE, count)
+    whole = stack_of(body, index, count)
     old = context.families.pop(name, None) or lookup(context, capitalised(name) if body.is_Matrix else name)
     if old is None:
         context.spellings[capitalised(name) if body.is_Matrix else name, ""] = whole
@@ -146,7 +184,9 @@ def _hypothesis(tokens: list[Token], context: Context) -> None:
         for side in sides:  # a bound on a new name declares a scalar
             name = side[: [token.text for token in side].index("^")] if joined(side).endswith("^2") else side
             if is_new(name, context):
-                symbols.introduce_written(name, SCALAR, context)
+                symbol = symbols.introduce_written(name, SCALAR, context)
+                if name is not side and _SCALE.fullmatch(symbol.name):  # σ is the root of σ²
+                    context.declare(symbol, "nonnegative")
     if len(signs) == 1 and signs[0].text == r"\ne":
         term = read_value(sides[0], context)
         term = terms.sub(term, read_value(sides[1], context, shape(term)))
@@ -155,7 +195,13 @@ def _hypothesis(tokens: list[Token], context: Context) -> None:
             context, term.args[0] if is_det else term, [[Token("invertible" if is_det else "nonzero")]]
         )
         return
-    for link in links(interpret(parse(tokens, context), context, free_indices=True)):
+    claim = interpret(parse(tokens, context), context, free_indices=True)
+    _, *after = split(tokens, ("for", r"\forall"))[0]
+    named = [lookup(context, token.text) for part in after for token in part]
+    named += [x for s in terms.free_symbols(claim) for x in parameters_of(context, s)]
+    fixed = {*context.indices, *context.sizes}
+    context.quantified += [x for x in named if x is not None and x not in fixed and depends_on(claim, x)]
+    for link in links(claim):
         assume(link, context)
 
 
@@ -167,7 +213,10 @@ def assume(claim: Term, context: Context) -> None:
         has_index = len(left.args) == 2 and left.args[1] in context.indices
         is_each = has_index and head(left) in ("entry", "row", "member")
         subject = left.args[0] if (is_square or is_each) and head(left.args[0]) == "symbol" else left
-        give(context, subject, _PROPERTIES[name])
+        if subject == left or is_each or "nonnegative" in context.declared(subject):
+            give(context, subject, _PROPERTIES[name])
+        elif name == "gt":
+            give(context, subject, "invertible")
         if head(subject) == "symbol" and subject not in context.definitions:
             return
     if name == "eq" and head(left) == "rank" and right in shape(left.args[0]):

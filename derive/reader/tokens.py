@@ -26,7 +26,11 @@ _CLOSERS = frozenset(words.CLOSERS.values())
 _JOINERS = SIGNS | words.PRODUCTS | {"+", "-", ",", ";"}
 _LEFT_DIVISION = re.compile(r"(?:[\w)'] ?(?=\\[^ ])|\) ?|\w )(\\[ (]|\\[A-DF-HJ-MOQU-Za-z](?![A-Za-z]))")
 # An equation's number, or the end of a proof.
-_LAST_MARK = re.compile(r"\\q?quad\s*(\(\d[\d.]*\)|\\blacksquare|\\square|\\qed)\s*$")
+_LAST_MARK = re.compile(
+    r"(\\q?quad\s*|\\hfill\s*|\t|(?<=\S) {2,}|(\\[,;: ]|~){2,9} ?)"
+    r"(\(\d[\d.]*\)|\\blacksquare|\\square|\\qed)\s*$"
+)
+_GAP = re.compile(r"((?:\s|~|\\[,;: ])+)(?:\\[A-Za-z]+\{|\\left|\\[bB]igg?l?)*$")
 _SIDED_BARS = (r"\lvert", r"\rvert")
 _SPACES = ("~", r"\\", r"\quad")
 _PLAIN = frozenset("()[]{}^_+-=,:'/0123456789")
@@ -42,11 +46,21 @@ def expand(text: str, macros: Mapping[str, Macro]) -> list[Token]:
     limits.LENGTH.check(len(text))
     macros = dict(macros)
     tokens = _Expander(macros).expand(scan(define_macros(text, macros)))
+    _mark_gaps(tokens, text)
     bars = [token.text for token in tokens if token.text in _SIDED_BARS]
     if 2 * bars.count(r"\lvert") == len(bars):
         return tokens
     # Bars that do not pair, as in `p(y \lvert x)`, are plain ones.
     return [token._replace(text="|") if token.text in _SIDED_BARS else token for token in tokens]
+
+
+def _mark_gaps(tokens: list[Token], text: str) -> None:
+    """Spaces count for nothing, except that they tell `f(x + 1)` from `c (x + 1)`, and part `[A B]`."""
+    depth = 0
+    for place, token in enumerate(tokens):
+        if (depth or token.text == "(") and (found := _GAP.search(text, max(token.at - 40, 0), token.at)):
+            tokens[place] = token._replace(gap=1 if found[1] == " " else 2)
+        depth += (token.text == "[") - (token.text == "]")
 
 
 def tokenize(text: str, macros: Mapping[str, Macro]) -> list[Token]:
@@ -218,7 +232,7 @@ def _in_font(tokens: list[Token], font: str) -> list[Token]:
     # Upright letters are one word, but for a differential: `\mathrm{dx}`.
     return [
         Token(text, at, old or font, loose and (font != "rm" or re.fullmatch("d.", text) is not None))
-        for text, at, old, loose in tokens
+        for text, at, old, loose, _ in tokens
     ]
 
 
@@ -242,7 +256,7 @@ def _without_spacing(tokens: list[Token]) -> list[Token]:
         if token.text not in _SPACES:
             kept.append(token)
             continue
-        before, after = joined(kept[-1:]), tokens[place + 1].text
+        before, after = kept[-1].text if kept else "", tokens[place + 1].text
         if token.text == "~":
             names_model = after in words.DISTRIBUTION_NAMES or (len(after) > 2 and after.isalpha())
             is_alone = names_model and not _has_sign(tokens, place, (",", "for"))

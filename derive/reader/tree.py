@@ -18,6 +18,7 @@ class Node(NamedTuple):
     transpose (x), pinv (x), factorial (x), bars (x), norm (x, orders...), inner (x, y), binomial (n, k)
     apply (group, subscript?)       text is a known function: `log`, `trace`, `expectation`
     call (name, group)              a declared function, or a name before a list
+    value (name, group)             `L(w)`, where L has a formula but no parameters
     primed (call or apply)          `f'(x)`
     distribution (group)            text is the distribution's head
     matrix (rows...)                each a `row` of cells
@@ -26,10 +27,11 @@ class Node(NamedTuple):
     differential (x)
     optimum (body, variable, constraints...)   text is `argmin`, `argmax`, `min` or `max`
     at (body, variable, value)
-    either (first, second)          two readings; text names the doubt. The second is tried only on a misfit
-                                    of the whole if font is set, and of the first if text is empty
-    chain (sides...), logic (claims...)        text is the signs, with spaces
-    all (claims...)
+    either (first, second)          two readings; text names the doubt. With the font `unlikely` the second
+                                    is tried only on a misfit of the whole, and with no text on one of the
+                                    first. With the font `default`, text states the convention
+    chain (sides...), logic (claims...)        text is the signs, with spaces. `or` joins two readings
+    all (claims...), given (draw, conditions...)   `y | X, w` before a `~`
     """
 
     kind: str

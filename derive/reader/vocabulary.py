@@ -25,7 +25,7 @@ SYNONYMS = _table({
     r"\binom": r"\dbinom \tbinom",
     r"\top": r"\intercal ⊤ ⊺", r"^\top": ".T .'", "'": r"\prime ’ ‘ ′ ´ ʹ ʼ `", "''": "″ ”",
     "*": r"\ast \star ∗ ⋆", "^": "** ˆ", r"^\circ": ".^", "-": "− – — ‐ ‑", "/": r"\div ÷ ⁄ ∕",
-    r"\cdot": r"\cdotp \centerdot \bullet · ⋅ ∙ •", r"\times": "×", "@": "%*%",
+    r"\cdot": r"\cdotp \centerdot · ⋅", r"\bullet": "∙ •", r"\times": "×", "@": "%*%",
     r"\odot": ".* ⊙", r"\circ": "∘", r"\oslash": "./ ⊘", r"\otimes": "⊗", r"\dagger": r"\dag †",
     "|": r"\vert ∣", r"\|": r"\Vert \parallel ‖ ∥",
     r"\{": r"\lbrace", r"\}": r"\rbrace", "[": r"\lbrack", "]": r"\rbrack",
@@ -82,7 +82,7 @@ CONNECTIVES = _set(r"\iff \implies \impliedby")
 RELATIONS = _set(r"""= := =: \seteq \consteq \ne \approx < > \le \ge \succ \succeq \prec \preceq \sim \propto
     \in \to \gets""")
 SIGNS = RELATIONS | CONNECTIVES
-PRODUCTS = _set(r"\cdot \times * @ / \odot \circ \oslash")
+PRODUCTS = _set(r"\cdot \bullet \times * @ / \odot \circ \oslash")
 # What ends a run of factors.
 ENDS = (
     SIGNS | PRODUCTS | {"", *CLOSERS.values()} | _set(r"+ - , ; : & \row \mid \over subject and for \forall")

@@ -107,10 +107,27 @@ def worked(working: Working, notation: Notation, detail: str = "normal") -> Work
     if working.question is not None and head(working.question) in ("argmin", "argmax"):
         declared += tuple(map(latex, args(working.question)[2:]))  # the steps may use the constraints
     assumes = [f"Assumes: {'; '.join(working.assumes)}"] if working.assumes else []
-    remarks = " ".join(sentence(in_notation(remark, notation)) for remark in [*assumes, *working.notes])
-    tested = any(step.verdict.status != "proved" for step in working.steps)
-    verdict = "Each step is proved, or tested where it says so." if tested else "Every step is proved."
+    remarks = " ".join(
+        sentence(in_notation(remark, notation)) for remark in [*assumes, *working.notes, *_doubts(working)]
+    )
+    is_proved = {working.verdict.status, *(step.verdict.status for step in working.steps)} == {"proved"}
+    verdict = (
+        "Every step is proved." if is_proved else "Each step and result is proved, except where it says so."
+    )
     return Worked(tuple(lines_of(working.steps, notation, detail)), declared, remarks, verdict)
+
+
+def _doubts(working: Working) -> list[str]:
+    """What to say where a result is not proved to answer its goal."""
+    subject = (
+        "This claim"
+        if working.name is None and working.question is None
+        else "That this answers the question"
+    )
+    return {
+        "tested": [f"{subject} is tested on random instances, and not proved"],
+        "unknown": [f"{subject} is not proved"],
+    }.get(working.verdict.status, [])
 
 
 def sentence(phrase: str, stop: str = ".") -> str:

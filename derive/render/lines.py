@@ -17,6 +17,7 @@ FORMULA_WIDTH = 28.0  # ems, in every format; the reasons stand to the right of 
 REASON_LETTERS = 33  # to a line of a reason
 _LEFT_WIDTH = 8.5  # the widest left side that is written again where a chain goes on
 _SHORT_LEFT = 5.5  # a wider one gets a row of its own if the right sides need the room
+_CAVEATS = {"tested": " (tested)", "unknown": " (not proved)"}
 _SIGNS = {
     "equal": "=",
     "constant": "=",
@@ -78,7 +79,7 @@ def _printed(
         # Once a constant is dropped, each later line of the chain is short of one too.
         constant = step.kind == "constant" or (constant and not _opens(step) and step.kind == "equal")
         right = marked(None if _opens(step) else before, term, notation) + r" + \text{const}" * constant
-        reason = in_notation(step.remark, notation) + " (tested)" * (step.verdict.status == "tested")
+        reason = in_notation(step.remark, notation) + _CAVEATS.get(step.verdict.status, "")
         written = "" if left is None else latex(left, notation)
         yield Line(written, sign or "=" * bool(written), right, reason, step.boxed, substeps=substeps)
         before = term

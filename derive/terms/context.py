@@ -1,12 +1,12 @@
 """What `given` declares."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from derive.terms.nodes import args, head, make
-from derive.terms.shapes import Term
+from derive.terms.shapes import Term, shape
 from derive.terms.walk import DERIVATIVES, free_symbols, map_args, substitute
 
 # Each property, with all that follow from it.
@@ -74,7 +74,10 @@ class Context:
     # `x_i: d, for i = 1..m` maps "x" to the m x d matrix X of rows x_i, and `y_i: scalar` maps "y" to a
     # vector. A family of matrices maps to the symbol of its `member` terms.
     families: dict[str, Term] = field(default_factory=dict)
+    quantified: list[Term] = field(default_factory=list)  # a hypothesis may be meant for all values of these
     unknowns: list[Term] = field(default_factory=list)
+    # Defaults that are set aside: that a model is not degenerate, or that two symbols are independent.
+    waived: frozenset[Model | frozenset[Term]] = frozenset()
     layout: str | None = None  # "numerator" or "denominator"
     # The reader's own: macros, what a name in a font stands for, and definitions such as `r_i := ...`.
     macros: dict[str, Any] = field(default_factory=dict)
@@ -120,18 +123,27 @@ class Context:
             return self.unfold(self.definitions[term].body)
         if name == "call" and operands[0] in self.definitions:
             definition = self.definitions[operands[0]]
-            body = self._without(definition.parameters).unfold(definition.body)
+            body = self.without(definition.parameters).unfold(definition.body)
             return Definition(definition.parameters, body).at(map(self.unfold, operands[1:]))
         if name in DERIVATIVES and (variable := free_symbols(operands[1])[0]) in self.definitions:
             # A derivative in a defined symbol treats it as free, and then takes its value.
-            return make("subs", self._without((variable,)).unfold(term), variable, self.unfold(variable))
+            return make("subs", self.without((variable,)).unfold(term), variable, self.unfold(variable))
         if name in ("argmin", "argmax", "subs") and operands[1] in self.definitions:
-            inside = self._without(operands[1:2])
+            inside = self.without(operands[1:2])
             rest = map(self.unfold if name == "subs" else inside.unfold, operands[2:])
             return make(name, inside.unfold(operands[0]), operands[1], *rest)
         return map_args(term, self.unfold)
 
-    def _without(self, names: tuple[Term, ...]) -> "Context":
+    def without(self, names: Collection[Term]) -> "Context":
+        """The context in which these symbols are free, whatever defines them here."""
         if not any(name in self.definitions for name in names):
             return self
-        return Context(definitions={k: v for k, v in self.definitions.items() if k not in names})
+        context = self.copy()
+        context.definitions = {k: v for k, v in self.definitions.items() if k not in names}
+        return context
+
+    @property
+    def sizes(self) -> set[Term]:
+        """The symbols that count rows, columns or members."""
+        sides = {side for term in self.symbols.values() for side in shape(term)} | {*self.indices.values()}
+        return {symbol for side in sides for symbol in free_symbols(side)}

@@ -37,6 +37,7 @@ class Distribution:
     domain: Callable[..., list[Term]]  # the claims that the parameters meet; `ge` and `gt` act on each entry
     support: Callable[[Term], list[Term]] = lambda x: []  # the claims that a draw meets
     discrete: bool = False  # whether a draw's entries are integers
+    degenerates: bool = False  # whether it is still a distribution on the edge of its domain
 
 
 def _positive(*terms: Term) -> list[Term]:
@@ -88,6 +89,7 @@ DISTRIBUTIONS = {
         lambda mean, covariance: mean,
         lambda mean, covariance: covariance,
         lambda mean, c: [make("succ", c, zero(shape(c)))] if c.is_Matrix else _positive(c),
+        degenerates=True,
     ),
     "bernoulli": Distribution(
         "Bernoulli",
@@ -100,6 +102,7 @@ DISTRIBUTIONS = {
         _between_0_and_1,
         lambda x: _nonnegative(x) + _nonnegative(sub(ONE, x)),
         discrete=True,
+        degenerates=True,
     ),
     # A draw is a one-hot vector.
     "categorical": Distribution(
@@ -113,6 +116,7 @@ DISTRIBUTIONS = {
         lambda p: [*_positive(p), eq(total(p), ONE)],
         lambda x: [*_nonnegative(x), eq(total(x), ONE)],
         discrete=True,
+        degenerates=True,
     ),
     "poisson": Distribution(
         "Poisson",
@@ -125,6 +129,7 @@ DISTRIBUTIONS = {
         _positive,
         _nonnegative,
         discrete=True,
+        degenerates=True,
     ),
     "exponential": Distribution(
         "exponential",

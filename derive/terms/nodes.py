@@ -169,7 +169,7 @@ CLAIMS: dict[str, tuple[Callable[..., Shape], type | None]] = {
     "up_to_constant": (shapes.sides, None),  # (a, b, variables...): a - b does not depend on them
     "proportional": (shapes.sides, None),  # (a, b, variables...): a = c b, with a scalar c free of them
     "minimises": (shapes.scalar, None),  # (value, f, x, constraints...): a global minimum, maybe one of many
-    "distributed": (shapes.sides, None),  # (x, distribution)
+    "distributed": (shapes.sides, None),  # (x, distribution, what is given...)
     "implies": (shapes.scalar, None),
     "iff": (shapes.scalar, None),
     "all": (shapes.scalar, None),

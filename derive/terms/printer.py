@@ -197,7 +197,12 @@ class Printer:
             part = piece.text if not text and piece.level >= level else tight(piece, level)
             digits = re.match(r"\x02?\d", part)  # a marked part starts with a control character
             mixed = text[-1:].isdigit() and head(terms[at - 2]) == "number" and piece.level == FRACTION
-            text += part if text in ("", "-") else rf" \cdot {part}" if digits or mixed else f" {part}"
+            called = re.search(r"(?<![_^{])\\(sigma|Gamma|psi)$", text) and re.match(
+                r"\x02?(\\left)?\(", part
+            )
+            text += (
+                part if text in ("", "-") else rf" \cdot {part}" if digits or mixed or called else f" {part}"
+            )
         return Piece(text, OPEN if piece.level == OPEN else PRODUCT)
 
     def _hadamard(self, *terms: Term) -> Piece:
@@ -247,6 +252,8 @@ class Printer:
         return self.applied(r"\psi" if order is ZERO else rf"\psi^{{({self.small(order)})}}", term)
 
     def _abs(self, term: Term) -> Piece:
+        if term.is_Matrix:  # bars would read as a determinant or a norm
+            return self.applied(r"\operatorname{abs}", term)
         return Piece(fenced(self.show(term).text, r"\lvert", r"\rvert"))
 
     def _norm(self, term: Term, order: Term) -> Piece:
@@ -368,11 +375,16 @@ class Printer:
     def _argmax(self, *operands: Term) -> Piece:
         return self.optimiser(r"\max", *operands)
 
+    def _distributed(self, draw: Term, law: Term, *given: Term) -> Piece:
+        condition = rf" \mid {self.listed(given)}" if given else ""
+        return Piece(rf"{self.show(draw).text}{condition} \sim {self.show(law).text}", CLAIM)
+
     def _minimises(self, value: Term, *problem: Term) -> Piece:
         return Piece(rf"{self.show(value).text} \in {self._argmin(*problem).text}", CLAIM)
 
     def _expectation(self, term: Term) -> Piece:
-        return Piece(r"\mathbb{E}" + fenced(self.show(term).text, "[", "]"), INDEXED)
+        level = POWER if head(term) == "add" else INDEXED  # a power after `E[z - m]` may be meant inside
+        return Piece(r"\mathbb{E}" + fenced(self.show(term).text, "[", "]"), level)
 
     def _covariance(self, left: Term, right: Term) -> Piece:
         if left != right:

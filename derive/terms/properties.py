@@ -282,6 +282,12 @@ def _nonnegative(term: Term, context: Context) -> str:
     return _why("positive", term, context) or ("" if term.is_Matrix else _gram(term, context))
 
 
+def _integer(term: Term, context: Context) -> str:
+    name, operands = head(term), args(term)
+    is_whole = name in ("add", "mul", "transpose") and _all("integer", operands, context)
+    return "its parts are whole numbers" if is_whole or term.is_Integer else ""
+
+
 _RULES: dict[str, Callable[[Term, Context], str]] = {
     "symmetric": _symmetric,
     "positive semidefinite": _semidefinite,
@@ -297,6 +303,7 @@ _RULES: dict[str, Callable[[Term, Context], str]] = {
     "lower triangular": _pattern("lower triangular", "upper triangular"),
     "positive": _positive,
     "nonnegative": _nonnegative,
+    "integer": _integer,
 }
 _FOR_SCALARS = {
     **dict.fromkeys(["symmetric", "diagonal", "upper triangular", "lower triangular"], ""),

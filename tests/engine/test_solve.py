@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from derive.engine import solve
+import derive
 from derive.engine.chain import Chain
 from derive.engine.equations import NoClosedForm, solve_line
 from derive.errors import DeriveError
@@ -19,7 +19,7 @@ SCALARS = "a: scalar; b > 0; t > 0"
 
 def solved(text, given, unknown):
     equation, context = problem(text, given)
-    return solve(equation, read_variable(unknown, context), context), equation
+    return derive.solve(equation, unknown, context), equation
 
 
 def holds(equation, at):
@@ -138,7 +138,7 @@ def test_dividing_by_a_scalar_assumes_that_it_is_not_zero():
 @pytest.mark.parametrize(
     ("equation", "given", "unknown", "why"),
     [
-        (r"X^T (\sigma(X w) - y) = 0", DATA, "w", "not linear"),
+        (r"X^T (\sigma(X w) - y) = 0", DATA, "w", "could not be brought to one side"),
         ("A X + X B = C", SIDES, "X", "do not collect"),
         ("w^T w = 1", DATA, "w", "do not collect"),
         ("a^2 = 4", SCALARS, "a", "declare a > 0"),
@@ -155,6 +155,6 @@ def test_no_closed_form_is_an_error_that_leaves_the_chain_alone(equation, given,
     assert len(chain.steps) == 1
 
 
-def test_an_expression_is_not_an_equation():
+def test_an_inequality_is_not_an_equation():
     with pytest.raises(DeriveError, match="needs one equation"):
-        solved("X w - y", DATA, "w")
+        solved("X w >= y", DATA, "w")

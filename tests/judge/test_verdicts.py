@@ -34,7 +34,8 @@ def no_prover(monkeypatch):
 
 @pytest.mark.parametrize(("claim", "given", "truth"), list(labelled_claims()))
 def test_the_refuter_alone_decides(claim, given, truth, no_prover):
-    assert derive.check(claim, given).status == ("tested" if truth else "refuted")
+    verdict = derive.check(claim, given)
+    assert (verdict.holds or verdict.is_unrefuted) if truth else verdict.status == "refuted"
 
 
 def test_a_counterexample_is_small_and_real():

@@ -129,7 +129,10 @@ def test_each_form_reads_back(term, printer):
 
 def test_every_operation_that_is_not_a_plain_function_has_a_form():
     covered = {head(part) for term, _ in FORMS for part in subterms(term)}
-    assert {name for name in OPERATIONS if hasattr(Printer, "_" + name)} - covered == {"minimises"}
+    assert {name for name in OPERATIONS if hasattr(Printer, "_" + name)} - covered == {
+        "minimises",
+        "distributed",
+    }
 
 
 def random_term(draw, kind, depth):

@@ -1,6 +1,6 @@
 """What a proof may assume: hypotheses, the domains of models, and properties of whole terms."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from numbers import Integral
 
@@ -15,6 +15,7 @@ from derive.judge.proof.signs import never_zero
 from derive.terms import (
     DISTRIBUTIONS,
     ONE,
+    PROPERTIES,
     SCALAR,
     Context,
     Model,
@@ -26,27 +27,15 @@ from derive.terms import (
     free_symbols,
     has,
     head,
-    identity,
     is_zero,
-    make,
     mul,
-    ones,
     shape,
     transpose,
     zero,
 )
 from derive.terms.calculus import differentiate
-
-# The claim behind each property of a whole term.
-_CLAIMS: dict[str, Callable[[Term], Term]] = {
-    "symmetric": lambda term: eq(term, transpose(term)),
-    "identity": lambda term: eq(term, identity(shape(term)[0])),
-    "all ones": lambda term: eq(term, ones(shape(term))),
-    "positive definite": lambda term: make("succ", term, zero(shape(term))),
-    "positive semidefinite": lambda term: make("succeq", term, zero(shape(term))),
-    "positive": lambda term: make("gt", term, zero(shape(term))),
-    "nonnegative": lambda term: make("ge", term, zero(shape(term))),
-}
+from derive.terms.conditions import Condition
+from derive.terms.models import domain
 
 
 def connected(symbols: Iterable[Term], terms: Iterable[Term]) -> set[Term]:
@@ -178,9 +167,10 @@ class Setting:
 
     def _assume_properties(self, term: Term, properties: frozenset[str]) -> None:
         patterned = properties & {"upper triangular", "lower triangular"}
-        for name, claim in _CLAIMS.items():
-            if name in properties and not (name == "positive" and patterned):
-                self.assume(claim(term))
+        for name in PROPERTIES:
+            claim = Condition(term, name).claim if name in properties else None
+            if claim is not None and not (name == "positive" and patterned):
+                self.assume(claim)
         with suppress(OutOfReach):
             self.expand.assume_properties(self.expand(term), shape(term), properties)
             if "invertible" in properties and not term.is_Matrix:
@@ -190,6 +180,6 @@ class Setting:
         law, expand = DISTRIBUTIONS[head(model.distribution)], self.expand
         if model.index is not None:
             expand, _ = expand.under(model.index, shape(free_symbols(model.variable)[0])[0])
-        for claim in law.domain(*args(model.distribution)) + law.support(model.variable):
+        for claim in domain(model, self.context) + law.support(model.variable):
             if self._matters(claim := self.prepared(claim)):
                 self.assume(claim, expand)

@@ -9,17 +9,21 @@ from derive.terms import (
     Context,
     Term,
     args,
+    conjunction,
+    contains,
     density,
     depends_on,
     eq,
     free_symbols,
     fresh,
+    has,
     head,
     inner,
     inverse,
     links,
     make,
     map_args,
+    neg,
     power,
     shape,
     sub,
@@ -28,6 +32,7 @@ from derive.terms import (
     transpose,
     zero,
 )
+from derive.terms.conditions import Condition, at_value, declared_range, modelled_range
 
 # Whether a claim is proved in a context, where the terms that follow are taken to exist.
 Holds = Callable[..., bool]
@@ -56,7 +61,55 @@ def minimises(
     holds: Holds, context: Context, value: Term, f: Term, x: Term, *constraints: Term, only: bool
 ) -> bool:
     """With `only`, that no other point does."""
-    symbol, f = free_symbols(x)[0], _written_out(f)
+    symbol, f, context = (
+        free_symbols(x)[0],
+        _written_out(_without_increasing_maps(f, context)),
+        context.copy(),
+    )
+    for condition in modelled_range(symbol, context):
+        if condition.name == "holds" and head(condition.term) == "eq":
+            if not holds(substitute(condition.term, {x: value}), context):
+                return False
+        elif not condition.is_known(context):
+            condition.assume(context)
+    return not depends_on(value, symbol) and any(
+        lemma(holds, context, value, f, x, *constraints, only=only) for lemma in (_is_stationary, _is_lowest)
+    )
+
+
+def _without_increasing_maps(f: Term, context: Context) -> Term:
+    """A power of a norm is least where its square is, and a density is greatest where its logarithm is."""
+    name, operands = head(f), args(f)
+    if contains(f, "density", "exp") and has("positive", neg(f), context) and head(neg(f)) != "add":
+        return neg(make("log", neg(f)))
+    inner = operands[0] if name == "pow" and operands[1].is_Rational and operands[1] > 0 else f
+    if name == "mul" and len(operands) == 2 and operands[0].is_Rational and operands[0] > 0:
+        return _without_increasing_maps(operands[1], context)
+    if head(inner) == "norm" and inner.args[1] == TWO:
+        return power(inner, 2)
+    is_rising = name == "exp" or (inner is not f and has("nonnegative", inner, context))
+    return _without_increasing_maps(operands[0], context) if is_rising else f
+
+
+def _is_lowest(
+    holds: Holds, context: Context, value: Term, f: Term, x: Term, *constraints: Term, only: bool
+) -> bool:
+    """By the definition: the value is in the range, and f is nowhere lower."""
+    if head(x) != "symbol" or contains(f, *_UNKNOWN):
+        return False
+    inside = at_value([*declared_range(x, context), *map(Condition, constraints)], x, value)
+    if not all(c.is_known(context) or (c.claim is not None and holds(c.claim, context)) for c in inside):
+        return False
+    least = substitute(f, {x: value})
+    claims = [(constraints, make("ge", f, least))]
+    claims += [((*constraints, eq(f, least)), eq(x, value))] if only else []
+    return all(holds(make("implies", conjunction(given), c) if given else c, context) for given, c in claims)
+
+
+def _is_stationary(
+    holds: Holds, context: Context, value: Term, f: Term, x: Term, *constraints: Term, only: bool
+) -> bool:
+    symbol = free_symbols(x)[0]
     declared = context.declared(symbol)
     cone = "positive definite" in declared or ("positive" in declared and not x.is_Matrix)
     if x != symbol:
@@ -64,9 +117,9 @@ def minimises(
             return False
         f, *rest = (substitute(term, {symbol: power(symbol, ONE / x.args[1])}) for term in (f, *constraints))
         unbound = not _restrictions(context, symbol)
-        return unbound and minimises(holds, context, value, f, symbol, *rest, only=only)
+        return unbound and _is_stationary(holds, context, value, f, symbol, *rest, only=only)
     problem, bounds = _Problem(holds, context, f, x), _restrictions(context, x)
-    if declared - {*_CONVEX_SETS, "positive", *(_OF_CONES if cone else ())} or depends_on(value, x):
+    if declared - {*_CONVEX_SETS, "positive", *(_OF_CONES if cone else ())}:
         return False
     if not all(head(bound) in ("ge", "gt") and problem.is_affine(sub(*bound.args)) for bound in bounds):
         return False
@@ -81,11 +134,15 @@ def minimises(
     conditions = [claim(value) for name, claim in _CONVEX_SETS.items() if name in declared]
     limits = [make("ge", *bound.args) for bound in bounds] + problem.half_spaces
     conditions += [substitute(claim, {x: value}) for claim in (*constraints, *limits)]
-    if constraints:
-        conditions.append(make("implies", make("all", *constraints), make("ge", inner(there, gap), ZERO)))
-    else:
-        conditions.append(eq(there, zero(shape(x))))
     if not all(holds(claim, context) for claim in conditions):
+        return False
+    # The slope is zero, or on the edge of the range no way into it leads downhill.
+    uphill = make("ge", inner(there, gap), ZERO)
+    if constraints:
+        tests = [make("implies", make("all", *constraints), uphill)]
+    else:
+        tests = [eq(there, zero(shape(x))), *([uphill] if bounds or declared else [])]
+    if not any(holds(claim, context) for claim in tests):
         return False
     edges = [sub(*bound.args) for bound in bounds if head(bound) == "gt"] + [x] * cone
     if any(holds(eq(substitute(edge, {x: value}), zero(shape(edge))), context) for edge in edges):
@@ -94,6 +151,16 @@ def minimises(
         return True
     # If it is not convex, it may still rise along each line that leads away from the point.
     return not only and holds(make("ge", inner(slope, gap), ZERO), context, f)
+
+
+def stationarity(holds: Holds, context: Context, premise: Term) -> list[Term]:
+    """`v = argmin f` makes the gradient vanish at v, if f is smooth and the variable is free."""
+    for value, side in (premise.args, premise.args[::-1]) if head(premise) == "eq" else ():
+        if head(side) in ("argmin", "argmax") and len(side.args) == 2 and head(x := side.args[1]) == "symbol":
+            problem = _Problem(holds, context, f := _written_out(side.args[0]), x)
+            if not (declared_range(x, context) or modelled_range(x, context)) and problem.is_smooth(f):
+                return [eq(make("subs", make("gradient", f, x), x, value), zero(shape(x)))]
+    return []
 
 
 def _restrictions(context: Context, x: Term) -> list[Term]:

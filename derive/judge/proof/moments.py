@@ -6,6 +6,7 @@ moments follow by repeating that. A model's variable is averaged before those th
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import combinations
 from math import factorial
 from typing import NamedTuple
 
@@ -40,6 +41,7 @@ from derive.terms import (
     shape,
 )
 from derive.terms.calculus import differentiate
+from derive.terms.models import dependent, with_ancestors
 
 NOT_POLYNOMIAL = 1000
 HIGHEST_GAUSSIAN = 4
@@ -76,6 +78,7 @@ class Averages:
     def __init__(self, expand: Expansion) -> None:
         self.expand, self.ring, self.context = expand, expand.ring, expand.context
         self.models = {free_symbols(model.variable)[0]: model for model in self.context.models}
+        self.dependent = dependent(self.context)
         self.symbols: dict[Atom, Term] = {}
         for symbol in [*self.models, *self.context.random]:
             atoms = expand.leaf(symbol).atoms() if symbol not in self.context.definitions else set()
@@ -105,18 +108,16 @@ class Averages:
 
     def _parents(self, symbol: Term) -> set[Term]:
         """The random symbols on which its law depends, directly or not."""
-        found, waiting = set[Term](), [symbol]
-        while waiting:
-            if model := self.models.get(waiting.pop()):
-                new = {*free_symbols(self.context.unfold(model.distribution))} & {
-                    *self.symbols.values()
-                } - found
-                found, waiting = found | new, [*waiting, *new]
-        return found
+        return with_ancestors([symbol], self.context) - {symbol}
+
+    def _may_depend(self, symbol: Term, other: Term) -> bool:
+        """Whether the models of two symbols, or of those behind them, may not be independent."""
+        first, second = ({each, *self._parents(each)} for each in (symbol, other))
+        return any(len(pair) == 2 and pair & first and pair & second for pair in self.dependent)
 
     def _comes_first(self, symbol: Term, other: Term) -> bool:
         """Whether a symbol can be averaged while the other is held fixed."""
-        if symbol in self._parents(other):
+        if symbol in self._parents(other) or self._may_depend(symbol, other):
             return False
         if other in self._parents(symbol) or (symbol in self.models and other in self.models):
             return True
@@ -156,7 +157,7 @@ class Averages:
 
     def _spread(self, symbol: Term, avoid: set[Atom]) -> Spread:
         expand, draw = self._draws(symbol, avoid)
-        if draw is None and shape(symbol)[1] is not ONE:
+        if (draw is None and shape(symbol)[1] is not ONE) or frozenset([symbol]) in self.dependent:
             raise OutOfReach
         entry, _ = self.ring.fresh_pair((shape(symbol)[draw is not None], ONE), [*avoid, draw])
         sides = [self.ring.times(self._moment(symbol, "covariance", expand), basis(entry)), basis(entry)]
@@ -258,6 +259,8 @@ class Averages:
     def is_gaussian(self, poly: Poly) -> bool:
         """Whether it is affine in Gaussians, whose means are so too and whose covariances are fixed."""
         present = [atom for atom in poly.free if atom in self.symbols]
+        if any(self._may_depend(self.symbols[a], self.symbols[b]) for a, b in combinations(present, 2)):
+            return False
         for symbol in map(self.symbols.__getitem__, present):
             if symbol not in self.models or head(self.models[symbol].distribution) != "normal":
                 return False

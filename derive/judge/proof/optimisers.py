@@ -9,7 +9,7 @@ from derive.judge.proof.polynomials import Atom, Poly, monomial, split
 from derive.judge.proof.ring import Ring
 from derive.judge.proof.scalars import exp, factored, log_magnitude
 from derive.judge.proof.signs import all_nonzero, monomial_sign
-from derive.terms import ONE, SCALAR, Term, args, head, make, mul, neg, shape, zero
+from derive.terms import ONE, SCALAR, Term, args, head, make, mul, neg, shape, subterms, zero
 
 OPTIMISERS = ("argmin", "argmax")
 
@@ -44,9 +44,19 @@ def _rankings(ring: Ring, poly: Poly, variables: set[Atom], depth: int = 3) -> I
         yield from _rankings(ring, log_magnitude(ring, monomial(varying)).scaled(side), variables, depth - 1)
 
 
+def _in_logs(optimiser: Term, other: Term) -> Term:
+    """A product as the sum of logarithms, if the other objective writes those, so that they exist."""
+    f = optimiser.args[0]
+    logs = make("sum", make("log", f.args[0]), *f.args[1:]) if head(f) == "product" else None
+    return make(head(optimiser), logs, *optimiser.args[1:]) if logs in subterms(other) else optimiser
+
+
 def same_optimisers(setting: Setting, left: Term, right: Term) -> bool:
     if left.args[1:] != right.args[1:]:
         return False
+    left, right = _in_logs(left, right), _in_logs(right, left)
+    if left == right:
+        return True
     polys = [setting.kernel.simplified(setting.expand(objective(side)), SCALAR) for side in (left, right)]
     variables = moving(setting, left.args[1:2], *polys)
     for first in _rankings(setting.ring, polys[0], variables):

@@ -1,8 +1,6 @@
 """What must hold for the inverses, logarithms and roots in a term to exist."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable
-from typing import NamedTuple
 
 from derive.judge.refutation.setting import root_of
 from derive.terms import (
@@ -12,38 +10,13 @@ from derive.terms import (
     add,
     args,
     free_symbols,
-    has,
     head,
     neg,
     shape,
     subterms,
     summands,
 )
-from derive.terms.printer import latex
-
-_PHRASES = {
-    "invertible": ("${}$ is invertible", "${} \\neq 0$"),
-    "nonzero": ("no entry of ${}$ is zero", "${} \\neq 0$"),
-    "positive": ("each entry of ${}$ is positive", "${} > 0$"),
-    "nonnegative": ("no entry of ${}$ is negative", "${} \\geq 0$"),
-    "positive semidefinite": ("${}$ has a principal root", "${} \\geq 0$"),
-}
-
-
-class Condition(NamedTuple):
-    term: Term
-    name: str  # a property that is enough
-
-    @property
-    def key(self) -> Hashable:
-        """The same for conditions that differ only in the order of a sum."""
-        return self.name, frozenset(Counter(summands(self.term)).items())
-
-    def is_known(self, context: Context) -> bool:
-        return has("positive" if self.name == "nonzero" else self.name, self.term, context)
-
-    def __str__(self) -> str:
-        return _PHRASES[self.name][not self.term.is_Matrix].format(latex(self.term))
+from derive.terms.conditions import Condition
 
 
 def conditions_of(term: Term) -> list[Condition]:
@@ -60,7 +33,7 @@ def conditions_of(term: Term) -> list[Condition]:
         return [Condition(base, "nonzero" if name == "entrywise_pow" else "invertible")] * (exponent.p < 0)
     if entrywise:
         return [Condition(base, "positive" if exponent.p < 0 else "nonnegative")]
-    return [Condition(base, "positive semidefinite"), *[Condition(base, "invertible")] * (exponent.p < 0)]
+    return [Condition(base, "with a principal root"), *[Condition(base, "invertible")] * (exponent.p < 0)]
 
 
 def has_conditions(term: Term) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from flint import arb, ctx, fmpq, fmpq_mat
 
 from derive.judge.refutation import numbers
-from derive.judge.refutation.numbers import Imprecise, Undefined, Value, like, stack
+from derive.judge.refutation.numbers import Imprecise, OutOfReach, Undefined, Value, like, stack
 from derive.judge.refutation.setting import root_of
 from derive.terms import Term, head, make, shape, subterms, symbol
 
@@ -26,6 +26,8 @@ def increment(variable: Term) -> Term:
 def slopes(at: Instance, function: Term, variable: Term, moves: Sequence[Value] = ()) -> list[Value]:
     """The derivative along each move, or else along each entry of the variable."""
     centre, root = at.value(variable), root_of(variable)
+    if not root.is_Matrix and _counts(root, function):
+        raise OutOfReach(f"the size {root.name} cannot vary smoothly")
     moves = moves or numbers.axes(centre)
     degree = at.setting.degree_in(function, root) if at.setting.degree_in(variable, root) == 1 else 3
     if degree > 2:
@@ -39,6 +41,17 @@ def slopes(at: Instance, function: Term, variable: Term, moves: Sequence[Value] 
         (moved(move) - moved(-move)) / 2 if degree == 2 else moved(move) - at.value(function)
         for move in moves
     ]
+
+
+def _counts(symbol: Term, function: Term) -> bool:
+    """Whether a symbol is a size or a limit of a sum in a function."""
+    return any(
+        symbol in count.free_symbols
+        for part in subterms(function)
+        for count in (
+            part.args[2:] if head(part) in ("sum", "product") else shape(part) if part.is_Matrix else ()
+        )
+    )
 
 
 def _limits(at: Instance, function: Term, variable: Term, moves: Sequence[Value]) -> list[Value]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Set
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from flint import fmpq, fmpq_mat
@@ -16,6 +17,7 @@ Entries = tuple[Number, ...]
 class Style:
     entries: Entries  # what each entry is chosen from
     loses_rank: bool = False  # where no property forbids it
+    form: Callable[[tuple[int, int], int, int], Number] | None = None  # from a shape, its entry (i, j)
 
 
 def _both_signs(*entries: Number) -> Entries:
@@ -61,6 +63,8 @@ def patterned(value: Value, properties: Set[str]) -> Value:
 def draw(size: tuple[int, int], properties: Set[str], style: Style, chance: Random) -> Value:
     """A value that is likely to have the properties, and can be any that has them."""
     rows, columns = size
+    if style.form and meets(value := tabulate(*size, partial(style.form, size)), properties):
+        return value
     if not properties and not style.loses_rank:
         return fmpq_mat(rows, columns, chance.choices(style.entries, k=rows * columns))
     if "identity" in properties or "all ones" in properties:

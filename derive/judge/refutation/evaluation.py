@@ -116,7 +116,8 @@ def _norm(at: Instance, term: Term) -> Value:
     sizes = [abs(entry) for entry in at.value(term.args[0]).entries()]
     if head(term.args[1]) == "infinity":
         return scalar(_largest(sizes))
-    order = at.number(term.args[1])
+    if numbers.sign(order := at.number(term.args[1])) <= 0:
+        raise Undefined
     return scalar(numbers.power(sum(numbers.power(size, order) for size in sizes), 1 / order))
 
 
@@ -124,8 +125,11 @@ def _largest(entries: list[Number]) -> Number:
     return reduce(lambda a, b: (a + b + abs(a - b)) / 2, entries)
 
 
-def _spectral_norm(value: Value) -> Value:
-    squared = _largest([root.real for root in numbers.eigenvalues(value.transpose() * value)])
+def _spectral_norm(at: Instance, term: Term) -> Value:
+    at.setting.spend(numbers.effort(value := at.value(term.args[0])))
+    squared = _largest(
+        [root.real for root in numbers.eigenvalues(value.transpose() * value, at.setting.spend)]
+    )
     return scalar(numbers.power(squared, fmpq(1, 2)))
 
 
@@ -220,7 +224,7 @@ RULES = _Rules(
     det=_by_elimination(lambda a: scalar(a.det())),
     rank=_by_elimination(lambda a: scalar(numbers.rank(a))),
     norm=_norm,
-    spectral_norm=_by_elimination(_spectral_norm),
+    spectral_norm=_spectral_norm,
     hadamard=_on_values(lambda *parts: like(parts[0], [*map(prod, zip(*(p.entries() for p in parts)))])),
     entrywise_pow=_entrywise_power,
     diag=_on_values(_diag),

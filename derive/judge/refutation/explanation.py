@@ -1,6 +1,6 @@
 """Saying why a claim is refuted: its counterexample, a property that would mend it, or what cannot exist."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from random import Random
@@ -15,9 +15,11 @@ from derive.judge.refutation.conditions import conditions_of, negative
 from derive.judge.refutation.inventory import LARGE_SIZE
 from derive.judge.refutation.numbers import PRECISIONS, Number, OutOfReach, Undefined, precision
 from derive.judge.refutation.requirements import Requirement, closure
-from derive.judge.refutation.search import PLANS, STEPS, Question, Search
+from derive.judge.refutation.search import PLANS, Question, Search
+from derive.judge.refutation.smoothness import CORNERS, is_smooth_equation
 from derive.judge.refutation.trial import Trial
 from derive.terms import BINDERS, ONE, Context, Term, free_symbols, has, head, shape, subterms
+from derive.terms.conditions import Condition
 from derive.terms.printer import plain
 
 _MOST_HINTED = 8  # symbols
@@ -28,7 +30,7 @@ _OBLONG = ("full column rank", "full row rank", "orthonormal columns")
 _OPPOSITES = {
     "positive": "nonnegative",
     "nonnegative": "positive",
-    "positive semidefinite": "positive definite",
+    "with a principal root": "positive definite",
 }
 
 
@@ -51,18 +53,24 @@ def values_of(trial: Trial, claim: Term) -> dict[str, Any]:
 def _to_sympy(number: Number) -> Term:
     exact = number if type(number) is fmpq else number.mid().fmpq()
     rational = sympy.Rational(int(exact.p), int(exact.q))
+    if exact.height_bits() > 4000:  # Python refuses to print a very long integer
+        return sympy.Float(rational, 17)
     return rational if exact is number else sympy.Float(0 if number.contains(0) else rational, 17)
 
 
-def hint(searches: list[Search], failed: Search, trial: Trial) -> str | None:
-    """One more property under which the claim passes every test, such as "A is symmetric"."""
+def hint(
+    searches: list[Search], failed: Search, trial: Trial, is_proved: Callable[[Condition], bool]
+) -> str | None:
+    """One more property under which the claim holds, such as "A is symmetric"."""
     if failed.inventory.largest > LARGE_SIZE:
         return None
     for symbol, name in _candidates(failed, trial):
         extra = (Requirement(symbol, closure(name)),)
-        again = (Search(replace(search.question, extra=extra)) for search in searches)
+        again = [Search(replace(search.question, extra=extra)) for search in searches]
         with suppress(DeriveError):  # the property may contradict the declared ranks
-            if all(search.run_all() is None and search.is_convincing for search in again):
+            if (all(map(is_smooth_equation, again)) or is_proved(Condition(symbol, name))) and all(
+                search.run_all() is None and search.is_convincing for search in again
+            ):
                 return f"{plain(symbol)} {'has' if name in _OBLONG else 'is'} {name}"
     return None
 
@@ -101,7 +109,8 @@ def impossibility(witness: Search) -> str | None:
             and (head(term) == "log" or term.args[1].is_Rational)
             and has(opposite, negative(operand), context)
         ):
-            return f"The term {plain(term)} does not exist, since {plain(operand)} is never {wanted}."
+            never = Condition(operand, wanted).enough
+            return f"The term {plain(term)} does not exist, since {plain(operand)} is never {never}."
     for term in terms:
         if _always_singular([term], context):
             why = "singular" if term.is_Matrix and head(term) in ("inverse", "pow") else "zero"
@@ -122,5 +131,5 @@ def _always_singular(terms: list[Term], context: Context) -> bool:
         not search.held
         and all(isinstance(obstacle, Undefined) and obstacle.singular for obstacle in failures)
         and len(failures) > len(search.obstacles) // 2
-        and STEPS.isdisjoint(search.inventory.operations)
+        and search.inventory.operations.isdisjoint({*CORNERS, "rank"})
     )

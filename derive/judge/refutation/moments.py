@@ -1,6 +1,6 @@
 """Means and covariances, as exact finite sums.
 
-A symbol known only by its moments takes a few equally likely values, with no symmetry. A modelled one is
+A symbol known only by its moments takes a few values, with no symmetry. A modelled one is
 its mean plus independent offsets, each with weights that give the right moments up to a polynomial's degree.
 """
 
@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from itertools import combinations, product
 from math import comb, factorial, inf, prod
+from random import Random
 from typing import TYPE_CHECKING, TypeAlias
 
 from flint import fmpq, fmpq_mat, fmpz
 
 from derive.judge.refutation import draws, numbers
 from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, like, scalar, scale, stack
-from derive.terms import DISTRIBUTIONS, Model, Moments, Term, args, head
+from derive.terms import DISTRIBUTIONS, Model, Moments, Term, args, head, shape
 from derive.terms.printer import plain
 
 if TYPE_CHECKING:
@@ -25,6 +26,20 @@ Offsets: TypeAlias = list[tuple[Number, Value]]  # weights that sum to 1, and of
 Outcomes: TypeAlias = Iterator[tuple[Number, "Instance"]]
 
 HIGHEST_DEGREE = 8
+# Of a distribution that is known only by its moments. Under `equal`, dependent symbols take the same values.
+_KINDS = (
+    "extreme",
+    "plain",
+    "plain",
+    "large",
+    "rare",
+    "constant",
+    "equal",
+    "plain",
+    "two values",
+    "large",
+    "rare",
+)
 
 
 def _rising(x: Number, count: int) -> Number:
@@ -72,7 +87,7 @@ def outcomes(at: Instance, factors: list[Term], held: frozenset[Term]) -> Outcom
                 (setting.degree(part, weights) for part in _parameters(at, later)), default=0
             )
         degrees[source] = sum(setting.degree(factor, weights) for factor in factors)
-    return _descend(at, sources, degrees, _couplings(at, sources), {})
+    return _descend(at, sources, degrees, _couplings(at), {})
 
 
 def _require_joint_law(at: Instance, sources: list[Term]) -> None:
@@ -96,9 +111,10 @@ def _parameters(at: Instance, source: Term) -> list[Term]:
     return parts
 
 
-def _couplings(at: Instance, sources: list[Term]) -> dict[Term, tuple[Term, ...]]:
-    """Groups of symbols that vary together, since nothing declares them independent."""
-    laws = {source: law for source in sources if isinstance(law := at.setting.laws[source], Moments)}
+def _couplings(at: Instance) -> dict[Term, tuple[Term, ...]]:
+    """Groups of symbols that vary together, as nothing declares them independent. All means share them."""
+    sized = (x for x in at.setting.laws if at.setting.symbols(*shape(x)) <= at.values.keys())
+    laws = {x: law for x in sized if isinstance(law := at.setting.laws[x], Moments)}
     groups: list[list[Term]] = []
     for source in sorted(laws, key=lambda source: at.chance(source).random()):
         for group in groups:
@@ -123,9 +139,11 @@ def _descend(
     source, law = sources[0], at.setting.laws[sources[0]]
     if isinstance(law, Moments):
         group = groups[source]
-        points = _points(at, source, law, 2 + max(prod(at.size(member)) for member in group))
-        chosen = [picks[group]] if group in picks else range(len(points))
-        choices = [(fmpq(1, len(chosen)), points[pick], picks | {group: pick}) for pick in chosen]
+        points = _points(at, source, law, group)
+        if group in picks:
+            choices = [(fmpq(1), points[picks[group]][1], picks)]
+        else:
+            choices = [(weight, point, picks | {group: pick}) for pick, (weight, point) in enumerate(points)]
     elif isinstance(law, Model):
         choices = [(weight, value, picks) for weight, value in _draws(at, source, law, degrees[source])]
     elif law is not None:
@@ -137,24 +155,42 @@ def _descend(
             yield weight * more, outcome
 
 
-def _points(at: Instance, source: Term, law: Moments, count: int) -> list[Value]:
-    """Equally likely values with the declared mean and covariance."""
-    context, chance, size = at.setting.context, at.chance(source), at.size(source)
-    declared = context.declared(source)
+def _points(at: Instance, source: Term, law: Moments, group: tuple[Term, ...]) -> list[tuple[Number, Value]]:
+    """Weighted values with the declared mean and covariance. The seed picks the kind of distribution."""
+    context, size, laws = at.setting.context, at.size(source), at.setting.laws
+    is_free = all(getattr(laws[member], "covariance", None) is None for member in group)
+    kind = _KINDS[at.seed % len(_KINDS)]
+    chance = at.chance(group[0] if kind == "equal" and is_free else source)
+    count = 2 + sum(prod(at.size(member)) for member in group) + at.seed % 3
+    if kind in ("constant", "two values") and is_free:
+        count = 1 if kind == "constant" else 2
+    weights = [fmpq(k) for k in Random(at.seed).choices(range(1, 6), k=count)]
+    if kind in ("rare", "two values"):
+        weights[0] /= 10 ** Random(at.seed).choice((1, 2, 4, 8))
+    weights = [weight / sum(weights) for weight in weights]
     at.setting.spend(5 * count)
-    points = [draws.draw(size, declared, draws.GENERIC, chance) for _ in range(count)]
-    average = sum(points, fmpq_mat(*size)) / count
+    style, declared = (
+        {"large": draws.LARGE, "extreme": draws.EXTREME}.get(kind, draws.GENERIC),
+        context.declared(source),
+    )
+    points = [draws.draw(size, declared, style, chance) for _ in range(count)]
+    if kind == "rare" and not declared - {"positive", "nonnegative"}:
+        points[0] *= (1 / weights[0]).floor()  # a heavy tail
+    average = sum(map(scale, points, weights), fmpq_mat(*size))
     centre = average if law.mean is None else at.value(context.unfold(law.mean))
+    if "nonnegative" in declared and size == (1, 1) and average[0, 0] and numbers.size_of(centre) == size:
+        points, average = [scale(point, centre[0, 0] / average[0, 0]) for point in points], centre
     offsets = stack([point - average for point in points])
     spread = None if law.covariance is None else at.value(context.unfold(law.covariance))
     if numbers.size_of(centre) != size or (spread is not None and spread.nrows() != offsets.ncols()):
         raise OutOfReach(f"the joint distribution of {plain(source)} is not declared")
     if spread is not None:
-        offsets = offsets * numbers.inverse(_root(offsets.transpose() * offsets / count)) * _root(spread)
+        weighted = stack([scale(point - average, weight) for point, weight in zip(points, weights)])
+        offsets = offsets * numbers.inverse(_root(weighted.transpose() * offsets)) * _root(spread)
     points = [centre + like(centre, row) for row in offsets.tolist()]
     if not all(draws.meets(point, declared) for point in points):
-        raise OutOfReach(f"no distribution was found with all that is declared of {plain(source)}")
-    return points
+        raise Undefined  # another draw may have all that is declared
+    return list(zip(weights, points))
 
 
 def _squares(spread: Value) -> list[tuple[Number, Value]]:

@@ -5,6 +5,7 @@ Every value is a matrix, so a scalar is 1 x 1. A ball that is narrow and holds z
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from fractions import Fraction
 from math import factorial
 from threading import RLock
 from typing import Any, TypeAlias
@@ -104,6 +105,12 @@ def scale(value: Value, factor: Number) -> Value:
 
 def midpoint(value: Value) -> Value:
     return value if type(value) is fmpq_mat else like(value, [x.mid().fmpq() for x in value.entries()])
+
+
+def rounded(value: Value, most: int) -> Value:
+    """The nearest fractions with denominators up to this one."""
+    exact = (Fraction(int(x.p), int(x.q)) for x in midpoint(value).entries())
+    return like(value, [fmpq(*x.limit_denominator(most).as_integer_ratio()) for x in exact])
 
 
 def widen(value: Value, radius: Number) -> Value:
@@ -222,11 +229,12 @@ def squares(value: Value) -> list[tuple[Number, Value]] | None:
     return terms
 
 
-def eigenvalues(value: Value) -> list[acb]:
+def eigenvalues(value: Value, spend: Callable[[int], None] = lambda work: None) -> list[acb]:
     """The distinct eigenvalues of a diagonalisable matrix, as the roots of its minimal polynomial."""
     powers = [eye(value.nrows())]
     while (weights := combination(powers, following := powers[-1] * value)) is None:
         powers.append(following)
+        spend(len(powers) ** 2 * (20 + value.nrows() ** 2 // 4))
     last = len(weights) - 1
     companion = tabulate(last + 1, last + 1, lambda i, j: weights[i] if j == last else int(i == j + 1))
     try:

@@ -32,7 +32,9 @@ def failure(trial: Trial, point: Value, objective: Term, variable: Term, *constr
     doubtful = [r for r in domain.requirements if r.is_equation and r not in limits]
     domain.requirements = [r for r in domain.requirements if r not in doubtful]
     if missed(domain, at):
-        raise Undefined(term=variable)
+        if outside := missed(domain, at, closed=True):
+            return f"{setting_of(at, [variable])} is outside the range in which {outside}"
+        raise Undefined(term=variable)  # an estimate may lie on the edge for some data
     lowest, root = at.number(objective), root_of(variable)
     is_free = root not in domain.properties and all(
         r in limits or root not in at.setting.symbols(r.term) for r in domain.requirements

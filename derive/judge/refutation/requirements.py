@@ -28,6 +28,7 @@ from derive.terms import (
     total,
     transpose,
 )
+from derive.terms.models import domain
 from derive.terms.printer import plain
 
 # What a relation says of left - right.
@@ -55,6 +56,19 @@ class Requirement(NamedTuple):
     @property
     def is_equation(self) -> bool:
         return "zero" in self.properties or self.properties <= draws.PATTERNS
+
+    @property
+    def closed(self) -> "Requirement":
+        """What a limit of values that meet this still meets."""
+        strict = {
+            "positive",
+            "positive definite",
+            "below one",
+            "invertible",
+            "full column rank",
+            "full row rank",
+        }
+        return self._replace(properties=self.properties - strict)
 
     @property
     def order(self) -> tuple[Term, Term] | None:
@@ -130,8 +144,8 @@ def _of_model(model: Model, context: Context) -> Iterator[Requirement]:
             yield Requirement(whole, closure(name))
         else:
             yield from required_by(claim)
-    for claim in row.domain(*args(context.unfold(model.distribution))):
-        yield from required_by(claim)
+    for claim in domain(model, context):
+        yield from required_by(context.unfold(claim))
 
 
 def _drawn_as(bound: Term, x: Term, is_discrete: bool) -> str | None:

@@ -54,7 +54,7 @@ class Sampler:
             self._fragile[symbol] = self._fragile.get(symbol, True) and undefined.singular
         if symbols <= self.inventory.symbols.keys() - self.inventory.counters:
             signs = [c for c in conditions_of(undefined.term) if c.name not in ("invertible", "nonzero")]
-            self._wishes += [Requirement(c.term, closure(c.name)) for c in signs]
+            self._wishes += [Requirement(c.term, closure(c.enough)) for c in signs]
 
     def _sizes(self, plan: Plan, chance: Random, retry: int) -> dict[Term, Value]:
         inventory, count = self.inventory, len(self.inventory.sizes)
@@ -109,6 +109,7 @@ class Sampler:
         def member() -> Value:
             for _ in range(_TRIES):
                 at.setting.spend(1 + rows * columns * (min(rows, columns) if names else 1) // 16)
+                at.setting.spend(rows**4 // 2000 if "orthonormal columns" in names else 0)
                 value = draws.draw((rows, columns), names, style, chance)
                 if not names or draws.meets(value, names):
                     return value

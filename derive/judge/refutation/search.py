@@ -1,11 +1,8 @@
 """Trying a claim on one instance after another, the smallest first, so that a counterexample is small."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
-
-from flint import fmpq
 
 from derive.errors import LimitError
 from derive.judge.refutation import claims, draws
@@ -22,25 +19,15 @@ from derive.terms import (
     AVERAGES,
     CLAIMS,
     DISTRIBUTIONS,
-    ONE,
-    ZERO,
     Context,
     Term,
-    add,
     args,
-    eq,
     head,
-    is_zero,
-    make,
-    number,
-    shape,
     subterms,
-    zero,
 )
 from derive.terms.printer import plain
 
 _RETRIES = 4
-_MOST_HUNTS = 4
 _AMPLE_WORK = 40_000  # after this much, a claim that has held widely is tried no further
 _MIXED = (GENERIC, SPARSE, LOW_RANK, draws.NEGATIVE, draws.FRACTIONS, draws.TINY, draws.LARGE)
 FIRST = (Plan((SMALL,), iterates=False), Plan((HALVES,), iterates=False))
@@ -49,7 +36,7 @@ _SPECIAL = (
     Plan((SMALL, SMALL_LOW_RANK, SPARSE), 2, 1),
     Plan((SMALL, draws.ZEROS)),
 )
-_SMALLER = (
+SMALLER = (
     *[Plan((style,), 2, 1, False) for style in (SMALL, SMALL_LOW_RANK, draws.NEGATIVE, draws.POSITIVE)],
     *_SPECIAL,
     *[Plan((style,), 3, 1) for style in (SMALL, SMALL_LOW_RANK)],
@@ -59,17 +46,9 @@ _SMALLER = (
     *[Plan((style,), 2, 3) for style in (draws.TINY, draws.ZEROS)],
     *[Plan(_MIXED, 2, 2), Plan(_MIXED, 3, 2), Plan((LOW_RANK, GENERIC), 3, 2)] * 2,
 )
-PLANS = (*_SMALLER, Plan((LOW_RANK,), 4, 2), Plan((GENERIC,), 5, 1), Plan((HALVES,), 7, 1))
+PLANS = (*SMALLER, Plan((LOW_RANK,), 4, 2), Plan((GENERIC,), 5, 1), Plan((HALVES,), 7, 1))
 # Sizes may be equal, though no such instance shows that a term can exist.
 _SQUARE = (Plan((SMALL,), is_square=True), Plan((HALVES,), 3, is_square=True))
-_LONG = (Plan((SMALL,), 26, iterates=False), Plan((draws.Style((1,)),), 26, iterates=False))  # for bounds
-STEPS = frozenset({"abs", "sign", "relu", "step", "rank"})
-_PIECEWISE = STEPS | {
-    "ge",
-    "gt",
-    "succeq",
-    "succ",
-}  # with one of these or a root, a claim may fail in a small region
 
 
 @dataclass(frozen=True)
@@ -82,6 +61,7 @@ class Question:
     granted: tuple[Term, ...] = ()
     must_exist: bool = False  # whether the claim is refuted where a term of its own does not exist
     extra: tuple[Requirement, ...] = ()
+    is_hunt: bool = False  # its instances are extreme, so a failure is confirmed at a higher precision
 
 
 class Counterexample(NamedTuple):
@@ -103,30 +83,6 @@ def cases(claim: Term, premises: tuple[Term, ...] = ()) -> Iterator[tuple[Term, 
         yield claim, premises
 
 
-def _constant(term: Term) -> fmpq | None:
-    """The value of a number, or of a small power of one such as 10^6."""
-    base, exponent = term.args if head(term) == "pow" else (term, ONE)
-    if head(base) == "number" and base.p and exponent.is_Integer and abs(exponent.p) < 100:
-        return fmpq(base.p, base.q) ** int(exponent.p)
-    return None
-
-
-def _special_points(question: Question) -> Iterator[Term]:
-    """Equations for the wrong side of a bound, each branch of a premise, and a sum that loses rank."""
-    claim: Term = question.claim
-    if head(claim) in ("ge", "gt") and not claim.args[0].is_Matrix:
-        yield eq(add(claim.args[0], number(int(head(claim) == "ge"), 10**6)), claim.args[1])
-    for premise in question.premises:
-        if head(premise) == "eq" and is_zero(premise.args[1]) and head(premise.args[0]) == "mul":
-            for factor in premise.args[0].args:
-                factor = factor.args[0] if head(factor) == "norm" else factor
-                if head(factor) in ("add", "symbol"):
-                    yield eq(factor, zero(shape(factor)))
-    for part in subterms(claim):
-        if head(part) in ("pinv", "rank") and head(operand := part.args[0]) == "add":
-            yield from [eq(make("det", operand), ZERO)] if len(set(shape(operand))) == 1 else []
-
-
 def ensure_exists(at: Instance, term: Term) -> None:
     """Raise Undefined unless all of a term that can be evaluated exists."""
     name = head(term)
@@ -143,7 +99,7 @@ def ensure_exists(at: Instance, term: Term) -> None:
 
 
 class Search:
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Question, seed: int = 0) -> None:
         self.question = question
         terms = question.granted if question.claim is None else (question.claim, *question.granted)
         wanted = [*question.extra, *(r for premise in question.premises for r in required_by(premise))]
@@ -151,7 +107,7 @@ class Search:
         self.sampler = Sampler(self.inventory)
         self.held: list[Trial] = []
         self.obstacles: list[Exception] = []
-        self._seed = 0
+        self._seed = seed
 
     def run(self, plans: Sequence[Plan], enough: int = 0) -> Counterexample | None:
         """Try each plan, or stop when the claim has held enough times."""
@@ -163,7 +119,7 @@ class Search:
                 self.obstacles.append(limit)
                 break
             is_ample = self.inventory.setting.work > _AMPLE_WORK and len(self.held) > 13
-            if 0 < enough <= len(self.held) or is_ample or self._is_closed:
+            if 0 < enough <= len(self.held) or is_ample or self.is_closed:
                 break
         return None
 
@@ -175,29 +131,10 @@ class Search:
         return self.run([Plan((SMALL_LOW_RANK,), iterates=False)]) if turns_on_rank else None
 
     def run_all(self) -> Counterexample | None:
-        parts, plans = list(subterms(self.question.claim)), PLANS + _SQUARE * (len(self.inventory.sizes) > 1)
-        has_root = any(c.name == "nonnegative" for part in parts for c in conditions_of(part))
-        if _PIECEWISE.isdisjoint(self.inventory.operations) and not has_root:
-            return self.run(plans) or self._hunt()
-        is_bound = not self.inventory.operations.isdisjoint(("ge", "gt"))
-        # Such a claim is likeliest to turn at the numbers that it writes.
-        written = sorted({x for part in parts if (x := _constant(part))}, key=lambda x: (-x.height_bits(), x))
-        near = [y * side for x in written[:4] for y in (x, 2 * x, x / 2, x * x) for side in (1, -1)]
-        edges = [Plan((draws.Style((y,)),)) for y in near]
-        edges += [Plan((draws.Style((1, *near)),)), Plan((draws.EXTREME, SMALL))] * 5
-        return self.run((*plans, *edges, *_SMALLER * 3, *_LONG * is_bound)) or self._hunt()
-
-    def _hunt(self) -> Counterexample | None:
-        """Solve for the special points that random draws miss."""
-        question = self.question
-        for equation in islice(_special_points(question), _MOST_HUNTS):
-            search = Search(replace(question, extra=(*question.extra, *required_by(equation))))
-            if found := search.run([Plan((HALVES,), 2, 1)]):
-                return found
-        return None
+        return self.run(PLANS + _SQUARE * (len(self.inventory.sizes) > 1))
 
     @property
-    def _is_closed(self) -> bool:
+    def is_closed(self) -> bool:
         return not (self.inventory.symbols or self.inventory.sizes)
 
     @property
@@ -210,7 +147,7 @@ class Search:
     def is_convincing(self) -> bool:
         """Whether the claim has held often enough, and beyond the smallest sizes."""
         is_varied = not self.inventory.sizes or any(trial.plan.smallest > 2 for trial in self.held)
-        return is_varied and len(self.held) >= (1 if self._is_closed else 6)
+        return is_varied and len(self.held) >= (1 if self.is_closed else 6)
 
     def _follow(self, plan: Plan) -> Counterexample | None:
         for retry in range(_RETRIES):
@@ -226,11 +163,17 @@ class Search:
         return None
 
     def _attempt(self, plan: Plan, retry: int) -> Counterexample | None:
+        return self.examine(lambda: self.sampler.instance(plan, self._seed, retry), plan)
+
+    def examine(self, instance: Callable[[], Instance], plan: Plan) -> Counterexample | None:
+        """Judge the claim at one instance, which is made anew whenever more precision is needed."""
         for bits in PRECISIONS:
             try:
                 with precision(bits):
-                    trial = Trial(self.sampler.instance(plan, self._seed, retry), self.sampler, plan)
+                    trial = Trial(instance(), self.sampler, plan)
                     if clause := self.failure(trial):
+                        if self.question.is_hunt and bits == PRECISIONS[0]:
+                            continue
                         self._rule_out_false_alarm(trial.at)
                         return Counterexample(trial, clause)
             except Imprecise:
@@ -259,6 +202,9 @@ class Search:
             is_drawn = not definition.parameters and setting.symbols(body) <= at.values.keys()
             if is_drawn and has_conditions(body):
                 ensure_exists(at, body)
+        required = setting.symbols(*(requirement.term for requirement in self.inventory.requirements))
+        for x in required.intersection(context.quantified):
+            raise OutOfReach(f"no instance was found in which the hypotheses hold for every {plain(x)}")
         # E[y] = X w may be meant for a given w, though w has a prior.
         for average in (part for part in subterms(self.question.claim) if head(part) in AVERAGES):
             inside = setting.symbols(*average.args)

@@ -3,10 +3,32 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import permutations
 from math import inf
 
 from derive.errors import LimitError
-from derive.terms import AVERAGES, DISTRIBUTIONS, TWO, Context, Model, Moments, Term, args, head, subterms
+from derive.terms import (
+    AVERAGES,
+    DISTRIBUTIONS,
+    TWO,
+    Context,
+    Model,
+    Moments,
+    Term,
+    add,
+    args,
+    contains,
+    free_symbols,
+    head,
+    inverse,
+    is_zero,
+    make,
+    mul,
+    sub,
+    subterms,
+    transpose,
+)
+from derive.terms.models import dependent
 
 MOST_WORK = 250_000  # about one unit for an operation on small matrices
 OPTIMISERS = ("argmin", "argmax")
@@ -26,13 +48,13 @@ def root_of(variable: Term) -> Term:
 class Setting:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.work = 0
+        self.work, self.most_work = 0, MOST_WORK
         self._symbols: dict[Term, frozenset[Term]] = {}
         self._degrees: dict[tuple[Term, Term], float] = {}
 
     def spend(self, work: int) -> None:
         self.work += work
-        if self.work > MOST_WORK:
+        if self.work > self.most_work:
             raise LimitError("the work limit was reached")
 
     def symbols(self, *terms: Term) -> frozenset[Term]:
@@ -67,14 +89,13 @@ class Setting:
             laws |= dict.fromkeys(part for part in subterms(unfold(term)) if head(part) == "symbol")
         for hypothesis in map(unfold, context.hypotheses if laws else ()):
             laws |= _laws_from(hypothesis, laws)
+        for group in dependent(context):
+            laws |= _joint_law(group, laws, list(map(unfold, context.hypotheses)))
         return laws
 
     def parts(self, source: Term) -> list[Term]:
         """The terms in a random symbol's law."""
-        law = self.laws[source]
-        if isinstance(law, Moments):
-            return [self.context.unfold(part) for part in (law.mean, law.covariance) if part is not None]
-        return [] if law is None else [law.distribution if isinstance(law, Model) else law]
+        return list(map(self.context.unfold, _parts(self.laws[source])))
 
     def sources(self, symbols: frozenset[Term], held: frozenset[Term] = frozenset()) -> list[Term]:
         """The random symbols among these and behind them, each after those that its law mentions."""
@@ -129,10 +150,54 @@ def _laws_from(hypothesis: Term, laws: Mapping[Term, Law | None]) -> dict[Term, 
                 return {left: right}
             if head(left) in AVERAGES and len(set(left.args)) == 1:
                 law, moment = laws.get(left.args[0]), "mean" if head(left) == "expectation" else "covariance"
-                if isinstance(law, Moments) and getattr(law, moment) is None:
+                is_open = getattr(law, moment, ...) is None
+                if isinstance(law, Moments) and is_open and not _rests_on(right, left.args[0], laws):
                     return {left.args[0]: replace(law, **{moment: right})}
+            if (
+                head(left) == "covariance"
+                and is_zero(right)
+                and isinstance(law := laws.get(left.args[0]), Moments)
+            ):
+                return {left.args[0]: replace(law, independent_of=(*law.independent_of, left.args[1]))}
     tied = subterms(hypothesis) if _is_random(hypothesis, laws) else ()
     return dict.fromkeys(part for part in tied if head(part) == "symbol")
+
+
+def _rests_on(term: Term, symbol: Term, laws: Mapping[Term, Law | None]) -> bool:
+    """Whether a term needs a symbol's law, as `E[(z - m)^2]` does. It cannot then be a part of it."""
+    waiting = free_symbols(term)
+    for other in waiting:
+        waiting += [s for part in _parts(laws.get(other)) for s in free_symbols(part) if s not in waiting]
+    return symbol in waiting
+
+
+def _parts(law: Law | None) -> list[Term]:
+    if isinstance(law, Moments):
+        return [part for part in (law.mean, law.covariance) if part is not None]
+    return [] if law is None else [law.distribution if isinstance(law, Model) else law]
+
+
+def _joint_law(
+    group: frozenset[Term], laws: Mapping[Term, Law | None], hypotheses: list[Term]
+) -> dict[Term, Law | None]:
+    """Two Gaussians with a declared `Cov(x, y)` or `E[x y^T]` are drawn as jointly Gaussian."""
+    models = [law for x in group if isinstance(law := laws.get(x), Model) and law.variable == x]
+    is_plain = len(models) == 2 and all(head(model.distribution) == "normal" for model in models)
+    for first, second in permutations(models) if is_plain else ():
+        (x, y), (mean, spread), (centre, own) = (
+            (first.variable, second.variable),
+            *(args(model.distribution) for model in (first, second)),
+        )
+        for left, right in (sides for h in hypotheses if head(h) == "eq" for sides in permutations(h.args)):
+            if left == make("expectation", mul(x, transpose(y))):
+                right = sub(right, mul(mean, transpose(centre)))
+            elif left != make("covariance", x, y):
+                continue
+            if not _is_random(spread, laws) and not contains(right, *AVERAGES) and laws[x] == first:
+                gain = mul(transpose(right), inverse(spread))
+                given_x = make("normal", add(centre, mul(gain, sub(x, mean))), sub(own, mul(gain, right)))
+                return {y: Model(y, given_x)}
+    return dict.fromkeys(group)
 
 
 def _is_random(term: Term, laws: Mapping[Term, Law | None]) -> bool:

@@ -5,7 +5,6 @@ Each becomes an equation: a term that must have a property is set equal to a ran
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from math import inf
 from random import Random
 from typing import NamedTuple, TypeAlias
@@ -15,7 +14,7 @@ from flint import arb_mat, ctx, fmpq
 from derive.judge.refutation import draws, numbers
 from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.inventory import Inventory
-from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, axes, like, midpoint, stack
+from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, axes, midpoint, stack
 from derive.judge.refutation.requirements import Requirement, Unmet
 from derive.terms import Term
 
@@ -42,12 +41,12 @@ class Goal(NamedTuple):
         return values if "zero" in names else [value - draws.patterned(value, names) for value in values]
 
 
-def missed(inventory: Inventory, at: Instance) -> Requirement | None:
-    """A requirement or a declared property that an instance lacks."""
+def missed(inventory: Inventory, at: Instance, closed: bool = False) -> Requirement | None:
+    """A requirement or a declared property that an instance lacks. With `closed`, one on an edge is met."""
     exempt = {*inventory.families, *at.setting.context.functions}
     own = [Requirement(s, names) for s, names in inventory.properties.items() if s not in exempt]
     wanted = (r for r in (*own, *inventory.requirements) if at.setting.symbols(r.term) <= at.values.keys())
-    return next((requirement for requirement in wanted if not requirement.is_met(at)), None)
+    return next((r for r in wanted if not (r.closed if closed else r).is_met(at)), None)
 
 
 @dataclass
@@ -177,7 +176,7 @@ def _solve_curved(at: Instance, residual: Callable[[Instance], Value], moves: li
         if (better := next((trial for trial in trials if error(trial) < gap), None)) is None:
             break
         at = better
-    rounded = changed(at, lambda value: like(value, [*map(_simple, midpoint(value).entries())]))
+    rounded = changed(at, lambda value: numbers.rounded(value, 30))
     if error(rounded) < enough:
         return rounded
     return changed(at, lambda value: numbers.widen(value, enough * 2**20)) if error(at) < enough else None
@@ -185,7 +184,3 @@ def _solve_curved(at: Instance, residual: Callable[[Instance], Value], moves: li
 
 def _centre(value: Value) -> Value:
     return arb_mat(value).mid()
-
-
-def _simple(number: fmpq) -> fmpq:
-    return fmpq(*Fraction(int(number.p), int(number.q)).limit_denominator(30).as_integer_ratio())

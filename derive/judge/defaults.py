@@ -1,0 +1,76 @@
+"""The defaults about models that a verdict rests on, which it then lists among its assumptions."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from derive.judge.judgement import is_met, is_proved, judge
+from derive.judge.refutation.setting import OPTIMISERS
+from derive.judge.verdict import Verdict
+from derive.terms import AVERAGES, Context, Model, Term, contains, free_symbols, head, links
+from derive.terms.conditions import at_value, condition_of, declared_range
+from derive.terms.models import domain, random_symbols, unrelated_pairs, with_ancestors
+from derive.terms.printer import latex
+
+
+def with_defaults(verdict: Verdict, claim: Term, context: Context) -> Verdict:
+    """The verdict, which assumes each default without which it would not be reached."""
+    if not verdict:
+        return verdict
+    defaults = dict(_defaults(claim, context))
+
+    def holds_without(*waived: Model | frozenset[Term]) -> bool:
+        other = replace(context.copy(), waived=frozenset(waived))
+        return is_proved(claim, other) if verdict.status == "proved" else judge(claim, other).holds
+
+    needed = (
+        []
+        if not defaults or holds_without(*defaults)
+        else [d for d in defaults if not holds_without(d)] or defaults
+    )
+    phrases = [
+        *verdict.assumes,
+        *(phrase for d in needed for phrase in defaults[d]),
+        *_implied(claim, context),
+    ]
+    return replace(verdict, assumes=tuple(dict.fromkeys(phrases)))
+
+
+def _defaults(claim: Term, context: Context) -> Iterator[tuple[Model | frozenset[Term], list[str]]]:
+    for model in context.models:
+        strict = (condition_of(bound) for bound in domain(model, context) if head(bound) in ("gt", "succ"))
+        if phrases := [str(condition) for condition in strict if not condition.is_known(context)]:
+            yield model, phrases
+    if contains(context.unfold(claim), *AVERAGES, "distributed"):
+        for x, y in unrelated_pairs(with_ancestors(random_symbols(context, claim), context), context):
+            if not any(
+                b in context.random[a].independent_of for a, b in ((x, y), (y, x)) if a in context.random
+            ):
+                yield frozenset([x, y]), [f"${latex(x)}$ and ${latex(y)}$ are independent"]
+
+
+def _implied(claim: Term, context: Context) -> Iterator[str]:
+    """A law is meant given its own parameters, and an optimum off the edge of an open range."""
+    stated = [
+        x for x, law in context.random.items() if x in random_symbols(context, claim) and law.independent_of
+    ]
+    if (
+        len(
+            {*stated, *(y for x in stated for y in context.random[x].independent_of)}
+            & random_symbols(context, claim)
+        )
+        > 2
+    ):
+        yield "independence is mutual, and not only in pairs"
+    for link in links(claim):
+        if head(link) == "distributed":
+            held = random_symbols(context, link.args[1]) - random_symbols(context, *link.args[2:])
+            yield from (f"the value of ${latex(x)}$ is known" for x in sorted(held, key=str))
+        optima = [(link.args[2], link.args[0])] if head(link) == "minimises" else []
+        for side, value in (link.args, link.args[::-1]) if head(link) == "eq" else ():
+            optima += (
+                [(side.args[1], value)] if head(side) in OPTIMISERS and head(value) not in OPTIMISERS else []
+            )
+        for x, value in optima:
+            for condition in at_value(declared_range(free_symbols(x)[0], context), x, value):
+                if condition.closed != condition and not is_met(condition, context):
+                    yield str(condition)
