@@ -28,6 +28,9 @@ def check(
     everything: Annotated[
         bool, typer.Option("--all", help="Also list the steps that hold, and what is assumed.")
     ] = False,
+    refuted_only: Annotated[
+        bool, typer.Option("--fail-only-if-refuted", help="Exit with 1 if something is refuted, else with 0.")
+    ] = False,
 ) -> None:
     """Check the mathematics in documents, or one claim."""
     if (claim is None) == (not files):
@@ -46,4 +49,4 @@ def check(
         typer.echo(report.findings[0].verdict)
     elif len(report.errors) < len(files or []):
         typer.echo(report.text(everything))
-    raise typer.Exit(report.exit_code)
+    raise typer.Exit(min(report.totals["refuted"], 1) if refuted_only else report.exit_code)
