@@ -28,7 +28,9 @@ class Drawing:
     shapes: list[Shape] = field(default_factory=list)
 
     def add(self, kind: str, colour: str, points: Iterable[Point], text: str = "") -> None:
-        self.shapes.append(Shape(kind, colour, [(round(x, 1), round(y, 1)) for x, y in points], text))
+        # Rounded twice, or round-off would decide a coordinate that ends in 5.
+        rounded = [(round(round(x, 6), 1), round(round(y, 6), 1)) for x, y in points]
+        self.shapes.append(Shape(kind, colour, rounded, text))
 
     def arrow(self, colour: str, start: Point, end: Point) -> None:
         back = math.atan2(start[1] - end[1], start[0] - end[0])
@@ -89,7 +91,7 @@ def svg(drawing: Drawing) -> str:
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{2 * WIDTH}" '
         f'height="{2 * HEIGHT}"><g font-family="STIX Two Math, Times New Roman, serif" font-size="8.5">',
-        '<rect width="100%" height="100%" fill="#fff"/>',
+        '<rect width="100%" height="100%" fill="white"/>',
     ]
     for kind, name, points, text in drawing.shapes:
         colour, flipped = "#" + COLOURS[name], [(f"{x:g}", f"{HEIGHT - y:g}") for x, y in points]

@@ -135,17 +135,19 @@ def _conditioning(estimator: _Estimator, drawing: Drawing) -> str:
     truths = random.randn(5, 6)
     titles = (f"condition number of ${estimator.name(estimator.design)}$", "relative error")
     place = drawing.axes(_powers(range(8)), _powers(range(-16, 1, 4)), titles)
-    for at, method in enumerate(["Cholesky", "QR", "SVD"]):
+    for at, (method, line) in enumerate({"Cholesky": "line", "QR": "line", "SVD": "dashed"}.items()):
         fit, errors = estimator.solver(method.lower()), []
         for design in (left * np.logspace(0, -power, 6) @ right.T for power in exponents):
             misses = [fit(design, design @ truth, 1e-30) - truth for truth in truths]
             errors.append(np.linalg.norm(misses) / np.linalg.norm(truths))
-        points = place(exponents, np.log10(np.clip(errors, 1e-16, 1)))
-        drawing.add("line", _SERIES[at], points)
-        drawing.add("dots", _SERIES[at], points)
-        drawing.add("line", _SERIES[at], [(48, 123 - 11 * at), (62, 123 - 11 * at)])
-        drawing.add("start", _SERIES[at], [(66, 120 - 11 * at)], method)
-    return "The error of each derived solver on problems with a known answer, as the columns near dependence."
+        # Each error is round-off, which changes with the machine. The power at which they grow does not.
+        growth = round(np.polyfit(exponents, np.log10(np.clip(errors, 1e-16, 1)), 1)[0])
+        drawing.add(line, _SERIES[at], place([0, 7], [-16, -16 + 7 * growth]))
+        drawing.add(line, _SERIES[at], [(48, 123 - 11 * at), (62, 123 - 11 * at)])
+        drawing.add("start", _SERIES[at], [(66, 120 - 11 * at)], f"{method}: slope {growth}")
+    return (
+        "How each derived solver's error grows as the columns near dependence: its measured slope, rounded."
+    )
 
 
 _FIGURES = {"fit": _fit, "projection": _projection, "ridge path": _ridge_path, "conditioning": _conditioning}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from derive import DeriveError, gradient, minimize
+from derive.solvers import compile_solver
 from derive.terms.printer import Notation
 from derive.worksheets.figures import figure
 
@@ -42,8 +43,26 @@ def test_the_ridge_path_shrinks_to_zero():
 
 
 def test_cholesky_loses_about_twice_the_digits():
-    cholesky, qr, svd = (errors[-1, 1] - errors[0, 1] for errors in points(drawn("conditioning"), "dots"))
-    assert cholesky > 1.5 * max(qr, svd)
+    shapes = drawn("conditioning")
+    assert {"Cholesky: slope 2", "QR: slope 1", "SVD: slope 1"} <= {shape.text for shape in shapes}
+    cholesky, qr = (np.ptp(points(shapes, "line", colour)[0][:, 1]) for colour in ("blue", "orange"))
+    assert cholesky == pytest.approx(2 * qr, abs=0.2)
+
+
+@pytest.mark.parametrize("kind", ["fit", "projection", "ridge path", "conditioning"])
+def test_no_figure_depends_on_round_off(kind, monkeypatch):
+    loss = LOSS + r" + \alpha \beta^T \beta" if kind == "ridge path" else LOSS
+    expected, random = drawn(kind, loss), np.random.default_rng(0)
+
+    def with_other_round_off(*formula):
+        def nudged(value):
+            return value * (1 + np.finfo(float).eps * random.integers(-1, 2, np.shape(value)))
+
+        solve = compile_solver(*formula)
+        return lambda **data: solve(**{name: nudged(value) for name, value in data.items()})
+
+    monkeypatch.setattr("derive.worksheets.figures.compile_solver", with_other_round_off)
+    assert all(drawn(kind, loss) == expected for _ in range(5))
 
 
 def test_a_figure_needs_an_estimator():
