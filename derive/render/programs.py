@@ -1,5 +1,6 @@
 """The outside programs and optional packages that some formats need."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -8,14 +9,24 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from derive.errors import DeriveError
+from derive.errors import DeriveError, LimitError
 
 _TEX = "install TeX Live (apt install texlive-latex-recommended texlive-pictures lmodern), MacTeX or MiKTeX"
 _INSTALL = {
     "pdflatex": _TEX,
     "xelatex": _TEX.replace("lmodern", "lmodern texlive-xetex"),
+    "kpsewhich": _TEX,
     "pdftoppm": "install Poppler (apt install poppler-utils, brew install poppler)",
     "pandoc": "install it from pandoc.org (apt install pandoc, brew install pandoc)",
+}
+SECONDS = 30  # for one run of a program; TeX has one more for each 1,000 characters
+# TeX opens nothing by an absolute path or outside its folder, and searches none of the user's folders.
+_CONFINED = {
+    "openin_any": "p",
+    "openout_any": "p",
+    "TEXINPUTS": "",
+    "TEXMFOUTPUT": "",
+    "max_print_line": "999",
 }
 
 
@@ -26,22 +37,28 @@ def maths_font() -> Path:
     return Path(spec.origin).with_name("fonts") / "STIXTwoMath-Regular.ttf"
 
 
-def run(program: str, *arguments: str, folder: Path) -> subprocess.CompletedProcess[str]:
+def run(program: str, *arguments: str, folder: Path, longer: int = 0) -> subprocess.CompletedProcess[str]:
     if not (path := shutil.which(program)):
         raise DeriveError(f"this format needs {program}, which is not on PATH: {_INSTALL[program]}")
-    return subprocess.run(
-        [path, *arguments],
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
+    try:
+        return subprocess.run(
+            [path, *arguments],
+            cwd=folder,
+            env=os.environ | _CONFINED,
+            timeout=SECONDS + longer,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+    except subprocess.TimeoutExpired as error:
+        raise LimitError(
+            f"{program} was stopped at its time limit of {error.timeout:.0f} seconds; "
+            "look for a macro in the prose that never stops expanding"
+        ) from error
 
 
 def png(svg: str, width: int | None = None) -> bytes:
-    if not find_spec("resvg_py"):
-        raise DeriveError("making a PNG picture needs resvg-py: pip install resvg-py")
     import resvg_py
 
     fonts = [str(maths_font())] if "<text" in svg else []  # loading fonts takes longer than drawing
@@ -73,21 +90,33 @@ def pdf(source: str, pictures: Mapping[str, bytes]) -> bytes:
         for path, content in {**pictures, "main.tex": source.encode()}.items():
             (folder / path).parent.mkdir(exist_ok=True)
             (folder / path).write_bytes(content)
-        result = run(
-            engine,
-            "-interaction=nonstopmode",
-            "-halt-on-error",
-            "-no-shell-escape",
-            "main.tex",
-            folder=folder,
-        )
+        options = ["-interaction=batchmode", "-halt-on-error", "-no-shell-escape", "-recorder"]
+        result = run(engine, *options, "main.tex", folder=folder, longer=len(source) // 1000)
+        log = _text(folder / "main.log")
+        refused = re.findall(r"Not reading from (.*) \(openin", result.stderr) if result.returncode else []
+        if outside := refused or _read_outside(folder):
+            raise DeriveError(f"the mathematics in the prose may not read a file, as it does {outside[0]}")
         if result.returncode:
-            complaint = re.search(r"^! (.*\n(?:.*\n){0,6}?l\.\d+.*|.*)", result.stdout, re.MULTILINE)
+            complaint = re.search(r"^! (.*\n(?:.*\n){0,6}?l\.\d+.*|.*)", log, re.MULTILINE)
             cause = " ".join((complaint[1] if complaint else result.stdout[-200:] + result.stderr).split())
             raise DeriveError(f"{engine} stopped; check the mathematics in the prose: {cause}")
-        log = (folder / "main.log").read_text(encoding="utf-8", errors="replace")
         if missing := re.search(r"Missing character: There is no (\S+)", log):
             raise DeriveError(
                 f"the font lacks {missing[1]}; name one that has it in the front matter, as `font: NAME`"
             )
         return (folder / "main.pdf").read_bytes()
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+
+
+def _read_outside(folder: Path) -> list[str]:
+    """What TeX read beyond its folder and its own installation. Not every TeX obeys `openin_any`."""
+    trees = run("kpsewhich", "-expand-path=$TEXMF;$TEXMFCNF;$VARTEXFONTS", folder=folder).stdout.strip()
+    roots = [os.path.abspath(root) for root in (str(folder), str(folder.resolve()), *trees.split(os.pathsep))]
+    return [
+        name
+        for name in re.findall(r"(?m)^INPUT (.*)", _text(folder / "main.fls"))
+        if not any(map(Path(os.path.abspath(folder / name)).is_relative_to, roots))
+    ]

@@ -20,13 +20,13 @@ _WRAPPERS = {
     "strong": r"\textbf{{{}}}",
     "em": r"\emph{{{}}}",
     "paragraph": "{}\n\n",
-    "blockquote": "\\begin{{quote}}\n{}\\end{{quote}}\n\n",
-    "bullet_list": "\\begin{{itemize}}\n{}\\end{{itemize}}\n\n",
-    "ordered_list": "\\begin{{enumerate}}\n{}\\end{{enumerate}}\n\n",
     "softbreak": "\n",
     "hardbreak": "\\newline\n",
     "hr": "\\medskip\\hrule\\medskip\n\n",
 }
+_LISTS = {"blockquote": "quote", "bullet_list": "itemize", "ordered_list": "enumerate"}
+_DEEPEST_LIST = 3  # Beamer's limit
+_NUMBERED = r"\{(align|equation|gather|multline|eqnarray|flalign|alignat)\*?\}"
 # Characters that pdfLaTeX's own fonts have.
 _OTHER_SCRIPT = r"[^\x00-\u017f–—‘’“”„‚…€†‡•‰™]"
 
@@ -130,7 +130,9 @@ def _formula(node: SyntaxTreeNode) -> str:
 
 def _display(node: SyntaxTreeNode, document: Document) -> str:
     formula = _formula(node)
-    if not re.match(r"\\begin\{(align|equation|gather|multline|eqnarray|flalign|alignat)\*?\}", formula):
+    if not node.block and _is_in_line(node):
+        return f"{{$\\displaystyle {re.sub(_NUMBERED, '{aligned}', formula)}$}}"
+    if not re.match(rf"\\begin{_NUMBERED}", formula):
         formula = f"\\[ {formula if '%' in formula or 'tag{' in formula else shrunk(formula)} \\]"
     return formula + "\n" * node.block
 
@@ -154,19 +156,43 @@ def _heading(node: SyntaxTreeNode, document: Document) -> str:
     return f"\\{_SECTIONS.get(node.tag, 'subsubsection')}*{{{_children(node, document)}}}\n\n"
 
 
+def _within(node: SyntaxTreeNode) -> list[str]:
+    return [node.parent.type, *_within(node.parent)] if node.parent else []
+
+
+def _is_in_line(node: SyntaxTreeNode) -> bool:
+    """Whether this is in a heading, a cell or a link, where no new line can start."""
+    return "paragraph" not in _within(node) or "link" in _within(node)
+
+
+def _is_too_deep(node: SyntaxTreeNode) -> bool:
+    return sum(kind in _LISTS for kind in (node.type, *_within(node))) > _DEEPEST_LIST
+
+
+def _list(node: SyntaxTreeNode, document: Document) -> str:
+    if _is_too_deep(node):
+        return f"{{\\advance\\leftskip 1.5em\n{_children(node, document)}\\par}}\n\n"
+    return f"\\begin{{{_LISTS[node.type]}}}\n{_children(node, document)}\\end{{{_LISTS[node.type]}}}\n\n"
+
+
 def _item(node: SyntaxTreeNode, document: Document) -> str:
-    label = f"[{node.info}.]" if node.info else ""
-    return f"\\item{label} {_children(node, document).strip()}\n"
+    text = _children(node, document).strip()
+    if _is_too_deep(node):
+        return f"{node.info}.~{text}\n\n" if node.info else f"\\textbullet~{text}\n\n"
+    return f"\\item[{node.info}.] {text}\n" if node.info else f"\\item {text}\n"
 
 
 def _link(node: SyntaxTreeNode, document: Document) -> str:
-    address = re.sub("[%#]", r"\\\g<0>", str(node.attrs["href"]))
+    address = re.sub("[%#&]", r"\\\g<0>", str(node.attrs["href"]))
     return rf"\href{{{address}}}{{{_children(node, document)}}}"
 
 
 def _image(node: SyntaxTreeNode, document: Document) -> str:
     size = rf"width=\linewidth,height={PICTURE_HEIGHT - 1:g}em,keepaspectratio"
     path = document.pictures[str(node.attrs["src"])].path_for("TeX")
+    if _is_in_line(node):
+        height = "10em" if "paragraph" in _within(node) else "3em" if "td" in _within(node) else "1em"
+        return rf"\protect\includegraphics[width=\linewidth,height={height},keepaspectratio]{{{path}}}"
     picture = rf"\includegraphics[{size}]{{{path}}}"
     return f"\\begin{{center}}{picture}\\par{{\\footnotesize {_children(node, document)}}}\\end{{center}}"
 
@@ -195,6 +221,7 @@ _WRITERS: dict[str, Callable[[SyntaxTreeNode, Document], str]] = {
     **dict.fromkeys(DISPLAYS, _display),
     **dict.fromkeys(["fence", "code_block"], _code),
     "heading": _heading,
+    **dict.fromkeys(_LISTS, _list),
     "list_item": _item,
     "link": _link,
     "image": _image,
