@@ -20,14 +20,14 @@ _EM = 24  # pixels
 
 
 def svg_pictures(document: Document) -> Iterator[tuple[str, str]]:
-    typeset = lru_cache(None)(_typeset)  # each formula is in two pictures
+    cached = lru_cache(None)(typeset)  # each formula is in two pictures
     for block in document.blocks:
         if isinstance(block, Figure):
             yield f"{document.name}/{block.name}.svg", svg(block.drawing)
         elif isinstance(block, Worked):
-            yield f"{document.name}/{block.name}.svg", _picture(block.lines, typeset)
+            yield f"{document.name}/{block.name}.svg", _picture(block.lines, cached)
             for number, line in enumerate(block.lines, 1):
-                yield f"{document.name}/{block.name}-step-{number:02}.svg", _picture([line], typeset)
+                yield f"{document.name}/{block.name}-step-{number:02}.svg", _picture([line], cached)
 
 
 def png_pictures(document: Document) -> Iterator[tuple[str, bytes]]:
@@ -35,8 +35,9 @@ def png_pictures(document: Document) -> Iterator[tuple[str, bytes]]:
         yield name.removesuffix("svg") + "png", png(text)
 
 
-def _typeset(formula: str, size: float = _EM) -> Any:
-    tree = mathml_tree("{}" + coloured(formula, r"\textcolor{#c8410b}"))
+def typeset(formula: str, size: float = _EM, display: bool = True) -> Any:
+    tree = mathml_tree(coloured(f"{{}}{formula}" if display else formula, r"\textcolor{#c8410b}"))
+    tree.set("display", "block" if display else "inline")
     return Math(tostring(tree, encoding="unicode"), size=size)
 
 
@@ -57,7 +58,7 @@ def _reason(reason: str, typeset: Any) -> list[Any]:
 
 def _picture(lines: Sequence[Line], typeset: Any) -> str:
     root = Element("svg", xmlns="http://www.w3.org/2000/svg")
-    SubElement(root, "rect", width="100%", height="100%", fill="#fff")
+    SubElement(root, "rect", width="100%", height="100%", fill="white")
     y, right_edge, reasons = 0.4 * _EM, 0.0, []
     for chain in chains(lines):
         laid_out = [
