@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from derive import front_matter
 from derive.documents.pieces import DISPLAYS, LATEX, MARKDOWN, Piece, Source, blank, cut
 from derive.errors import DeriveError, LimitError
 from derive.files import file_errors, read_text
@@ -88,7 +89,7 @@ def _without_code(text: str) -> str:
     """Markdown with its code blanked, and its maths fences as `$$` displays."""
     from markdown_it import MarkdownIt
 
-    text = re.sub(r"\A\s*---\n\w+:.*?\n---\n", lambda match: blank(match[0]), text, flags=re.DOTALL)
+    text = front_matter.split(text)[1]
     lines = text.split("\n")
     for token in MarkdownIt().disable(["inline", "html_block"]).parse(text):
         # Displays are often indented, which makes them code in strict Markdown.

@@ -10,12 +10,11 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from derive.errors import DeriveError
-from derive.files import replacing
 from derive.grading.feedback import Feedback, feedback
 from derive.grading.marking import mark
 from derive.grading.sheets import Answer, read_answers
 from derive.grading.task import Task, read_self_test, task_of
+from derive.outputs import writing
 
 _BATCH = 25
 _BATCHES_ALONE = 8  # a small class is done before more processes could start
@@ -89,21 +88,15 @@ def _cell(value: object) -> str:
 def mark_class(
     worksheet: Path, sheet: Path, marks: Path, review: Path, progress: Callable[[int, int], object]
 ) -> dict[str, Counter[tuple[str, str]]]:
-    """Write both files, and count each question's outcomes and mistakes. `progress` gets done and total."""
-    for output in (marks, review):
-        if output.exists() and any(path.exists() and output.samefile(path) for path in (sheet, worksheet)):
-            raise DeriveError(
-                "this is an input, and would be overwritten; choose another `--out`", str(output)
-            )
+    """Write both files to one folder, and count the outcomes and mistakes. `progress` gets done and total."""
     marker = _Marker(worksheet)
     prompts = {name: goal.question.prompt for name, goal in marker.goals.items() if goal.question}
     counts: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in prompts}
     total = sum(1 for _ in read_answers(sheet, prompts))  # also finds a broken row before any work is done
     with (
-        replacing(marks) as marks_draft,
-        replacing(review) as review_draft,
-        marks_draft.open("w", encoding="utf-8-sig", newline="") as marks_file,
-        review_draft.open("w", encoding="utf-8-sig", newline="") as review_file,
+        writing(marks.parent, [sheet, worksheet]) as outputs,
+        outputs.draft(marks.name, marks.name).open("w", encoding="utf-8-sig", newline="") as marks_file,
+        outputs.draft(marks.name, review.name).open("w", encoding="utf-8-sig", newline="") as review_file,
     ):
         writers = [csv.writer(file, quoting=csv.QUOTE_ALL) for file in (marks_file, review_file)]
         for writer in writers:

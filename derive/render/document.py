@@ -18,7 +18,7 @@ from derive.terms.printer import Notation, latex
 if TYPE_CHECKING:
     from derive.render.prose import Prose
 
-MADE_BY = "Made by derive. Edit the worksheet, as the next build replaces this file."
+MADE_BY = "Made by derive. Edit the worksheet, and build again."
 PICTURE_KINDS = {
     "TeX": ("png", "jpg", "jpeg", "pdf"),
     "HTML": ("png", "jpg", "jpeg", "svg", "gif", "webp"),
@@ -82,6 +82,8 @@ class Document:
     author: str = ""
     checked: str = ""  # how its steps were checked
     font: str = ""  # for scripts that TeX's own fonts lack
+    front_matter: str = ""  # the keys that are for other programs, as YAML
+    omissions: list[str] = field(default_factory=list)  # what a student version leaves out, and why
     blocks: list[Block] = field(default_factory=list)
     pictures: dict[str, Picture] = field(default_factory=dict)  # by the address that the prose gives
 

@@ -4,18 +4,19 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
+from glob import escape
+from hashlib import sha256
 from pathlib import Path
 from signal import SIG_IGN, SIGINT, signal
 
 from derive.errors import DeriveError, located
-from derive.files import file_errors, replacing
-from derive.render.document import MADE_BY
+from derive.files import read_text
+from derive.outputs import writing
 from derive.render.formats import WRITERS, files
 from derive.worksheets.compose import compose
-from derive.worksheets.numerics import TOO_LARGE, Checked, checked_solvers, solver_files
+from derive.worksheets.numerics import TOO_LARGE, Checked, checked_solvers, prefixes, solver_files
 from derive.worksheets.reading import read_worksheet
 
 FORMATS = (*WRITERS, "py")
@@ -25,9 +26,16 @@ _FEWEST_FOR_PROCESSES = 4  # starting a process can cost as much as a worksheet
 @dataclass
 class Built:
     files: dict[str, bytes] = field(default_factory=dict)  # by path from the output folder
+    origins: dict[str, tuple[str, str]] = field(default_factory=dict)  # each file's document and format
+    editions: dict[str, str] = field(default_factory=dict)  # of each document; see `_write`
     sources: list[Path] = field(default_factory=list)  # the worksheets and their pictures
     counts: Counter[str] = field(default_factory=Counter)  # of worksheets, derivations and steps' statuses
     solvers: list[Checked] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def add(self, document: str, kind: str, made: dict[str, bytes]) -> None:
+        self.files |= made
+        self.origins |= dict.fromkeys(made, (document, kind))
 
     def summary(self) -> str:
         counted = [_count(self.counts[noun], noun) for noun in ("worksheet", "derivation", "step")]
@@ -38,11 +46,11 @@ class Built:
         if tables := "".join(result.table for result in self.solvers):
             verb = "do not all agree" if TOO_LARGE in tables else "agree"
             lines.append(f"The solvers {verb} with NumPy: see the cross-check")
-        return "\n".join([*lines, f"Wrote {_count(len(self.files), 'file')}"])
+        return "\n".join([*lines, *self.notices, f"Wrote {_count(len(self.files), 'file')}"])
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def build(
@@ -57,37 +65,36 @@ def build(
         if kind not in FORMATS:
             raise DeriveError(f"there is no format `{kind}`; choose from {', '.join(FORMATS)}")
     paths = list(dict.fromkeys(paths))
-    make = partial(_make, formats=formats, settings=settings, student=student, alone=len(paths) == 1)
+    make = partial(_make, formats=formats, settings=settings, student=student)
     if in_parallel and len(paths) >= _FEWEST_FOR_PROCESSES:
         processes = min(os.cpu_count() or 1, len(paths) // 2)
         with ProcessPoolExecutor(processes, initializer=signal, initargs=(SIGINT, SIG_IGN)) as pool:
-            built = _merged(pool.map(make, paths))
+            built = _merged(pool.map(make, paths, prefixes(paths)))
     else:
-        built = _merged(map(make, paths))
-    built.files |= solver_files(paths[0].stem if len(paths) == 1 else "solvers", built.solvers)
-    for target in ((out / name).resolve() for name in built.files):
-        with file_errors(target):
-            if target.exists() and _is_authors(target, built.sources):
-                raise DeriveError("the build would overwrite this; choose another --out", str(target))
-    with ExitStack() as drafts:
-        for name, content in built.files.items():
-            drafts.enter_context(replacing(out / name)).write_bytes(content)
+        built = _merged(map(make, paths, prefixes(paths)))
+    if "py" in formats and not student:
+        module = paths[0].stem if len(paths) == 1 else "solvers"
+        built.add(f"{module}.py", "py", solver_files(module, built.solvers))
+        built.editions[f"{module}.py"] = ""
+    _write(built, formats, out)
     return built
 
 
 def _make(
-    path: Path, formats: Sequence[str], settings: Mapping[str, str] | None, student: bool, alone: bool
+    path: Path, prefix: str, formats: Sequence[str], settings: Mapping[str, str] | None, student: bool
 ) -> Built:
+    edition = " " + sha256(read_text(path).encode()).hexdigest()[:16] if student else ""
     worksheet = read_worksheet(path, settings)
     document = compose(worksheet, student)
-    built = Built(sources=[path, *(picture.source for picture in document.pictures.values())])
+    built = Built(editions={document.name: edition}, notices=document.omissions)
+    built.sources = [path, *(picture.source for picture in document.pictures.values())]
     statuses = [step.verdict.status for goal in worksheet.goals for step in goal.derivation.steps]
     built.counts.update(statuses, worksheet=1, derivation=len(worksheet.goals), step=len(statuses))
     with located(str(path)):
         for kind in formats:
-            built.files |= files(document, kind) if kind in WRITERS else {}
+            built.add(document.name, kind, files(document, kind) if kind in WRITERS else {})
     if "py" in formats and not student:  # a solver would give the answers away
-        built.solvers += checked_solvers(worksheet, alone)
+        built.solvers += checked_solvers(worksheet, prefix)
     return built
 
 
@@ -98,19 +105,33 @@ def _merged(parts: Iterable[Built]) -> Built:
             if (other := makers.setdefault(name.lower(), part.sources[0])) != part.sources[0]:
                 raise DeriveError(f"{other} and {part.sources[0]} would both write {name}; rename one")
         whole.files |= part.files
+        whole.origins |= part.origins
+        whole.editions |= part.editions
         whole.sources += part.sources
         whole.counts += part.counts
         whole.solvers += part.solvers
+        whole.notices += part.notices
     return whole
 
 
-def _is_authors(target: Path, sources: list[Path]) -> bool:
-    """Whether a file is a source of the build, or notes that are kept beside one and share its name."""
-    if target.is_dir() or any(map(target.samefile, sources)):
-        return True
-    beside = any(target.parent.samefile(source.parent) for source in sources)
-    return (
-        beside
-        and target.suffix in (".tex", ".md", ".py", ".html")
-        and MADE_BY.encode() not in target.read_bytes()
-    )
+def _write(built: Built, formats: Sequence[str], out: Path) -> None:
+    """A file is stale if its format is built again without it.
+
+    So is a student's file of any format from an earlier edition of the worksheet: it may hold what is now
+    an answer.
+    """
+
+    def is_stale(edition: str, kind: str) -> bool:
+        return kind.partition(" ")[0] in formats or not kind.endswith(edition)
+
+    with writing(out, built.sources) as outputs:
+        for name, (document, kind) in built.origins.items():
+            outputs.draft(document, name, kind + built.editions[document]).write_bytes(built.files[name])
+        for document, edition in built.editions.items():
+            endings = [".tex", ".md", ".html", ".pdf", ".pptx", "-slides.tex", "-slides.pdf", "/*"]
+            found = (path for end in endings if edition for path in out.glob(escape(document) + end))
+            outputs.retire(
+                document, partial(is_stale, edition), (p.relative_to(out).as_posix() for p in found)
+            )
+    built.notices += [f"Removed {path}, which was out of date" for path in outputs.removed]
+    built.notices += [f"Kept {path}: it may be out of date, but it may be your work" for path in outputs.kept]

@@ -20,51 +20,68 @@ from derive.render.document import (
     worked,
 )
 from derive.render.givens import givens
-from derive.render.lines import Line
 from derive.render.prose import DISPLAYS, Prose, prose
 from derive.render.steps_markdown import comments, escaped, phrase
-from derive.steps import Working
 from derive.terms import Context
 from derive.terms.printer import Notation, latex
+from derive.worksheets.answers import asked
 from derive.worksheets.numerics import instructed
-from derive.worksheets.reading import Goal, Instruction, Worksheet
+from derive.worksheets.reading import Goal, Part, Worksheet
 from derive.worksheets.settings import notation_of
+from derive.worksheets.student import StudentVersion, exercise, hides_result
 
-_ANSWER_SPACE = (Line("", "", "x" * 40, "", blank=True),) * 3
+_NOT_IN_TEX_PATHS = re.compile(r'[#%{}\\^~$&"]|^[.]|(?<= ) ')
+_TASKS = {"prove": "Show that", "expand": "Expand", "simplify": "Simplify", "solve": "Solve"}
 _MOST_EXPANSIONS = 1000
 
 
 def compose(worksheet: Worksheet, student: bool = False) -> Document:
-    settings, (title, parts) = worksheet.settings, _titled(worksheet)
-    name = worksheet.path.stem + "-student" * student
-    document = Document(name, title, settings["author"], font=settings["font"])
-    macros = {key: macro for part in parts if isinstance(part, Context) for key, macro in part.macros.items()}
-    shown: list[str] = []
+    settings, stem = worksheet.settings, worksheet.path.stem
+    macros = {
+        k: macro for part in worksheet.parts if isinstance(part, Context) for k, macro in part.macros.items()
+    }
+    title, parts = _titled(worksheet)
+    for at, part in enumerate(parts):
+        if isinstance(part, Prose):
+            with located(f"{worksheet.path}:{part.line}"):
+                parts[at] = without_macros(part, macros)
+    document = Document(
+        f"{stem}-student" if student else stem, title, settings["author"], font=settings["font"]
+    )
+    for block in prose(f"{title} {document.author}", inline=True):
+        with located(str(worksheet.path)):
+            gather_pictures(block, worksheet.path.parent, document)
+    withheld, shown = set[str](), list[str]()
+    if student:
+        version = StudentVersion(worksheet, parts)
+        parts, withheld, document.omissions = version.parts, version.withheld, version.omissions
+    else:
+        document.front_matter = worksheet.front_matter
     for part in parts:
         if isinstance(part, Prose):
             with located(f"{worksheet.path}:{part.line}"):
                 gather_pictures(part, worksheet.path.parent, document)
-                document.blocks.append(without_macros(part, macros))
+            document.blocks.append(part)
             continue
         context = part.context if isinstance(part, Goal) else part
         notation = suited(notation_of(settings), context)
-        phrases = [item.phrase for item in givens(context, notation) if item.phrase]
+        phrases = [g.phrase for g in givens(context, notation) if g.phrase and g.declaration not in withheld]
         given, shown = _given(phrases, shown), phrases
-        if not isinstance(part, Goal):
-            document.blocks += prose(comments(declarations(context, notation))) + given if given else []
-        else:
+        if isinstance(part, Goal):
             blocks = list(_goal(part, worksheet, notation, student))
             steps = next(block for block in blocks if isinstance(block, Worked))
             document.blocks += [*prose(comments(steps.declarations)), *given, *blocks]
-            shown += [name.phrase for name in givens(part.names, notation)]
+            shown += [g.phrase for g in givens(part.names, notation) if g.declaration not in withheld]
+        elif given:
+            document.blocks += [*prose("" if student else comments(declarations(context, notation))), *given]
     verdicts = {block.verdict for block in document.blocks if isinstance(block, Worked)}
     document.checked = max(verdicts, key=len, default="")
     return document
 
 
-def _titled(worksheet: Worksheet) -> tuple[str, list[Prose | Context | Goal]]:
+def _titled(worksheet: Worksheet) -> tuple[str, list[Part]]:
     """The title and the parts after it. An opening heading is the title if it is a `#`, or the only one."""
-    title, parts = worksheet.settings["title"], worksheet.parts
+    title, parts = worksheet.settings["title"], list(worksheet.parts)
     headings = [part for part in parts if isinstance(part, Prose) and part.node.type == "heading"]
     if headings and headings[0] is parts[0] and (headings[0].node.tag == "h1" or len(headings) == 1):
         opening = headings[0].node.children[0].content
@@ -84,45 +101,22 @@ def _given(phrases: list[str], shown: list[str]) -> list[Prose]:
 
 
 def _goal(goal: Goal, worksheet: Worksheet, notation: Notation, student: bool) -> Iterator[Block]:
-    steps = replace(worked(goal.derivation, notation, worksheet.settings["detail"]), name=goal.name)
-    extras: list[Block] = []
-    for instruction in goal.instructions:
-        with located(f"{worksheet.path}:{instruction.line}"):
-            if instruction.word == "blank":
-                blanked = _blanked(worked(goal.derivation, notation).lines, goal, instruction)
-                steps = replace(steps, lines=blanked) if student else steps
-            elif instruction.word != "name":
-                extras += instructed(goal, instruction, notation)
-    for name in goal.names.definitions:
-        steps = replace(steps, remarks=f"{steps.remarks} Call this ${latex(name, notation)}$.".strip())
-    if goal.question:
-        yield from prose(f"**Question {escaped(goal.question.id)}.** {phrase(_task(goal, notation))}")
-    elif goal.verb == "prove":
-        yield from prose(f"**Claim.** {phrase(f'${latex(goal.derivation.result, notation)}$')}.")
-    if goal.question and student:
-        yield Worked(_ANSWER_SPACE, declarations(goal.context, notation), name=goal.name)
+    is_hidden = hides_result(goal, worksheet) and student
+    if student:
+        steps = exercise(goal, worksheet, notation)
     else:
-        yield from [steps, *extras]
-
-
-def _task(goal: Goal, notation: Notation) -> str:
-    derivation: Working = goal.derivation
-    asked = derivation.result if goal.verb == "prove" else derivation.question or derivation.steps[0].expr
-    verb = {"prove": "Show that", "expand": "Expand", "simplify": "Simplify", "solve": "Solve"}.get(
-        goal.verb, "Find"
-    )
-    return f"{verb} ${latex(asked, notation)}$."
-
-
-def _blanked(lines: tuple[Line, ...], goal: Goal, instruction: Instruction) -> tuple[Line, ...]:
-    numbers = instruction.text.replace(",", " ").split()
-    if not numbers or not set(numbers) <= {str(number + 1) for number in range(len(lines))}:
-        raise DeriveError(f"`blank` takes step numbers from 1 to {len(lines)}, as `derive steps` prints them")
-    chosen = re.findall(r"\d+", " ".join(other.text for other in goal.instructions if other.word == "blank"))
-    return tuple(
-        replace(line, blank=True, substeps=()) if str(at) in chosen else line
-        for at, line in enumerate(lines, 1)
-    )
+        steps = worked(goal.derivation, notation, worksheet.settings["detail"])
+    calls = (f"Call this ${latex(name, notation)}$." for name in goal.names.definitions)
+    task = phrase(f"${latex(asked(goal), notation)}$.")
+    if goal.question:
+        yield from prose(f"**Question {escaped(goal.question.id)}.** {_TASKS.get(goal.verb, 'Find')} {task}")
+    elif goal.verb == "prove":
+        yield from prose(f"**Claim.** {task}")
+    yield replace(steps, name=goal.name, remarks=" ".join([steps.remarks, *calls]).strip())
+    for instruction in goal.instructions:
+        if instruction.word in ("algorithm", "figure") and not is_hidden:
+            with located(f"{worksheet.path}:{instruction.line}"):
+                yield from instructed(goal, instruction, notation)
 
 
 def gather_pictures(block: Prose, folder: Path, document: Document) -> None:
@@ -138,7 +132,7 @@ def gather_pictures(block: Prose, folder: Path, document: Document) -> None:
         if not path.is_file():
             raise DeriveError(f"the picture {path} does not exist; give its path from the worksheet's folder")
         with file_errors(path):
-            name = f"{document.name}/picture-{len(document.pictures) + 1}{kind}"
+            name = f"{_NOT_IN_TEX_PATHS.sub('-', document.name)}/picture-{len(document.pictures) + 1}{kind}"
             document.pictures.setdefault(address, Picture(name, path.read_bytes(), path))
 
 
@@ -148,8 +142,9 @@ def without_macros(block: Prose, macros: dict[str, Macro]) -> Prose:
     for node in block.node.walk():
         if node.token and node.type in ("math_inline", *DISPLAYS):
             written, node.token.content = node.content, _expanded(node.content, macros)
-            edge = "" if node.type == "amsmath" else "$"
-            source = source.replace(edge + written + edge, edge + node.content + edge)
+            edge = "" if written.startswith(r"\begin") else "$"
+            old, new = (edge + text.removesuffix(node.info) + edge for text in (written, node.content))
+            source = source.replace(old, new)
     return replace(block, source=source)
 
 

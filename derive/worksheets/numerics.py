@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from derive.errors import DeriveError, located
@@ -15,7 +16,7 @@ from derive.terms.printer import Notation
 from derive.worksheets.figures import figure
 from derive.worksheets.reading import Goal, Instruction, Worksheet
 
-TOO_LARGE = "(too large)"
+TOO_LARGE = "above"
 _TITLES = {"auto": "automatic", "cholesky": "Cholesky", "qr": "QR", "svd": "SVD"}
 _ESTIMATES = ("mle", "map", "posterior", "minimize", "maximize", "solve")
 _EXPLANATION = "Relative difference from an independent NumPy computation:"
@@ -41,8 +42,17 @@ class Checked(NamedTuple):
     table: str
 
 
-def checked_solvers(worksheet: Worksheet, alone: bool) -> Iterator[Checked]:
-    prefix = "" if alone else worksheet.path.stem.lstrip("0123456789-_ ") + "-"
+def prefixes(paths: Sequence[Path]) -> list[str]:
+    """What sets each worksheet's solvers apart: its name, less a leading number if that is enough."""
+    names = [re.sub(r"\W", "_", path.stem.lstrip("0123456789-_ ")) for path in paths]
+    distinct = (
+        f"{name}_" if name and names.count(name) == 1 else f"worksheet_{path.stem}_"
+        for name, path in zip(names, paths)
+    )
+    return list(distinct) if len(paths) > 1 else [""]
+
+
+def checked_solvers(worksheet: Worksheet, prefix: str) -> Iterator[Checked]:
     for goal in worksheet.goals:
         if solvers := _solvers(goal, prefix):
             with located(f"{worksheet.path}:{goal.line}"):
@@ -54,7 +64,7 @@ def solver_files(name: str, results: Sequence[Checked]) -> dict[str, bytes]:
     """One module for a whole build, as the kernels in it are long, and its cross-check."""
     solvers = [solver for result in results for solver in result.solvers]
     if len({solver.name for solver in solvers}) < len(solvers):
-        raise DeriveError("two worksheets would give their solvers the same names; build them apart")
+        raise DeriveError("two worksheets would give their solvers the same names; rename one")
     made = {f"{name}.py": f"# {MADE_BY}\n{module_text(solvers)}"} if solvers else {}
     if tables := [f"## {result.solvers[0].name}\n\n{result.table}" for result in results if result.table]:
         opening = [f"# Cross-check of {escaped(name)}.py", f"<!-- {MADE_BY} -->", _EXPLANATION]
@@ -86,7 +96,8 @@ def _table(goal: Goal) -> str:
             raise DeriveError(
                 f"the {_TITLES[found.method]} solver differs from NumPy by {found.difference:.0e}"
             )
-        cells[found.method, found.data] = f"{found.difference:.0e}" + f" {TOO_LARGE}" * (not found.agrees)
+        # The difference itself is round-off, which changes with the machine.
+        cells[found.method, found.data] = f"{'below' if found.agrees else TOO_LARGE} {found.tolerance:.0e}"
     columns = list(dict.fromkeys(data for _, data in cells))
     rows = [["method", *columns], ["---", *["--:"] * len(columns)]]
     for method in dict.fromkeys(method for method, _ in cells):

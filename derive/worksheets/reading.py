@@ -6,18 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
+from typing import TypeAlias
 
-from markdown_it.tree import SyntaxTreeNode
-
+from derive import front_matter
 from derive.api import Derivation
 from derive.errors import DeriveError, located
 from derive.files import read_text
 from derive.reader import declare
-from derive.render.prose import Prose, prose
+from derive.render.prose import Prose
 from derive.terms import Context
 from derive.terms.printer import Notation, latex
 from derive.worksheets.goals import VERBS, first_word, run_goal
-from derive.worksheets.settings import DEFAULTS, front_matter
+from derive.worksheets.settings import DEFAULTS, read_settings
+from derive.worksheets.source import blocks, is_derive, visible
 
 OPTIONS = ("show steps", "up to a constant", "row", "column")
 _QUESTION = re.compile(r"question\s+([^\s:(]+)\s*(?:\(([^)]*)\))?\s*:(.*)", re.IGNORECASE)
@@ -51,11 +52,15 @@ class Goal:
     names: Context = field(default_factory=Context)  # holds only the definitions that `name` makes
 
 
+Part: TypeAlias = Prose | Context | Goal
+
+
 @dataclass
 class Worksheet:
     path: Path
     settings: dict[str, str]
-    parts: list[Prose | Context | Goal] = field(default_factory=list)  # a context closes each block
+    front_matter: str = ""  # the keys that are for other programs, as YAML
+    parts: list[Part] = field(default_factory=list)  # a context closes each block
 
     @property
     def goals(self) -> list[Goal]:
@@ -73,24 +78,17 @@ def lessons() -> list[Path]:
 def read_worksheet(path: Path | str, overrides: Mapping[str, str] | None = None) -> Worksheet:
     """`overrides` are settings that take the place of those in the front matter."""
     path = Path(path)
-    settings, text = front_matter(read_text(path), str(path))
+    top, text = front_matter.split(visible(read_text(path), str(path)))
+    settings, others = read_settings(top, str(path))
     if not text.strip():
         raise DeriveError("this worksheet is empty", str(path))
-    reader = _Reader(Worksheet(path, {**DEFAULTS, **settings, **(overrides or {})}))
-    for block in prose(text):
-        if any(_is_derive(node) for node in block.node.walk(include_self=False)):
-            raise DeriveError(
-                "a derive block cannot be in a list or a quotation; move it out", f"{path}:{block.line}"
-            )
-        if _is_derive(block.node):
+    reader = _Reader(Worksheet(path, {**DEFAULTS, **settings, **(overrides or {})}, others))
+    for block in blocks(text, str(path)):
+        if is_derive(block.node):
             reader.read_block(block)
         else:
             reader.worksheet.parts.append(block)
     return reader.worksheet
-
-
-def _is_derive(node: SyntaxTreeNode) -> bool:
-    return node.type == "fence" and node.info.strip("{.} \t").lower().split()[:1] == ["derive"]
 
 
 class _Reader:
@@ -103,11 +101,8 @@ class _Reader:
         return Context(layout=self.worksheet.settings["layout"] or None)
 
     def read_block(self, block: Prose) -> None:
-        start, end = block.node.map or (0, 0)
-        if len(block.node.content.splitlines()) > end - start - 2:
-            raise DeriveError(
-                "this block is never closed; end it with ```", f"{self.worksheet.path}:{block.line}"
-            )
+        if first_word(block.node.info.strip().partition(" ")[2])[0] in (*VERBS, "question"):
+            raise DeriveError("put this goal on a line of its own", f"{self.worksheet.path}:{block.line}")
         prompt: list[str] = []
         for part in reversed(self.worksheet.parts):
             if not isinstance(part, Prose) or part.node.type == "heading":

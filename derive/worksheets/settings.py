@@ -1,10 +1,10 @@
 """What an author picks once, in the front matter or on the command line."""
 
-import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 
 from derive.errors import DeriveError, located
+from derive.front_matter import entries, text_of, written
 from derive.terms.printer import Notation
 
 # Each setting's choices, with the default first. Those with none are free text.
@@ -19,9 +19,6 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "detail": ("normal", "brief", "full"),
 }
 DEFAULTS = {name: choices[0] if choices else "" for name, choices in CHOICES.items()}
-_FRONT_MATTER = re.compile(
-    r"\s*^---[ \t]*\n(\s*[\w-]+\s*:.*?\n)(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE
-)
 
 
 def choice(name: str, value: str) -> str:
@@ -38,21 +35,25 @@ def chosen(**values: str | None) -> dict[str, str]:
     return {name: choice(name, value) for name, value in values.items() if value is not None}
 
 
-def front_matter(text: str, path: str) -> tuple[dict[str, str], str]:
-    """The settings, and the text with empty lines in their place. Other programs' keys are passed over."""
-    found = _FRONT_MATTER.match(text)
-    if not found:
-        return {}, text
-    settings = {}
-    for number, line in enumerate(found[0].split("\n"), 1):
-        key, _, value = line.partition(":")
-        key, value = key.rstrip().lower(), re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
-        with located(f"{path}:{number}"):
-            if key in CHOICES:
-                settings[key] = choice(key, value)
-            elif close := get_close_matches(key.strip(), [name for name in CHOICES if CHOICES[name]], 1, 0.8):
-                raise DeriveError(f"there is no setting `{key}`; did you mean `{close[0]}`?")
-    return settings, "\n" * found[0].count("\n") + text[found.end() :]
+def read_settings(front_matter: str, path: str) -> tuple[dict[str, str], str]:
+    """derive's settings, and the front matter that is left for other programs."""
+    settings, others = {}, []
+    for key, value in entries(front_matter, path):
+        name, text = text_of(key).lower(), text_of(value)
+        with located(f"{path}:{key.start_mark.line + 1}"):
+            # Jekyll has a `layout` too.
+            if name in CHOICES and (name != "layout" or _is_near(text, CHOICES[name])):
+                settings[name] = choice(name, text)
+                continue
+            for close in get_close_matches(name, CHOICES, 1, 0.8):
+                if close != name and text and _is_near(text, CHOICES[close]):
+                    raise DeriveError(f"there is no setting `{name}`; did you mean `{close}`?")
+        others.append((key, value))
+    return settings, written(others)
+
+
+def _is_near(value: str, choices: tuple[str, ...]) -> bool:
+    return bool(get_close_matches(value.lower(), [option.lower() for option in choices], 1, 0.8))
 
 
 def notation_of(settings: Mapping[str, str]) -> Notation:

@@ -87,21 +87,15 @@ def pdf_text(path):
 
 
 def test_the_committed_outputs_are_those_of_a_fresh_build(tmp_path):
-    def without_round_off(content):
-        text = re.sub(r"\d(e[-+]\d\d)\b", "", content.decode().replace("\r\n", "\n"))
-        return re.sub(r"\(-?[\d.]+,-?[\d.]+\)", "", text)  # the points of a figure
+    def contents(folder):
+        paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+        return {path.relative_to(folder): path.read_bytes().replace(b"\r\n", b"\n") for path in paths}
 
     built = build(lessons(), ["tex", "py"], tmp_path, in_parallel=True)
-    folder = Path(__file__).parents[2] / "outputs"
-    committed = {
-        path.relative_to(folder).as_posix(): path
-        for path in folder.rglob("*")
-        if path.suffix in (".tex", ".py", ".md")
-    }
-    for name, content in built.files.items():
-        assert without_round_off(committed[name].read_bytes()) == without_round_off(content), (
-            "run `derive build`"
-        )
+    committed = contents(Path(__file__).parents[2] / "outputs")
+    assert [name for name, made in contents(tmp_path).items() if committed.get(name) != made] == [], (
+        "run `derive build`"
+    )
     assert "tested" not in built.summary()
     assert "The solvers agree" in built.summary()
 
@@ -150,6 +144,41 @@ def test_a_pdf_picture_goes_to_tex_as_it_is_and_to_a_browser_as_png(tmp_path):
     assert made["a/picture-1.png"].startswith(b"\x89PNG")
 
 
+@needs("pdflatex", "pdftotext", "pandoc")
+def test_anything_may_stand_in_anything_under_any_file_name(tmp_path):
+    (tmp_path / "p.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"/>')
+    inside = "[link](https://example.org/?a=1&b=2#c) [![$p$](p.svg)](a.html) `a_#%&{` $$x^2$$ end"
+    deep = "".join(f"{'   ' * depth}{'1.' if depth % 2 else '-'} level{depth}\n" for depth in range(8))
+    parts = [f"# {inside}", f"## {inside}", f"| a | b |\n|-|-|\n| {inside} | $y$ |", deep, "> " * 8 + inside]
+    (path := tmp_path / "week #1 100% {a}&b.md").write_text("\n\n".join(parts))
+    build([path], ["pdf", "pptx", "html"], tmp_path)
+    assert "level7" in pdf_text(path.with_suffix(".pdf"))
+    with ZipFile(path.with_suffix(".pptx")) as deck:
+        slides = [ElementTree.fromstring(deck.read(n)) for n in deck.namelist() if "slides/slide" in n]
+    assert any(slide.findall(".//{*}Choice//{*}tbl//{*}oMath") for slide in slides)
+
+
+@needs("pdflatex", "xelatex")
+@pytest.mark.parametrize("words", ["Latin", "Привет"])
+@pytest.mark.parametrize("name", ["{folder}/own.tex", "../{folder.name}/own", r"\string~/own"])
+def test_tex_reads_no_file_of_the_users(tmp_path, monkeypatch, words, name):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path.parent))
+    (tmp_path / "own.tex").write_text("private")
+    (tmp_path / "a.md").write_text(rf"{words} $\text{{\input{{{name.format(folder=tmp_path)}}}}}$", "utf-8")
+    with pytest.raises(DeriveError, match="may not read a file.*own"):
+        build([tmp_path / "a.md"], ["pdf"], tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@needs("pdflatex")
+def test_tex_is_stopped_if_it_never_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr("derive.render.programs.SECONDS", 1)
+    (tmp_path / "a.md").write_text(r"$\def\a{\a}\a$")
+    with pytest.raises(DeriveError, match="a.md: pdflatex was stopped at its time limit"):
+        build([tmp_path / "a.md"], ["pdf"], tmp_path)
+
+
 @needs("xelatex", "pdftotext")
 def test_other_scripts_are_set_or_the_missing_letter_is_named(tmp_path):
     (tmp_path / "a.md").write_text("Привет мир, λόγος", encoding="utf-8")
@@ -180,6 +209,10 @@ def test_powerpoint_has_a_native_equation_for_each_step(documents, out, name):
             if re.match(r"ppt/slides/\w+\.xml", part)
         ]
     assert sum(len(slide.findall(".//{*}oMathPara")) for slide in slides) >= len(lines_in(documents[name]))
+    pictured = [both for slide in slides for both in slide.findall(".//{*}Fallback//{*}blip/../../../..")]
+    assert sum(len(both.findall(".//{*}oMath")) for both in pictured) == sum(
+        len(slide.findall(".//{*}oMath")) for slide in slides
+    )
     assert any(slide.findall(".//{*}oMath//{*}solidFill") for slide in slides)
     text = "".join("".join(slide.itertext()) for slide in slides)
     assert "\ue000" not in text

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from derive.cli import main
 from derive.worksheets.build import build
 
 SHEET = r"""# Least squares
@@ -37,26 +36,13 @@ def folder(tmp_path, monkeypatch):
     Path("fit.md").write_text(SHEET)
 
 
-@pytest.fixture
-def derive(capsys):
-    def run(*words):
-        with pytest.raises(SystemExit) as stop:
-            main(list(words))
-        return stop.value.code, "".join(capsys.readouterr())
-
-    return run
-
-
-def contents(folder="."):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def test_the_default_build_has_the_handout_fragments_solver_and_cross_check(derive):
+def test_the_default_build_has_the_handout_fragments_solver_and_cross_check(derive, contents):
     code, said = derive("build", "fit.md")
     assert code == 0
     assert "2 derivations" in said
     assert "The solvers agree with NumPy" in said
     names = {"fit.tex", "fit/minimize-w.tex", "fit/question-a.tex", "fit.py", "fit-cross-check.md"}
+    names |= {".derive/fit.json", ".derive/fit.py.json"}
     assert set(contents("outputs")) == {Path("outputs", name) for name in names}
     assert r"$\lVert y-X w\rVert^2$" in Path("outputs/fit.tex").read_text()
     module, random = runpy.run_path("outputs/fit.py"), np.random.default_rng(0)
@@ -82,7 +68,7 @@ def test_bold_reaches_the_names_of_densities_and_the_reasons(derive):
     assert r"$\mathbf{w}$" in said
 
 
-def test_the_student_version_holds_no_solution_in_any_file(derive):
+def test_the_student_version_holds_no_solution_in_any_file(derive, contents):
     derive("build", "fit.md", "--to", "tex,beamer,md,html,py", "--student")
     derive("build", "fit.md", "--to", "md", "--out", "teacher")
     assert r"A^{-\top}" in Path("teacher/fit.md").read_text()
@@ -106,7 +92,7 @@ def test_the_student_version_holds_no_solution_in_any_file(derive):
         ("```\n![a](lost.png)\n```derive", "fit.md:10: the picture lost.png does not exist"),
     ],
 )
-def test_a_failed_build_names_the_line_and_leaves_earlier_outputs_whole(derive, line, message):
+def test_a_failed_build_names_the_line_and_leaves_earlier_outputs_whole(derive, contents, line, message):
     derive("build", "fit.md", "--to", "tex")
     before = contents("outputs")
     Path("fit.md").write_text(SHEET.replace("blank 2", line).replace("Least", "Changed"))
@@ -123,7 +109,7 @@ def test_an_error_in_one_of_many_worksheets_keeps_its_place(derive):
     assert not Path("outputs").exists()
 
 
-def test_an_interrupted_build_leaves_earlier_outputs_whole(monkeypatch):
+def test_an_interrupted_build_leaves_earlier_outputs_whole(monkeypatch, contents):
     build([Path("fit.md")], ["tex"], Path("outputs"))
     before, write = contents("outputs"), Path.write_bytes
     Path("fit.md").write_text(SHEET.replace("Least", "Changed"))
@@ -140,7 +126,7 @@ def test_an_interrupted_build_leaves_earlier_outputs_whole(monkeypatch):
 
 
 @pytest.mark.parametrize("kind", ["md", "tex"])
-def test_a_build_overwrites_neither_its_source_nor_the_notes_beside_it(derive, kind):
+def test_a_build_overwrites_neither_its_source_nor_the_notes_beside_it(derive, contents, kind):
     Path("fit.tex").write_text("years of notes")
     before = contents()
     code, said = derive("build", "fit.md", "--to", kind, "--out", "x/..")

@@ -1,0 +1,192 @@
+"""What a student version holds. The answers are gone before any writer sees the document."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from derive.errors import DeriveError, located
+from derive.render.breaking import width
+from derive.render.document import Worked, worked
+from derive.render.givens import givens
+from derive.render.lines import Line
+from derive.render.prose import DISPLAYS, Prose, leaves, words
+from derive.terms import Context
+from derive.terms.printer import Notation, latex
+from derive.worksheets.answers import Answer, asked, sides, spelling, statement
+from derive.worksheets.reading import Goal, Part, Worksheet
+
+_ANSWER_SPACE = (Line("", "", "x" * 40, "", blank=True),) * 3
+_PLAIN = Notation()
+
+
+def blanks(goal: Goal, worksheet: Worksheet) -> set[int]:
+    """The positions of the lines that `blank` names."""
+    chosen = set[int]()
+    for instruction in (instruction for instruction in goal.instructions if instruction.word == "blank"):
+        count, numbers = (
+            len(worked(goal.derivation, _PLAIN).lines),
+            instruction.text.replace(",", " ").split(),
+        )
+        with located(f"{worksheet.path}:{instruction.line}"):
+            if not numbers or not set(numbers) <= {str(number + 1) for number in range(count)}:
+                raise DeriveError(
+                    f"`blank` takes step numbers from 1 to {count}, as `derive steps` prints them"
+                )
+        chosen |= {int(number) - 1 for number in numbers}
+    return chosen
+
+
+def hides_result(goal: Goal, worksheet: Worksheet) -> bool:
+    chosen, lines = blanks(goal, worksheet), worked(goal.derivation, _PLAIN).lines
+    return bool(goal.question) or any(lines[at].boxed or at == len(lines) - 1 for at in chosen)
+
+
+def exercise(goal: Goal, worksheet: Worksheet, notation: Notation) -> Worked:
+    """A goal's steps, with no trace of those that the student is to find."""
+    if goal.question:
+        return Worked(_ANSWER_SPACE, ())
+    if not (chosen := blanks(goal, worksheet)):
+        return replace(worked(goal.derivation, notation, worksheet.settings["detail"]), declarations=())
+    working, told = goal.derivation, statement(goal)
+    plain = worked(working, _PLAIN).lines
+    hidden = {
+        text: plain[at].boxed or at == len(plain) - 1
+        for at in sorted(chosen)
+        for text in map(spelling, sides(f"${plain[at].right}$"))
+        if len(text.split()) > 1 and text not in told
+    }
+
+    def quotes(phrase: str, results_only: bool = False) -> bool:
+        return any(text in spelling(phrase) for text in hidden if hidden[text] or not results_only)
+
+    assumes = [phrase for phrase in working.assumes if not quotes(phrase)]
+    notes = [] if hides_result(goal, worksheet) else [note for note in working.notes if not quotes(note)]
+    steps, lines = worked(replace(working, assumes=assumes, notes=notes), notation), []
+    for at, (line, same) in enumerate(zip(steps.lines, plain, strict=True)):
+        if quotes(same.left, results_only=True):
+            line = replace(line, left="", sign="")
+        if at in chosen or quotes(f"{same.left} ; {same.right}", results_only=True):
+            line = replace(line, right="x" * round(width(line.right) / width("x")), blank=True)
+        if line.blank or any(map(quotes, _phrases(same.substeps))):
+            line = replace(line, substeps=())
+        lines.append(replace(line, reason="") if quotes(same.reason) else line)
+    return replace(steps, lines=tuple(lines), declarations=())
+
+
+class StudentVersion:
+    """The parts of a worksheet that give no answer away."""
+
+    def __init__(self, worksheet: Worksheet, parts: Sequence[Part]) -> None:
+        self.worksheet = worksheet
+        self.answers = [Answer(goal) for goal in worksheet.goals if hides_result(goal, worksheet)]
+        self.names = {item for answer in self.answers for item in answer.goal.names.definitions.items()}
+        self.withheld = {given.declaration for a in self.answers for given in givens(a.goal.names, _PLAIN)}
+        self.parts: list[Part] = []
+        self.omissions: list[str] = []
+        self._context, self._line = Context(), 0
+        self._givens: dict[str, Answer | None] = dict.fromkeys(self.withheld)  # and what each gives away
+        section: list[Part] = []
+        for part in parts:
+            if isinstance(part, Prose) and part.node.type == "heading":
+                self._add(section)
+                section = []
+            section.append(_uncommented(part) if isinstance(part, Prose) else part)
+        self._add(section)
+
+    def _add(self, section: list[Part]) -> None:
+        """A section with an answer in it goes whole, unless it has an exercise of its own."""
+        known = set(self.withheld)
+        checked = [(part, self._given_away(part), self._line) for part in section]
+        leaks = [(line, "this", answer) for _, answer, line in checked if answer]
+        leaks += [
+            (self._line, f"`{text}`", answer)
+            for text in sorted(self.withheld - known)
+            if (answer := self._givens[text])
+        ]
+        safe = [part for part, answer, _ in checked if not answer]
+        if leaks and not any(answer.goal is part for answer in self.answers for part in safe):
+            first, safe = section[0], []
+            name = "this section"
+            if isinstance(first, Prose) and first.node.type == "heading":
+                name = f'the section "{words(first.node)}"'
+            leaks = [(leaks[0][0], name, leaks[0][2])]
+        self.parts += safe
+        for line, what, answer in leaks:
+            goal = answer.goal
+            secret = (
+                f"question {goal.question.id}" if goal.question else f"the blank step of line {goal.line}"
+            )
+            self.omissions.append(
+                f"{self.worksheet.path}:{line}: the student version leaves out {what}, "
+                f"which gives away {secret}"
+            )
+
+    def _given_away(self, part: Part) -> Answer | None:
+        """Prose and declarations before an exercise are what its author chose to tell."""
+        if not isinstance(part, Context):
+            self._line = part.line
+        last = self._line if isinstance(part, Context) else self._line - 1
+        earlier = [answer for answer in reversed(self.answers) if answer.goal.line <= last]
+        if isinstance(part, Prose):
+            return self._find(earlier, [_phrase(part)], self._context)
+        self._context = part.context if isinstance(part, Goal) else part
+        declared = [given.declaration for given in givens(self._context, _PLAIN) if given.phrase]
+        for text in declared:
+            if text not in self._givens:
+                short = "anywhere" if ":=" in text else "never"
+                self._givens[text] = self._find(earlier, [f"${text}$"], self._context, short)
+        withheld = {text: answer for text in declared if (answer := self._givens[text])}
+        self.withheld |= withheld.keys()
+        if isinstance(part, Context):
+            return None
+        # A goal needs each hypothesis and model, but only the definitions that it uses.
+        if needed := [answer for text, answer in withheld.items() if ":=" not in text]:
+            return needed[0]
+        context, task = part.derivation.context, f"${latex(asked(part))}$"
+        if part.question:
+            uses = self._find(list(withheld.values()), [task], context)
+            return uses or self._find(earlier, [task], context, short="never")
+        steps = exercise(part, self.worksheet, _PLAIN)
+        shown = [task, *_phrases(steps.lines), steps.remarks]
+        later = [answer for answer in self.answers if answer.goal.line > part.line]
+        is_exercise = hides_result(part, self.worksheet)
+        same = (
+            a for a in (*earlier, *later) if a.is_worked_by(part) and (a.goal.question or not is_exercise)
+        )
+        return (
+            next(same, None)
+            or self._find(earlier, shown, context)
+            or self._find([*earlier, *later], shown, context, short="alone")
+        )
+
+    def _find(
+        self, answers: list[Answer], phrases: list[str], context: Context, short: str = "anywhere"
+    ) -> Answer | None:
+        known = Context(definitions=dict(context.definitions.items() - self.names))
+        return next((answer for answer in answers if answer.is_in(phrases, context, known, short)), None)
+
+
+def _phrases(lines: Sequence[Line]) -> Iterator[str]:
+    for line in lines:
+        yield from [f"${line.left}$", "" if line.blank else f"${line.right}$", line.reason]
+        yield from _phrases(line.substeps)
+
+
+def _phrase(block: Prose) -> str:
+    formulas = ("math_inline", "code_inline", "fence", *DISPLAYS)
+    inside = (f"${leaf.content}$" for leaf in leaves(block.node) if leaf.type in formulas)
+    return " ".join([*inside, block.source.replace("$", " ")])
+
+
+def _uncommented(block: Prose) -> Prose:
+    """Prose with no comment for `derive check`, and none in its displays."""
+    source = block.source
+    for node in block.node.walk():
+        pattern = (
+            r"(?s)<!--.*?-->" if "html" in node.type else r"(?<![\\\d])%.*" if node.type in DISPLAYS else None
+        )
+        if pattern and node.token:
+            for comment in re.findall(pattern, node.content):
+                source = source.replace(comment, "")
+            node.token.content = re.sub(pattern, "", node.content)
+    return replace(block, source=source)
