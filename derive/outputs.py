@@ -22,7 +22,8 @@ from derive.files import file_errors, read_text
 _UNLISTED = re.compile(
     rb"(?:(?:% !TeX.*\n)?%|#|(?:<!DOCTYPE html>\r?\n|# .*\s+(?:.*\s+)?)<!--) "
     rb"Made by derive\. Edit the worksheet, as the next build replaces this file\."
-    rb'|<svg [^>]*>(<g font-family="STIX Two Math[^>]*>\s*)?<rect [^>]*"#fff" ?/>(?(1)|<g><symbol id="STIX)'
+    rb'|<svg [^>]*><rect width="100%" height="100%" fill="#fff" /><g'
+    rb'|<svg [^>]*><g font-family="STIX Two Math[^>]*>\s*<rect [^>]*"#fff"/>'
 )
 _UNLISTED_MASTER = re.compile(rb'(?s)<\?xml [^>]*"UTF-8"\?><p:sldMaster .*<p:bodyStyle>((?!sz=).)*sz="1300"')
 

@@ -120,7 +120,7 @@ def test_the_folder_of_version_0_1_is_rebuilt(build):
     save("out/ridge.py", f"# {RELEASED}\nold")
     save("out/ridge.md", f"# Ridge\n\nAn author\n\n<!-- {RELEASED} -->\nold")
     save("out/ridge.html", f"<!DOCTYPE html>\n<!-- {RELEASED} -->\nold")
-    drawing = '<svg width="9"><rect width="100%" height="100%" fill="#fff" /><g><symbol id="STIXTwoMath">'
+    drawing = '<svg width="9"><rect width="100%" height="100%" fill="#fff" /><g /><g><symbol id="STIX">'
     save("out/ridge/gradient-w.svg", drawing)
     assert build("tex,py,md,html,svg")[0] == 0
     save("out/ridge-student/old.tex", f"% {RELEASED}\nan answer")
