@@ -1,4 +1,4 @@
-# Made by derive. Edit the worksheet, as the next build replaces this file.
+# Made by derive. Edit the worksheet, and build again.
 """Solvers written by derive. They stand at the end, after the kernels that they call."""
 
 from collections.abc import Callable
