@@ -192,7 +192,11 @@ class Cursor:
     def _refuse_typed_exponent(self, caret: int, mark: list[Token]) -> None:
         """TeX ends the exponent of `e^2x` or `e^-x/2` after one token, and people who type it do not."""
         is_bare = caret and self.tokens[caret - 1].text == "e" and self.peek(-1) not in ("}", ")")
-        is_joined = self.next[:1].isalpha() and self.tokens[self.place].at <= mark[-1].at + len(mark[-1].text)
+        is_joined = (
+            len(self.next) == 1
+            and self.next.isalpha()
+            and self.tokens[self.place].at <= mark[-1].at + len(mark[-1].text)
+        )
         is_signed = mark[0].text == "-"
         if is_bare and (
             (is_joined and (is_signed or mark[0].text.isdigit())) or (is_signed and self.next == "/")

@@ -64,7 +64,7 @@ def _lagrangian(owed: Obligations, loss: Term, x: Term, constraints: Sequence[Te
 def _stationary(owed: Obligations, f: Term, x: Term, word: str) -> None:
     how, parts = owed.justification, list(terms.subterms(owed.context.unfold(owed.result)))
     owed.claims.append(make("iff", vanishes(make("gradient", f, x)), owed.result))
-    owed.meaning = "is the stationary condition"
+    owed.meaning, objective = "is the stationary condition", owed.context.unfold(f)
     multipliers = {s for nu, _ in how.penalties for s in free_symbols(nu) if s in parts and owed.is_new(s)}
     owed.require(len(multipliers) == len(how.penalties), "lacks a multiplier")
     if how.is_extreme:
@@ -72,7 +72,7 @@ def _stationary(owed: Obligations, f: Term, x: Term, word: str) -> None:
     elif how.penalties:
         together = "This condition and the constraints are to be solved together"
         owed.notes.append(f"{_NONE_FOUND}. {together}, and a solution need not be a {word}.")
-    elif any(head(part) in _KINKED and owed.varies(part, x) for part in parts):
+    elif any(head(part) in _KINKED and owed.varies(part, x) for part in (*parts, *terms.subterms(objective))):
         owed.notes.append(
             f"{_NONE_FOUND}, and no Newton step is given: the objective may have a kink, where the {word} "
             "may lie. There the condition is that some subgradient is zero."
@@ -91,7 +91,7 @@ def _extreme_eigenvalue(owed: Obligations, x: Term, word: str) -> None:
     value = eq(loss if word == "minimum" else neg(loss), terms.mul(eigenvalue, radius))
     owed.claims.append(make("implies", make("all", owed.result, vanishes(h)), value))
     owed.notes.append(
-        f"At an eigenvector the objective is a positive multiple of ${latex(eigenvalue)}$, so the {word} is "
+        f"At an eigenvector the objective is ${latex(eigenvalue)}$ up to a positive factor, so the {word} is "
         f"at the eigenvector of the {'smallest' if word == 'minimum' else 'largest'} eigenvalue."
     )
 
