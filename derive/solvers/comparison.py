@@ -7,13 +7,15 @@ import numpy as np
 
 from derive.errors import DeriveError
 from derive.solvers.plain import plain_value, relative_difference
-from derive.solvers.signature import Signature
+from derive.solvers.prepare import NO_VALUE
+from derive.solvers.signature import Signature, needs
 from derive.solvers.solver import compile_solver, methods_for
 from derive.terms import (
     ONE,
     Context,
     Term,
     args,
+    contains,
     factors,
     head,
     is_square,
@@ -79,7 +81,15 @@ def _is_design(symbol: Term, context: Context) -> bool:
     return plain and not is_square(symbol) and ONE not in shape(symbol)
 
 
-def _draw(signature: Signature, design_gap: float | None) -> dict[Term, Any]:
+def _can_be_met(claim: Term) -> bool:
+    """Whether a hypothesis has the form X = ..., or ... = R^T R."""
+    if head(claim) != "eq" or contains(claim, *NO_VALUE.keys() - {"eq"}):
+        return False
+    R = factors(claim.args[1])[-1]
+    return head(claim.args[0]) == "symbol" or factors(claim.args[1]) == (transpose(R), R)
+
+
+def _draw(signature: Signature, equations: list[Term], design_gap: float | None) -> dict[Term, Any]:
     random, values = np.random.default_rng(0), _sizes(signature)
     design = next((symbol for symbol in signature.keywords if _is_design(symbol, signature.context)), None)
     for symbol in (symbol for symbol in signature.keywords if symbol not in values):
@@ -95,12 +105,12 @@ def _draw(signature: Signature, design_gap: float | None) -> dict[Term, Any]:
         else:
             counts = "integer" in declared or symbol in signature.context.indices
             values[symbol] = 2 if counts else random.uniform(0.3, 0.9)
-    for claim in signature.hypotheses:
-        left, right = args(claim)
-        R = factors(right)[-1]
-        if head(claim) == "eq" and left in signature.keywords:
+    for left, right in map(args, equations):
+        if not all(symbol in values for symbol in needs(left, right)):
+            continue
+        if left in signature.keywords:
             values[left] = plain_value(right, values)
-        elif head(claim) == "eq" and R in signature.keywords and factors(right) == (transpose(R), R):
+        elif (R := factors(right)[-1]) in signature.keywords:
             with suppress(np.linalg.LinAlgError):
                 values[R] = np.linalg.cholesky(plain_value(left, values)).T
     return values
@@ -119,11 +129,16 @@ def _with_pseudoinverses(term: Term) -> Term:
 
 def compare(term: Term, context: Context) -> list[Comparison]:
     """A row for each method and kind of data, leaving out the pairs that the solver rightly refuses."""
+    context = context.copy()  # random data meet no model and few hypotheses, and the code depends on neither
+    context.models, context.hypotheses = (
+        [],
+        list(filter(_can_be_met, map(context.unfold, context.hypotheses))),
+    )
     solvers = [compile_solver(term, context, method) for method in methods_for(term, context)]
     signature, rows = solvers[0].signature, []
     seen: list[dict[Term, Any]] = []
     for kind, (gap, tolerance) in DATA.items():
-        values = _draw(signature, gap)
+        values = _draw(signature, context.hypotheses, gap)
         if seen and all(np.array_equal(value, seen[0][symbol]) for symbol, value in values.items()):
             continue
         seen.append(values)

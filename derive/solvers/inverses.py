@@ -163,7 +163,8 @@ class Inverses:
     def _pseudoinverse(self, matrix: Term) -> str:
         if has("full column rank", matrix, self.context):
             return self.fit(Problem(ONE, [Share(ONE, [matrix], [])], []))
-        return self.program.value(f"pseudoinverse({self.printer.code(matrix)})", "F")
+        code = f"pseudoinverse({self.printer.code(matrix)}, {self.printer.blame(matrix)})"
+        return self.program.value(code, "F")
 
     def recognise(self, scalars: list[Term], chain: Chain) -> tuple[list[Term], Chain]:
         """The same product, with each least-squares pattern replaced by stand-ins for its links."""

@@ -8,12 +8,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import special
 
-from derive.solvers.kernels import arguments, factors, functions, least_squares, operators, tall
+from derive.solvers.kernels import (
+    accuracy,
+    arguments,
+    calls,
+    decimals,
+    factors,
+    functions,
+    least_squares,
+    operators,
+    precise,
+    properties,
+    scaling,
+    tall,
+    watching,
+)
 
 if TYPE_CHECKING:
     from derive.solvers.solver import Solver
 
-_KERNELS = (operators, factors, tall, least_squares, functions, arguments)  # each uses only those before it
+# Each uses only those before it. Generated source calls the first, and the rest run it.
+_CALLED = (operators, scaling, factors, tall, least_squares, functions, properties)
+_KERNELS = (*_CALLED, arguments, watching, decimals, precise, accuracy, calls)
 NAMESPACE: dict[str, Any] = {
     **{name: value for kernels in _KERNELS for name, value in vars(kernels).items() if name[0] != "_"},
     "np": np,
@@ -31,6 +47,7 @@ class DeriveError(ValueError):
 
     def __init__(self, cause, place=""):
         super().__init__(f"{place}: {cause}" if place else cause)
+        self.cause, self.place = cause, place
 '''
 
 
@@ -49,11 +66,14 @@ def _used(tree: ast.AST) -> set[str]:
 
 
 def _decorated(solver: "Solver", name: str) -> str:
-    lines = [f"    {solver.axes},"]
-    for keyword, (sizes, properties, optional) in solver.arguments.items():
-        rest = f", {properties}" * bool(properties) + ", optional=True" * optional
-        lines.append(f"    {keyword}=Argument({sizes}{rest}),")
-    return "\n".join(["@checked(", *lines, ")", solver.source.replace(f"def {solver.name}(", f"def {name}(")])
+    checks, listed = [], []
+    for at, ((text, blame, needs, _, formula), source) in enumerate(solver.conditions, 1):
+        checks.append(source.replace("def check(", f"def _{name}_check_{at}("))
+        listed.append(f"\n        Condition({text!r}, {blame!r}, {needs}, _{name}_check_{at}, {formula}),")
+    lines = [solver.axes, solver.formula, solver.signature.sums(), f"[{''.join(listed)}]"]
+    lines += [f"{keyword}=Argument{tuple(argument)}" for keyword, argument in solver.accepted.items()]
+    decorator = "@checked(\n" + "".join(f"    {line},\n" for line in lines) + ")\n"
+    return "\n\n".join([*checks, decorator + solver.source.replace(f"def {solver.name}(", f"def {name}(")])
 
 
 def _with_alternatives(solver: "Solver") -> str:
@@ -83,7 +103,7 @@ def module_text(solvers: Iterable["Solver"]) -> str:
     for text in [_PREAMBLE, *map(inspect.getsource, _KERNELS)]:
         statements += ast.parse(text).body
     for statement in statements:
-        if _defined(statement) == ["TESTS"]:
+        if _defined(statement) in (["TESTS"], ["OPERATIONS"]):
             table = statement.value  # type: ignore[attr-defined]
             kept = [pair for pair in zip(table.keys, table.values) if repr(pair[0].value) in functions]
             table.keys, table.values = [key for key, _ in kept], [test for _, test in kept]

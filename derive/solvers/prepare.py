@@ -1,6 +1,7 @@
 """Rewrite a term into one that is made only of operations with a value, each in a form that is safe."""
 
 from derive.errors import DeriveError
+from derive.solvers.chains import is_diagonal
 from derive.solvers.sums import fold_sum
 from derive.terms import (
     CLAIMS,
@@ -13,6 +14,7 @@ from derive.terms import (
     args,
     contains,
     density,
+    factors,
     has,
     head,
     is_reciprocal,
@@ -20,8 +22,11 @@ from derive.terms import (
     map_args,
     mul,
     neg,
+    shape,
     subterms,
     summands,
+    symbol,
+    zero,
 )
 
 NO_VALUE = {
@@ -72,6 +77,13 @@ def _beside_one(term: Term) -> Term | None:
     return others[0] if len(parts) == 2 and len(others) == 1 else None
 
 
+def exponents(term: Term) -> list[Term]:
+    """a and b, of exp(a) + exp(b)."""
+    parts = [p for p in summands(term) if head(p) == "exp" or p is ONE or head(p) == "ones"]
+    found = [part.args[0] if head(part) == "exp" else zero(shape(part)) for part in parts]
+    return found if len(found) == len(summands(term)) == 2 else []
+
+
 def _summed_exponent(term: Term) -> Term | None:
     """z, of the sum of the entries of exp(z)."""
     if head(term) != "mul" or term.is_Matrix or len(term.args) != 2:
@@ -93,7 +105,11 @@ def _logarithm(x: Term, context: Context, positive: bool = False) -> Term:
         return make("logsumexp", z)
     if name == "mul" and not any(part.is_Matrix for part in operands) and splits(*operands):
         return add(*(_logarithm(part, context, positive) for part in operands))
-    if name == "pow" and not x.is_Matrix and (operands[1].is_Number or not positive) and splits(operands[0]):
+    if (
+        name == "pow"
+        and not x.is_Matrix
+        and (operands[1].is_Number and splits(operands[0]) or has("positive", operands[0], context))
+    ):
         return mul(operands[1], _logarithm(operands[0], context, positive))
     if name == "product" and (head(operands[0]) == "exp" or splits(operands[0])):
         return _fold_sum(make("sum", _logarithm(operands[0], context), *operands[1:]), context)
@@ -127,6 +143,49 @@ def _cancel_exponentials(term: Term, context: Context) -> Term:
     return term
 
 
+def _log_size(x: Term, context: Context) -> Term | None:
+    """log |x|, of a scalar that overflows or underflows readily and whose sign is known, or that of a det."""
+    name, operands = head(x), args(x)
+    if name == "pow" and operands[1].is_Number and (size := _log_size(operands[0], context)) is not None:
+        return (
+            mul(operands[1], size)
+            if operands[1].is_Integer or has("positive", operands[0], context)
+            else None
+        )
+    if name == "det" and operands[0].is_Matrix:
+        return make("log", x if has("positive", x, context) else make("abs", x))
+    grows = name in ("exp", "gamma", "factorial", "product") and has("positive", x, context)
+    return _logarithm(x, context) if grows or _summed_exponent(x) is not None else None
+
+
+def _in_logarithms(term: Term, context: Context) -> Term:
+    """det(A) / det(B) = exp(log det A - log det B), and so for any factors that may overflow apart."""
+    sizes = [None if part.is_Matrix else _log_size(part, context) for part in factors(term)]
+    logs = [size for size in sizes if size is not None]
+    if len(logs) < 2:
+        return term
+    rest = [part if size is None else _sign(part, context) for part, size in zip(args(term), sizes)]
+    return mul(make("exp", add(*logs)), *rest)
+
+
+def _sign(x: Term, context: Context) -> Term:
+    if head(x) == "pow" and x.args[1].is_Integer:
+        return _sign(x.args[0], context) if x.args[1].is_odd else ONE
+    is_signed = head(x) == "det" and not has("positive", x, context)
+    return make("call", symbol("det sign"), x.args[0]) if is_signed else ONE
+
+
+def _computed_svd(term: Term, context: Context) -> Term:
+    """In V D^+ U^T, the singular values that are the round-off of U D V^T count as zero."""
+    parts = list(factors(term))
+    for at, (V, middle, Ut) in enumerate(zip(parts, parts[1:], parts[2:]), 1):
+        D = middle.args[0] if head(middle) == "pinv" else middle
+        if D is not middle and is_diagonal(D, context) and ONE not in shape(V) + shape(Ut):
+            s = make("call", symbol("singular values", (shape(D)[0], ONE)), make("diagonal", D), V, Ut)
+            parts[at] = make("pinv", make("diag", s))
+    return term if tuple(parts) == factors(term) else make("mul", *parts)
+
+
 def _fold_sum(term: Term, context: Context) -> Term:
     folded = fold_sum(term, context)
     return term if folded is term else prepare(folded, context)
@@ -136,7 +195,7 @@ _RULES = {
     "log": lambda term, context: _logarithm(term.args[0], context),
     "pow": _sigmoid_of_reciprocal,
     "entrywise_pow": _sigmoid_of_reciprocal,
-    "mul": _cancel_exponentials,
+    "mul": lambda term, c: _computed_svd(_in_logarithms(_cancel_exponentials(term, c), c), c),
     "hadamard": _cancel_exponentials,
     "sum": _fold_sum,
 }

@@ -2,6 +2,8 @@
 
 from derive.errors import DeriveError
 from derive.solvers.chains import flatten, flatten_all, is_diagonal, joined, mirrored
+from derive.solvers.kernels.properties import TESTS
+from derive.solvers.prepare import exponents
 from derive.solvers.products import ProductPrinter
 from derive.solvers.program import unique
 from derive.terms import (
@@ -41,6 +43,10 @@ CALLS = {
     "column": "row({}.T, {})",
     "unit": "unit({}, {})",
     "member": "member({}, {})",
+    "softmax of rows": "special.softmax({}, axis=1)",
+    "logsumexp of rows": "special.logsumexp({}, axis=1, keepdims=True)",
+    "singular values": "singular_values({})",
+    "det sign": "np.linalg.slogdet({})[0]",
 }
 LOGARITHMS = {
     "sigmoid": "special.log_expit({})",
@@ -123,10 +129,12 @@ class SourcePrinter(ProductPrinter):
     def _print_pinv(self, term: Term, scalar: Term) -> str:
         return "{0} and 1 / {0}".format(self.code(scalar))
 
-    def _print_call(self, term: Term, function: Term, rows: Term) -> str:
-        """Only `fold_sum` leaves a call, and it is of a vector's function on each row."""
-        keep = ", keepdims=True" * (function.name == "logsumexp")
-        return f"special.{function.name}({self.code(rows)}, axis=1{keep})"
+    def _print_call(self, term: Term, function: Term, *operands: Term) -> str:
+        """Calls are the solver's own: a test of a property, a function of each row, or a kernel."""
+        codes = ", ".join(map(self.code, operands))
+        if function.name in TESTS:
+            return f"fails({function.name!r}, {codes})"
+        return CALLS[function.name].format(codes)
 
     def _print_entry(self, term: Term, whole: Term, *indices: Term) -> str:
         if len(indices) == 1 and shape(whole)[0] is ONE:
@@ -161,7 +169,7 @@ class SourcePrinter(ProductPrinter):
 
     def _print_log(self, term: Term, x: Term) -> str:
         name, operands = head(x), args(x)
-        if name == "call" and operands[0].name == "softmax":
+        if name == "call" and operands[0].name == "softmax of rows":
             return f"special.log_softmax({self.code(operands[1])}, axis=1)"
         if name in LOGARITHMS and (name != "gamma" or has("positive", operands[0], self.context)):
             return LOGARITHMS[name].format(self.code(operands[0]))
@@ -169,17 +177,9 @@ class SourcePrinter(ProductPrinter):
             return self._log_det(operands[0])
         if name == "abs" and head(operands[0]) == "det" and operands[0].args[0].is_Matrix:
             return f"np.linalg.slogdet({self.code(operands[0].args[0])})[1]"
-        exponents = (
-            [self._exponent(part) for part in operands] if name == "add" and len(operands) == 2 else []
-        )
-        if exponents and all(exponents):
-            return "np.logaddexp({}, {})".format(*exponents)
+        if pair := exponents(x):
+            return "np.logaddexp({}, {})".format(*map(self.code, pair))
         return f"np.log({self.code(x)})"
-
-    def _exponent(self, term: Term) -> str:
-        if term is ONE or head(term) == "ones":
-            return self._print_zero(term) if term.is_Matrix else "0"
-        return self.code(term.args[0]) if head(term) == "exp" else ""
 
     def _log_det(self, matrix: Term) -> str:
         scalars, chain = flatten(matrix, self.context)

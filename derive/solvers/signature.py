@@ -3,9 +3,9 @@
 from typing import Any
 
 from derive.solvers.chains import flatten, pushed_summands
-from derive.solvers.kernels.arguments import TESTS, Argument
+from derive.solvers.conditions import declared_tests
+from derive.solvers.kernels.arguments import Argument, Size
 from derive.solvers.module import NAMESPACE
-from derive.solvers.prepare import NO_VALUE
 from derive.solvers.program import unique
 from derive.terms import (
     Context,
@@ -13,14 +13,11 @@ from derive.terms import (
     args,
     free_symbols,
     head,
-    is_square,
     shape,
     subterms,
     summands,
 )
 from derive.terms.names import identifier
-
-_RELATIONS = ("eq", "ge", "gt", "succeq", "succ")
 
 
 def _is_free(z: Term, results: tuple[Term, ...], context: Context) -> bool:
@@ -34,99 +31,89 @@ def _is_free(z: Term, results: tuple[Term, ...], context: Context) -> bool:
     return projects and len(holders) == 1 < len(summands(results[0]))
 
 
+def _parts(*terms: Term) -> list[Term]:
+    return [part for term in terms for part in subterms(term)]
+
+
+def _sizes(*terms: Term) -> list[Term]:
+    return [symbol for part in _parts(*terms) for size in shape(part) for symbol in free_symbols(size)]
+
+
+def needs(*terms: Term) -> list[Term]:
+    """The symbols and sizes that give these terms a value."""
+    functions = [part.args[0] for part in _parts(*terms) if head(part) == "call"]
+    symbols = [symbol for term in terms for symbol in free_symbols(term) if symbol not in functions]
+    return list(dict.fromkeys(symbols + _sizes(*terms)))
+
+
 class Signature:
-    def __init__(self, results: tuple[Term, ...], context: Context) -> None:
+    """`keywords` has what the results need. `spelt` adds the sizes, and what only the conditions need."""
+
+    def __init__(self, results: tuple[Term, ...], conditions: list[Term], context: Context) -> None:
         self.context = context
-        parts = [part for result in results for part in subterms(result)]
-        needed = dict.fromkeys(symbol for result in results for symbol in free_symbols(result))
+        needed, symbols = needs(*results), needs(*results, *conditions)
         self.optional = {symbol for symbol in needed if _is_free(symbol, results, context)}
-        self.axes: dict[Term, tuple[Any, ...]] = {
-            symbol: shape(symbol) if symbol.is_Matrix else () for symbol in needed
-        }
-        for part in parts:
+        self.axes: dict[Term, tuple[Any, ...]] = {s: shape(s) if s.is_Matrix else () for s in symbols}
+        for part in _parts(*conditions, *results):
             if head(part) == "member":
                 self.axes[part.args[0]] = (context.indices.get(part.args[1]), *shape(part))
         self.sources: dict[Term, tuple[Term, int]] = {}  # a size, and the array and axis that give it
-        for array, sizes in self.axes.items():
-            for axis, size in enumerate(() if array in self.optional else sizes):
+        for array in (symbol for symbol in needed if symbol not in self.optional):
+            for axis, size in enumerate(self.axes[array]):
                 if size is not None and size.is_Symbol:
                     self.sources.setdefault(size, (array, axis))
-        self.counts = {symbol for part in parts for size in shape(part) for symbol in free_symbols(size)}
+        lengths = dict.fromkeys(size for sizes in self.axes.values() for size in sizes if size is not None)
+        self.counts = {*_sizes(*results), *(symbol for size in lengths for symbol in free_symbols(size))}
         order = {symbol: at for at, symbol in enumerate(context.symbols.values())}
-        wanted = [*needed, *sorted(self.counts - needed.keys(), key=str)]
-        wanted.sort(key=lambda symbol: (symbol in self.optional, order.get(symbol, len(order))))
+        self.compound = [size for size in lengths if args(size)]
+        self.measured = {symbol for size in self.compound for symbol in free_symbols(size)}
+        wanted = sorted(
+            {*symbols, *self.counts},
+            key=lambda s: (
+                s not in needed,
+                s in self.optional | self.measured,
+                order.get(s, len(order)),
+                str(s),
+            ),
+        )
+        wanted.sort(key=self.sources.__contains__)
         taken: set[str] = set()
-        self.keywords = {s: unique(identifier(s.name), taken) for s in wanted if s not in self.sources}
-        self.measured = [identifier(size.name) for size in self.sources]
+        self.spelt = {symbol: unique(identifier(symbol.name), taken) for symbol in wanted}
+        self.keywords = {s: word for s, word in self.spelt.items() if s in needed and s not in self.sources}
         taken = set(NAMESPACE)
-        self.names = {
-            s: unique(self.keywords.get(s) or identifier(s.name), taken)
-            for s in [*self.keywords, *self.sources]
-        }
+        self.names = {symbol: unique(word, taken) for symbol, word in self.spelt.items()}
         self.aliases = {
-            identifier(name): self.keywords[whole]
+            identifier(name): self.spelt[whole]
             for name, whole in context.families.items()
-            if whole in self.keywords and identifier(name) not in self.keywords.values()
+            if whole in self.spelt and identifier(name) not in self.spelt.values()
         }
-        self.hypotheses = [claim for claim in context.hypotheses if self._is_testable(claim)]
 
-    def _is_testable(self, claim: Term) -> bool:
-        if head(claim) not in _RELATIONS or not free_symbols(claim):
-            return False
-        inside = [part for side in args(claim) for part in subterms(side)]
-        sizes = [symbol for part in inside for size in shape(part) for symbol in free_symbols(size)]
-        has_value = not any(head(part) in NO_VALUE for part in inside)
-        return has_value and all(symbol in self.names for symbol in free_symbols(claim) + sizes)
-
-    def parameters(self) -> list[str]:
-        return [self.names[symbol] for symbol in self.keywords]
-
-    def sizes(self) -> dict[str, str]:
+    def sizes(self, parameters: list[Term]) -> dict[str, str]:
         """The code that gives each size as an integer."""
-        measured = {
-            self.names[size]: f"{self.names[a]}.shape[{axis}]" for size, (a, axis) in self.sources.items()
-        }
-        return measured | {self.names[s]: f"int({self.names[s]})" for s in self.keywords if s in self.counts}
+        measured = {n: f"{self.names[a]}.shape[{axis}]" for n, (a, axis) in self.sources.items()}
+        given = {size: f"int({self.names[size]})" for size in parameters if size in self.counts}
+        return {self.names[size]: code for size, code in (measured | given).items()}
 
-    def values(self, arrays: list[Any]) -> dict[Term, Any]:
-        """Each symbol's value, sizes included."""
-        given = dict(zip(self.keywords, arrays))
-        return given | {size: given[array].shape[axis] for size, (array, axis) in self.sources.items()}
+    def _written(self, size: Term | None) -> int | str | None:
+        return None if size is None else int(size) if size.is_Integer else self.spelt.get(size, str(size))
 
-    def arguments(self, verified: set[tuple[Term, str]]) -> dict[str, Argument]:
-        def written(size: Term | None) -> int | str | None:
-            return (
-                None
-                if size is None or args(size)
-                else int(size)
-                if size.is_Integer
-                else identifier(size.name)
+    def sums(self) -> list[Size]:
+        found = []
+        for size in self.compound:
+            multiples = {self.spelt[symbol]: int(size.coeff(symbol)) for symbol in free_symbols(size)}
+            found.append(Size(str(size), int(size.as_coeff_Add()[0]), multiples))
+        return found
+
+    def arguments(self, parameters: list[Term], verified: set[tuple[Term, str]]) -> dict[str, Argument]:
+        found = {}
+        for symbol in (symbol for symbol in self.spelt if symbol not in self.sources):
+            tests = ("positive", "integer") if symbol in self.counts else declared_tests(symbol, self.context)
+            implied = tuple(name for name in tests if (symbol, name) in verified)
+            absent = "zero" if symbol in self.optional else "measured" if symbol in self.measured else "error"
+            found[self.spelt[symbol]] = Argument(
+                tuple(map(self._written, self.axes.get(symbol, ()))),
+                tuple(name for name in tests if name not in implied),
+                implied,
+                absent if symbol in parameters else "ignored",
             )
-
-        return {
-            keyword: Argument(
-                tuple(map(written, self.axes.get(symbol, ()))),
-                self._tests(symbol, {name for term, name in verified if term == symbol}),
-                symbol in self.optional,
-            )
-            for symbol, keyword in self.keywords.items()
-        }
-
-    def _tests(self, symbol: Term, verified: set[str]) -> tuple[str, ...]:
-        """The fewest tests that cover the declarations."""
-        declared = set(self.context.declared(symbol))
-        if symbol in self.counts:
-            return ("positive", "integer")
-        if not symbol.is_Matrix:
-            declared |= {"nonzero"} if "invertible" in declared and "positive" not in declared else set()
-            return tuple(
-                name for name in ("positive", "nonnegative", "nonzero", "integer") if name in declared
-            )
-        tests = set(self.context.strongest(symbol)) - verified
-        if "orthogonal" in tests:
-            tests.add("orthonormal columns")
-        if "positive" in tests and declared & {"upper triangular", "lower triangular"}:
-            tests = tests - {"positive"} | {"nonnegative", "positive on its diagonal"}
-        if {"diagonal", "positive definite"} <= tests and is_square(symbol):
-            tests = tests - {"positive definite"} | {"positive on its diagonal"}
-        return tuple(name for name in TESTS if name in tests)
+        return found

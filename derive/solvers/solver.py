@@ -4,22 +4,27 @@ import builtins
 import inspect
 import io
 import pickle
+import re
 from collections.abc import Callable
 from typing import Any
 
 from derive.errors import DeriveError
 from derive.solvers.algorithm import algorithm_box, algorithm_lines
-from derive.solvers.kernels.arguments import checked, read_arguments
+from derive.solvers.conditions import conditions, of_symbols
+from derive.solvers.kernels.arguments import read_arguments
+from derive.solvers.kernels.calls import Condition, checked
 from derive.solvers.module import NAMESPACE, module_text
 from derive.solvers.plain import plain_value, relative_difference
 from derive.solvers.prepare import explicit, prepare
 from derive.solvers.printer import SourcePrinter
 from derive.solvers.program import Program, unique
-from derive.solvers.signature import Signature
+from derive.solvers.signature import Signature, needs
+from derive.solvers.steps import formula
 from derive.terms import (
     DISTRIBUTIONS,
     ONE,
     Context,
+    Model,
     Term,
     args,
     free_symbols,
@@ -47,7 +52,15 @@ def _unfolded(context: Context) -> Context:
         ):
             flat.declare(context.unfold(term), *properties)
     flat.hypotheses = list(map(context.unfold, context.hypotheses))
+    flat.models = [Model(context.unfold(m.variable), context.unfold(m.distribution)) for m in context.models]
     return flat
+
+
+def _defined(source: str, name: str) -> Callable[..., Any]:
+    namespace = dict(NAMESPACE)
+    exec(compile(source, f"<solver {name}>", "exec"), namespace)  # names are from `identifier`
+    function: Callable[..., Any] = namespace[name]
+    return function
 
 
 class Solver:
@@ -59,38 +72,61 @@ class Solver:
         self.term, self.context, self.method = term, context, method
         whole, flat = explicit(term, context), _unfolded(context)
         self.results = args(whole) if head(whole) in DISTRIBUTIONS else (whole,)
-        self.signature = signature = Signature(self.results, flat)
+        counts = conditions(whole, flat, method != "svd")
+        self.signature = signature = Signature(self.results, list(counts), flat)
         self.name = unique(identifier(name), {*NAMESPACE, *dir(builtins)})
-        printer = SourcePrinter(
-            Program({*NAMESPACE, *signature.names.values()}), flat, signature.names, method
-        )
-        printer.keywords = signature.keywords
+        printer, prepared = self._printer(flat, method), [prepare(part, flat) for part in self.results]
         for defined in self._definitions():
             printer.labels[context.unfold(defined)] = identifier(defined.name)
-        for claim in signature.hypotheses:
-            sides = [printer.code(prepare(side, flat)) for side in args(claim)]
-            parts = [signature.names[part] for part in free_symbols(claim)]
-            given = ", ".join([*sides, *parts, f"relation={head(claim)!r}"])
-            printer.program.values(f"require({given}, name={printer.blame(claim)})")
-        result = ", ".join(printer.code(prepare(part, flat)) for part in self.results)
-        self.source = printer.program.source(self.name, signature.parameters(), signature.sizes(), result)
-        self.arguments = signature.arguments(printer.inverses.verified)
-        counts = tuple(sum(size is not ONE for size in shape(part)) for part in self.results)
-        self.axes = counts if head(whole) in DISTRIBUTIONS else counts[0]
-        namespace = dict(NAMESPACE)
-        exec(compile(self.source, f"<solver {self.name}>", "exec"), namespace)  # names are from `identifier`
-        self._function: Callable[..., Any] = checked(self.axes, **self.arguments)(namespace[self.name])
+        result = ", ".join(map(printer.code, prepared))
+        words = set(re.findall(r"\w+", printer.program.source("f", [], {}, result)))
+        parameters = [
+            s for s in signature.keywords if s not in signature.measured or signature.names[s] in words
+        ]
+        self.source = self._source(printer, self.name, parameters, result)
+        self.accepted = signature.arguments(parameters, printer.inverses.verified)
+        self.arguments = {word: kind for word, kind in self.accepted.items() if kind.absent != "ignored"}
+        axes = tuple(sum(size is not ONE for size in shape(part)) for part in self.results)
+        self.axes = axes if head(whole) in DISTRIBUTIONS else axes[0]
+        self.formula = formula(prepared, signature.spelt, flat) if method == "auto" else ()
+        self.conditions = [self._condition(count, text, of_symbols(flat)) for count, text in counts.items()]
+        checks = [condition for condition, _ in self.conditions]
+        decorate = checked(self.axes, self.formula, signature.sums(), checks, **self.accepted)
+        self._function = decorate(_defined(self.source, self.name))
         self._variants: dict[frozenset[str], Solver] = {}
+        defaults = {"zero": 0, "measured": None, "error": inspect.Parameter.empty}
         self.__signature__ = inspect.Signature(
             [
-                inspect.Parameter(
-                    keyword,
-                    inspect.Parameter.KEYWORD_ONLY,
-                    default=0 if argument.optional else inspect.Parameter.empty,
-                )
+                inspect.Parameter(keyword, inspect.Parameter.KEYWORD_ONLY, default=defaults[argument.absent])
                 for keyword, argument in self.arguments.items()
             ]
         )
+
+    def _printer(self, context: Context, method: str) -> SourcePrinter:
+        names = self.signature.names
+        printer = SourcePrinter(Program({*NAMESPACE, *names.values()}), context, names, method)
+        printer.keywords = {
+            s: word for s, word in self.signature.spelt.items() if s not in self.signature.sources
+        }
+        return printer
+
+    def _source(self, printer: SourcePrinter, name: str, parameters: list[Term], result: str) -> str:
+        names = [self.signature.names[symbol] for symbol in parameters]
+        return printer.program.source(name, names, self.signature.sizes(parameters), result)
+
+    def _condition(self, count: Term, text: str, context: Context) -> tuple[Condition, str]:
+        """A check, and its source."""
+        printer, prepared, spelt = (
+            self._printer(context, "auto"),
+            prepare(count, context),
+            self.signature.spelt,
+        )
+        parameters = needs(count)
+        source = self._source(printer, "check", parameters, printer.code(prepared))
+        words, steps = tuple(spelt[symbol] for symbol in parameters), formula([prepared], spelt, context)
+        return Condition(
+            text, printer.blame(count).strip("'"), words, _defined(source, "check"), steps
+        ), source
 
     def _definitions(self) -> list[Term]:
         return [name for name, definition in self.context.definitions.items() if not definition.parameters]
@@ -124,7 +160,7 @@ class Solver:
 
     def _bind(self, data: dict[str, Any]) -> tuple["Solver", dict[str, Any]]:
         """The solver for these keywords, and the data without symbols that are declared but not needed."""
-        if data.keys() <= self.arguments.keys():
+        if data.keys() <= self.accepted.keys():
             return self, data
         data = {self.signature.aliases.get(key, key): value for key, value in data.items()}
         solver = self._variant(frozenset(data.keys() - self.arguments.keys()))
@@ -132,8 +168,8 @@ class Solver:
             replacing = ", ".join(sorted(solver.arguments.keys() - self.arguments.keys()))
             raise DeriveError(f"{replacing} stands in its place, so pass only one of them", keyword)
         defined = {identifier(name.name) for name in self._definitions()}
-        idle = {identifier(name) for name in self.context.symbols} - defined - solver.arguments.keys()
-        idle -= set(self.signature.measured)
+        idle = {identifier(name) for name in self.context.symbols} - defined - solver.accepted.keys()
+        idle -= set(solver.signature.spelt.values())
         return solver, {key: value for key, value in data.items() if key not in idle}
 
     def __call__(self, /, *ordered: Any, **data: Any) -> Any:
@@ -144,7 +180,8 @@ class Solver:
         """The relative difference from the formula evaluated as it stands in plain NumPy."""
         solver, data = self._bind(data)
         found = solver(**data)
-        values = solver.signature.values(read_arguments(solver.arguments, data))
+        given = read_arguments(solver.accepted, solver.signature.sums(), data)
+        values = {symbol: given[word] for symbol, word in solver.signature.spelt.items() if word in given}
         pairs = zip(found if isinstance(found, tuple) else [found], solver.results)
         return max(relative_difference(ours, plain_value(part, values)) for ours, part in pairs)
 

@@ -60,7 +60,9 @@ class _Rows:
         if name == "norm" and operands[1] == 2:
             return entrywise_power(self.stacked(mul(transpose(operands[0]), operands[0])), ONE / 2)
         if name in ("softmax", "logsumexp") and operands[0].is_Matrix:
-            return make("call", symbol(name, (self.count, shape(term)[0])), self.stacked(operands[0]))
+            return make(
+                "call", symbol(f"{name} of rows", (self.count, shape(term)[0])), self.stacked(operands[0])
+            )
         if name == "mul":
             return self._stacked_product(term)
         raise _Irregular
@@ -94,6 +96,8 @@ class _Rows:
     def summed(self, term: Term) -> Term:
         if not self.varies(term):
             return mul(self.count, term)
+        if head(term) == "call" and term.args[0].name in ("positive", "nonnegative", "integer", "equal"):
+            return make("call", term.args[0], *map(self.stacked, term.args[1:]))  # a test of each entry
         if head(term) == "add" and ONE not in shape(term):
             return add(*map(self.summed, args(term)))
         fixed, weights, chain, moving = self._parts(term)

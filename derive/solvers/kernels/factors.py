@@ -6,6 +6,7 @@ from scipy.linalg import blas, lapack
 
 from derive.errors import DeriveError
 from derive.solvers.kernels.operators import EPSILON, Array, Operator
+from derive.solvers.kernels.scaling import BALANCED
 
 SINGULAR = "the matrix to invert is singular to working precision"
 CONDITION_LIMIT = 1e14  # after scaling; round-off makes singular matrices look nearly this good
@@ -22,8 +23,12 @@ class Inverse(Operator):
         return np.log(np.abs(self.pivots)).sum() + np.log(np.sign(self.pivots).prod())
 
 
-def is_symmetric(A: Array) -> bool:
-    return bool(scipy.linalg.issymmetric(A) or np.abs(A - A.T).max() <= ROUND_OFF * np.abs(A).max())
+def is_symmetric(A: Array, size: Array = 0) -> bool:
+    if scipy.linalg.issymmetric(A):
+        return True
+    roots = np.sqrt(np.abs(A.diagonal()))
+    beside = np.maximum(np.outer(roots, roots), np.maximum(np.abs(A), size))
+    return bool((np.abs(A - A.T) <= ROUND_OFF * beside).all())
 
 
 def inverse_norm(R: Array, norms: Array) -> float:
@@ -32,7 +37,12 @@ def inverse_norm(R: Array, norms: Array) -> float:
     return 1 / reciprocal if reciprocal > 0 else np.inf
 
 
-def _upper_factor(A: Array) -> Array:
+def _upper_factor(A: Array, size: Array = 0) -> Array:
+    """The Cholesky factor, or None if the matrix is not symmetric and definite."""
+    if not scipy.linalg.issymmetric(A):
+        if not is_symmetric(A, size):
+            return None
+        A = A / 2 + A.T / 2
     R, failed = lapack.dpotrf(A if A.flags.f_contiguous else A.T)
     return None if failed else R
 
@@ -46,33 +56,35 @@ def _triangular(R: Array, routine: Array, lower: bool = False) -> Operator:
     return Operator(R.shape, lambda B: apply(B, False), lambda B: apply(B, True))
 
 
-def dense_root(A: Array) -> Operator | None:
-    R = _upper_factor(A) if is_symmetric(A) else None
+def dense_root(A: Array, size: Array = 0) -> Operator | None:
+    R = _upper_factor(A, size)
     return None if R is None else _triangular(R, blas.dtrmm)
 
 
 class GramInverse(Inverse):
     """(R^T R)^-1 for an upper triangular R. `half` is R, and `matrix` is R^T R itself."""
 
-    def __init__(self, R: Array) -> None:
+    def __init__(self, R: Array, norms: Array, growth: float = np.inf) -> None:
         super().__init__(R.shape, lambda B: lapack.dpotrs(R, B)[0], root=lambda: _triangular(R, blas.dtrsm).T)
         self.half = half = _triangular(R, blas.dtrmm)
         self.matrix = Operator(R.shape, lambda B: half.solve_transposed(half.solve(B)), root=lambda: half)
-        self.pivots = np.tile(R.diagonal(), 2)
+        self.R, self.pivots = R, np.tile(R.diagonal(), 2)
+        self.growth, self.units = growth, norms[:, None]
+        half.growth = 1.0
+
+
+def cholesky_solver(A: Array, name: str) -> GramInverse:
+    R, norms = _upper_factor(A), np.sqrt(A.diagonal())
+    if R is None and not is_symmetric(A):
+        raise DeriveError("the matrix is not symmetric, so it is not positive definite", name)
+    if R is None or (growth := inverse_norm(R, norms)) > CONDITION_LIMIT:
+        raise DeriveError("the matrix to factorise is not positive definite to working precision", name)
+    return GramInverse(R, norms, growth)
 
 
 def cholesky(A: Array, name: str) -> Array:
     """The upper triangular R with R^T R = A."""
-    if not is_symmetric(A):
-        raise DeriveError("the matrix is not symmetric, so it is not positive definite", name)
-    R = _upper_factor(A)
-    if R is None or inverse_norm(R, np.sqrt(A.diagonal())) > CONDITION_LIMIT:
-        raise DeriveError("the matrix to factorise is not positive definite to working precision", name)
-    return R
-
-
-def cholesky_solver(A: Array, name: str) -> GramInverse:
-    return GramInverse(cholesky(A, name))
+    return cholesky_solver(A, name).R
 
 
 def lu_solver(A: Array, name: str) -> Inverse:
@@ -81,12 +93,13 @@ def lu_solver(A: Array, name: str) -> Inverse:
     rows, columns = rows[:, None], columns[:, None]
     scaled = rows * A * columns.T
     lu, swaps, singular = lapack.dgetrf(scaled)
-    if failed or singular or not lapack.dgecon(lu, np.abs(scaled).sum(axis=0).max())[0] > 1 / CONDITION_LIMIT:
+    reciprocal = 0 if failed or singular else lapack.dgecon(lu, np.abs(scaled).sum(axis=0).max())[0]
+    if not reciprocal > 1 / CONDITION_LIMIT:
         raise DeriveError(SINGULAR, name)
 
     def root() -> Operator | None:
-        R = _upper_factor(A) if is_symmetric(A) else None
-        return None if R is None else GramInverse(R).root()
+        R = _upper_factor(A)
+        return None if R is None else _triangular(R, blas.dtrsm).T
 
     inverse = Inverse(
         A.shape,
@@ -95,6 +108,7 @@ def lu_solver(A: Array, name: str) -> Inverse:
         root,
     )
     inverse.pivots = np.where(swaps == np.arange(len(A)), 1, -1) * lu.diagonal() / (rows * columns)[:, 0]
+    inverse.growth, inverse.units = 1 / reciprocal, 1 / columns
     return inverse
 
 
@@ -120,14 +134,32 @@ def reciprocal(entries: Array, name: str) -> Array:
     return 1 / entries
 
 
+def _graded_eigen(A: Array) -> tuple[Array, Array]:
+    """The eigenvalues above zero of a semidefinite matrix, each to full relative accuracy, and their vectors.
+
+    A = R^T R by pivoted Cholesky after scaling, and Jacobi's SVD of R does not feel its columns' units.
+    """
+    roots = np.where(A.diagonal() > 0, A.diagonal(), 1) ** 0.5
+    scaled = A / roots / roots[:, None]
+    R, order, rank, _ = lapack.dpstrf(scaled, tol=8 * len(A) * EPSILON)
+    R = np.triu(R)[:rank, np.argsort(order)]
+    if np.abs(R.T @ R - scaled).max() > ROUND_OFF or A[A.diagonal() <= 0].any():
+        return -np.ones(len(A)), A
+    values, vectors, _, scales, *_ = lapack.dgejsv((R * roots).T, joba=2, jobv=3, jobr=0, jobp=1)
+    return (values * scales[0] / scales[1]) ** 2, vectors
+
+
 def matrix_power(A: Array, exponent: float, name: str) -> Array:
     """An integer power of any matrix, or any power of a semidefinite one."""
     if exponent == int(exponent):
         base = A if exponent >= 0 else lu_solver(A, name).solve(np.eye(len(A)))
         return np.linalg.matrix_power(base, abs(int(exponent)))
-    values, vectors = scipy.linalg.eigh(A)
-    noise = len(A) * EPSILON * np.abs(values).max()
-    if not is_symmetric(A) or values[0] < -8 * noise or (exponent < 0 and values[0] <= noise):
+    if A.diagonal().max() > BALANCED * np.abs(A.diagonal()).min():
+        (values, vectors), noise = _graded_eigen(A), 0
+    else:
+        values, vectors = scipy.linalg.eigh(A)
+        noise = len(A) * EPSILON * np.abs(values).max()
+    if not is_symmetric(A) or values.min() < -8 * noise or (exponent < 0 and (values > noise).sum() < len(A)):
         wanted = "definite" if exponent < 0 else "semidefinite"
         raise DeriveError(f"the power {exponent:g} needs a symmetric positive {wanted} matrix", name)
     return vectors * np.where(values > noise, values, 0) ** exponent @ vectors.T

@@ -37,8 +37,16 @@ def whiten(share: Weighted, name: str) -> Array:
 
 
 def pseudo_reciprocal(entries: Array) -> Array:
-    """The pseudoinverse of a diagonal. Computed singular values are round-off where they should be zero."""
-    return np.where(np.abs(entries) > rank_tolerance(entries) * np.abs(entries).max(), 1 / entries, 0)
+    return np.where(entries, 1 / entries, 0)
+
+
+def singular_values(s: Array, V: Array, Ut: Array) -> Array:
+    """s, with zeros for round-off if U diag(s) V^T is a computed SVD of a matrix that has lost rank."""
+    small = np.abs(s) <= rank_tolerance(Ut) * np.abs(s).max()
+    if not (s[small].any() and all(np.allclose(Q.T @ Q, np.eye(len(s))) for Q in (V, Ut.T))):
+        return s
+    order = np.argsort(-np.abs(s), axis=0).argsort(axis=0)
+    return np.where(small & (order >= rank(V @ (s * Ut))), 0, s)
 
 
 def log_det(A: Array) -> Array:

@@ -9,6 +9,7 @@ from scipy.linalg import blas
 from derive.errors import DeriveError
 from derive.solvers.kernels.factors import GramInverse, Inverse, dense_root, lu_solver
 from derive.solvers.kernels.operators import EPSILON, Array, Operator, product, times
+from derive.solvers.kernels.scaling import equilibrated
 from derive.solvers.kernels.tall import Tall
 
 DEPENDENT = "it has lost rank, so the inverse does not exist. Drop what is redundant, or use a pseudoinverse"
@@ -60,17 +61,24 @@ def full_rank(X: Array, name: str, ridge: float = 0.0) -> Tall:
     return tall
 
 
+def _gram_inverse(tall: Tall) -> Inverse:
+    return GramInverse(tall.factor(), tall.norms, tall.growth)
+
+
 def _dual(X: Array, ridge: float, name: str) -> Fit:
     """(X^T X + ridge I)^-1 X^T = X^T (X X^T + ridge I)^-1"""
     (m, n), tall = X.shape, full_rank(X.T, name, ridge)
 
     def gram_inverse() -> Inverse:
+        cancellation = tall.norms.max() ** 2 / ridge  # in Woodbury's identity
+        if cancellation > 1e6 and n <= 2000:
+            return _gram_inverse(full_rank(X, name, ridge))
         inverse = Inverse((n, n), lambda B: (B - tall.solve_transposed(times(X, B))) / ridge)
         inverse.pivots = np.append(tall.factor().diagonal() ** 2, np.full(n - m, ridge))
         return inverse
 
     fit = Fit((n, m), tall.solve_transposed, tall.solve)
-    fit.gram = gram_inverse
+    fit.gram, fit.growth = gram_inverse, tall.growth
     return fit
 
 
@@ -79,7 +87,8 @@ def _ordinary(X: Array, ridge: float, name: str) -> Fit:
         return _dual(X, ridge, name)
     tall = full_rank(X, name, ridge)
     fit = Fit(X.shape[::-1], tall.solve, tall.solve_transposed)
-    fit.gram, fit.basis = lambda: GramInverse(tall.factor()), tall.basis
+    fit.gram, fit.basis = lambda: _gram_inverse(tall), tall.basis
+    fit.growth, fit.units, fit.is_stable = tall.growth, tall.norms[:, None], lambda: tall.has_even_rows
     return fit
 
 
@@ -113,7 +122,10 @@ def least_squares(*designs: Array, ridge: float = 0.0, name: str) -> Fit:
         lambda *targets: white.solve(whiten(*targets)),
         lambda b: roots[0].solve_transposed(white.solve_transposed(b)),
     )
-    fit.gram = white.gram
+    fit.gram, fit.units = white.gram, white.units
+    fit.growth = white.growth * max(
+        1 if s.weight is None else getattr(s.weight, "growth", np.inf) for s in shares
+    )
     return fit
 
 
@@ -123,7 +135,7 @@ def _dependence(tall: Tall) -> tuple[Tall, Array]:
     columns, norms = tall.independent, tall.norms
     R = tall.pivoted[: tall.rank]
     mix = blas.dtrsm(1.0, R[:, : tall.rank], R[:, tall.rank :])
-    if columns.growth > 1e5 or norms.max() > 100 * norms.min():  # round-off in `mix` would then show
+    if columns.growth > 1e5 or not tall.has_even_columns:  # round-off in `mix` would then show
         mix = columns.solve(tall.X[:, others]) * norms[kept, None] / norms[others]
         mix[np.abs(mix) < EPSILON * min(columns.growth, 1e3)] = 0
     T = np.zeros((tall.rank, len(norms)))
@@ -132,10 +144,19 @@ def _dependence(tall: Tall) -> tuple[Tall, Array]:
     return columns, T
 
 
-def pseudoinverse(X: Array) -> Fit:
+def _scaled_rank(tall: Tall) -> int:
+    """Scaling columns alone can make independent rows look like round-off."""
+    if tall.rank == len(tall.norms) or (tall.has_even_columns and tall.has_even_rows):
+        return int(tall.rank)
+    return int(max(tall.rank, Tall(equilibrated(tall.X)).rank))
+
+
+def pseudoinverse(X: Array, name: str) -> Fit:
     """X^+, with the rank decided after scaling. It has no `gram`."""
     m, n = X.shape
     tall = Tall(X.T if m < n else X)
+    if _scaled_rank(tall) > tall.rank:
+        raise DeriveError("its entries differ too much in size to find the pseudoinverse. Rescale it", name)
     if tall.rank == 0:
         fit = Fit((n, m), lambda y: np.zeros((n, y.shape[1])), lambda b: np.zeros((m, b.shape[1])))
         fit.basis = lambda: np.zeros((m, 1))
@@ -152,10 +173,11 @@ def pseudoinverse(X: Array) -> Fit:
         ]
         bases = [columns.basis, rows.basis]
     fit = Fit((n, m), actions[m < n], actions[m >= n])
-    fit.basis = bases[m < n]
+    fit.basis, fit.is_stable = bases[m < n], lambda: tall.has_even_columns and tall.has_even_rows
+    fit.growth = tall.growth if tall.rank == min(m, n) else EPSILON**-2
     return fit
 
 
 def rank(X: Array) -> int:
     X = np.atleast_2d(X)
-    return int(Tall(X.T if len(X) < X.shape[1] else X).rank)
+    return _scaled_rank(Tall(X.T if len(X) < X.shape[1] else X))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from math import isfinite
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,11 @@ from scipy.linalg import blas
 
 Array: TypeAlias = Any
 EPSILON = 2.0**-52
+
+
+def is_finite(A: Array) -> bool:
+    flat = A.ravel("K")
+    return isfinite(blas.ddot(flat, flat)) or bool(np.isfinite(flat).all())
 
 
 def _stored(A: Array) -> tuple[Array, bool]:
@@ -35,7 +41,13 @@ class Operator:
     """A matrix known by its action: `solve(B)` is the matrix times B.
 
     `root()` is an operator C for which C^T C is the matrix, if there is one.
+    `growth` estimates how far `solve` magnifies round-off, once its result is multiplied by `units`.
+    `is_stable()` is whether `solve` is as accurate as the data allow, whatever the growth.
     """
+
+    growth = np.inf
+    units: Array = 1.0
+    is_stable: Callable[[], bool] = bool
 
     def __init__(
         self,
@@ -58,6 +70,7 @@ class Diagonal(Operator):
             return Diagonal(np.sqrt(entries)) if entries.min() >= 0 else None
 
         super().__init__((len(entries), len(entries)), lambda B: entries * B, root=root)
+        self.growth = 1.0
 
 
 def _formed(A: Array) -> Array:

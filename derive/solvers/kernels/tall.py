@@ -7,6 +7,7 @@ from scipy.linalg import blas, lapack
 
 from derive.solvers.kernels.factors import inverse_norm
 from derive.solvers.kernels.operators import EPSILON, Array, times, upper_gram
+from derive.solvers.kernels.scaling import BALANCED, row_spread
 
 CHOLESKY_LIMIT = 1e10  # on the squared condition number; each refinement then gains five digits or more
 TARGET = 3e-14  # the relative error in a coefficient that is worth an extended-precision pass
@@ -63,6 +64,7 @@ class Tall:
     def __init__(self, X: Array, ridge: float = 0.0, persist: bool = True) -> None:
         self.X, self.ridge, self.rank = X, ridge, X.shape[1]
         self.reflectors: tuple[Array, Array] | None = None
+        self.swaps: list[list[int]] = []  # of rows, before the reflectors
         self.preconditioned: tuple[Tall, Array] | None = None
         gram = upper_gram(X)
         if ridge:
@@ -84,6 +86,15 @@ class Tall:
     def independent(self) -> "Tall":
         """The problem of the columns that span X, where it has lost rank."""
         return Tall(self.X.take(self.order[: self.rank], axis=1))
+
+    @cached_property
+    def has_even_columns(self) -> bool:
+        return bool(self.norms.max() < BALANCED * self.norms.min())
+
+    @cached_property
+    def has_even_rows(self) -> bool:
+        """Whether rows are alike in size once columns are, so that QR's round-off is small in each row."""
+        return row_spread(self.X if self.has_even_columns else self.X / self.norms) < BALANCED
 
     def _is_plainly_deficient(self, gram: Array) -> bool:
         """Whether pivoted Cholesky finds well-conditioned columns that give the others up to round-off."""
@@ -120,6 +131,10 @@ class Tall:
             stacked[rows] = self.X[rows]
         if self.ridge:
             stacked[m:] = np.sqrt(self.ridge) * np.eye(n)
+        if self.ridge or not self.has_even_rows:  # a small row on the diagonal would drown in the large ones
+            for k, other in enumerate(lapack.dgetrf(stacked)[1]):
+                self.swaps.append([k, other])
+                stacked[[other, k]] = stacked[[k, other]]
         self.reflectors = lapack.dgeqrt(min(n, max(8, n // 4), 128), stacked, overwrite_a=True)[:2]
         self._adopt(np.tril(self.reflectors[0][:n].T).T)
 
@@ -146,7 +161,12 @@ class Tall:
         assert self.reflectors
         padded = np.zeros((len(self.reflectors[0]), B.shape[1]), order="F")
         padded[: len(B)] = B
-        return lapack.dgemqrt(*self.reflectors, padded, trans=trans, overwrite_c=True)[0]
+        for pair in self.swaps if trans == "T" else ():
+            padded[pair] = padded[pair[::-1]]
+        padded = lapack.dgemqrt(*self.reflectors, padded, trans=trans, overwrite_c=True)[0]
+        for pair in reversed(self.swaps) if trans == "N" else ():
+            padded[pair] = padded[pair[::-1]]
+        return padded
 
     def _step(self, gradient: Array, w: Array) -> Array:
         return lapack.dpotrs(self.R, gradient - self.ridge * w if self.ridge else gradient)[0]

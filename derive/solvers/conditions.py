@@ -1,0 +1,175 @@
+"""What the data must meet beyond each symbol's own properties, as formulas that count failures."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from derive.errors import DeriveError
+from derive.solvers.chains import flatten, flatten_all, is_diagonal, joined, mirrored
+from derive.solvers.kernels.properties import TESTS
+from derive.solvers.prepare import explicit
+from derive.terms import (
+    BINDERS,
+    DISTRIBUTIONS,
+    ONE,
+    Context,
+    Term,
+    args,
+    depends_on,
+    has,
+    head,
+    is_square,
+    is_zero,
+    make,
+    map_args,
+    mul,
+    sub,
+    subterms,
+    symbol,
+)
+from derive.terms.printer import plain
+
+_RELATIONS = {
+    "gt": "positive",
+    "ge": "nonnegative",
+    "succ": "positive definite",
+    "succeq": "positive semidefinite",
+}
+_OF_ENTRIES = {
+    "positive definite": "positive",
+    "positive semidefinite": "nonnegative",
+    "invertible": "nonzero",
+}
+_WITHOUT_TOLERANCE = (
+    "positive",
+    "nonzero",
+    "invertible",
+    "full column rank",
+    "full row rank",
+    "rank deficient",
+)
+_LINEAR = ("add", "hadamard", "transpose", "trace", "diag", "diagonal")
+Test = tuple[str, tuple[Term, ...]]  # a key of TESTS, and its operands
+
+
+def declared_tests(term: Term, context: Context) -> tuple[str, ...]:
+    """The fewest tests that cover a term's declarations."""
+    declared, tests = context.declared(term), set(context.strongest(term))
+    if not term.is_Matrix:
+        tests = {_OF_ENTRIES.get(name, name) for name in tests}
+    if "orthogonal" in tests:
+        tests.add("orthonormal columns")
+    if "positive" in tests and declared & {"upper triangular", "lower triangular"}:
+        tests = tests - {"positive"} | {"nonnegative", "positive on its diagonal"}
+    if {"diagonal", "positive definite"} <= tests and is_square(term):
+        tests = tests - {"positive definite"} | {"positive on its diagonal"}
+    return tuple(name for name in TESTS if name in tests)
+
+
+def _magnitude(term: Term, context: Context) -> Term:
+    """The term with nothing cancelled: |A| |x| + |b|, of A x - b. A solution A^-1 b counts as one value."""
+    name = head(term)
+    if name in ("identity", "zero", "ones"):
+        return term
+    if name in _LINEAR:
+        return map_args(term, lambda part: _magnitude(part, context))
+    if name in ("sum", "entry", "row", "column"):
+        return make(name, _magnitude(term.args[0], context), *term.args[1:])
+    if name == "mul":
+        scalars, chain = flatten_all(args(term), context)
+        cut = next((at for at, part in enumerate(chain) if head(part) in ("inverse", "pinv")), len(chain))
+        solved = [make("abs", joined(chain[cut:]))] if chain[cut:] else []
+        if chain or not term.is_Matrix:
+            return mul(*(_magnitude(part, context) for part in scalars + chain[:cut]), *solved)
+    return make("abs", term)
+
+
+def _property(name: str, term: Term, context: Context) -> Iterator[Test]:
+    """None if the property follows from those of the symbols."""
+    if has(name, term, context):
+        return
+    scalars, chain = flatten(term, context)
+    if name == "positive definite" and has("positive semidefinite", term, context):
+        name = "invertible"
+    if name in _OF_ENTRIES and is_diagonal(term, context):
+        name, term = _OF_ENTRIES[name], make("diagonal", term) if term.is_Matrix else term
+    elif name == "invertible" and not scalars and len(chain) == 2 and chain == mirrored(chain, context):
+        name, term = "full column rank", chain[1]
+    yield name, (term,) if name in _WITHOUT_TOLERANCE else (term, _magnitude(term, context))
+
+
+def _claim(claim: Term, context: Context) -> Iterator[Test]:
+    name, operands = head(claim), args(claim)
+    if name == "all":
+        for part in operands:
+            yield from _claim(part, context)
+    elif name == "eq":
+        yield "equal", (*operands, _magnitude(sub(*operands), context))
+    elif name in _RELATIONS:
+        yield from _property(
+            _RELATIONS[name], operands[0] if is_zero(operands[1]) else sub(*operands), context
+        )
+
+
+def _law(law: Term, draw: Term | None, context: Context, has_density: bool) -> Iterator[tuple[Test, str]]:
+    """A support includes its ends: a waiting time may be recorded as 0."""
+    distribution = DISTRIBUTIONS[head(law)]
+    for claim in distribution.domain(*args(law)):
+        if has_density or head(claim) != "succ" or not has("positive semidefinite", claim.args[0], context):
+            text = f"the domain of the {distribution.title} distribution, {plain(claim)}"
+            yield from ((test, text) for test in _claim(claim, context))
+    for claim in distribution.support(draw) if draw is not None else ():
+        closed = make("ge", *args(claim)) if head(claim) == "gt" else claim
+        text = f"the support of the {distribution.title} distribution, {plain(closed)}"
+        yield from ((test, text) for test in _claim(closed, context))
+    if distribution.discrete and draw is not None:
+        text = f"the support of the {distribution.title} distribution, which is whole numbers"
+        yield from ((test, text) for test in _property("integer", draw, context))
+
+
+def _densities(term: Term, loops: tuple[Term, ...] = ()) -> Iterator[tuple[Term, tuple[Term, ...]]]:
+    """Each density, with the sums and products around it from the inside out."""
+    if any(head(part) == "density" for part in subterms(term)):
+        yield from [(term, loops)] if head(term) == "density" else []
+        for part in dict.fromkeys(args(term)):
+            yield from _densities(part, (term, *loops) if head(term) in BINDERS else loops)
+
+
+def _stated(whole: Term, context: Context, known: Context) -> Iterator[tuple[Test, str, tuple[Term, ...]]]:
+    """Each test, what it is a test of, and the loops that it stands in."""
+    for term in context.properties.keys() - known.properties.keys():
+        for name in declared_tests(term, context):
+            name = "invertible" if name == "nonzero" else name
+            text = f'the declaration that {plain(term)} is "{name if term.is_Matrix else _OF_ENTRIES.get(name, name)}"'
+            yield from ((test, text, ()) for test in _property(name, term, known))
+    for claim in context.hypotheses:
+        yield from ((test, f"the hypothesis {plain(claim)}", ()) for test in _claim(claim, known))
+    for model in context.models:
+        yield from ((*pair, ()) for pair in _law(model.distribution, model.variable, known, False))
+    for density, loops in _densities(whole):
+        yield from ((*pair, loops) for pair in _law(*args(density), known, True))  # type: ignore[call-arg]
+    if head(whole) in DISTRIBUTIONS and head(whole) != "normal":
+        yield from ((*pair, ()) for pair in _law(whole, None, known, False))
+
+
+def of_symbols(context: Context) -> Context:
+    """What a condition may rely on, as it is checked first."""
+    known = context.copy()
+    known.properties = {term: names for term, names in context.properties.items() if head(term) == "symbol"}
+    return known
+
+
+def conditions(whole: Term, context: Context, inverts: bool) -> dict[Term, str]:
+    """Each count of failures, and what has then failed. `inverts` is whether each inverse is really taken."""
+    known, found = of_symbols(context), dict[Term, str]()
+    inverted = [part.args[0] for part in subterms(whole) if inverts and head(part) == "inverse"]
+    tested = [test for matrix in inverted for test in _property("invertible", matrix, known)]
+    for (name, operands), text, loops in sorted(_stated(whole, context, known), key=lambda stated: stated[1]):
+        if (name, operands) in tested:
+            continue
+        with suppress(DeriveError):  # an expectation or an unknown function has no value to check
+            count = make("call", symbol(name), *(explicit(operand, context) for operand in operands))
+            free = ((index, ONE, size) for index, size in context.indices.items())
+            for index, *ends in [*(args(loop)[1:] for loop in loops), *free]:
+                count = make("sum", count, index, *ends) if depends_on(count, index) else count
+            found.setdefault(count, text)
+    return found

@@ -1,0 +1,89 @@
+"""Whether round-off has left a result as accurate as its data allow."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from derive.errors import DeriveError
+from derive.solvers.kernels.operators import Array
+from derive.solvers.kernels.precise import PATIENT, QUICK, Formula
+from derive.solvers.kernels.watching import UNDERFLOW, Shaker, Watched, estimated, watch
+
+FAILURES = (DeriveError, ArithmeticError, ValueError)
+_RATIONAL = {"symbol", "number", "add", "mul", "hadamard", "transpose", "inverse", "entrywise_pow", "trace",
+             "diag", "diagonal", "identity", "ones", "results"}  # fmt: skip
+
+
+def is_plainly_accurate(result: Watched, inputs: list[Array]) -> bool:
+    """Estimates of norms grow pessimistic with the size of the matrices."""
+    if result.loss < 1e5 or result.loss < 1e5 * max((min(A.shape) for A in inputs if np.ndim(A)), default=1):
+        return True
+    return result.fit is not None and result.loss < 1e3 * result.fit.growth and result.fit.is_stable()
+
+
+def _flat(results: list[Array]) -> Array:
+    return np.concatenate(list(map(np.ravel, results)))
+
+
+def _off_diagonal(A: Array) -> Array:
+    """The size beside which an entry of a square matrix may be round-off, as a correlation of 1e-16 is."""
+    if np.ndim(A) < 2 or A.shape[0] != A.shape[1]:
+        return 0 * A
+    return np.outer(*[np.sqrt(np.abs(A.diagonal()))] * 2)
+
+
+def _generic(A: Array, random: np.random.Generator) -> Array:
+    """Other data, near 1 in size. A square matrix keeps its symmetry, its definiteness and its zeros."""
+    if np.ndim(A) == 2 and A.shape[0] == A.shape[1]:
+        scales = random.uniform(1, 2, len(A)) / np.sqrt(np.abs(A.diagonal()))
+        return A * np.outer(scales, scales)
+    return random.normal(size=A.shape) if np.ndim(A) else random.uniform(1, 2)
+
+
+def confirmed(
+    body: Any, formula: Formula, inputs: list[Array], found: list[Array], precise: Callable[[float], Any]
+) -> list[Array]:
+    """The results if a run with other round-off agrees, or if their conditioning explains the difference.
+
+    Otherwise they are computed again in decimal arithmetic.
+    """
+    value, operations = _flat(found), {step[0] for step in formula}
+    # Shaking does not show a wrong rank, and it must go both ways to show a wrong sign.
+    has_rank, runs = operations & {"pinv", "rank"}, 2 if operations & {"sign", "step"} else 1
+
+    def rerun(step: Any, data: list[Array]) -> Array:
+        with suppress(*FAILURES):
+            return _flat([part.value for part in watch(body, step)(data)])
+        return value * np.nan
+
+    budget = PATIENT if sum(map(np.size, inputs)) < 200 else QUICK
+    if has_rank and (results := precise(budget)):
+        return list(results)
+    allowed = np.abs(value) * min(1e-11 * value.size, 1e-6) + UNDERFLOW
+    error = np.max([abs(rerun(Shaker(seed), inputs) - value) for seed in range(runs)], axis=0)
+    if (error <= allowed).all():
+        return found
+    if not has_rank and (results := precise(budget)):
+        return list(results)
+    allowed = np.maximum(allowed, 1e-12 * _flat(list(map(_off_diagonal, found))))
+    for shaker in map(Shaker, (2, 4, 6)):
+        # The conditioning: what a change of 1,000 units in the data's last place would do.
+        fixed = [has_rank and min(x.shape) > 1 if np.ndim(x) else x % 1 == 0 for x in inputs]
+        data = [x if stays else shaker.shaken(x, 2.0**-33) for x, stays in zip(inputs, fixed)]
+        allowed = np.fmax(allowed, abs(rerun(estimated, data) - value) / 500)
+        error = np.maximum(error, abs(rerun(shaker, inputs) - value))
+        if (error <= allowed).all():
+            return found
+    if operations <= _RATIONAL and len(found) == 1:  # X^T (I - P) y is round-off on any data, as it is zero
+        data = list(map(_generic, inputs, [np.random.default_rng(0)] * len(inputs)))
+        other = rerun(estimated, data)
+        noise = np.max([abs(rerun(Shaker(seed), data) - other) for seed in (0, 2, 4)], axis=0)
+        vanishes = (abs(other) <= 1000 * noise) & (abs(value) <= 1000 * error)
+        if (vanishes | (error <= allowed)).all():
+            return [np.where(vanishes, 0, value).reshape(np.shape(found[0]))]
+    if results := precise(PATIENT):
+        return list(results)
+    cause = "round-off swamps the result, and the data are too large to redo it with more digits"
+    raise DeriveError(f"{cause}. Centre and rescale them, or rewrite what cancels")
