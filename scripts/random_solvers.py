@@ -154,8 +154,8 @@ def draw(random, broken):
     B, M = random.normal(size=(columns, columns)), random.normal(size=(rows, rows))
     data = {
         "X": dense(rows, columns), "Z": dense(rows, columns), "A": dense(columns, columns),
-        "P": definite(columns, columns + 2), "S": definite(rows, rows + 2), "H": definite(columns, columns + 1),
-        "M": M + M.T, "N": B - B.T, "D": np.diag(random.normal(size=rows)), "U": np.triu(B),
+        "P": definite(columns, columns + 2), "S": definite(rows, rows + 2),
+        "H": definite(columns, columns + 1), "M": M + M.T, "N": B - B.T, "D": np.diag(random.normal(size=rows)), "U": np.triu(B),
         "Q": orthonormal(columns), "E": orthonormal(rows), "y": dense(rows, 1), "w": dense(columns, 1),
         "k": random.poisson(3, (rows, 1)) * 1.0,
     }  # fmt: skip
@@ -163,6 +163,8 @@ def draw(random, broken):
         data[broken][0, 0] *= -1
     elif broken == "X":
         data["X"][:, 1] = data["X"][:, 0]
+    elif broken == "D":  # as units can make any one entry tiny
+        data["D"][[0, 1], [1, 0]] = 0.25
     elif broken in data:
         data[broken][1, 0] += 0.25
     for name, A in data.items():

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from derive.terms import (
+    HALF,
     ONE,
     Context,
     Term,
@@ -99,9 +100,16 @@ def _flatten_pseudoinverse(matrix: Term, context: Context) -> tuple[list[Term], 
         return flatten(inverse(matrix), context)
     if head(matrix) == "transpose":
         return flatten(transpose(make("pinv", matrix.args[0])), context)
-    if not scalars and len(chain) == 2 and chain[:1] == mirrored(chain[1:], context):  # (B^T B)^+ = B^+ B^+T
-        half = make("pinv", chain[1])
-        return flatten_all((half, transpose(half)), context)
+    scale, design, weight = as_share(matrix, context)
+    W = joined(weight)
+    if (
+        design
+        and has("positive", scale, context)
+        and is_diagonal(W, context)
+        and has("positive semidefinite", W, context)
+    ):
+        half = make("pinv", joined([power(W, HALF), *design] if weight else design))  # (B^T B)^+ = B^+ B^+T
+        return list(map(inverse, scalars)), flatten_all((half, transpose(half)), context)[1]
     return [], [make("pinv", matrix)]
 
 

@@ -15,6 +15,7 @@ from derive.terms import (
     Term,
     args,
     depends_on,
+    free_symbols,
     has,
     head,
     is_square,
@@ -68,8 +69,8 @@ def declared_tests(term: Term, context: Context) -> tuple[str, ...]:
 def _magnitude(term: Term, context: Context) -> Term:
     """The term with nothing cancelled: |A| |x| + |b|, of A x - b. A solution A^-1 b counts as one value."""
     name = head(term)
-    if name in ("identity", "zero", "ones"):
-        return term
+    if name in ("identity", "zero", "ones", "number"):
+        return abs(term) if name == "number" else term
     if name in _LINEAR:
         return map_args(term, lambda part: _magnitude(part, context))
     if name in ("sum", "entry", "row", "column"):
@@ -110,20 +111,18 @@ def _claim(claim: Term, context: Context) -> Iterator[Test]:
         )
 
 
-def _law(law: Term, draw: Term | None, context: Context, has_density: bool) -> Iterator[tuple[Test, str]]:
-    """A support includes its ends: a waiting time may be recorded as 0."""
+def _law(law: Term, draw: Term, context: Context, has_density: bool) -> Iterator[tuple[Test, str]]:
+    """A support includes its ends, as a waiting time may be recorded as 0."""
     distribution = DISTRIBUTIONS[head(law)]
+    of = f"of the {distribution.title} distribution"
     for claim in distribution.domain(*args(law)):
         if has_density or head(claim) != "succ" or not has("positive semidefinite", claim.args[0], context):
-            text = f"the domain of the {distribution.title} distribution, {plain(claim)}"
-            yield from ((test, text) for test in _claim(claim, context))
-    for claim in distribution.support(draw) if draw is not None else ():
+            yield from ((test, f"the domain {of}, {plain(claim)}") for test in _claim(claim, context))
+    for claim in distribution.support(draw):
         closed = make("ge", *args(claim)) if head(claim) == "gt" else claim
-        text = f"the support of the {distribution.title} distribution, {plain(closed)}"
-        yield from ((test, text) for test in _claim(closed, context))
-    if distribution.discrete and draw is not None:
-        text = f"the support of the {distribution.title} distribution, which is whole numbers"
-        yield from ((test, text) for test in _property("integer", draw, context))
+        yield from ((test, f"the support {of}, {plain(closed)}") for test in _claim(closed, context))
+    for test in _property("integer", draw, context) if distribution.discrete else ():
+        yield test, f"the support {of}, which is whole numbers"
 
 
 def _densities(term: Term, loops: tuple[Term, ...] = ()) -> Iterator[tuple[Term, tuple[Term, ...]]]:
@@ -136,19 +135,16 @@ def _densities(term: Term, loops: tuple[Term, ...] = ()) -> Iterator[tuple[Term,
 
 def _stated(whole: Term, context: Context, known: Context) -> Iterator[tuple[Test, str, tuple[Term, ...]]]:
     """Each test, what it is a test of, and the loops that it stands in."""
-    for term in context.properties.keys() - known.properties.keys():
-        for name in declared_tests(term, context):
-            name = "invertible" if name == "nonzero" else name
-            text = f'the declaration that {plain(term)} is "{name if term.is_Matrix else _OF_ENTRIES.get(name, name)}"'
-            yield from ((test, text, ()) for test in _property(name, term, known))
-    for claim in context.hypotheses:
-        yield from ((test, f"the hypothesis {plain(claim)}", ()) for test in _claim(claim, known))
     for model in context.models:
         yield from ((*pair, ()) for pair in _law(model.distribution, model.variable, known, False))
     for density, loops in _densities(whole):
-        yield from ((*pair, loops) for pair in _law(*args(density), known, True))  # type: ignore[call-arg]
-    if head(whole) in DISTRIBUTIONS and head(whole) != "normal":
-        yield from ((*pair, ()) for pair in _law(whole, None, known, False))
+        yield from ((*pair, loops) for pair in _law(density.args[0], density.args[1], known, True))
+    for claim in context.hypotheses:
+        yield from ((test, f"the hypothesis {plain(claim)}", ()) for test in _claim(claim, known))
+    for term in (term for term in context.properties if term not in known.properties):
+        for name in declared_tests(term, context):
+            tests = _property("invertible" if name == "nonzero" else name, term, known)
+            yield from ((test, f'the assumption that {plain(term)} is "{name}"', ()) for test in tests)
 
 
 def of_symbols(context: Context) -> Context:
@@ -163,12 +159,19 @@ def conditions(whole: Term, context: Context, inverts: bool) -> dict[Term, str]:
     known, found = of_symbols(context), dict[Term, str]()
     inverted = [part.args[0] for part in subterms(whole) if inverts and head(part) == "inverse"]
     tested = [test for matrix in inverted for test in _property("invertible", matrix, known)]
-    for (name, operands), text, loops in sorted(_stated(whole, context, known), key=lambda stated: stated[1]):
+    stated = list(_stated(whole, context, known))
+    # A free index runs over its range, unless a condition such as i > j makes it a number to be passed.
+    numeric = [
+        free_symbols(sub(*operands[:2]) if name == "equal" else operands[0])
+        for (name, operands), _, _ in stated
+    ]
+    passed = {symbol for symbols in numeric if not any(s.is_Matrix for s in symbols) for symbol in symbols}
+    free = [(index, ONE, size) for index, size in context.indices.items() if index not in passed]
+    for (name, operands), text, loops in stated:
         if (name, operands) in tested:
             continue
         with suppress(DeriveError):  # an expectation or an unknown function has no value to check
             count = make("call", symbol(name), *(explicit(operand, context) for operand in operands))
-            free = ((index, ONE, size) for index, size in context.indices.items())
             for index, *ends in [*(args(loop)[1:] for loop in loops), *free]:
                 count = make("sum", count, index, *ends) if depends_on(count, index) else count
             found.setdefault(count, text)

@@ -27,9 +27,9 @@ from derive.solvers.kernels import (
 if TYPE_CHECKING:
     from derive.solvers.solver import Solver
 
-# Each uses only those before it. Generated source calls the first, and the rest run it.
-_CALLED = (operators, scaling, factors, tall, least_squares, functions, properties)
-_KERNELS = (*_CALLED, arguments, watching, decimals, precise, accuracy, calls)
+# Each uses only those before it.
+_KERNELS = (operators, scaling, factors, tall, least_squares, functions, properties, arguments, watching,
+            decimals, precise, accuracy, calls)  # fmt: skip
 NAMESPACE: dict[str, Any] = {
     **{name: value for kernels in _KERNELS for name, value in vars(kernels).items() if name[0] != "_"},
     "np": np,
@@ -58,7 +58,7 @@ def _defined(statement: ast.stmt) -> list[str]:
         own = getattr(statement, "module", "").startswith("derive.")
         return [] if own else [(alias.asname or alias.name).split(".")[0] for alias in statement.names]
     target = statement.targets[0] if isinstance(statement, ast.Assign) else getattr(statement, "target", None)
-    return [target.id] if isinstance(target, ast.Name) else []
+    return list(_used(target)) if target else []
 
 
 def _used(tree: ast.AST) -> set[str]:

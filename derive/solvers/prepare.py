@@ -1,7 +1,9 @@
 """Rewrite a term into one that is made only of operations with a value, each in a form that is safe."""
 
+from collections.abc import Callable
+
 from derive.errors import DeriveError
-from derive.solvers.chains import is_diagonal
+from derive.solvers.chains import flatten, is_diagonal
 from derive.solvers.sums import fold_sum
 from derive.terms import (
     CLAIMS,
@@ -17,6 +19,7 @@ from derive.terms import (
     factors,
     has,
     head,
+    inverse,
     is_reciprocal,
     make,
     map_args,
@@ -26,6 +29,7 @@ from derive.terms import (
     subterms,
     summands,
     symbol,
+    transpose,
     zero,
 )
 
@@ -59,8 +63,9 @@ def prepare(term: Term, context: Context) -> Term:
             if name == "density":  # its factors may overflow where it does not
                 done[part] = make("exp", _logarithm(visit(density(*args(part))), context, positive=True))
             else:
-                new = map_args(part, visit)
-                done[part] = _RULES[name](new, context) if name in _RULES else new
+                done[part] = map_args(part, visit)
+                for rule in _RULES.get(name, ()):
+                    done[part] = rule(done[part], context)
         return done[part]
 
     return visit(term)
@@ -144,27 +149,29 @@ def _cancel_exponentials(term: Term, context: Context) -> Term:
 
 
 def _log_size(x: Term, context: Context) -> Term | None:
-    """log |x|, of a scalar that overflows or underflows readily and whose sign is known, or that of a det."""
+    """log |x|, of a scalar that readily overflows or underflows and whose sign is known."""
     name, operands = head(x), args(x)
-    if name == "pow" and operands[1].is_Number and (size := _log_size(operands[0], context)) is not None:
-        return (
-            mul(operands[1], size)
-            if operands[1].is_Integer or has("positive", operands[0], context)
-            else None
-        )
+    if name == "pow" and (size := _log_size(operands[0], context)) is not None:
+        if operands[1].is_Integer or has("positive", operands[0], context):
+            return mul(operands[1], size)
+        return mul(operands[1], make("log", operands[0])) if _is_root(x) else None
     if name == "det" and operands[0].is_Matrix:
         return make("log", x if has("positive", x, context) else make("abs", x))
-    grows = name in ("exp", "gamma", "factorial", "product") and has("positive", x, context)
+    grows = name in ("exp", "product") and has("positive", x, context)
     return _logarithm(x, context) if grows or _summed_exponent(x) is not None else None
 
 
+def _is_root(x: Term) -> bool:
+    return head(x) == "pow" and (x.args[1].is_integer is False or is_reciprocal(factors(x.args[1])[-1]))
+
+
 def _in_logarithms(term: Term, context: Context) -> Term:
-    """det(A) / det(B) = exp(log det A - log det B), and so for any factors that may overflow apart."""
+    """det(A) / det(B) = exp(log det A - log det B), and so for any factors or roots that overflow apart."""
     sizes = [None if part.is_Matrix else _log_size(part, context) for part in factors(term)]
     logs = [size for size in sizes if size is not None]
-    if len(logs) < 2:
+    if len(logs) < (1 if _is_root(term) else 2):
         return term
-    rest = [part if size is None else _sign(part, context) for part, size in zip(args(term), sizes)]
+    rest = [part if size is None else _sign(part, context) for part, size in zip(factors(term), sizes)]
     return mul(make("exp", add(*logs)), *rest)
 
 
@@ -186,16 +193,31 @@ def _computed_svd(term: Term, context: Context) -> Term:
     return term if tuple(parts) == factors(term) else make("mul", *parts)
 
 
+def _projected_twice(term: Term, context: Context) -> Term:
+    """y^T (I - P) y as y^T (I - P) (I - P) y, as a second pass removes the round-off that y magnifies."""
+    parts = list(factors(term))
+    if (
+        term.is_Matrix
+        or len(parts) != 3
+        or [head(part) for part in summands(parts[1])] != ["identity", "mul"]
+    ):
+        return term
+    scalars, chain = flatten(summands(parts[1])[1], context)
+    X, *rest = chain or [ONE]
+    projects = rest in ([make("pinv", X)], [inverse(mul(transpose(X), X)), transpose(X)])
+    return make("mul", *parts[:2], *parts[1:]) if projects and scalars == [MINUS_ONE] else term
+
+
 def _fold_sum(term: Term, context: Context) -> Term:
     folded = fold_sum(term, context)
     return term if folded is term else prepare(folded, context)
 
 
-_RULES = {
-    "log": lambda term, context: _logarithm(term.args[0], context),
-    "pow": _sigmoid_of_reciprocal,
-    "entrywise_pow": _sigmoid_of_reciprocal,
-    "mul": lambda term, c: _computed_svd(_in_logarithms(_cancel_exponentials(term, c), c), c),
-    "hadamard": _cancel_exponentials,
-    "sum": _fold_sum,
+_RULES: dict[str, list[Callable[[Term, Context], Term]]] = {
+    "log": [lambda term, context: _logarithm(term.args[0], context)],
+    "pow": [_sigmoid_of_reciprocal, _in_logarithms],
+    "entrywise_pow": [_sigmoid_of_reciprocal],
+    "mul": [_cancel_exponentials, _in_logarithms, _computed_svd, _projected_twice],
+    "hadamard": [_cancel_exponentials],
+    "sum": [_fold_sum],
 }

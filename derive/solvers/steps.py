@@ -6,22 +6,33 @@ from derive.solvers.chains import flatten_all, is_implicit_sum, joined, pushed_s
 from derive.solvers.kernels.precise import OPERATIONS, Formula
 from derive.solvers.kernels.properties import TESTS
 from derive.solvers.prepare import exponents
-from derive.terms import ONE, Context, Term, add, args, column, hadamard, head, make, mul, ones, shape
+from derive.terms import (
+    ONE,
+    Context,
+    Term,
+    add,
+    args,
+    column,
+    hadamard,
+    head,
+    identity,
+    make,
+    mul,
+    ones,
+    shape,
+)
 
 
-def _cheaper(product: Term, context: Context) -> Term:
-    """The same product with no large square matrix formed: diag(v) B as v B, and (I - P) B as B - P B."""
+def _cheaper(product: Term, context: Context) -> list[Term]:
+    """The factors, with no large square matrix formed: diag(v) B as v B, and (I - P) B as B - P B."""
     scalars, chain = flatten_all(args(product), context)
-    for at, factor in reversed(list(enumerate(chain[:-1]))):
-        rest = joined(chain[at + 1 :])
+    for at in reversed(range(len(chain) - 1)):
+        factor, rest = chain[at], joined(chain[at + 1 :])
         if head(factor) == "diag":
-            rest = hadamard(mul(column(factor.args[0]), ones((ONE, shape(rest)[1]))), rest)
+            chain[at:] = [hadamard(mul(column(factor.args[0]), ones((ONE, shape(rest)[1]))), rest)]
         elif is_implicit_sum(factor, context):
-            rest = add(*(make("mul", part, rest) for part in pushed_summands(factor)))
-        else:
-            continue
-        return joined([*scalars, *chain[:at], rest])
-    return product
+            chain[at:] = [add(*(make("mul", part, rest) for part in pushed_summands(factor)))]
+    return scalars + (chain or [identity(shape(product)[0])])
 
 
 def formula(results: list[Term], keywords: dict[Term, str], context: Context) -> Formula:
@@ -41,8 +52,8 @@ def formula(results: list[Term], keywords: dict[Term, str], context: Context) ->
             return "logaddexp", *map(place, pair)
         if name == "log" and (function := f"log {head(operands[0])}") in OPERATIONS:
             return function, place(operands[0].args[0])
-        if name == "mul" and (cheaper := _cheaper(term, context)) is not term:
-            return step(cheaper)
+        if name == "mul":
+            return name, *map(place, _cheaper(term, context))
         sizes = shape(term) if name in ("identity", "zero", "ones", "sum", "product") else ()
         return "entrywise_pow" if name == "pow" and not term.is_Matrix else name, *map(
             place, (*operands, *sizes)

@@ -10,6 +10,8 @@ from scipy import special, stats
 import derive
 from derive.reader import read_given
 from derive.solvers import compare, compile_solver
+from derive.solvers.kernels.precise import precise_values
+from derive.solvers.plain import plain_value
 from derive.solvers.prepare import NO_VALUE
 from derive.terms import DISTRIBUTIONS, ENTRYWISE, ONE, OPERATIONS, make, mul, number, symbol
 
@@ -50,6 +52,16 @@ OPERANDS = {
 def test_each_operation_agrees_with_plain_numpy(name):
     rows = compare(make(name, *OPERANDS[name]), CONTEXT)
     assert rows and all(row.agrees for row in rows)
+
+
+@pytest.mark.parametrize("name", sorted(OPERANDS.keys() - {"polygamma", "member"}))
+def test_each_operation_agrees_with_plain_numpy_in_decimal_arithmetic(name):
+    random, solver = np.random.default_rng(0), compile_solver(make(name, *OPERANDS[name]), CONTEXT)
+    B = random.normal(size=(3, 3))
+    data = {"X": random.normal(size=(4, 3)), "y": random.normal(size=(4, 1)), "w": B[:, :1], "m": 4, "n": 3}
+    data |= {"A": B, "C": B @ B.T + np.eye(3)}
+    plain = plain_value(solver.results[0], {CONTEXT.symbols[key]: value for key, value in data.items()})
+    np.testing.assert_allclose(precise_values(solver.formula, data, 1e7)[0], plain, rtol=1e-12)
 
 
 @pytest.mark.parametrize(

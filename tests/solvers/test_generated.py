@@ -1,4 +1,4 @@
-"""Solvers of generated formulas against the judge's exact evaluation, and on badly scaled data against mpmath."""
+"""Solvers of generated formulas against exact values, and on badly scaled data against mpmath."""
 
 import numpy as np
 import pytest

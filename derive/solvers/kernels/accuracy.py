@@ -34,6 +34,16 @@ def _off_diagonal(A: Array) -> Array:
     return np.outer(*[np.sqrt(np.abs(A.diagonal()))] * 2)
 
 
+def _nearby(A: Array, shaker: Shaker, keep_rank: bool) -> Array:
+    """Data that differ by about 1e-10. A whole number stays, as it may be an index or an exponent."""
+    if not np.ndim(A) or not keep_rank or min(A.shape) == 1 or A.ndim == 3:
+        return shaker.shaken(A, 2.0**-33) if np.ndim(A) or A % 1 else A
+    if len(A) <= A.shape[1]:
+        return A if len(A) == A.shape[1] else _nearby(A.T, shaker, keep_rank).T
+    norms = np.abs(A).max(axis=0) + UNDERFLOW
+    return A + A / norms @ shaker.noise(np.outer(norms, norms)) * norms * 2.0**-33
+
+
 def _generic(A: Array, random: np.random.Generator) -> Array:
     """Other data, near 1 in size. A square matrix keeps its symmetry, its definiteness and its zeros."""
     if np.ndim(A) == 2 and A.shape[0] == A.shape[1]:
@@ -50,30 +60,27 @@ def confirmed(
     Otherwise they are computed again in decimal arithmetic.
     """
     value, operations = _flat(found), {step[0] for step in formula}
-    # Shaking does not show a wrong rank, and it must go both ways to show a wrong sign.
-    has_rank, runs = operations & {"pinv", "rank"}, 2 if operations & {"sign", "step"} else 1
+    has_rank, first = bool(operations & {"pinv", "rank"}), Shaker(0)
 
     def rerun(step: Any, data: list[Array]) -> Array:
         with suppress(*FAILURES):
             return _flat([part.value for part in watch(body, step)(data)])
         return value * np.nan
 
-    budget = PATIENT if sum(map(np.size, inputs)) < 200 else QUICK
-    if has_rank and (results := precise(budget)):
-        return list(results)
     allowed = np.abs(value) * min(1e-11 * value.size, 1e-6) + UNDERFLOW
-    error = np.max([abs(rerun(Shaker(seed), inputs) - value) for seed in range(runs)], axis=0)
-    if (error <= allowed).all():
+    error = abs(rerun(first, inputs) - value)
+    if operations & {"sign", "step"}:  # a wrong sign shows only if it is shaken the other way
+        error = np.maximum(error, abs(rerun(Shaker(1), inputs) - value))
+    if (error <= allowed).all() and not (first.is_blind or has_rank):
         return found
-    if not has_rank and (results := precise(budget)):
+    if results := precise(PATIENT if sum(map(np.size, inputs)) < 200 else QUICK):
         return list(results)
-    allowed = np.maximum(allowed, 1e-12 * _flat(list(map(_off_diagonal, found))))
+    allowed += 1e-9 * abs(value) + 1e-12 * _flat(list(map(_off_diagonal, found)))
     for shaker in map(Shaker, (2, 4, 6)):
-        # The conditioning: what a change of 1,000 units in the data's last place would do.
-        fixed = [has_rank and min(x.shape) > 1 if np.ndim(x) else x % 1 == 0 for x in inputs]
-        data = [x if stays else shaker.shaken(x, 2.0**-33) for x, stays in zip(inputs, fixed)]
-        allowed = np.fmax(allowed, abs(rerun(estimated, data) - value) / 500)
         error = np.maximum(error, abs(rerun(shaker, inputs) - value))
+        if not (error <= allowed).all():  # the conditioning: what 1,000 units in the data's last place do
+            data = [_nearby(x, shaker, has_rank) for x in inputs]
+            allowed = np.fmax(allowed, abs(rerun(estimated, data) - value) / 500)
         if (error <= allowed).all():
             return found
     if operations <= _RATIONAL and len(found) == 1:  # X^T (I - P) y is round-off on any data, as it is zero

@@ -29,7 +29,7 @@ class Argument(NamedTuple):
 def _numbers(value: Any, name: str) -> Array:
     try:
         A = np.asarray(value)
-        if A.dtype.kind not in "fiubO" or np.ma.is_masked(value):
+        if A.dtype.kind not in "fiubO" or (A is not value and np.ma.is_masked(value)):
             raise TypeError
         A = A.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,9 +38,11 @@ class Condition(NamedTuple):
 
 def _result(value: Array, axes: int, inputs: list[Array]) -> Array:
     A = np.asarray(value, dtype=float)
+    if not is_finite(A):
+        raise FloatingPointError
     if axes == 0:
         return A.item()
-    if not A.flags.writeable or any(np.may_share_memory(A, given) for given in inputs):
+    if A.size < 1000 or not A.flags.writeable or any(np.may_share_memory(A, given) for given in inputs):
         A = A.copy()
     return A.ravel() if axes == 1 else A
 
@@ -59,46 +61,43 @@ def checked(
         run = watch(body, estimated)
 
         def evaluate(values: dict[str, Array], inputs: list[Array]) -> list[Array]:
-            def precise(budget: float) -> list[Array] | None:
-                results = precise_values(formula, values, budget) if formula else None
-                if results and not all(map(is_finite, results)):
-                    raise FloatingPointError
-                return results
-
             try:
                 results = run(inputs)
             except FAILURES:
                 for name in parameters:
                     require(values[name], arguments[name].implied, name)
                 with suppress(*FAILURES):
-                    if found := precise(PATIENT):
+                    if (found := precise_values(formula, values, PATIENT)) and all(map(is_finite, found)):
                         return found
                 raise
             found = [part.value for part in results]
-            if not formula or all(is_plainly_accurate(part, inputs) for part in results):
-                return found
-            return confirmed(body, formula, inputs, found, precise)
+            for part in results if formula else ():
+                if not is_plainly_accurate(part, inputs):
+                    return confirmed(body, formula, inputs, found, partial(precise_values, formula, values))
+            return found
 
         @wraps(body)
         def solver(*ordered: Any, **data: Any) -> Array:
             if ordered and (len(ordered) > len(parameters) or data.keys() & parameters[: len(ordered)]):
                 raise DeriveError(f"too many arguments. The solver takes {names}")
             with np.errstate(all="ignore"):
-                values = read_arguments(arguments, sums, dict(zip(parameters, ordered), **data))
+                values = read_arguments(
+                    arguments, sums, dict(zip(parameters, ordered), **data) if ordered else data
+                )
                 for condition in conditions:
                     if values.keys() >= set(condition.needs):
                         condition.check(values)
                 inputs = [values[name] for name in parameters]
                 try:
                     found = evaluate(values, inputs)
+                    if isinstance(axes, tuple):
+                        return tuple(_result(part, count, inputs) for part, count in zip(found, axes))
+                    return _result(found[0], axes, inputs)
+                except DeriveError as error:
+                    raise DeriveError(error.cause, error.place or names) from None
                 except FAILURES as error:
-                    if isinstance(error, DeriveError):
-                        raise DeriveError(error.cause, error.place or names) from None
                     cause = NO_VALUE if isinstance(error, ArithmeticError) else error
                     raise DeriveError(f"the formula has no finite value here: {cause}", names) from None
-            if isinstance(axes, tuple):
-                return tuple(_result(part, count, inputs) for part, count in zip(found, axes))
-            return _result(found[0], axes, inputs)
 
         return solver
 

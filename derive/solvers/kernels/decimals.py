@@ -14,6 +14,9 @@ import numpy as np
 
 from derive.errors import DeriveError
 from derive.solvers.kernels.operators import Array
+from derive.solvers.kernels.watching import Shaker
+
+ZERO: Array = Decimal(0)
 
 
 class Imprecise(Exception):
@@ -25,13 +28,23 @@ def constant(A: Array, like: Array) -> Array:
     return np.atleast_2d(A).astype(int).astype(object) + np.full((len(like), 1, 1), Decimal(0))
 
 
+def noise(A: Array, seed: int, exponent: int) -> Array:
+    return (Shaker(2 * seed).noise(A) * 1e6).astype(int).astype(object) * Decimal(10) ** (exponent - 6)
+
+
+def shaken(A: Array, seed: int) -> Array:
+    A = A.copy()
+    A[1] *= 1 + noise(A[1], seed, 20 - getcontext().prec)
+    return A
+
+
 def settled(A: Array) -> Array:
     """A, with zeros where it cancels to less than any float."""
     error = abs(A[1] - A[0])
     unsure = ~(error * 10**6 <= abs(A[0])) & (abs(A[0]) < Decimal("inf"))
     if not (error[unsure] < Decimal("1e-330")).all():
         raise Imprecise
-    return np.where(unsure, Decimal(0), A)
+    return np.where(unsure, ZERO, A)
 
 
 def _significant(A: Array) -> Array:
@@ -39,7 +52,7 @@ def _significant(A: Array) -> Array:
     error, noise = abs(A[1] - A[0]), abs(A[2:] - A[0]).max(axis=0)
     found = error * 10**6 + noise * 200 < abs(A[0])
     if not found.any():
-        settled(np.where(noise > error * 10**6, Decimal(0), A))
+        settled(np.where(noise > error * 10**6, ZERO, A))
     return found
 
 
@@ -53,6 +66,7 @@ def row_reduced(A: Array, width: int) -> tuple[Array, list[int], Array]:
         row = A[:, [i]] / pivot
         A = A - A[:, :, [j]] * row
         A[:, [i]], pivots[j] = row, i
+        A = shaken(A, len(rows))
     return A[:, [pivots[j] for j in sorted(pivots)]], sorted(pivots), det * int(not columns)
 
 
@@ -92,7 +106,7 @@ def _jacobi(A: Array) -> Array:
 def eigen(A: Array) -> tuple[Array, Array]:
     both = np.stack(list(map(_jacobi, A)))
     values = [v * int(_significant(v).item()) for v in np.split(both[:, :1], A.shape[1], axis=2)]
-    return np.concatenate(values, axis=2), both[:, 1:]
+    return np.concatenate(values, axis=2), shaken(both[:, 1:], 0)
 
 
 def sine(x: Decimal) -> Decimal:

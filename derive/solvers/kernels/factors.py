@@ -70,7 +70,7 @@ class GramInverse(Inverse):
         self.matrix = Operator(R.shape, lambda B: half.solve_transposed(half.solve(B)), root=lambda: half)
         self.R, self.pivots = R, np.tile(R.diagonal(), 2)
         self.growth, self.units = growth, norms[:, None]
-        half.growth = 1.0
+        half.growth, self.matrix.growth = 1.0, growth
 
 
 def cholesky_solver(A: Array, name: str) -> GramInverse:

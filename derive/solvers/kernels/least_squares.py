@@ -8,7 +8,7 @@ from scipy.linalg import blas
 
 from derive.errors import DeriveError
 from derive.solvers.kernels.factors import GramInverse, Inverse, dense_root, lu_solver
-from derive.solvers.kernels.operators import EPSILON, Array, Operator, product, times
+from derive.solvers.kernels.operators import EPSILON, ILL_CONDITIONED, Array, Operator, product, times
 from derive.solvers.kernels.scaling import equilibrated
 from derive.solvers.kernels.tall import Tall
 
@@ -69,11 +69,20 @@ def _dual(X: Array, ridge: float, name: str) -> Fit:
     """(X^T X + ridge I)^-1 X^T = X^T (X X^T + ridge I)^-1"""
     (m, n), tall = X.shape, full_rank(X.T, name, ridge)
 
+    def woodbury(B: Array) -> Array:
+        return (B - tall.solve_transposed(times(X, B))) / ridge
+
+    def refined(B: Array) -> Array:
+        Z = woodbury(B)
+        for _ in range(2):
+            Z += woodbury(B - times(X.T, times(X, Z)) - ridge * Z)
+        return Z
+
     def gram_inverse() -> Inverse:
         cancellation = tall.norms.max() ** 2 / ridge  # in Woodbury's identity
-        if cancellation > 1e6 and n <= 2000:
+        if cancellation > 1e11 and n <= 5000:
             return _gram_inverse(full_rank(X, name, ridge))
-        inverse = Inverse((n, n), lambda B: (B - tall.solve_transposed(times(X, B))) / ridge)
+        inverse = Inverse((n, n), refined if cancellation > 1e4 else woodbury)
         inverse.pivots = np.append(tall.factor().diagonal() ** 2, np.full(n - m, ridge))
         return inverse
 
@@ -101,7 +110,7 @@ def _indefinite(shares: list[Weighted], ridge: float, name: str) -> Fit:
         lambda *targets: gram.solve(sum(times(s.X.T, s.weigh(y)) for s, y in zip(shares, targets))),
         lambda b: product(*[W.T for W in [shares[0].weight] if W is not None], X, gram.T, b),
     )
-    fit.gram = lambda: gram
+    fit.gram, fit.growth = lambda: gram, ILL_CONDITIONED**2
     return fit
 
 
@@ -124,7 +133,7 @@ def least_squares(*designs: Array, ridge: float = 0.0, name: str) -> Fit:
     )
     fit.gram, fit.units = white.gram, white.units
     fit.growth = white.growth * max(
-        1 if s.weight is None else getattr(s.weight, "growth", np.inf) for s in shares
+        1 if s.weight is None else getattr(s.weight, "growth", ILL_CONDITIONED**2) for s in shares
     )
     return fit
 
@@ -174,7 +183,7 @@ def pseudoinverse(X: Array, name: str) -> Fit:
         bases = [columns.basis, rows.basis]
     fit = Fit((n, m), actions[m < n], actions[m >= n])
     fit.basis, fit.is_stable = bases[m < n], lambda: tall.has_even_columns and tall.has_even_rows
-    fit.growth = tall.growth if tall.rank == min(m, n) else EPSILON**-2
+    fit.growth = tall.growth if tall.rank == min(m, n) else ILL_CONDITIONED**2
     return fit
 
 

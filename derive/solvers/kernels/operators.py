@@ -10,6 +10,7 @@ from scipy.linalg import blas
 
 Array: TypeAlias = Any
 EPSILON = 2.0**-52
+ILL_CONDITIONED = 1e6  # a growth from which a factorisation may lose the same digits in each run
 
 
 def is_finite(A: Array) -> bool:
@@ -24,6 +25,8 @@ def _stored(A: Array) -> tuple[Array, bool]:
 
 def times(A: Array, B: Array) -> Array:
     """A @ B in SciPy's BLAS, whose threads would otherwise compete with NumPy's."""
+    if A.size * B.shape[1] < 4096:  # too small for threads, and NumPy's call is quicker
+        return A.dot(B)
     A, flip_a = _stored(A)
     if B.shape[1] == 1:
         return blas.dgemv(1.0, A, B[:, 0], trans=flip_a)[:, None]
@@ -61,7 +64,9 @@ class Operator:
 
     @property
     def T(self) -> "Operator":
-        return Operator(self.shape[::-1], self.solve_transposed, self.solve, self.root)
+        turned = Operator(self.shape[::-1], self.solve_transposed, self.solve, self.root)
+        turned.growth = 1.0 if self.growth == 1 else np.inf
+        return turned
 
 
 class Diagonal(Operator):
@@ -89,24 +94,24 @@ def _multiply(A: Array, B: Array) -> Array:
 def product(*factors: Array) -> Array:
     """The product of arrays and operators, in the order that takes the fewest multiplications."""
     sizes = [factors[0].shape[0], *(factor.shape[1] for factor in factors)]
-
-    def is_diagonal(start: int, stop: int) -> bool:
-        return stop - start == 1 and isinstance(factors[start], Diagonal)
+    diagonals = {(at, at + 1) for at, factor in enumerate(factors) if isinstance(factor, Diagonal)}
 
     @cache
     def cheapest(start: int, stop: int) -> tuple[int, int]:
         options = []
         for cut in range(start + 1, stop):
-            inner = 1 if is_diagonal(start, cut) or is_diagonal(cut, stop) else sizes[cut]
+            inner = 1 if diagonals & {(start, cut), (cut, stop)} else sizes[cut]
             parts = cheapest(start, cut)[0] + cheapest(cut, stop)[0]
             options.append((parts + sizes[start] * inner * sizes[stop], cut))
         return min(options, default=(0, start))
 
-    def multiply(start: int, stop: int) -> Array:
-        cut = cheapest(start, stop)[1]
-        return factors[start] if cut == start else _multiply(multiply(start, cut), multiply(cut, stop))
+    def multiply(parts: tuple[Array, ...], start: int) -> Array:
+        cut = cheapest(start, start + len(parts))[1] - start
+        return (
+            _multiply(multiply(parts[:cut], start), multiply(parts[cut:], start + cut)) if cut else parts[0]
+        )
 
-    return _formed(multiply(0, len(factors)))
+    return _formed(multiply(factors, 0))
 
 
 def diagonal(*factors: Array) -> Array:

@@ -3,21 +3,25 @@
 from collections.abc import Callable
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, Overflow, getcontext, localcontext
 from functools import reduce
+from itertools import count
 from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from derive.solvers.kernels.decimals import (
+    ZERO,
     Imprecise,
     circle,
     constant,
     eigen,
     inverted,
     log_gamma,
+    noise,
     pseudoinverted,
     row_reduced,
     settled,
+    shaken,
     sine,
 )
 from derive.solvers.kernels.factors import is_symmetric
@@ -25,7 +29,6 @@ from derive.solvers.kernels.functions import position, singular_values
 from derive.solvers.kernels.operators import Array
 from derive.solvers.kernels.properties import fails
 from derive.solvers.kernels.scaling import BALANCED, root_mean_square, spread
-from derive.solvers.kernels.watching import Shaker
 
 # Each step is an operation and the positions of its operands. The last holds the results.
 Formula: TypeAlias = tuple[tuple[Any, ...], ...]
@@ -45,7 +48,7 @@ def _log(A: Array) -> Array:
 
 
 def _whole(A: Array) -> int:
-    return round(A[0].item())
+    return int(round(A[0].item()))
 
 
 def _at(A: Array, *indices: Array) -> Array:
@@ -87,7 +90,7 @@ def _matrix_power(A: Array, p: Array) -> Array:
     if not p[0].item() % 1:
         base = A if _whole(p) >= 0 else inverted(A)
         return constant(0, A) + np.stack([np.linalg.matrix_power(copy, abs(_whole(p))) for copy in base])
-    if not is_symmetric(A[0].astype(float)):
+    if not is_symmetric(settled(A)[0].astype(float)):
         raise OutOfReach
     values, vectors = eigen(A)
     return vectors * values**p @ vectors.mT
@@ -138,7 +141,7 @@ OPERATIONS: dict[str, Callable[..., Array]] = {
         [[*cells[k : k + _whole(n)]] for k in range(0, len(cells), _whole(n))]
     ),
     "abs": abs,
-    "relu": lambda A: np.maximum(A, Decimal(0)),
+    "relu": lambda A: np.maximum(A, ZERO),
     "sign": lambda A: constant(np.sign(settled(A)[0]), A),
     "step": lambda A: constant(settled(A)[0] > 0, A),
     "exp": np.exp,
@@ -162,22 +165,19 @@ OPERATIONS: dict[str, Callable[..., Array]] = {
 # The work for each entry, in multiplications, where it is more than a few. Elimination's grows with the size.
 _ELIMINATIONS = {"inverse": 4, "det": 2, "det sign": 2, "rank": 2, "pinv": 8, "pow": 40, "spectral_norm": 40}
 _FUNCTIONS = ("exp", "log", "sigmoid", "tanh", "softmax", "sin", "cos", "gamma", "factorial")
-_EXACT = {"symbol", "transpose", "rank", "diagonal", "diag", "identity", "zero", "ones", "unit", "entry", "row",
+_EXACT = {"transpose", "rank", "diagonal", "diag", "identity", "zero", "ones", "unit", "entry", "row",
           "column", "member", "block", "abs", "relu", "sign", "det sign", "step", "fails"}  # fmt: skip
 
 
 class _Evaluation:
     def __init__(self, formula: Formula, data: dict[str, Array], budget: float) -> None:
-        self.formula, self.data, self.budget, self.shaker = formula, data, budget, Shaker(0)
+        self.formula, self.data, self.budget, self.count = formula, data, budget, count(100)
         self.like = range(4 if any(step[0] in _ELIMINATIONS for step in formula) else 2)
 
     def spend(self, work: float) -> None:
         self.budget -= len(self.like) * work * (1 + (getcontext().prec / 130) ** 2)
         if self.budget < 0:
             raise OutOfReach
-
-    def noise(self, A: Array, exponent: int) -> Array:
-        return (self.shaker.noise(A) * 1e6).astype(int).astype(object) * Decimal(10) ** (exponent - 6)
 
     def read(self, name: str) -> Array:
         A = np.atleast_2d(self.data[name]).astype(float)
@@ -188,7 +188,9 @@ class _Evaluation:
             _each(Decimal, A),
             _each(Decimal, np.maximum(abs(A), alike * root_mean_square(A) * (A != 0))),
         )
-        return np.stack([exact, exact, *(exact + size * self.noise(A, -16) for _ in self.like[2:])])
+        return np.stack(
+            [exact, exact, *(exact + size * noise(A, next(self.count), -16) for _ in self.like[2:])]
+        )
 
     def multiplied(self, parts: list[Array]) -> Array:
         """The cheapest pair first."""
@@ -237,16 +239,18 @@ class _Evaluation:
     def value(self, at: int, known: dict[int, Array]) -> Array:
         if at not in known:
             name, *operands = self.formula[at]
-            known[at] = A = self.computed(name, operands, known)
-            if name not in _EXACT:
-                known[at] = A = A.copy()
-                A[1] *= 1 + self.noise(A[1], 20 - getcontext().prec)
+            A = self.computed(name, operands, known)
+            known[at] = A if name in _EXACT else shaken(A, next(self.count))
         return known[at]
 
 
 def precise_values(formula: Formula, data: dict[str, Array], budget: float) -> list[Array] | None:
     """The results rounded to floats, or None if they would take more multiplications than the budget."""
     evaluation = _Evaluation(formula, data, budget)
+    sizes = [np.shape(data[step[1]]) or (1,) for step in formula if step[0] == "symbol" and step[1] in data]
+    copies = len(evaluation.like)
+    if not formula or copies * sum(prod(size) * (10 + min(size) * (copies > 2)) for size in sizes) > budget:
+        return None
     for digits in (60, 150, 450, 1500):
         with localcontext(Context(digits, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[Overflow])):
             known: dict[int, Array] = {}

@@ -12,6 +12,7 @@ import scipy.linalg
 from derive.solvers.kernels.factors import ROUND_OFF, dense_root, is_symmetric
 from derive.solvers.kernels.least_squares import rank
 from derive.solvers.kernels.operators import EPSILON, Array
+from derive.solvers.kernels.scaling import BALANCED, spread
 
 
 def _is_upper(A: Array, size: Array = 0) -> bool:
@@ -29,19 +30,20 @@ def _is_semidefinite(A: Array, size: Array = 0) -> bool:
 
 
 def _are_equal(A: Array, B: Array, size: Array) -> bool:
-    """Computed factors are accurate beside their rows and columns, and not in each entry."""
+    """Computed factors are accurate beside their rows and columns, which matters where a zero is meant."""
     columns = size.max(axis=0)
     rows = (size / np.where(columns, columns, 1)).max(axis=1)
     for side in (A, B) if A.shape[1] > 1 else ():  # a row of zeros has no units, and Q R has round-off there
         rows[~side.any(axis=1) & side.any() & (rows < 32 * EPSILON)] = 1
-    return bool((np.abs(A - B) <= ROUND_OFF * np.outer(rows, columns)).all())
+    beside = np.where((A == 0) | (B == 0) | (spread(size) < BALANCED), np.outer(rows, columns), size)
+    return bool((np.abs(A - B) <= ROUND_OFF * beside).all())
 
 
 TESTS: dict[str, Callable[..., Any]] = {
     "equal": _are_equal,
     "positive": lambda A, size=0: A.min() > 0,
     "positive on its diagonal": lambda A, size=0: A.diagonal().min() > 0,
-    "nonnegative": lambda A, size=0: (A >= -32 * EPSILON * size).all(),
+    "nonnegative": lambda A, size=0: (A + 32 * EPSILON * size).min() >= 0,
     "nonzero": lambda A, size=0: A.all(),
     "integer": lambda A, size=0: (np.abs(np.round(A) - A) <= 32 * EPSILON * size).all(),
     "all ones": lambda A, size=0: (np.abs(A - 1) <= ROUND_OFF * size).all(),

@@ -1,6 +1,6 @@
 """How the sizes of a matrix's rows and columns differ."""
 
-from math import inf
+from math import inf, sqrt
 
 import numpy as np
 from scipy.linalg import blas
@@ -11,25 +11,21 @@ BALANCED = 30  # a spread below which an error that is small in norm is small in
 
 
 def root_mean_square(A: Array) -> float:
-    return float(blas.dnrm2(A.ravel("K")) / A.size**0.5 if A.size < 1000 else _sum_of_squares(A) ** 0.5)
-
-
-def _sum_of_squares(A: Array) -> float:
     flat = A.ravel("K")
-    return float(blas.ddot(flat, flat) / A.size)
+    return sqrt(blas.ddot(flat, flat) / A.size)
 
 
 def row_spread(A: Array) -> float:
     """The typical row over the smallest, less what chance explains: m^(1/n) for m Gaussian rows of n."""
     squares = np.einsum("ij,ij->i", A, A)
     least = squares.min() * len(A) ** (2 / A.shape[1])
-    return float(squares.mean() / least) ** 0.5 if 0 < least < inf else inf
+    return sqrt(squares.mean() / least) if 0 < least < inf else inf
 
 
 def spread(A: Array) -> float:
     if min(A.shape) > 1:
         return max(row_spread(A), row_spread(A.T))
-    least = (min(map(abs, A.ravel().tolist())) if A.size < 30 else np.abs(A).min()) * A.size
+    least = np.abs(A).min() * A.size
     return root_mean_square(A) / least if least else inf
 
 

@@ -73,7 +73,8 @@ class Tall:
         self.R, failed = lapack.dpotrf(gram)
         if failed and not X[:, self.norms == 0].any():
             self.norms[self.norms == 0] = 1
-        self.moderate = self.norms.min() > 1e-100 and self.norms.max() < 1e100  # squares cannot overflow
+        norms = self.norms.tolist()
+        self.moderate = min(norms) > 1e-100 and max(norms) < 1e100  # squares cannot overflow
         self.growth = np.inf if failed or not self.moderate else inverse_norm(self.R, self.norms)
         if self.growth > CHOLESKY_LIMIT and persist:
             shortcuts = (
@@ -178,16 +179,18 @@ class Tall:
         if self.preconditioned:
             inner, first = self.preconditioned
             return blas.dtrsm(1.0, first, inner._estimate(y))
-        w = np.zeros((len(self.R), y.shape[1]))
-        for step in range(2 if self.growth < 1e7 else 3):
-            w += self._step(times(self.X.T, y - times(self.X, w) if step else y), w)
+        w = lapack.dpotrs(self.R, times(self.X.T, y))[0]
+        for _ in range(1 if self.growth < 1e7 else 2):
+            w += self._step(times(self.X.T, y - times(self.X, w)), w)
         return w
 
     def solve(self, y: Array) -> Array:
         """(X^T X + ridge I)^-1 X^T y"""
-        w, norms = self._estimate(y), self.norms[:, None]
-        size = blas.dnrm2(y.ravel("K")) / y.shape[1] ** 0.5
-        if self.growth <= len(norms) or not (self.moderate and 1e-100 < size < 1e100):
+        w = self._estimate(y)
+        if self.growth <= len(w) or not self.moderate:
+            return w
+        norms, size = self.norms[:, None], blas.dnrm2(y.ravel("K")) / y.shape[1] ** 0.5
+        if not 1e-100 < size < 1e100:
             return w
         allowed = TARGET * np.abs(norms * w).min()
         error = EPSILON / 2 * self.growth * size / len(y) ** 0.5

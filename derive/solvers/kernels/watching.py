@@ -1,4 +1,4 @@
-"""Generated source run one operation at a time, to estimate its round-off or to see how round-off moves it."""
+"""Generated source run one operation at a time, to estimate its round-off or to change it."""
 
 import operator
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from derive.solvers.kernels.operators import EPSILON, Array, Operator, is_finite
+from derive.solvers.kernels.operators import EPSILON, ILL_CONDITIONED, Array, diagonal, is_finite
 from derive.solvers.kernels.scaling import BALANCED, root_mean_square, spread
 
 # Operations by name. The exact ones round nothing, and the rounded ones keep each entry's relative error.
@@ -24,10 +24,18 @@ _NOISE = _RANDOM + np.sign(_RANDOM)
 
 
 def _overloaded(kind: type) -> type:
+    def method(name: str, function: Any, order: int = 1) -> Any:
+        def apply(*parts: Any) -> Any:
+            watched: list[Watched] = []
+            return parts[0].step(name, function, _unwrapped(parts[::order], watched), watched)
+
+        return apply
+
     for name in ["add", "sub", "mul", "truediv", "pow", "matmul", "neg", "getitem"]:
-        function = getattr(operator, name)
-        setattr(kind, f"__{name}__", lambda *parts, n=name, f=function: parts[0]._apply(n, f, *parts))
-        setattr(kind, f"__r{name}__", lambda *parts, n=name, f=function: parts[0]._apply(n, f, *parts[::-1]))
+        setattr(kind, f"__{name}__", method(name, getattr(operator, name)))
+        setattr(kind, f"__r{name}__", method(name, getattr(operator, name), -1))
+    for name in ["sum", "solve", "gram", "basis", "log_det"]:
+        setattr(kind, name, method(name, lambda owner, *rest, name=name: getattr(owner, name)(*rest)))
     return kind
 
 
@@ -46,22 +54,23 @@ class Watched:
     ) -> None:
         self.value, self.step, self.loss, self.fit = value, step, loss, fit
 
-    def __getattr__(self, name: str) -> Any:
-        if name == "item":
-            return lambda: Watched(self.value.ravel()[0], self.step, self.loss)
-        if name in ("sum", "solve", "gram", "basis", "log_det"):
-            return partial(self._apply, name, lambda owner, *rest: getattr(owner, name)(*rest), self)
+    def __getattr__(self, name: str) -> "Watched":
         return Watched(getattr(self.value, name), self.step, self.loss)
 
     def __call__(self, *operands: Any, **options: Any) -> "Watched":
-        return self._apply(self.value.__name__, self.value, *operands, **options)
-
-    def _apply(self, name: str, function: Any, /, *operands: Any, **options: Any) -> "Watched":
         watched: list[Watched] = []
-        plain = [_unwrapped(operand, watched) for operand in operands]
-        if options:
-            function = partial(function, **{key: _unwrapped(v, watched) for key, v in options.items()})
-        return self.step(name, function, plain, watched)
+        function, plain = self.value, _unwrapped(operands, watched)
+        for key, option in options.items():
+            options[key] = _unwrapped([option], watched)[0] if type(option) is Watched else option
+        name = (
+            "getitem"
+            if function is diagonal and len(plain) == 1 and _is_float(plain[0])
+            else function.__name__
+        )
+        return self.step(name, partial(function, **options), plain, watched)
+
+    def item(self) -> "Watched":
+        return Watched(self.value.ravel()[0], self.step, self.loss)
 
     def __index__(self) -> int:
         return int(self.value)
@@ -73,13 +82,16 @@ class Watched:
         return (Watched(part, self.step, self.loss) for part in self.value)
 
 
-def _unwrapped(operand: Any, watched: list[Watched]) -> Any:
-    if type(operand) is Watched:
-        watched.append(operand)
-        return operand.value
-    if type(operand) in (list, tuple, GeneratorType):
-        return (tuple if type(operand) is tuple else list)(_unwrapped(part, watched) for part in operand)
-    return operand
+def _unwrapped(operands: Any, watched: list[Watched]) -> list[Any]:
+    plain = []
+    for part in operands:
+        if type(part) is Watched:
+            watched.append(part)
+            part = part.value
+        elif type(part) in (list, tuple, GeneratorType):
+            part = _unwrapped(part, watched)
+        plain.append(part)
+    return plain
 
 
 def _names(code: CodeType) -> set[str]:
@@ -109,42 +121,45 @@ def _is_float(value: Any) -> bool:
 
 
 def estimated(name: str, function: Any, operands: list[Any], watched: list[Watched]) -> Watched:
-    """A step that refuses overflow, and estimates the loss. Where it has no estimate, the loss is infinite."""
-    value, loss = function(*operands), max([part.loss for part in watched], default=0.0)
-    if isinstance(value, Operator) or not _is_float(value):
-        return Watched(value, estimated, loss)
-    result = value if np.ndim(value) == 2 else np.atleast_2d(value)
-    if not is_finite(result):
-        raise FloatingPointError
-    if name in EXACT or loss == inf:
-        return Watched(value, estimated, loss)
+    """A step that refuses overflow and estimates the loss, which is infinite where there is no estimate."""
+    value, loss = function(*operands), 0.0
+    for part in watched:
+        loss = loss if loss > part.loss else part.loss
+    if not _is_float(value):
+        return Watched(value, estimated, inf if name in ("rank", "slogdet") else loss)
+    result = value if type(value) is np.ndarray and value.ndim == 2 else np.atleast_2d(value)
     fit = operands[0] if name == "solve" and not loss else None
-    return Watched(value, estimated, max(loss, 1) * _magnification(name, result, operands), fit)
+    if name not in EXACT and loss < inf:
+        loss = max(loss, 1) * _magnification(name, result, operands)
+    if not loss < inf and not is_finite(result):
+        raise FloatingPointError
+    return Watched(value, estimated, loss, fit)
 
 
 def _magnification(name: str, result: Array, operands: list[Any]) -> float:
-    """How far a step magnifies relative errors: by cancellation, by conditioning, and in its small entries."""
+    """How far a step magnifies relative errors: by conditioning, by cancellation, and in small entries."""
     if name == "basis":
         return float(operands[0].growth)
     result = result * operands[0].units if name == "solve" else result
-    size = root_mean_square(result)
+    size, pair = root_mean_square(result), operands * 2 if name == "gram" else operands
     if not 1e-100 < size < 1e100:
         return inf
-    if name == "solve":
-        growth = operands[0].growth
+    if name in ("solve", "sandwich"):
+        growth = operands[name == "sandwich"].growth
     elif name in SUMS:
         growth = sum(root_mean_square(np.atleast_2d(part)) for part in operands) / size
-    elif (
-        name in PRODUCTS and len(pair := operands * (1 + (name == "gram"))) == 2 and all(map(_is_float, pair))
-    ):
-        growth = (
-            prod(map(root_mean_square, pair)) * (pair[0].size * pair[1].size / result.size) ** 0.25 / size
-        )
-    elif name == "sandwich":
-        growth = operands[1].growth
+    elif name in PRODUCTS and len(pair) == 2 and all(map(_is_float, pair)):
+        inner = (pair[0].size * pair[1].size / result.size) ** 0.5
+        growth = prod(map(root_mean_square, pair)) * inner**0.5 / size
+    elif name in ROUNDED:
+        growth = 1
     else:
-        growth = 1 if name in ROUNDED else inf
-    return float(max(growth, 1) * max(spread(result) / BALANCED, 1))
+        return inf
+    if result.size < 100:
+        unevenness = size / (min(map(abs, result.ravel().tolist())) * result.size or UNDERFLOW)
+    else:
+        unevenness = spread(result)
+    return float(max(growth, 1) * max(unevenness / BALANCED, 1))
 
 
 class Shaker:
@@ -152,6 +167,7 @@ class Shaker:
 
     def __init__(self, seed: int) -> None:
         self.count, self.sign = 1000 * (seed // 2), (-1) ** seed
+        self.is_blind = False  # whether a step could have lost digits that shaking does not show
 
     def noise(self, A: Array) -> Array:
         self.count += 1
@@ -164,14 +180,15 @@ class Shaker:
 
     def __call__(self, name: str, function: Any, operands: list[Any], watched: list[Watched]) -> Watched:
         loss = max([part.loss for part in watched], default=0.0)
-        entrywise = name in SUMS | ROUNDED | EXACT or isinstance(function, np.ufunc)
+        entrywise = name in SUMS | ROUNDED | EXACT or isinstance(getattr(function, "func", None), np.ufunc)
         arrays = [part for part in operands if isinstance(part, np.ndarray)]
         if not entrywise:  # so that the round-off inside a kernel changes too
             moved = [min(arrays, key=np.size)] if name == "matmul" else arrays
             operands = [self.shaken(x) if any(x is A for A in moved) else x for x in operands]
         value = function(*operands)
+        self.is_blind |= name == "matrix_power" or ILL_CONDITIONED < getattr(value, "growth", 1) < inf
         if name in EXACT or not _is_float(value) or (not loss and _is_exact(name, value, operands)):
-            return Watched(value, self, loss)
+            return Watched(value, self, 1.0 if name == "slogdet" else loss)
         if name in SUMS:
             value = value + EPSILON * self.noise(value) * sum(
                 np.abs(part.value) for part in watched if part.loss
