@@ -155,7 +155,8 @@ def draw(random, broken):
     data = {
         "X": dense(rows, columns), "Z": dense(rows, columns), "A": dense(columns, columns),
         "P": definite(columns, columns + 2), "S": definite(rows, rows + 2),
-        "H": definite(columns, columns + 1), "M": M + M.T, "N": B - B.T, "D": np.diag(random.normal(size=rows)), "U": np.triu(B),
+        "H": definite(columns, columns + 1), "M": M + M.T, "N": B - B.T,
+        "D": np.diag(random.normal(size=rows)), "U": np.triu(B),
         "Q": orthonormal(columns), "E": orthonormal(rows), "y": dense(rows, 1), "w": dense(columns, 1),
         "k": random.poisson(3, (rows, 1)) * 1.0,
     }  # fmt: skip
@@ -163,8 +164,8 @@ def draw(random, broken):
         data[broken][0, 0] *= -1
     elif broken == "X":
         data["X"][:, 1] = data["X"][:, 0]
-    elif broken == "D":  # as units can make any one entry tiny
-        data["D"][[0, 1], [1, 0]] = 0.25
+    elif broken in ("D", "N"):  # everywhere, as units can make any one entry look like round-off
+        data[broken] += 0.25
     elif broken in data:
         data[broken][1, 0] += 0.25
     for name, A in data.items():

@@ -111,16 +111,19 @@ def _claim(claim: Term, context: Context) -> Iterator[Test]:
         )
 
 
+def _closed(claim: Term) -> Term:
+    return make("ge", *args(claim)) if head(claim) == "gt" else claim
+
+
 def _law(law: Term, draw: Term, context: Context, has_density: bool) -> Iterator[tuple[Test, str]]:
-    """A support includes its ends, as a waiting time may be recorded as 0."""
+    """The ends count: a waiting time may be recorded as 0, and a probability may be 1."""
     distribution = DISTRIBUTIONS[head(law)]
-    of = f"of the {distribution.title} distribution"
-    for claim in distribution.domain(*args(law)):
+    of, domain = f"of the {distribution.title} distribution", distribution.domain(*args(law))
+    for claim in map(_closed, domain) if distribution.discrete else domain:
         if has_density or head(claim) != "succ" or not has("positive semidefinite", claim.args[0], context):
             yield from ((test, f"the domain {of}, {plain(claim)}") for test in _claim(claim, context))
-    for claim in distribution.support(draw):
-        closed = make("ge", *args(claim)) if head(claim) == "gt" else claim
-        yield from ((test, f"the support {of}, {plain(closed)}") for test in _claim(closed, context))
+    for claim in map(_closed, distribution.support(draw)):
+        yield from ((test, f"the support {of}, {plain(claim)}") for test in _claim(claim, context))
     for test in _property("integer", draw, context) if distribution.discrete else ():
         yield test, f"the support {of}, which is whole numbers"
 

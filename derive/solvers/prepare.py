@@ -187,7 +187,8 @@ def _computed_svd(term: Term, context: Context) -> Term:
     parts = list(factors(term))
     for at, (V, middle, Ut) in enumerate(zip(parts, parts[1:], parts[2:]), 1):
         D = middle.args[0] if head(middle) == "pinv" else middle
-        if D is not middle and is_diagonal(D, context) and ONE not in shape(V) + shape(Ut):
+        given = all("symbol" in (head(Q), head(transpose(Q))) and ONE not in shape(Q) for Q in (V, D, Ut))
+        if given and D is not middle and is_diagonal(D, context):
             s = make("call", symbol("singular values", (shape(D)[0], ONE)), make("diagonal", D), V, Ut)
             parts[at] = make("pinv", make("diag", s))
     return term if tuple(parts) == factors(term) else make("mul", *parts)

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from benchmarks.timing import Row, timed
 from numpy.linalg import inv, lstsq
+from scipy.special import expit
 from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_limits
 
@@ -94,6 +95,18 @@ def covariances(random: np.random.Generator) -> Iterator[Row]:
     yield race("Kalman covariance, 1,000", ours, "plain formula", lambda: (np.eye(1000) - gain() @ H) @ C, 3)
 
 
+def doubtful(random: np.random.Generator) -> Iterator[Row]:
+    """Results that are confirmed by a second run, or computed again in decimal arithmetic."""
+    X, y, w = random.normal(size=(10_000, 50)), random.random(10_000), random.normal(size=50)
+    ours = bound(r"X^T (\operatorname{sigmoid}(X w) - y)", X=X, y=y, w=w)
+    job, remark = "logistic gradient, 10,000 x 50", "run twice"
+    yield race(job, ours, "plain formula", lambda: X.T @ (expit(X @ w) - y), 15, remark)
+    t = 1e9 + y
+    ours = bound(r"y^T y / m - (\mathbf{1}^T y / m)^2", y=t)
+    job, remark = "variance of 10,000 timestamps", "in decimals; the plain formula has no correct digit"
+    yield race(job, ours, "plain formula", lambda: t @ t / len(t) - t.mean() ** 2, 15, remark)
+
+
 def measure(threads: int) -> Iterator[Row]:
     random = np.random.default_rng(0)
     with threadpool_limits(threads):
@@ -107,6 +120,8 @@ def run(data: Path | None) -> Iterator[Row]:
     compiling = timed(lambda: derive.solver(r"(X^T X + \lambda I)^{-1} X^T y", GIVEN), 5)
     yield Row("read and compile a solver", compiling)
     yield from measure(1)
+    with threadpool_limits(1):
+        yield from doubtful(np.random.default_rng(0))
     for row in measure(2):
         yield replace(row, job=f"{row.job}, two threads")
 

@@ -95,6 +95,7 @@ def test_the_parameters_and_the_draw_of_a_density(compiled):
     assert normal(x=[1, 0], m=[0, 0], S=np.eye(2)) == pytest.approx(stats.norm.pdf([1, 0]).prod())
     with pytest.raises(DeriveError, match="^S: .*domain of the Gaussian"):
         normal(x=[1, 0], m=[0, 0], S=-np.eye(2))
+    assert compiled(r"Bernoulli(k \mid p)", ["k: scalar", "p: scalar"])(k=1, p=1) == 1
     later = compiled(r"\prod_{i=2}^m Poisson(y_i \mid r)", ["y: m", "r: scalar"])
     assert later(y=[0.5, 1, 2], r=3) == pytest.approx(stats.poisson.pmf([1, 2], 3).prod())
     for data in ({"y": [0, 1, 2.5], "r": 3}, {"y": [0, 2, 2], "r": -3}):

@@ -56,6 +56,7 @@ ONES = [1, 1]
         (r"1 - \tanh(c)", {"c": 30}, 2 * np.exp(-60)),
         (r"\exp(t) + c - \exp(t)", {"t": 1000, "c": 2}, 2),
         (r"\operatorname{sign}(t + c - t)", {"t": 1, "c": -1e-30}, -1),
+        ("z^T b", {"z": [1e16, 1, -1e16], "b": [1, 1, 1]}, 1),
         (VARIANCE, {"y": 1e9 + np.array([-1, 1])}, 1),
     ],
 )

@@ -9,6 +9,7 @@ import numpy as np
 from derive.errors import DeriveError
 from derive.solvers.kernels.operators import Array
 from derive.solvers.kernels.precise import PATIENT, QUICK, Formula
+from derive.solvers.kernels.scaling import BALANCED, spread
 from derive.solvers.kernels.watching import UNDERFLOW, Shaker, Watched, estimated, watch
 
 FAILURES = (DeriveError, ArithmeticError, ValueError)
@@ -48,7 +49,8 @@ def _generic(A: Array, random: np.random.Generator) -> Array:
     """Other data, near 1 in size. A square matrix keeps its symmetry, its definiteness and its zeros."""
     if np.ndim(A) == 2 and A.shape[0] == A.shape[1]:
         scales = random.uniform(1, 2, len(A)) / np.sqrt(np.abs(A.diagonal()))
-        return A * np.outer(scales, scales)
+        A = A * np.outer(scales, scales)
+        return A if spread(A) < BALANCED else A * np.nan
     return random.normal(size=A.shape) if np.ndim(A) else random.uniform(1, 2)
 
 
@@ -87,7 +89,7 @@ def confirmed(
         data = list(map(_generic, inputs, [np.random.default_rng(0)] * len(inputs)))
         other = rerun(estimated, data)
         noise = np.max([abs(rerun(Shaker(seed), data) - other) for seed in (0, 2, 4)], axis=0)
-        vanishes = (abs(other) <= 1000 * noise) & (abs(value) <= 1000 * error)
+        vanishes = (abs(other) <= 1000 * noise) & (noise < 1e-7) & (abs(value) <= 1000 * error)
         if (vanishes | (error <= allowed)).all():
             return [np.where(vanishes, 0, value).reshape(np.shape(found[0]))]
     if results := precise(PATIENT):

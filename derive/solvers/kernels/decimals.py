@@ -49,17 +49,17 @@ def settled(A: Array) -> Array:
 
 def _significant(A: Array) -> Array:
     """Where entries are more than round-off. If none is, more digits would not change that."""
-    error, noise = abs(A[1] - A[0]), abs(A[2:] - A[0]).max(axis=0)
+    error, noise = abs(A[1] - A[0]), abs(A[2:] - A[0]).max(axis=0, initial=0)
     found = error * 10**6 + noise * 200 < abs(A[0])
     if not found.any():
         settled(np.where(noise > error * 10**6, ZERO, A))
     return found
 
 
-def row_reduced(A: Array, width: int) -> tuple[Array, list[int], Array]:
+def row_reduced(A: Array, width: int, copies: int = 4) -> tuple[Array, list[int], Array]:
     """Gauss-Jordan elimination in the first columns: the pivots' rows, their columns, and the determinant."""
     rows, columns, pivots, det = list(range(A.shape[1])), list(range(width)), {}, constant(1, A)
-    while (rest := A[:, rows][:, :, columns]).size and (usable := _significant(rest)).any():
+    while (rest := A[:, rows][:, :, columns]).size and (usable := _significant(rest[:copies])).any():
         i, j = divmod(int(np.where(usable, abs(rest[0]), 0).argmax()), len(columns))
         pivot = rest[:, i : i + 1, j : j + 1]
         det, i, j = det * pivot * (-1) ** (i + j), rows.pop(i), columns.pop(j)
@@ -70,9 +70,10 @@ def row_reduced(A: Array, width: int) -> tuple[Array, list[int], Array]:
     return A[:, [pivots[j] for j in sorted(pivots)]], sorted(pivots), det * int(not columns)
 
 
-def inverted(A: Array) -> Array:
+def inverted(A: Array, copies: int = 4) -> Array:
+    """With 2 copies consulted, the matrix is known to be invertible."""
     n = A.shape[1]
-    reduced, columns, _ = row_reduced(np.concatenate([A, constant(np.eye(n), A)], axis=2), n)
+    reduced, columns, _ = row_reduced(np.concatenate([A, constant(np.eye(n), A)], axis=2), n, copies)
     if len(columns) < n:
         raise DeriveError("the matrix to invert is singular to working precision")
     return reduced[:, :, n:]
@@ -83,9 +84,9 @@ def pseudoinverted(A: Array) -> Array:
     C = A[:, :, row_reduced(A, A.shape[2])[1]]
     if not C.size:
         return A.mT * 0
-    left = inverted(C.mT @ C) @ C.mT
+    left = inverted(C.mT @ C, 2) @ C.mT
     T = left @ A
-    return left if C.shape == A.shape else T.mT @ inverted(T @ T.mT) @ left
+    return left if C.shape == A.shape else T.mT @ inverted(T @ T.mT, 2) @ left
 
 
 def _jacobi(A: Array) -> Array:

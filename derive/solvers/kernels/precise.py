@@ -105,7 +105,7 @@ def _p_norm(A: Array, p: Array) -> Array:
 def _gamma(A: Array) -> Array:
     """With Euler's reflection below zero."""
     pi, mirrored = circle(getcontext().prec), np.exp(_each(log_gamma, np.where(A > 0, A, 1 - A)))
-    return np.where(A > 0, mirrored, pi / settled(np.where(A > 0, pi, _each(sine, pi * A))) / mirrored)
+    return np.where(A > 0, mirrored, pi / settled(np.where(A > 0, A, _each(sine, pi * A))) / mirrored)
 
 
 def _in_floats(function: Callable[..., Array], *operands: Array) -> Array:

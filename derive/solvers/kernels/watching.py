@@ -189,10 +189,12 @@ class Shaker:
         self.is_blind |= name == "matrix_power" or ILL_CONDITIONED < getattr(value, "growth", 1) < inf
         if name in EXACT or not _is_float(value) or (not loss and _is_exact(name, value, operands)):
             return Watched(value, self, 1.0 if name == "slogdet" else loss)
+        # A few terms may round alike in both runs, so their sum gets noise of its own.
+        if name in ("matmul", "sum") and len(arrays) == len(operands) and sum(map(np.size, arrays)) < 10_000:
+            value = value + EPSILON * self.noise(value) * function(*map(np.abs, arrays))
         if name in SUMS:
-            value = value + EPSILON * self.noise(value) * sum(
-                np.abs(part.value) for part in watched if part.loss
-            )
+            terms = sum(np.abs(part.value) for part in watched if part.loss)
+            value = value + EPSILON * self.noise(value) * terms
         elif np.any(lost := np.abs(value) < UNDERFLOW):
             if name in PRODUCTS:
                 lost &= prod(np.abs(A).min(where=A != 0, initial=1) for A in arrays * 2) < UNDERFLOW
