@@ -58,6 +58,8 @@ def inverse(A):
 
 def pinv(A):
     left, right = basis(A), basis(A.T)
+    if left.shape[1] != right.shape[1]:  # a singular value is near ZERO
+        raise OverflowError
     return right @ inverse(left.T @ A @ right) @ left.T if left.size else 0 * A.T
 
 

@@ -18,6 +18,7 @@ EXACT = {"abs", "atleast_2d", "block", "entry", "eye", "getitem", "heaviside", "
 ROUNDED = {"mul", "truediv", "pow", "sqrt", "norm", "reciprocal", "pseudo_reciprocal"}
 SUMS = {"add", "sub"}
 PRODUCTS = {"matmul", "product", "trace", "diagonal", "gram", "sandwich"}
+UNESTIMATED = {"matrix_power", "det", "slogdet", "log_det"}  # factorisations with no condition estimate
 UNDERFLOW = 1e-300
 _RANDOM = np.random.default_rng(0).uniform(-1, 1, 4099)
 _NOISE = _RANDOM + np.sign(_RANDOM)
@@ -186,7 +187,9 @@ class Shaker:
             moved = [min(arrays, key=np.size)] if name == "matmul" else arrays
             operands = [self.shaken(x) if any(x is A for A in moved) else x for x in operands]
         value = function(*operands)
-        self.is_blind |= name == "matrix_power" or ILL_CONDITIONED < getattr(value, "growth", 1) < inf
+        self.is_blind |= (name in UNESTIMATED and bool(arrays)) or ILL_CONDITIONED < getattr(
+            value, "growth", 1
+        ) < inf
         if name in EXACT or not _is_float(value) or (not loss and _is_exact(name, value, operands)):
             return Watched(value, self, 1.0 if name == "slogdet" else loss)
         # A few terms may round alike in both runs, so their sum gets noise of its own.
