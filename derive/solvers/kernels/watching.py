@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from derive.solvers.kernels.operators import EPSILON, ILL_CONDITIONED, Array, diagonal, is_finite
+from derive.solvers.kernels.operators import EPSILON, ILL_CONDITIONED, Array, diagonal, is_finite, times
 from derive.solvers.kernels.scaling import BALANCED, root_mean_square, spread
 
 # Operations by name. The exact ones round nothing, and the rounded ones keep each entry's relative error.
@@ -24,6 +24,10 @@ _RANDOM = np.random.default_rng(0).uniform(-1, 1, 4099)
 _NOISE = _RANDOM + np.sign(_RANDOM)
 
 
+def _matmul(A: Array, B: Array) -> Array:
+    return times(A, B) if B.shape[1] == 1 else A @ B
+
+
 def _overloaded(kind: type) -> type:
     def method(name: str, function: Any, order: int = 1) -> Any:
         def apply(*parts: Any) -> Any:
@@ -33,8 +37,9 @@ def _overloaded(kind: type) -> type:
         return apply
 
     for name in ["add", "sub", "mul", "truediv", "pow", "matmul", "neg", "getitem"]:
-        setattr(kind, f"__{name}__", method(name, getattr(operator, name)))
-        setattr(kind, f"__r{name}__", method(name, getattr(operator, name), -1))
+        function = _matmul if name == "matmul" else getattr(operator, name)
+        setattr(kind, f"__{name}__", method(name, function))
+        setattr(kind, f"__r{name}__", method(name, function, -1))
     for name in ["sum", "solve", "gram", "basis", "log_det"]:
         setattr(kind, name, method(name, lambda owner, *rest, name=name: getattr(owner, name)(*rest)))
     return kind
