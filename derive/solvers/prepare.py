@@ -1,6 +1,9 @@
 """Rewrite a term into one that is made only of operations with a value, each in a form that is safe."""
 
+from collections.abc import Callable
+
 from derive.errors import DeriveError
+from derive.solvers.chains import flatten, is_diagonal
 from derive.solvers.sums import fold_sum
 from derive.terms import (
     CLAIMS,
@@ -13,15 +16,21 @@ from derive.terms import (
     args,
     contains,
     density,
+    factors,
     has,
     head,
+    inverse,
     is_reciprocal,
     make,
     map_args,
     mul,
     neg,
+    shape,
     subterms,
     summands,
+    symbol,
+    transpose,
+    zero,
 )
 
 NO_VALUE = {
@@ -54,8 +63,9 @@ def prepare(term: Term, context: Context) -> Term:
             if name == "density":  # its factors may overflow where it does not
                 done[part] = make("exp", _logarithm(visit(density(*args(part))), context, positive=True))
             else:
-                new = map_args(part, visit)
-                done[part] = _RULES[name](new, context) if name in _RULES else new
+                done[part] = map_args(part, visit)
+                for rule in _RULES.get(name, ()):
+                    done[part] = rule(done[part], context)
         return done[part]
 
     return visit(term)
@@ -70,6 +80,13 @@ def _beside_one(term: Term) -> Term | None:
     parts = summands(term)
     others = [part for part in parts if not _is_one(part)]
     return others[0] if len(parts) == 2 and len(others) == 1 else None
+
+
+def exponents(term: Term) -> list[Term]:
+    """a and b, of exp(a) + exp(b)."""
+    parts = [p for p in summands(term) if head(p) == "exp" or p is ONE or head(p) == "ones"]
+    found = [part.args[0] if head(part) == "exp" else zero(shape(part)) for part in parts]
+    return found if len(found) == len(summands(term)) == 2 else []
 
 
 def _summed_exponent(term: Term) -> Term | None:
@@ -93,7 +110,11 @@ def _logarithm(x: Term, context: Context, positive: bool = False) -> Term:
         return make("logsumexp", z)
     if name == "mul" and not any(part.is_Matrix for part in operands) and splits(*operands):
         return add(*(_logarithm(part, context, positive) for part in operands))
-    if name == "pow" and not x.is_Matrix and (operands[1].is_Number or not positive) and splits(operands[0]):
+    if (
+        name == "pow"
+        and not x.is_Matrix
+        and (operands[1].is_Number and splits(operands[0]) or has("positive", operands[0], context))
+    ):
         return mul(operands[1], _logarithm(operands[0], context, positive))
     if name == "product" and (head(operands[0]) == "exp" or splits(operands[0])):
         return _fold_sum(make("sum", _logarithm(operands[0], context), *operands[1:]), context)
@@ -127,16 +148,77 @@ def _cancel_exponentials(term: Term, context: Context) -> Term:
     return term
 
 
+def _log_size(x: Term, context: Context) -> Term | None:
+    """log |x|, of a scalar that readily overflows or underflows and whose sign is known."""
+    name, operands = head(x), args(x)
+    if name == "pow" and (size := _log_size(operands[0], context)) is not None:
+        if operands[1].is_Integer or has("positive", operands[0], context):
+            return mul(operands[1], size)
+        return mul(operands[1], make("log", operands[0])) if _is_root(x) else None
+    if name == "det" and operands[0].is_Matrix:
+        return make("log", x if has("positive", x, context) else make("abs", x))
+    grows = name in ("exp", "product") and has("positive", x, context)
+    return _logarithm(x, context) if grows or _summed_exponent(x) is not None else None
+
+
+def _is_root(x: Term) -> bool:
+    return head(x) == "pow" and (x.args[1].is_integer is False or is_reciprocal(factors(x.args[1])[-1]))
+
+
+def _in_logarithms(term: Term, context: Context) -> Term:
+    """det(A) / det(B) = exp(log det A - log det B), and so for any factors or roots that overflow apart."""
+    sizes = [None if part.is_Matrix else _log_size(part, context) for part in factors(term)]
+    logs = [size for size in sizes if size is not None]
+    if len(logs) < (1 if _is_root(term) else 2):
+        return term
+    rest = [part if size is None else _sign(part, context) for part, size in zip(factors(term), sizes)]
+    return mul(make("exp", add(*logs)), *rest)
+
+
+def _sign(x: Term, context: Context) -> Term:
+    if head(x) == "pow" and x.args[1].is_Integer:
+        return _sign(x.args[0], context) if x.args[1].is_odd else ONE
+    is_signed = head(x) == "det" and not has("positive", x, context)
+    return make("call", symbol("det sign"), x.args[0]) if is_signed else ONE
+
+
+def _computed_svd(term: Term, context: Context) -> Term:
+    """In V D^+ U^T, the singular values that are the round-off of U D V^T count as zero."""
+    parts = list(factors(term))
+    for at, (V, middle, Ut) in enumerate(zip(parts, parts[1:], parts[2:]), 1):
+        D = middle.args[0] if head(middle) == "pinv" else middle
+        given = all("symbol" in (head(Q), head(transpose(Q))) and ONE not in shape(Q) for Q in (V, D, Ut))
+        if given and D is not middle and is_diagonal(D, context):
+            s = make("call", symbol("singular values", (shape(D)[0], ONE)), make("diagonal", D), V, Ut)
+            parts[at] = make("pinv", make("diag", s))
+    return term if tuple(parts) == factors(term) else make("mul", *parts)
+
+
+def _projected_twice(term: Term, context: Context) -> Term:
+    """y^T (I - P) y as y^T (I - P) (I - P) y, as a second pass removes the round-off that y magnifies."""
+    parts = list(factors(term))
+    if (
+        term.is_Matrix
+        or len(parts) != 3
+        or [head(part) for part in summands(parts[1])] != ["identity", "mul"]
+    ):
+        return term
+    scalars, chain = flatten(summands(parts[1])[1], context)
+    X, *rest = chain or [ONE]
+    projects = rest in ([make("pinv", X)], [inverse(mul(transpose(X), X)), transpose(X)])
+    return make("mul", *parts[:2], *parts[1:]) if projects and scalars == [MINUS_ONE] else term
+
+
 def _fold_sum(term: Term, context: Context) -> Term:
     folded = fold_sum(term, context)
     return term if folded is term else prepare(folded, context)
 
 
-_RULES = {
-    "log": lambda term, context: _logarithm(term.args[0], context),
-    "pow": _sigmoid_of_reciprocal,
-    "entrywise_pow": _sigmoid_of_reciprocal,
-    "mul": _cancel_exponentials,
-    "hadamard": _cancel_exponentials,
-    "sum": _fold_sum,
+_RULES: dict[str, list[Callable[[Term, Context], Term]]] = {
+    "log": [lambda term, context: _logarithm(term.args[0], context)],
+    "pow": [_sigmoid_of_reciprocal, _in_logarithms],
+    "entrywise_pow": [_sigmoid_of_reciprocal],
+    "mul": [_cancel_exponentials, _in_logarithms, _computed_svd, _projected_twice],
+    "hadamard": [_cancel_exponentials],
+    "sum": [_fold_sum],
 }

@@ -7,6 +7,7 @@ from scipy.linalg import blas, lapack
 
 from derive.solvers.kernels.factors import inverse_norm
 from derive.solvers.kernels.operators import EPSILON, Array, times, upper_gram
+from derive.solvers.kernels.scaling import BALANCED, row_spread
 
 CHOLESKY_LIMIT = 1e10  # on the squared condition number; each refinement then gains five digits or more
 TARGET = 3e-14  # the relative error in a coefficient that is worth an extended-precision pass
@@ -63,6 +64,7 @@ class Tall:
     def __init__(self, X: Array, ridge: float = 0.0, persist: bool = True) -> None:
         self.X, self.ridge, self.rank = X, ridge, X.shape[1]
         self.reflectors: tuple[Array, Array] | None = None
+        self.swaps: list[list[int]] = []  # of rows, before the reflectors
         self.preconditioned: tuple[Tall, Array] | None = None
         gram = upper_gram(X)
         if ridge:
@@ -71,7 +73,8 @@ class Tall:
         self.R, failed = lapack.dpotrf(gram)
         if failed and not X[:, self.norms == 0].any():
             self.norms[self.norms == 0] = 1
-        self.moderate = self.norms.min() > 1e-100 and self.norms.max() < 1e100  # squares cannot overflow
+        norms = self.norms.tolist()
+        self.moderate = min(norms) > 1e-100 and max(norms) < 1e100  # squares cannot overflow
         self.growth = np.inf if failed or not self.moderate else inverse_norm(self.R, self.norms)
         if self.growth > CHOLESKY_LIMIT and persist:
             shortcuts = (
@@ -84,6 +87,15 @@ class Tall:
     def independent(self) -> "Tall":
         """The problem of the columns that span X, where it has lost rank."""
         return Tall(self.X.take(self.order[: self.rank], axis=1))
+
+    @cached_property
+    def has_even_columns(self) -> bool:
+        return bool(self.norms.max() < BALANCED * self.norms.min())
+
+    @cached_property
+    def has_even_rows(self) -> bool:
+        """Whether rows are alike in size once columns are, so that QR's round-off is small in each row."""
+        return row_spread(self.X if self.has_even_columns else self.X / self.norms) < BALANCED
 
     def _is_plainly_deficient(self, gram: Array) -> bool:
         """Whether pivoted Cholesky finds well-conditioned columns that give the others up to round-off."""
@@ -120,6 +132,10 @@ class Tall:
             stacked[rows] = self.X[rows]
         if self.ridge:
             stacked[m:] = np.sqrt(self.ridge) * np.eye(n)
+        if self.ridge or not self.has_even_rows:  # a small row on the diagonal would drown in the large ones
+            for k, other in enumerate(lapack.dgetrf(stacked)[1]):
+                self.swaps.append([k, other])
+                stacked[[other, k]] = stacked[[k, other]]
         self.reflectors = lapack.dgeqrt(min(n, max(8, n // 4), 128), stacked, overwrite_a=True)[:2]
         self._adopt(np.tril(self.reflectors[0][:n].T).T)
 
@@ -146,7 +162,12 @@ class Tall:
         assert self.reflectors
         padded = np.zeros((len(self.reflectors[0]), B.shape[1]), order="F")
         padded[: len(B)] = B
-        return lapack.dgemqrt(*self.reflectors, padded, trans=trans, overwrite_c=True)[0]
+        for pair in self.swaps if trans == "T" else ():
+            padded[pair] = padded[pair[::-1]]
+        padded = lapack.dgemqrt(*self.reflectors, padded, trans=trans, overwrite_c=True)[0]
+        for pair in reversed(self.swaps) if trans == "N" else ():
+            padded[pair] = padded[pair[::-1]]
+        return padded
 
     def _step(self, gradient: Array, w: Array) -> Array:
         return lapack.dpotrs(self.R, gradient - self.ridge * w if self.ridge else gradient)[0]
@@ -158,16 +179,18 @@ class Tall:
         if self.preconditioned:
             inner, first = self.preconditioned
             return blas.dtrsm(1.0, first, inner._estimate(y))
-        w = np.zeros((len(self.R), y.shape[1]))
-        for step in range(2 if self.growth < 1e7 else 3):
-            w += self._step(times(self.X.T, y - times(self.X, w) if step else y), w)
+        w = lapack.dpotrs(self.R, times(self.X.T, y))[0]
+        for _ in range(1 if self.growth < 1e7 else 2):
+            w += self._step(times(self.X.T, y - times(self.X, w)), w)
         return w
 
     def solve(self, y: Array) -> Array:
         """(X^T X + ridge I)^-1 X^T y"""
-        w, norms = self._estimate(y), self.norms[:, None]
-        size = blas.dnrm2(y.ravel("K")) / y.shape[1] ** 0.5
-        if self.growth <= len(norms) or not (self.moderate and 1e-100 < size < 1e100):
+        w = self._estimate(y)
+        if self.growth <= len(w) or not self.moderate:
+            return w
+        norms, size = self.norms[:, None], blas.dnrm2(y.ravel("K")) / y.shape[1] ** 0.5
+        if not 1e-100 < size < 1e100:
             return w
         allowed = TARGET * np.abs(norms * w).min()
         error = EPSILON / 2 * self.growth * size / len(y) ** 0.5
