@@ -36,10 +36,7 @@ class Derivation(Working):
         """The result as a function of NumPy arrays."""
         from derive.solvers import compile_solver
 
-        context = self.context.copy()
-        for condition in self.conditions:
-            condition.assume(context)
-        return compile_solver(self.result, context, method)
+        return compile_solver(self.result, self.checks, method)
 
     def __repr__(self) -> str:
         from derive.render import derivation_text
@@ -142,10 +139,19 @@ def _derive(
         )
     assumes = _strongest([*assumes, *working.assumes, *verdict.assumes])
     verdict = replace(verdict, assumes=tuple(assumes))
-    if verb in ("mle", "map_estimate"):  # a solver may give an estimate on the edge, such as a variance of 0
-        closed = (each if each.term.is_Matrix else each.closed for each in working.conditions)
-        working.conditions = list(filter(None, closed))
-    return Derivation(**vars(replace(working, verdict=verdict, notes=notes, assumes=assumes)))
+    checks = _checks(working, context, is_estimate=verb in ("mle", "map_estimate"))
+    return Derivation(**vars(replace(working, verdict=verdict, notes=notes, assumes=assumes, checks=checks)))
+
+
+def _checks(working: Working, given: Context, is_estimate: bool) -> Context:
+    """The context with all that a derivation assumes. An estimate may lie on the edge of its range."""
+    context = working.context.copy()
+    for condition in working.conditions:
+        condition.assume(context)
+    for term in working.context.properties if is_estimate else ():
+        if not (term.is_Matrix or head(term) == "symbol" or term in given.properties):
+            context.properties[term] &= {"nonnegative"}
+    return context
 
 
 def _strongest(phrases: list[str]) -> list[str]:

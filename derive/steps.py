@@ -50,3 +50,4 @@ class Working:
     # The judge adds these: its verdict that the result answers the goal, and the closing sentences.
     verdict: Verdict = Verdict("unknown", "The result has not been judged.")
     notes: list[str] = field(default_factory=list)
+    checks: Context = field(default_factory=Context)  # what the data of its solver must meet

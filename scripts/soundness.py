@@ -13,9 +13,13 @@ from unittest.mock import patch
 
 import sympy
 
+import derive
 from derive.judge import Verdict, judge, prover
+from derive.judge.verdict import FAULT
+from derive.reader import read, read_given
 from derive.terms import shape, subterms, zero
 from derive.terms.printer import latex
+from scripts.soundness_bounds import labelled
 from scripts.soundness_claims import Case, Generator
 from scripts.soundness_oracle import NoValue, Point, array, mp, random_point
 
@@ -75,6 +79,8 @@ def outcome(case: Case, seed: int) -> Outcome:
     if proof:
         with patch.object(prover, "prove", lambda *_: None):
             alone = judge(case.claim, case.context)
+    if FAULT in (verdict.reason + alone.reason).lower():
+        return Outcome(verdict.status, "the judge fails", False)
     if alone.counterexample is not None:
         refutes = oracle_refutes(case, alone, seed)
         faults = {
@@ -90,18 +96,47 @@ def outcome(case: Case, seed: int) -> Outcome:
     return Outcome(verdict.status, fault, verdict.holds and bool(truths))
 
 
+def bound_outcome(seed: int) -> Outcome:
+    """A claim of soundness_bounds.py, whose truth is known, before the whole judge and each half alone."""
+    given, claim, is_true = labelled(seed)
+    verdict, context = derive.check(claim, given), read_given(given)
+    with patch.object(prover, "prove", lambda *_: None):
+        alone = derive.check(claim, given) if verdict else verdict
+    faults = {
+        "a false claim holds": not is_true and (verdict.holds or alone.holds),
+        "a false claim has a proof": not is_true
+        and "|" not in claim
+        and prover.prove(read(claim, context), context),
+        "a true claim is refuted": is_true and "refuted" in (verdict.status, alone.status),
+        "the judge fails": FAULT in (verdict.reason + alone.reason).lower(),
+    }
+    return Outcome(
+        verdict.status, "; ".join(name for name in faults if faults[name]), verdict.status != "unknown"
+    )
+
+
 def main(count: int = 20_000, first: int = 0) -> int:
-    generator, statuses, confirmed, faults = Generator(), Counter[str](), 0, 0
-    for seed in range(first, first + count):
+    generator, faults = Generator(), 0
+
+    def of_a_law(seed: int) -> tuple[Outcome, str]:
         case = generator.case(seed)
-        status, fault, is_confirmed = outcome(case, seed)
-        statuses[status] += 1
-        confirmed += is_confirmed
-        faults += bool(fault)
-        if fault:
-            print(f"seed {seed}, {status}: {fault}\n  {latex(case.claim)}\n  {case.given}", flush=True)
-    print(f"{count} claims: " + ", ".join(f"{number} {status}" for status, number in statuses.most_common()))
-    print(f"{confirmed} confirmed by the oracle, {faults} faults")
+        return outcome(case, seed), f"{latex(case.claim)}\n  {case.given}"
+
+    parts = {
+        "laws": (of_a_law, count),
+        "bounds": (lambda seed: (bound_outcome(seed), labelled(seed)), count // 10),
+    }
+    for name, (run, many) in parts.items():
+        statuses, confirmed = Counter[str](), 0
+        for seed in range(first, first + many):
+            (status, fault, is_confirmed), shown = run(seed)
+            statuses[status] += 1
+            confirmed, faults = confirmed + is_confirmed, faults + bool(fault)
+            if fault:
+                print(f"{name}, seed {seed}, {status}: {fault}\n  {shown}", flush=True)
+        counts = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
+        print(f"{many} {name}: {counts}; {confirmed} confirmed by the oracle", flush=True)
+    print(f"{faults} faults")
     return int(faults > 0)
 
 

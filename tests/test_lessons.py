@@ -93,6 +93,7 @@ def test_every_step_is_proved_and_no_derivation_is_long(name):
     for goal in worksheet(name).goals:
         steps = goal.derivation.steps
         assert [plain(step.expr) for step in steps if step.verdict.status != "proved"] == []
+        assert goal.derivation.verdict.status == "proved", goal.text
         assert 1 < len(steps) <= MOST_STEPS, goal.text
 
 

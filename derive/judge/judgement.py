@@ -8,7 +8,7 @@ from derive.errors import DeriveError, LimitError, ReadError
 from derive.judge import prover
 from derive.judge.conditioning import unconditional
 from derive.judge.refutation import explanation
-from derive.judge.refutation.arithmetic import is_certain, with_matrices_worked_out
+from derive.judge.refutation.arithmetic import is_certain, is_closed, with_matrices_worked_out
 from derive.judge.refutation.conditions import has_conditions, open_conditions
 from derive.judge.refutation.contradictions import contradiction, reject_contradictions
 from derive.judge.refutation.draws import SMALL
@@ -115,7 +115,7 @@ def _judge(claim: Term, context: Context, granted: Sequence[Term] | None, search
         existing = tuple(term for term in map(context.unfold, granted) if has_conditions(term))
         assumed = open_conditions(existing, context)
         must_exist = not needed.keys() <= assumed.keys()
-    assumes = tuple(dict.fromkeys(map(str, assumed.values())))
+    assumes = tuple(dict.fromkeys(str(each) for each in assumed.values() if not is_closed(each.term)))
     searches = [Search(Question(context, *part, existing, must_exist)) for part in parts]
 
     def refuted(search: Search, found: Counterexample) -> Verdict:

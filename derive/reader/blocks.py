@@ -30,7 +30,7 @@ def _group(scope: Scope, node: Node, hint: Hint) -> Term:
         rows += [[]] if separator == ";" else []
         rows[-1].append(item)
     term = _blocks(scope, rows, hint)
-    is_pair = node.text == "[," and all(map(is_square_matrix, args(term)[1:]))
+    is_pair = node.text == "[," and not node.font and all(map(is_square_matrix, args(term)[1:]))
     if is_pair and scope.departs_from("$[A, B]$ is a block matrix, and no commutator"):
         return terms.sub(terms.mul(*args(term)[1:]), terms.mul(*args(term)[:0:-1]))
     if len(rows) == 1 and not any(cell.is_Matrix for cell in args(term)):

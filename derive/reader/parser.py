@@ -212,7 +212,7 @@ class Parser(Cursor):
 
     def blocks_or_product(self, cells: list[Token]) -> Node:
         """`[A \\; B]`. One space in a column, or under a superscript, is taken for a product if that fits."""
-        blocks = self.within(cells, lambda: self.group("["))
+        blocks = self.within(cells, lambda: self.group("["))._replace(font="spaced")
         if not any(token.text[0].isalpha() for token in cells):
             self.move(self.place - 1)
             self.move(self.partner() + 1)

@@ -38,7 +38,7 @@ class Node(NamedTuple):
     args: tuple["Node", ...] = ()
     text: str = ""
     # A name's or a number's. It is "bare" on an `apply` whose argument has no brackets, and "last" on an
-    # `index` that is written after a superscript.
+    # `index` that is written after a superscript, and "spaced" on a group whose cells only spaces part.
     font: str = ""
 
 

@@ -33,6 +33,7 @@ from derive.terms import (
     zero,
 )
 from derive.terms.conditions import Condition, at_value, declared_range, modelled_range
+from derive.terms.models import parameters
 
 # Whether a claim is proved in a context, where the terms that follow are taken to exist.
 Holds = Callable[..., bool]
@@ -66,6 +67,10 @@ def minimises(
         _written_out(_without_increasing_maps(f, context)),
         context.copy(),
     )
+    while idle := [
+        claim for claim in context.hypotheses if _only_names(claim, context, value, f, x, *constraints)
+    ]:
+        context.hypotheses.remove(idle[0])
     for condition in modelled_range(symbol, context):
         if condition.name == "holds" and head(condition.term) == "eq":
             if not holds(substitute(condition.term, {x: value}), context):
@@ -74,6 +79,18 @@ def minimises(
             condition.assume(context)
     return not depends_on(value, symbol) and any(
         lemma(holds, context, value, f, x, *constraints, only=only) for lemma in (_is_stationary, _is_lowest)
+    )
+
+
+def _only_names(claim: Term, context: Context, *problem: Term) -> bool:
+    """Whether an equation such as `r = y - X w` restricts nothing, since r appears nowhere else."""
+    name = claim.args[0]
+    others = [other for other in context.hypotheses if other != claim]
+    uses = (claim.args[1], *problem, *others, *context.properties, *parameters(context))
+    return (
+        head(claim) == "eq"
+        and head(name) == "symbol"
+        and not any(depends_on(context.unfold(t), name) for t in uses)
     )
 
 

@@ -27,7 +27,7 @@ from derive.terms import (
 _MOST_WRITTEN = 100  # entries
 
 
-def _is_closed(term: Term) -> bool:
+def is_closed(term: Term) -> bool:
     return not free_symbols(term) and not any(
         side.free_symbols for part in subterms(term) for side in shape(part)
     )
@@ -44,13 +44,13 @@ def is_certain(claim: Term) -> bool:
 
     at = Instance(Setting(Context()), {}, 0)
     with precision(PRECISIONS[1]), suppress(OutOfReach, Undefined, LimitError):
-        return _is_closed(claim) and all(head(link) in RELATIONS and holds(link) for link in links(claim))
+        return is_closed(claim) and all(head(link) in RELATIONS and holds(link) for link in links(claim))
     return False
 
 
 def with_matrices_worked_out(term: Term) -> Term:
     """The term with each inverse or pseudoinverse of a matrix of fractions written out."""
-    if head(term) in ("inverse", "pinv") and contains(term, "block") and _is_closed(term):
+    if head(term) in ("inverse", "pinv") and contains(term, "block") and is_closed(term):
         with precision(PRECISIONS[0]), suppress(OutOfReach, Undefined, LimitError):
             value = Instance(Setting(Context()), {}, 0).value(term)
             if type(value) is fmpq_mat and len(value.entries()) <= _MOST_WRITTEN:

@@ -141,6 +141,11 @@ def _semidefinite(value: Value) -> bool:
     return value.nrows() == value.ncols() and numbers.squares(value) is not None
 
 
+def _one_hot(value: Value) -> bool:
+    rows = value.tolist() if value.ncols() > 1 else [value.entries()]
+    return all(sorted(map(numbers.whole, row), key=bool) == [0] * (len(row) - 1) + [1] for row in rows)
+
+
 _TESTS: dict[str, Callable[[Value], bool]] = {
     "zero": numbers.is_zero,
     "full column rank": lambda a: numbers.rank(a) == a.ncols(),
@@ -152,7 +157,7 @@ _TESTS: dict[str, Callable[[Value], bool]] = {
     "nonnegative": _each(lambda x: sign(x) >= 0),
     "integer": _each(lambda x: numbers.whole(x) is not None),
     "binary": _each(lambda x: numbers.whole(x) in (0, 1)),
-    "one-hot": _each(lambda x: numbers.whole(x) in (0, 1)),
+    "one-hot": _one_hot,
     "below one": _each(lambda x: sign(1 - x) > 0),
     "identity": lambda a: numbers.is_zero(a - tabulate(*size_of(a), lambda i, j: int(i == j))),
     "all ones": lambda a: numbers.is_zero(like(a, [x - 1 for x in a.entries()])),
