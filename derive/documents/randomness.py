@@ -7,8 +7,7 @@ from derive.documents.passages import Passage
 from derive.documents.trees import MOMENTS, mapped, name, relation, symbols
 from derive.reader import Node, nodes
 from derive.reader.tree import TWO
-from derive.terms import Context, Model, Moments, Term, head
-from derive.terms.models import random_symbols
+from derive.terms import AVERAGES, Context, Model, Moments, Term, contains, head
 
 _USUAL_CONSTANTS = frozenset({"a", "b", "c", "alpha", "beta", "lambda", "mu", "sigma"})
 
@@ -60,7 +59,7 @@ def declare_law(law: Term, context: Context) -> None:
         whole, index = left.args[:2] if head(left) in ("entry", "row") else (left, None)
         context.random.pop(whole, None)
         context.models.append(Model(left, right, index))
-    elif random_symbols(context, right):  # `Var(Z) = E[(Z - m)^2]` is a fact about a law, and gives none
+    elif contains(right, *AVERAGES):  # `Var(Z) = E[(Z - m)^2]` is a fact about a law, and gives none
         context.hypotheses.append(law)
     elif (old := context.random.get(left.args[0])) is not None:
         is_mean = head(left) == "expectation"

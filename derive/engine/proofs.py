@@ -246,7 +246,8 @@ def prove(claim: Term, context: Context) -> Working:
         raise DeriveError(f"cannot prove {plain(claim)}, which is {verdict}")
     chain = Chain(context)
     reason = _show(chain, claim) if verdict else "no proof and no counterexample was found"
-    chain.conditions = []  # the claim is judged without them
+    # Only the steps rest on these: the claim is judged without them.
+    chain.assumes, chain.conditions = [*chain.assumes, *map(str, chain.conditions)], []
     chain.steps = [replace(step, boxed=False) for step in chain.steps]
     chain.keep(Step(claim, reason or verdict.reason, verdict, "statement"))
     return chain.finish(claim)

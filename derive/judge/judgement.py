@@ -18,7 +18,7 @@ from derive.judge.refutation.numbers import Undefined
 from derive.judge.refutation.requirements import Unmet
 from derive.judge.refutation.sampling import Plan
 from derive.judge.refutation.search import FIRST, PLANS, Counterexample, Question, Search, cases
-from derive.judge.refutation.setting import OPTIMISERS
+from derive.judge.refutation.setting import MOST_WORK, OPTIMISERS
 from derive.judge.refutation.smoothness import is_smooth_equation
 from derive.judge.verdict import Verdict, sentence, verdict_of, weakest
 from derive.terms import (
@@ -218,7 +218,7 @@ def _sizes_above_one(search: Search) -> list[Term]:
     """The sizes at whose value 1 the claim fails."""
     found: dict[Term, None] = {}
     for seed in range(3 * len(search.inventory.sizes)):
-        if failed := Search(search.question, seed).run([Plan((SMALL,), 1, 1, False)]):
+        if failed := Search(search.question, seed, MOST_WORK // 20).run([Plan((SMALL,), 1, 1, False)]):
             found |= {size: None for size in search.inventory.sizes if failed.trial.at.number(size) == 1}
     return list(found)
 

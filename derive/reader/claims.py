@@ -51,6 +51,11 @@ def claim(scope: Scope, node: Node) -> Term:
     if node.text == "or":
         return claim(scope, node.args[scope.other_way("whether the last part is a claim or a condition")])
     parts = [claim(scope, part) for part in node.args]
+    subjects = [part.args[0] for part in parts if head(part) == "eq" and head(part.args[0]) == "symbol"]
+    if node.kind == "all" and scope.tree.kind == "logic" and len(set(subjects)) < len(subjects):
+        raise ReadError(
+            "a list of values of one symbol may mean all of them or one of them, which is not supported"
+        )
     if node.kind == "all":
         return _all(parts)
     return _all([_link(sign, *pair) for sign, pair in zip(node.text.split(), pairwise(parts))])

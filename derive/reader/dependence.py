@@ -10,7 +10,6 @@ from derive.reader.scope import Scope
 from derive.terms import (
     AVERAGES,
     DERIVATIVES,
-    ONE,
     Context,
     Definition,
     Term,
@@ -20,7 +19,9 @@ from derive.terms import (
     head,
     make,
     mul,
+    stack_of,
 )
+from derive.terms.calculus import differentiate
 from derive.terms.models import parameters, random_symbols
 from derive.terms.printer import latex, plain
 
@@ -45,22 +46,31 @@ class Dependence:
         return depends_on(self.context.unfold(term), self.x)
 
     def _sort_equations(self, claims: list[Term]) -> None:
-        context = self.context
         waiting = [link for claim in claims for link in terms.links(claim) if head(link) == "eq"]
-        while ties := [claim for claim in waiting if self.moves(claim)]:
+        while ties := list(filter(self.moves, waiting)) or self._further(waiting):
             for claim in ties:
                 waiting.remove(claim)
-                if self._define(*claim.args):
-                    context.hypotheses = [other for other in context.hypotheses if other != claim]
-                elif self.x not in context.unknowns and self._define(*claim.args[::-1]):
-                    context.hypotheses = [other for other in context.hypotheses if other != claim]
-                    self.doubtful.append(self.followed[-1])
-                else:
-                    self.implicit.append(claim)
+                if not self._define(claim, *claim.args):
+                    if self.x not in self.given.unknowns and self._define(claim, *claim.args[::-1]):
+                        self.doubtful.append(self.followed[-1])
+                    else:
+                        self.implicit.append(claim)
         if self.followed:
-            context.definitions = _in_order(context.definitions)
+            self.context.definitions = _in_order(self.context.definitions)
 
-    def _define(self, name: Term, value: Term) -> bool:
+    def _further(self, claims: list[Term]) -> list[Term]:
+        """Where nothing else ties the function to x, the equations that go on from the implicit ones."""
+        if self.moves(self.function):
+            return []
+        reached = {s for claim in self.implicit for s in self._variables(claim)}
+        return [claim for claim in claims if reached.intersection(self._variables(claim))]
+
+    def _variables(self, claim: Term) -> list[Term]:
+        context = self.context
+        fixed = {self.x, *context.indices, *context.sizes, *context.functions}
+        return [symbol for symbol in free_symbols(context.unfold(claim)) if symbol not in fixed]
+
+    def _define(self, claim: Term, name: Term, value: Term) -> bool:
         context = self.context
         if head(name) in ("entry", "row") and len(name.args) == 2 and name.args[1] in context.indices:
             name, value = name.args[0], stack_of(value, name.args[1], context.indices[name.args[1]])
@@ -68,6 +78,7 @@ class Dependence:
         if not is_free or terms.shape(name) != terms.shape(value) or depends_on(context.unfold(value), name):
             return False
         context.define(name, value)
+        context.hypotheses = [other for other in context.hypotheses if other != claim]
         self.followed.append(name)
         return True
 
@@ -95,32 +106,26 @@ class Dependence:
         laws = parameters(self.given)
         return [y for y in self.followed if any(depends_on(self.given.unfold(law), y) for law in laws)]
 
-    def ties(self, function: Term) -> Iterator[tuple[Term, list[Term]]]:
-        """Each implicit equation, with the symbols of an unfolded function that it may move."""
-        fixed = {self.x, *self.context.indices, *self.context.sizes, *self.context.functions}
-        for claim in map(self.context.unfold, self.implicit):
-            if tied := [s for s in free_symbols(claim) if s not in fixed and depends_on(function, s)]:
-                yield claim, tied
+    def ties(self, function: Term) -> Iterator[tuple[Term, Term, bool]]:
+        """Each implicit equation that may move a symbol of an unfolded function, and that symbol.
 
-    def is_implicit(self, claim: Term, function: Term) -> bool:
-        """Whether an equation in scalars gives the one symbol that it ties as a function of x."""
-        x, [tied] = self.x, [found for other, found in self.ties(function) if other == claim][:1]
-        is_scalar = len(tied) == 1 and not any(term.is_Matrix for term in (x, *tied, claim.args[0]))
-        is_condition = x in self.given.unknowns and depends_on(function, x)
-        return (
-            is_scalar
-            and not is_condition
-            and (x not in self.given.definitions or len(free_symbols(claim)) == 2)
-        )
+        The flag says whether the equation gives it as a function of x: one equation, in scalars.
+        """
+        x = self.x
+        for claim in self.implicit:
+            symbols = self._variables(claim)
+            if tied := [symbol for symbol in symbols if depends_on(function, symbol)]:
+                is_scalar = len(tied) == 1 and not any(term.is_Matrix for term in (x, *tied, claim.args[0]))
+                is_alone = all(
+                    c == claim or set(symbols).isdisjoint(self._variables(c)) for c in self.implicit
+                )
+                is_condition = x in self.given.unknowns and depends_on(function, x)
+                is_clear = x not in self.given.definitions or len(symbols) == 1
+                yield claim, tied[0], is_scalar and is_alone and is_clear and not is_condition
 
 
 def _has_summand(total: Term, name: Term) -> bool:
     return any(free_symbols(part)[:1] == [name] and not args(part)[2:] for part in total.args)
-
-
-def stack_of(member: Term, index: Term, count: Term) -> Term:
-    """The vector of these entries, or the matrix of these rows."""
-    return make("sum", mul(make("unit", index, count), terms.transpose(member)), index, ONE, count)
 
 
 def with_equations_followed(term: Term, scope: Scope, premises: tuple[Term, ...] = ()) -> Term:
@@ -171,8 +176,7 @@ def _followed(term: Term, scope: Scope, premises: tuple[Term, ...]) -> Term:
 def _implicitly(term: Term, function: Term, tied: Dependence, scope: Scope) -> Term:
     """Under `F(x, y) = 0`, y has the slope -F_x / F_y."""
     x, is_written = tied.x, depends_on(function, tied.x)
-    for claim, (y, *_) in tied.ties(function):
-        is_implicit = tied.is_implicit(claim, function)
+    for claim, y, is_implicit in tied.ties(function):
         if is_written and not is_implicit:
             continue
         if not is_implicit or head(term) not in ("gradient", "jacobian") or term.args[1] != x:
@@ -180,9 +184,8 @@ def _implicitly(term: Term, function: Term, tied: Dependence, scope: Scope) -> T
         if not (is_written and scope.other_way(f"whether {plain(y)} moves with {plain(x)}")):
             gap = tied.context.unfold(terms.sub(*claim.args))
             slope = terms.div(terms.neg(make("gradient", gap, x)), make("gradient", gap, y))
-            free = terms.fresh(x.name, x, gap, function, *scope.context.symbols.values())
             total = terms.add(make("gradient", function, x), mul(make("gradient", function, y), slope))
-            return make("subs", terms.substitute(total, {x: free}), free, x)
+            return differentiate(total, tied.context)
     return term
 
 
@@ -198,11 +201,9 @@ def context_for(
     held = [*tied.observed, *(tied.doubtful if is_written else [])]
     inside = tied.context.without(held)
     whole = inside.unfold(function)
-    moving = [
-        (y, claim) for claim, (y, *_) in tied.ties(whole) if not is_written or tied.is_implicit(claim, whole)
-    ]
-    if is_derivative and moving:
-        raise _may_move(*moving[0], x)
+    for claim, y, is_implicit in tied.ties(whole) if is_derivative else ():
+        if is_implicit or not depends_on(whole, x):
+            raise _may_move(y, claim, x)
     if x in context.definitions:
         inside = inside.copy()
         inside.definitions = _in_order(inside.definitions | {x: context.definitions[x]})

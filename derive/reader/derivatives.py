@@ -53,6 +53,9 @@ def _first(scope: Scope, body: Term, written: Term, is_nabla: bool = False) -> T
         jacobian = make("jacobian", body, variable)
         return transpose(jacobian) if flips else jacobian
     gradient = make("gradient", body, variable)
+    is_symmetric = variable.is_Matrix and "symmetric" in scope.context.declared(variable)
+    if is_symmetric and scope.departs_from("each entry of a symmetric variable moves by itself"):
+        return terms.mul(terms.HALF, terms.add(gradient, transpose(gradient)))
     if is_in_row or is_nabla:
         flips = is_in_row
     elif is_vector(gradient) and layout == ("denominator" if body.is_Matrix else None):

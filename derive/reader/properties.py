@@ -14,6 +14,7 @@ from derive.reader.tokens import joined
 from derive.terms import (
     ONE,
     PROPERTIES,
+    SCALAR,
     Context,
     Moments,
     Shape,
@@ -23,6 +24,7 @@ from derive.terms import (
     head,
     mul,
     shape,
+    stack_of,
     transpose,
 )
 from derive.terms.names import GREEK
@@ -69,7 +71,7 @@ class PowerOfNewName(UndeclaredError):
         self.tokens, self.size = tokens, size
 
     def declare(self, context: Context) -> None:
-        symbol = introduce(context, *name_of(self.tokens), self.size)
+        symbol = introduce(context, *name_of(self.tokens), SCALAR if self.name.islower() else self.size)
         give(context, symbol, "positive definite" if symbol.is_Matrix else "positive")
 
 
@@ -116,14 +118,13 @@ def give(context: Context, term: Term, *properties: str) -> None:
             raise ReadError(f"`{name}` contradicts `{other}`")
 
 
-def give_items(context: Context, term: Term, items: list[list[Token]]) -> None:
-    """Record what each item after a shape says."""
+def give_items(context: Context, term: Term, items: list[list[Token]], index: Term | None = None) -> None:
+    """Record what each item after a shape says. With an index, a moment is that of one member."""
     is_listing = False  # whether a bare name goes on from `independent of`
     for item in items:
         word, phrase = item[0].text.lower(), phrase_of(item)
         if word in MOMENTS and item[1:]:
-            value = _moment(context, term, MOMENTS[word], item[1 + (item[1].text == "=") :])
-            _make_random(context, term, **{MOMENTS[word]: value})
+            _give_moment(context, term, index, MOMENTS[word], item[1 + (item[1].text == "=") :])
         elif phrase.startswith("independent of ") or (is_listing and not is_prose(word, context)):
             other = read_value(item[2:] if word == "independent" else item, context)
             _make_random(context, other)
@@ -162,6 +163,23 @@ def _make_random(context: Context, term: Term, **moments: Term) -> None:
     context.random[term] = replace(context.random.get(term, Moments()), **moments)
 
 
+def _give_moment(context: Context, term: Term, index: Term | None, kind: str, tokens: list[Token]) -> None:
+    if index is None or ONE not in shape(term):
+        _make_random(context, term, **{kind: _moment(context, term, kind, tokens)})
+        return
+    member = terms.make("entry", term, index)
+    value = _moment(context, member, kind, tokens)
+    if kind == "mean":
+        is_shared = not terms.depends_on(value, index)
+        mean = (
+            mul(value, terms.ones(shape(term))) if is_shared else stack_of(value, index, terms.length(term))
+        )
+        _make_random(context, term, mean=mean)
+    else:  # nothing is said of two members together
+        _make_random(context, term)
+        context.hypotheses.append(eq(terms.make("covariance", member, member), value))
+
+
 def _moment(context: Context, term: Term, kind: str, tokens: list[Token]) -> Term:
     """A mean or a covariance. A new name is declared by this use."""
     size = shape(term) if kind == "mean" else (terms.length(term), terms.length(term))
@@ -170,7 +188,7 @@ def _moment(context: Context, term: Term, kind: str, tokens: list[Token]) -> Ter
     if is_new(tokens, context) and not joined(tokens).startswith("I"):
         introduce(context, *name_of(tokens), size)
     value = read_value(tokens, context, size)
-    if terms.depends_on(context.unfold(value), term):
+    if terms.depends_on(context.unfold(value), terms.free_symbols(term)[0]):
         raise ReadError(f"the {kind} of `{term}` is given in terms of `{term}` itself")
     if shape(value) != size:
         raise ReadError(f"the {kind} must be {describe(size)}, not {describe(shape(value))}")

@@ -8,7 +8,6 @@ from derive import terms
 from derive.errors import ReadError, ShapeError
 from derive.reader import limits, symbols
 from derive.reader.arithmetic import is_vector
-from derive.reader.dependence import stack_of
 from derive.reader.macros import Token
 from derive.reader.meaning import interpret, settle
 from derive.reader.names import UndeclaredError, capitalised, is_declared, lookup, parameters_of
@@ -32,6 +31,7 @@ from derive.terms import (
     links,
     make,
     shape,
+    stack_of,
 )
 from derive.terms.models import random_symbols
 from derive.terms.names import GREEK

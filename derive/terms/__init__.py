@@ -26,6 +26,7 @@ from derive.terms.build import (
     ones,
     power,
     sqrt,
+    stack_of,
     sub,
     summands,
     symbol,
@@ -74,6 +75,7 @@ __all__ = [
     "depends_on", "describe", "div", "dot", "entrywise_power", "eq", "factors", "free_symbols", "fresh",
     "grid", "grouped", "hadamard", "has", "head", "identity", "inner", "inverse", "is_quotient",
     "is_reciprocal", "is_square", "is_zero", "length", "links", "make", "map_args", "mul", "neg", "norm",
-    "number", "ones", "power", "shape", "sqrt", "sub", "substitute", "subterms", "summands", "symbol",
+    "number", "ones", "power", "shape", "sqrt", "stack_of",
+    "sub", "substitute", "subterms", "summands", "symbol",
     "total", "trace", "transpose", "zero",
 ]  # fmt: skip

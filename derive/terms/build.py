@@ -214,3 +214,8 @@ def conjunction(claims: Sequence[Term]) -> Term:
 def links(claim: Term) -> tuple[Term, ...]:
     """The claims that a chain or a list makes."""
     return args(claim) if head(claim) == "all" else (claim,)
+
+
+def stack_of(member: Term, index: Term, count: Term) -> Term:
+    """The vector of these entries, or the matrix of these rows."""
+    return make("sum", mul(make("unit", index, count), transpose(member)), index, ONE, count)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
 
 from derive.terms.build import factors, links
-from derive.terms.context import Context, Model
+from derive.terms.context import Context, Model, Moments
 from derive.terms.distributions import DISTRIBUTIONS
 from derive.terms.nodes import args, head, make
 from derive.terms.shapes import Term
@@ -78,6 +78,17 @@ def domain(model: Model, context: Context) -> list[Term]:
         else claim
         for claim in law.domain(*args(model.distribution))
     ]
+
+
+def is_cut(model: Model, context: Context) -> bool:
+    """Whether more is declared of the draws than their distribution gives, as by `x > 0` of a Gaussian."""
+    law, x = DISTRIBUTIONS[head(model.distribution)], drawn(model)
+    signs = {head(claim) for claim in law.support(model.variable) if claim.args[0] == model.variable}
+    given = {"integer"} if law.discrete else {"invertible", "full column rank", "full row rank"}
+    given |= {"nonnegative", "positive"} if "gt" in signs else {"nonnegative"} if signs else set()
+    moments, own = context.random.get(x, Moments()), args(model.distribution)
+    stated = (moments.mean, law.mean), (moments.covariance, law.covariance)
+    return not context.declared(x) <= given or any(value not in (None, rule(*own)) for value, rule in stated)
 
 
 def _may_vanish(bound: Term, context: Context) -> bool:

@@ -110,7 +110,8 @@ class Answer:
         ):
             return False
         with suppress(DeriveError):
-            return judge(eq(form, part), self.goal.context).holds
+            verdict = judge(eq(form, part), self.goal.context)
+            return verdict.holds or verdict.is_unrefuted
         return False
 
 

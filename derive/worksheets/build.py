@@ -40,7 +40,9 @@ class Built:
     def summary(self) -> str:
         counted = [_count(self.counts[noun], noun) for noun in ("worksheet", "derivation", "step")]
         statuses = [
-            f"{self.counts[status]} {status}" for status in ("proved", "tested") if self.counts[status]
+            f"{self.counts[status]} {status}"
+            for status in ("proved", "tested", "unknown")
+            if self.counts[status]
         ]
         lines = [": ".join(filter(None, [", ".join(counted), ", ".join(statuses)]))]
         if tables := "".join(result.table for result in self.solvers):
@@ -89,6 +91,10 @@ def _make(
     built = Built(editions={document.name: edition}, notices=document.omissions)
     built.sources = [path, *(picture.source for picture in document.pictures.values())]
     statuses = [step.verdict.status for goal in worksheet.goals for step in goal.derivation.steps]
+    for goal in (goal for goal in worksheet.goals if not goal.derivation.verdict):
+        built.notices.append(
+            f"{path}:{goal.line}: the result of `{goal.text}` is not proved, and is shown so"
+        )
     built.counts.update(statuses, worksheet=1, derivation=len(worksheet.goals), step=len(statuses))
     with located(str(path)):
         for kind in formats:

@@ -187,3 +187,12 @@ def test_steps(derive):
     assert "2 w^T A" in derive(*goal, "--layout", "numerator")[1]
     assert r"\sigma(t)" in derive("steps", "gradient sigmoid(t) wrt t", "-g", "t: scalar", "--latex")[1]
     assert derive("steps", "integrate w")[0] == 2
+
+
+def test_a_claim_that_only_held_on_instances_builds_and_is_shown_as_not_proved(derive):
+    Path("ranks.md").write_text("```derive\nA, B: n x n\nprove rank(A B) <= rank(A)\n```\n")
+    code, said = derive("build", "ranks.md", "--to", "tex,md")
+    assert code == 0 and "is not proved" in said
+    for name in ("ranks.tex", "ranks.md"):
+        text = Path("outputs", name).read_text(encoding="utf-8")
+        assert "This claim is not proved" in text and "Every step is proved" not in text

@@ -25,6 +25,7 @@ from derive.terms import (
     shape,
     sub,
 )
+from derive.terms.models import is_cut
 
 
 def equal(setting: Setting, left: Term, right: Term) -> bool:
@@ -110,7 +111,8 @@ def proportional(setting: Setting, left: Term, right: Term, *variables: Term) ->
 
 
 def distributed(setting: Setting, x: Term, law: Term) -> bool:
-    if any(_is_shifted(setting, x, law, model) for model in setting.context.models):
+    whole = (model for model in setting.context.models if not is_cut(model, setting.context))
+    if any(_is_shifted(setting, x, law, model) for model in whole):
         return True
     if head(law) != "normal" or not Averages(setting.expand).is_gaussian(setting.expand.reduced(x)):
         return False

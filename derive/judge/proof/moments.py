@@ -41,7 +41,7 @@ from derive.terms import (
     shape,
 )
 from derive.terms.calculus import differentiate
-from derive.terms.models import dependent, with_ancestors
+from derive.terms.models import dependent, is_cut, with_ancestors
 
 NOT_POLYNOMIAL = 1000
 HIGHEST_GAUSSIAN = 4
@@ -96,6 +96,8 @@ class Averages:
                 self.lawless |= expand.leaf(named[0]).free
                 if sum(depends_on(self.context.unfold(c), named[0]) for c in self.context.hypotheses) > 1:
                     raise OutOfReach
+        cut = (symbol for symbol, model in self.models.items() if is_cut(model, self.context))
+        self.lawless.update(*(expand.leaf(symbol).free for symbol in cut))
         if not self.symbols:
             raise OutOfReach
 

@@ -137,8 +137,7 @@ def _entry(at: Instance, term: Term) -> Value:
     value, (first, *second) = at.value(term.args[0]), term.args[1:]
     if second:
         return scalar(value[at.position(first, value.nrows()), at.position(second[0], value.ncols())])
-    entries = value.entries()
-    return scalar(entries[at.position(first, len(entries))])
+    return scalar(value[divmod(at.position(first, value.nrows() * value.ncols()), value.ncols())])
 
 
 def _row(at: Instance, value: Value, index: Term) -> Value:

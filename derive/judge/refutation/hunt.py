@@ -15,7 +15,7 @@ from derive.judge.refutation.descent import Descent
 from derive.judge.refutation.draws import HALVES, SMALL, Style
 from derive.judge.refutation.instance import Instance
 from derive.judge.refutation.numbers import PRECISIONS, OutOfReach, Undefined, precision
-from derive.judge.refutation.requirements import Requirement, closure, required_by
+from derive.judge.refutation.requirements import Requirement, Unmet, closure, required_by
 from derive.judge.refutation.sampling import Plan
 from derive.judge.refutation.search import SMALLER, Counterexample, Question, Search
 from derive.judge.refutation.setting import OPTIMISERS
@@ -61,11 +61,13 @@ _STARTS = (
 _FAR = tuple(
     Plan((Style((side * fmpq(10) ** k,)),), iterates=False) for k in (30, -30, 300, -300) for side in (1, -1)
 )
-_GROWTH_WORK = 15_000  # for each structure
+_STAGE_WORK = 20_000
 _DESCENT_WORK = 4_000  # from each start
 
 
 def hunt(search: Search) -> Counterexample | None:
+    if not search.held and not any(isinstance(obstacle, Unmet | Undefined) for obstacle in search.obstacles):
+        return None  # the claim cannot be evaluated
     whole = replace(search.question, is_hunt=True)
     if found := _hunt(search, whole):
         return found
@@ -79,19 +81,18 @@ def hunt(search: Search) -> Counterexample | None:
 
 def _hunt(search: Search, question: Question) -> Counterexample | None:
     """Each stage has its own limit of work, so that a costly one does not starve the next."""
-    stages = [(question, plans) for plans in (_near_numbers(question), _STRUCTURED, SMALLER * 2)]
+    stages = [(question, plans, _STAGE_WORK) for plans in (_near_numbers(question), _STRUCTURED, SMALLER * 2)]
     for equation in islice(_special_points(Search(question)), _MOST_EQUATIONS):
         extra = (*question.extra, Requirement(equation, closure("zero")))
-        stages.append((replace(question, extra=extra), [Plan((HALVES,), 2, 1)] * 2))
-    if head(claim := question.claim) in ("ge", "gt") and not contains(
-        claim, *DERIVATIVES, "sign", "step", "rank"
-    ):
+        stages.append((replace(question, extra=extra), [Plan((HALVES,), 2, 1)] * 2, _STAGE_WORK // 4))
+    claim: Term = question.claim
+    if head(claim) in ("ge", "gt") and not contains(claim, *DERIVATIVES, "sign", "step", "rank"):
         # So far out a tie cannot be told from a small gap, so only the wrong sign counts.
-        stages.append((replace(question, claim=make("ge", *args(claim))), _FAR))
-    for seed, (asked, plans) in enumerate(stages, 1):
-        if found := _run(search, Search(asked, 1000 * seed), plans):
+        stages.append((replace(question, claim=make("ge", *claim.args)), _FAR, _STAGE_WORK // 4))
+    for seed, (asked, plans, work) in enumerate(stages, 1):
+        if found := _run(search, Search(asked, 1000 * seed, work), plans):
             return found
-    return _descend(Search(question)) or _grow(search, question)
+    return _descend(Search(question, most_work=3 * _STAGE_WORK)) or _grow(search, question)
 
 
 def where_rank_falls(search: Search) -> Counterexample | None:
@@ -204,8 +205,7 @@ def _grow(search: Search, question: Question) -> Counterexample | None:
         sizes = _SIZES[:6] if style is SMALL else (*_SIZES, *_LENGTHS) if style is gallery.ONES else _SIZES
         plans = [Plan((style,), size, iterates=False) for size in sizes]
         plans.insert(3, Plan((style,), 2, 150, False))  # sizes far apart
-        stage = Search(question)
-        stage.inventory.setting.most_work = _GROWTH_WORK * (4 if style is gallery.ONES else 1)
+        stage = Search(question, most_work=_STAGE_WORK * 3 if style is gallery.ONES else _STAGE_WORK // 2)
         if found := _run(search, stage, plans):
             return found
     return None

@@ -16,7 +16,7 @@ from flint import fmpq, fmpq_mat, fmpz
 
 from derive.judge.refutation import draws, numbers
 from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, like, scalar, scale, stack
-from derive.terms import DISTRIBUTIONS, Model, Moments, Term, args, head, shape
+from derive.terms import DISTRIBUTIONS, Model, Moments, Term, args, head
 from derive.terms.printer import plain
 
 if TYPE_CHECKING:
@@ -113,8 +113,7 @@ def _parameters(at: Instance, source: Term) -> list[Term]:
 
 def _couplings(at: Instance) -> dict[Term, tuple[Term, ...]]:
     """Groups of symbols that vary together, as nothing declares them independent. All means share them."""
-    sized = (x for x in at.setting.laws if at.setting.symbols(*shape(x)) <= at.values.keys())
-    laws = {x: law for x in sized if isinstance(law := at.setting.laws[x], Moments)}
+    laws = {x: law for x, law in at.setting.laws.items() if x in at.values and isinstance(law, Moments)}
     groups: list[list[Term]] = []
     for source in sorted(laws, key=lambda source: at.chance(source).random()):
         for group in groups:
@@ -161,7 +160,7 @@ def _points(at: Instance, source: Term, law: Moments, group: tuple[Term, ...]) -
     is_free = all(getattr(laws[member], "covariance", None) is None for member in group)
     kind = _KINDS[at.seed % len(_KINDS)]
     chance = at.chance(group[0] if kind == "equal" and is_free else source)
-    count = 2 + sum(prod(at.size(member)) for member in group) + at.seed % 3
+    count = 1 + max(prod(at.size(member)) for member in group) + min(len(group), 6) + at.seed % 2
     if kind in ("constant", "two values") and is_free:
         count = 1 if kind == "constant" else 2
     weights = [fmpq(k) for k in Random(at.seed).choices(range(1, 6), k=count)]

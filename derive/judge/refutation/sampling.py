@@ -14,7 +14,7 @@ from derive.judge.refutation.inventory import Inventory
 from derive.judge.refutation.numbers import Undefined, Value, scalar
 from derive.judge.refutation.requirements import Requirement, Unmet, closure
 from derive.judge.refutation.solving import Solver
-from derive.terms import Term, shape
+from derive.terms import AVERAGES, Term, contains, shape
 
 _TRIES = 8  # at a value that has its symbol's properties
 
@@ -60,6 +60,7 @@ class Sampler:
         inventory, count = self.inventory, len(self.inventory.sizes)
         setting, sizes = inventory.setting, inventory.sizes.keys()
         wanted = [r for r in inventory.requirements if setting.symbols(r.term) <= sizes]
+        wanted = [r for r in wanted if not contains(r.term, *AVERAGES)]
         for tries in range(40):
             # The range grows with each failure, to reach hypotheses such as m > 2 n or n > 30.
             lowest, room = plan.smallest + (tries > 20) * (tries - 20) ** 2 // 4, plan.spread + tries % 21

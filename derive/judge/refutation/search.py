@@ -13,7 +13,7 @@ from derive.judge.refutation.inventory import Inventory
 from derive.judge.refutation.numbers import PRECISIONS, Imprecise, OutOfReach, Undefined, precision
 from derive.judge.refutation.requirements import Requirement, required_by
 from derive.judge.refutation.sampling import Plan, Sampler
-from derive.judge.refutation.setting import Setting
+from derive.judge.refutation.setting import MOST_WORK, Setting
 from derive.judge.refutation.trial import Trial
 from derive.terms import (
     AVERAGES,
@@ -99,11 +99,11 @@ def ensure_exists(at: Instance, term: Term) -> None:
 
 
 class Search:
-    def __init__(self, question: Question, seed: int = 0) -> None:
+    def __init__(self, question: Question, seed: int = 0, most_work: int = MOST_WORK) -> None:
         self.question = question
         terms = question.granted if question.claim is None else (question.claim, *question.granted)
         wanted = [*question.extra, *(r for premise in question.premises for r in required_by(premise))]
-        self.inventory = Inventory(Setting(question.context), terms, wanted)
+        self.inventory = Inventory(Setting(question.context, most_work), terms, wanted)
         self.sampler = Sampler(self.inventory)
         self.held: list[Trial] = []
         self.obstacles: list[Exception] = []

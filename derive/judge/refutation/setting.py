@@ -28,7 +28,7 @@ from derive.terms import (
     subterms,
     transpose,
 )
-from derive.terms.models import dependent
+from derive.terms.models import dependent, is_cut
 
 MOST_WORK = 250_000  # about one unit for an operation on small matrices
 OPTIMISERS = ("argmin", "argmax")
@@ -46,9 +46,9 @@ def root_of(variable: Term) -> Term:
 
 
 class Setting:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, most_work: int = MOST_WORK) -> None:
         self.context = context
-        self.work, self.most_work = 0, MOST_WORK
+        self.work, self.most_work = 0, most_work
         self._symbols: dict[Term, frozenset[Term]] = {}
         self._degrees: dict[tuple[Term, Term], float] = {}
 
@@ -84,14 +84,19 @@ class Setting:
             drawn = (
                 args(variable)[0] if model.index is not None and head(variable) in SELECTIONS else variable
             )
-            laws[drawn] = Model(variable, unfold(model.distribution), model.index)
+            laws[drawn] = (
+                None if is_cut(model, context) else Model(variable, unfold(model.distribution), model.index)
+            )
         for term in [term for term in laws if head(unfold(term)) != "symbol"]:
             laws |= dict.fromkeys(part for part in subterms(unfold(term)) if head(part) == "symbol")
         for hypothesis in map(unfold, context.hypotheses if laws else ()):
             laws |= _laws_from(hypothesis, laws)
         for group in dependent(context):
             laws |= _joint_law(group, laws, list(map(unfold, context.hypotheses)))
-        return laws
+        circular = [
+            x for x, law in laws.items() if any(_rests_on(unfold(part), x, laws) for part in _parts(law))
+        ]
+        return laws | dict.fromkeys(circular)
 
     def parts(self, source: Term) -> list[Term]:
         """The terms in a random symbol's law."""
