@@ -14,6 +14,7 @@ from derive.reader.given import listed
 from derive.reader.meaning import Rival
 from derive.steps import Working
 from derive.terms import CLAIMS, DERIVATIVES, Context, Term, eq, head, links, shape, zero
+from derive.terms.conditions import Condition
 from derive.terms.printer import plain
 from derive.terms.spelling import spelt_phrase
 
@@ -120,6 +121,14 @@ def _derive(
         context, assumes = context_for(operands[0], operands[1], context, verb in DERIVATIVES)
     elif inputs[0][0] is read_variable:
         context = context_for_models(operands[0], context)
+    if (
+        verb not in (*DERIVATIVES, "solve")
+        and inputs[-1][0] is read_variable
+        and head(square := operands[-1]) == "pow"
+    ):
+        sign = Condition(square.args[0], "positive")  # an unknown σ² stands for its positive root
+        assumes += [] if sign.is_known(context) else [str(sign)]
+        sign.assume(context)
     goal, options = (
         Goal(verb, operands, context, constraints),
         {"subject_to": constraints} if constraints else {},

@@ -18,6 +18,7 @@ from derive.terms import (
     head,
     inverse,
     links,
+    make,
     neg,
     shape,
     sub,
@@ -98,6 +99,7 @@ def hypotheses(context: Context, backwards: bool = False) -> list[Rule]:
         if not free_symbols(old) or occurs(old, new, context):
             old, new = new, old
         flipped, flipped_new = (rewritten(transposed(side), TIDYING, context) for side in (old, new))
+        flipped = make("covariance", *old.args[::-1]) if head(old) == "covariance" else flipped
         pairs = {old: new} if occurs(flipped, new, context) else {flipped: flipped_new, old: new}
         reason = f"${latex(equation)}$"
         rules += [replacing(a, b, reason) for a, b in pairs.items() if not occurs(a, b, context)]

@@ -70,7 +70,8 @@ class Inference:
         """Write that a signal plus noise has the noise's distribution, shifted."""
         (observed, body), model = observation.stated.args, observation.model
         if drawn(model) not in map(drawn, context.models):
-            self.chain.context = replace(context.copy(), models=observation.noises)
+            others = [claim for claim in context.hypotheses if claim != observation.stated]
+            self.chain.context = replace(context.copy(), models=observation.noises, hypotheses=others)
             law = _tidied(model.distribution, context)
             value = body if model.variable == observed else entry_of(body, model.index)
             line, claim = (make("distributed", side, law) for side in (model.variable, value))

@@ -30,6 +30,7 @@ from derive.terms import (
     trace,
     zero,
 )
+from derive.terms.models import dependent, drawn
 
 
 def _sources(term: Term, context: Context) -> set[Term]:
@@ -127,11 +128,13 @@ def _covariance_of_products(m: Match) -> Term | None:
 
 
 def _independent(m: Match) -> bool:
-    modelled = {free_symbols(model.variable)[0] for model in m.context.models}
+    modelled, tied = set(map(drawn, m.context.models)), dependent(m.context)
 
     def apart(u: Term, v: Term) -> bool:
         declared = [(a, b) for a, moments in m.context.random.items() for b in moments.independent_of]
-        return (u, v) in declared or (v, u) in declared or (u != v and {u, v} <= modelled)
+        return (
+            (u, v) in declared or (v, u) in declared or (u != v and {u, v} <= modelled and {u, v} not in tied)
+        )
 
     return all(apart(u, v) for u in _sources(m.A, m.context) for v in _sources(m.B, m.context))
 

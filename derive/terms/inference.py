@@ -41,6 +41,23 @@ class Factors(NamedTuple):
         used = random_symbols(context, *(density_of(model) for model in models))
         return [other for other in context.symbols.values() if other != x and other in used & behind]
 
+    def unused(self, x: Term, given: Context) -> list[Term]:
+        """The quantities that are declared as functions of x and of noise, but have no density here."""
+        modelled, restated = (
+            {x, *map(drawn, [*self.data, *self.priors])},
+            [each.stated for each in self.observations],
+        )
+        modelled |= random_symbols(
+            self.context, *(model.distribution for model in [*self.data, *self.priors])
+        )
+        return [
+            name
+            for name, body in _stated(self.context)
+            if eq(name, body) not in restated
+            and depends_on(whole := self.context.unfold(body), x)
+            and random_symbols(given, whole) - modelled
+        ]
+
 
 def density_of(model: Model) -> Term:
     return make("density", model.distribution, model.variable)

@@ -229,6 +229,9 @@ def _positive(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
     if name in ("pi", "exp", "sigmoid", "softmax", "ones") or (name == "number" and term.p > 0):
         return "it is positive"
+    declared = frozenset() if term.is_Matrix else context.declared(term)
+    if "invertible" in declared and ("nonnegative" in declared or _never_negative(term, context)):
+        return "it is neither negative nor zero"
     from_one = name == "add" and len(operands) == 2 and (operands[0] is ONE or head(operands[0]) == "ones")
     if from_one and head(neg(operands[1])) == "sigmoid":
         return "a sigmoid is below 1"
@@ -248,8 +251,8 @@ def _positive(term: Term, context: Context) -> str:
     if name == "factorial":
         return _why("nonnegative", operands[0], context)
     if name == "density":
-        declared = [(context.unfold(model.distribution), model.variable) for model in context.models]
-        return "a density is positive at its draws" * ((context.unfold(operands[0]), operands[1]) in declared)
+        draws = [(context.unfold(model.distribution), model.variable) for model in context.models]
+        return "a density is positive at its draws" * ((context.unfold(operands[0]), operands[1]) in draws)
     if name in ("norm", "abs") and not operands[0].is_Matrix:
         return _why("invertible", operands[0], context)
     return "" if term.is_Matrix else _definite_gram(term, context)
@@ -263,6 +266,10 @@ def _positive_entries(term: Term, context: Context) -> bool:
 
 
 def _nonnegative(term: Term, context: Context) -> str:
+    return _never_negative(term, context) or _why("positive", term, context)
+
+
+def _never_negative(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
     if is_zero(term) or name in ("identity", "unit", "abs", "norm", "rank", "relu", "step", "spectral_norm"):
         return "it is never negative"
@@ -279,7 +286,7 @@ def _nonnegative(term: Term, context: Context) -> str:
         return _why("positive semidefinite", operands[0], context)
     if name == "covariance" and not term.is_Matrix and operands[0] == operands[1]:
         return "it is a variance"
-    return _why("positive", term, context) or ("" if term.is_Matrix else _gram(term, context))
+    return "" if term.is_Matrix else _gram(term, context)
 
 
 def _integer(term: Term, context: Context) -> str:

@@ -16,6 +16,9 @@ def _density(owed: Obligations, x: Term, with_prior: bool) -> tuple[Term, list[T
     factors = factors_in(symbol, owed.goal.context)
     context, models = factors.context.copy(), [*factors.data, *(factors.priors if with_prior else [])]
     owed.assumes += [f"the value of ${latex(other)}$ is known" for other in factors.known(symbol, with_prior)]
+    owed.assumes += [
+        f"${latex(other)}$ is not observed" for other in factors.unused(symbol, owed.goal.context)
+    ]
     for model in models:  # a density exists only inside the domain of its parameters
         inside = DISTRIBUTIONS[head(model.distribution)].domain(*args(model.distribution))
         constraints += [claim for claim in inside if head(claim) == "eq" and x in args(model.distribution)]
