@@ -15,6 +15,7 @@ from derive.terms import (
     CLAIMS,
     DERIVATIVES,
     ONE,
+    OPTIMISERS,
     Term,
     args,
     contains,
@@ -39,7 +40,7 @@ FAULTS = {
     CIRCLES.reason: "starts from the goal",
     LOOSE.reason: "constant left out",
 }
-_UNWORKED = DERIVATIVES | {"argmin", "argmax", "expectation", "covariance", "density"}
+_UNWORKED = DERIVATIVES | {*OPTIMISERS, "expectation", "covariance", "density"}
 
 
 def outline(term: Term, powers: bool = False) -> Any:
@@ -115,7 +116,7 @@ def _compared(value: Term, chain: Chain, task: Task) -> Verdict:
         return solves(value, task)
     verdict = decide(sameness(value, reference, task.constant_in), task)
     name = value.args[0] if head(value) == "call" else value
-    if verdict and head(value) in ("argmin", "argmax"):
+    if verdict and head(value) in OPTIMISERS:
         return RESTATES if value == reference else Verdict("unknown", "This is the same problem, unsolved.")
     if verdict and name in context.definitions and name not in subterms(reference):
         return Verdict("unknown", "This is a name for the answer, which may or may not be enough.")
@@ -193,7 +194,7 @@ def _has_steps(chains: list[Chain], task: Task) -> bool:
 
 def _is_on_the_way(form: Term, task: Task) -> bool:
     """A step towards an unknown has the unknown in it, or turns a likelihood into a loss."""
-    if head(form) in ("argmin", "argmax"):
+    if head(form) in OPTIMISERS:
         return task.verb in ("map", "mle") and not contains(form, "density")
     if task.unknown is None or task.is_family:
         return True

@@ -9,7 +9,19 @@ from derive.grading.chains import Chain, Link, without_constant
 from derive.grading.task import Task
 from derive.judge import Verdict, judge, verdict_of
 from derive.reader import Node, interpret
-from derive.terms import CLAIMS, DERIVATIVES, Context, Term, contains, eq, free_symbols, head, links, make
+from derive.terms import (
+    CLAIMS,
+    DERIVATIVES,
+    OPTIMISERS,
+    Context,
+    Term,
+    contains,
+    eq,
+    free_symbols,
+    head,
+    links,
+    make,
+)
 
 
 def decide(claim: Term, task: Task, *granted: Term) -> Verdict:
@@ -29,7 +41,7 @@ def _solution_in(equation: Term, task: Task) -> Term:
 
 def solves(value: Term, task: Task) -> Verdict:
     """Whether a value of the unknown is the solution, or one of a family of solutions."""
-    if task.is_family and head(value) in ("argmin", "argmax"):
+    if task.is_family and head(value) in OPTIMISERS:
         return decide(eq(value, task.question), task)
     if task.is_family:
         return decide(terms.substitute(task.condition, {task.unknown: value}), task)
@@ -141,7 +153,7 @@ def judge_links(chains: list[Chain], task: Task) -> None:
             if not (link.error or chain.links[0].error):
                 beliefs.add(link, chain.links[0].sides[0])
         values = (_solution_in(link.term, task) for link in chain.links if link.is_equation)
-        is_solved |= any(value is not None and not contains(value, "argmin", "argmax") for value in values)
+        is_solved |= any(value is not None and not contains(value, *OPTIMISERS) for value in values)
 
 
 def suspects(link: Link, task: Task, scope: Context) -> Iterator[tuple[Node, Term]]:

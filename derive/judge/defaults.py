@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from derive.judge.judgement import is_met, is_proved, judge
-from derive.judge.refutation.setting import OPTIMISERS
 from derive.judge.verdict import Verdict
-from derive.terms import AVERAGES, Context, Model, Term, contains, free_symbols, head, links
+from derive.terms import AVERAGES, OPTIMISERS, Context, Model, Term, contains, free_symbols, head, links
 from derive.terms.conditions import at_value, condition_of, declared_range
 from derive.terms.models import domain, random_symbols, unrelated_pairs, with_ancestors
 from derive.terms.printer import latex

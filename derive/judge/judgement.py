@@ -18,13 +18,14 @@ from derive.judge.refutation.numbers import Undefined
 from derive.judge.refutation.requirements import Unmet
 from derive.judge.refutation.sampling import Plan
 from derive.judge.refutation.search import FIRST, PLANS, Counterexample, Question, Search, cases
-from derive.judge.refutation.setting import MOST_WORK, OPTIMISERS
+from derive.judge.refutation.setting import MOST_WORK
 from derive.judge.refutation.smoothness import is_smooth_equation
 from derive.judge.verdict import Verdict, sentence, verdict_of, weakest
 from derive.terms import (
     DERIVATIVES,
     DISTRIBUTIONS,
     ONE,
+    OPTIMISERS,
     TWO,
     ZERO,
     Context,

@@ -5,13 +5,14 @@ from derive.judge.proof.claims import CHECKS
 from derive.judge.proof.givens import Setting
 from derive.judge.proof.kernel import Kernel, Rejected
 from derive.judge.proof.minima import minimises, stationarity
-from derive.judge.proof.optimisers import OPTIMISERS, at_newton_point, objective, same_optimisers
+from derive.judge.proof.optimisers import at_newton_point, objective, same_optimisers
 from derive.judge.proof.polynomials import OutOfReach
 from derive.judge.proof.search import Rewriter
 from derive.judge.proof.singular import misses_singular_points
 from derive.terms import (
     AVERAGES,
     DERIVATIVES,
+    OPTIMISERS,
     Context,
     Term,
     args,

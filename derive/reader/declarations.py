@@ -150,8 +150,8 @@ def _shape_line(left: list[Token], right: list[Token], is_member: bool, context:
     term = _subject(left, size, [phrase_of(item) for item in items], context)
     if terms.head(term) not in ("identity", "ones"):
         give(context, term, *stated)
-        indexed = symbols.indexed_name(left, context)
-        give_items(context, term, items, indexed[1] if indexed else None)
+        member = symbols.read_value(left, context) if items and symbols.indexed_name(left, context) else None
+        give_items(context, term, items, member)
 
 
 def _interval(name: list[Token], ends: re.Match[str], context: Context) -> None:

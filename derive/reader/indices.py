@@ -125,7 +125,7 @@ def _has_rows_declared(matrix: Term, context: Context) -> bool:
         each.body for each in (*context.definitions.values(), *(d for d, _ in context.indexed.values()))
     ]
     rows = (part.args[0] for term in stated for part in terms.subterms(term) if head(part) == "row")
-    return matrix in context.families.values() or matrix in rows
+    return matrix in rows or (matrix in context.families.values() and not terms.is_square(matrix))
 
 
 def _big(scope: Scope, node: Node, hint: Hint) -> Term:

@@ -54,6 +54,8 @@ _OTHERS = ("unknown", "random", "random variable", "zero mean", "full rank", "no
 _KNOWN = (*_PHRASES, *_EQUATIONS, *_OTHERS)
 _SHORT_WORDS = {word for phrase in (*_KNOWN, *MOMENTS) for word in phrase.split() if len(word) > 1} - {"\\ge"}
 
+_OF_ENTRIES = {"positive", "nonnegative", "integer", "all ones"}
+_OF_ROWS = {"orthonormal columns": "orthonormal rows", "full column rank": "full row rank"}
 _SQUARE = {"square", "symmetric", "invertible", "orthogonal"}
 _FULL_RANK = {"full column rank", "full row rank"}
 # No matrix larger than 1 x 1 has a key and one of its values.
@@ -118,13 +120,13 @@ def give(context: Context, term: Term, *properties: str) -> None:
             raise ReadError(f"`{name}` contradicts `{other}`")
 
 
-def give_items(context: Context, term: Term, items: list[list[Token]], index: Term | None = None) -> None:
-    """Record what each item after a shape says. With an index, a moment is that of one member."""
+def give_items(context: Context, term: Term, items: list[list[Token]], member: Term | None = None) -> None:
+    """Record what each item after a shape says. Of a family, it is said of each member."""
     is_listing = False  # whether a bare name goes on from `independent of`
     for item in items:
         word, phrase = item[0].text.lower(), phrase_of(item)
         if word in MOMENTS and item[1:]:
-            _give_moment(context, term, index, MOMENTS[word], item[1 + (item[1].text == "=") :])
+            _give_moment(context, term, member, MOMENTS[word], item[1 + (item[1].text == "=") :])
         elif phrase.startswith("independent of ") or (is_listing and not is_prose(word, context)):
             other = read_value(item[2:] if word == "independent" else item, context)
             _make_random(context, other)
@@ -132,7 +134,17 @@ def give_items(context: Context, term: Term, items: list[list[Token]], index: Te
             _make_random(context, term, independent_of=tuple(dict.fromkeys((*earlier, other))))
         else:
             for known in known_phrases(phrase):
-                _give_phrase(context, term, known)
+                _give_phrase(context, *((term, known) if member is None else _of_family(term, member, known)))
+
+
+def _of_family(family: Term, member: Term, phrase: str) -> tuple[Term, str]:
+    """What to record, and of which term, for a phrase that is said of a family's members."""
+    names = _PHRASES.get(phrase)
+    if names and names[0] in _OF_ROWS and head(member) in ("row", "column"):  # of the vectors together
+        return family, _OF_ROWS[names[0]] if head(member) == "row" else phrase
+    if names is not None and (head(member) == "member" or _OF_ENTRIES.issuperset(names)):
+        return family, phrase
+    return family if phrase.startswith(("unknown", "random", "zero mean")) else member, phrase
 
 
 def _give_phrase(context: Context, term: Term, phrase: str) -> None:
@@ -163,17 +175,14 @@ def _make_random(context: Context, term: Term, **moments: Term) -> None:
     context.random[term] = replace(context.random.get(term, Moments()), **moments)
 
 
-def _give_moment(context: Context, term: Term, index: Term | None, kind: str, tokens: list[Token]) -> None:
-    if index is None or ONE not in shape(term):
+def _give_moment(context: Context, term: Term, member: Term | None, kind: str, tokens: list[Token]) -> None:
+    if member is None or head(member) not in ("entry", "row"):
         _make_random(context, term, **{kind: _moment(context, term, kind, tokens)})
         return
-    member = terms.make("entry", term, index)
-    value = _moment(context, member, kind, tokens)
+    value, index = _moment(context, member, kind, tokens), member.args[1]
     if kind == "mean":
-        is_shared = not terms.depends_on(value, index)
-        mean = (
-            mul(value, terms.ones(shape(term))) if is_shared else stack_of(value, index, terms.length(term))
-        )
+        count, is_shared = context.indices[index], not terms.depends_on(value, index)
+        mean = mul(terms.ones((count, ONE)), transpose(value)) if is_shared else stack_of(value, index, count)
         _make_random(context, term, mean=mean)
     else:  # nothing is said of two members together
         _make_random(context, term)

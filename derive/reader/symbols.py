@@ -181,6 +181,9 @@ def introduce_written(tokens: list[Token], size: Shape, context: Context) -> Ter
     is_rows = is_stacked and size[0] is not ONE
     for candidate in (capitalised(name) if is_rows else name, capitalised(name), name, name + "'"):
         old = lookup(context, candidate)
+        if is_rows and old is not None and head(old) == "symbol" and shape(old) == whole[::-1] != whole:
+            context.families[name] = terms.transpose(old)  # the members are its columns
+            return old
         if old is None or (shape(old) == whole and head(old) == "symbol"):
             symbol = introduce(context, candidate, font, whole) if old is None else old
             context.families[name] = symbol

@@ -12,7 +12,7 @@ from derive.render.givens import givens
 from derive.render.lines import Line, in_notation, lines_of
 from derive.render.programs import first_page, png
 from derive.steps import Working
-from derive.terms import Context, args, head
+from derive.terms import OPTIMISERS, Context, args, head
 from derive.terms.printer import Notation, latex
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def declarations(context: Context, notation: Notation) -> tuple[str, ...]:
 def worked(working: Working, notation: Notation, detail: str = "normal") -> Worked:
     notation = suited(notation, working.context)
     declared = declarations(working.context, notation)
-    if working.question is not None and head(working.question) in ("argmin", "argmax"):
+    if working.question is not None and head(working.question) in OPTIMISERS:
         declared += tuple(map(latex, args(working.question)[2:]))  # the steps may use the constraints
     assumes = [f"Assumes: {'; '.join(working.assumes)}"] if working.assumes else []
     remarks = " ".join(

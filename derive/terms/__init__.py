@@ -58,6 +58,7 @@ from derive.terms.walk import (
     AVERAGES,
     BINDERS,
     DERIVATIVES,
+    OPTIMISERS,
     contains,
     depends_on,
     free_symbols,
@@ -68,7 +69,7 @@ from derive.terms.walk import (
 )
 
 __all__ = [
-    "AVERAGES",
+    "AVERAGES", "OPTIMISERS",
     "BINDERS", "CLAIMS", "Context", "DERIVATIVES", "DISTRIBUTIONS", "Definition", "ENTRYWISE", "HALF",
     "LEAVES", "MINUS_ONE", "Model", "Moments", "ONE", "OPERATIONS", "PROPERTIES", "SCALAR", "Shape", "TWO",
     "Term", "ZERO", "add", "args", "ask", "block", "column", "conjunction", "contains", "density",

@@ -11,6 +11,7 @@ BINDERS = frozenset({"sum", "product", "subs", "argmin", "argmax"})
 # The second operand of these is the variable of a derivative, and the result is still a function of it.
 DERIVATIVES = frozenset({"gradient", "jacobian", "hessian", "differential"})
 AVERAGES = ("expectation", "covariance")
+OPTIMISERS = frozenset({"argmin", "argmax"})
 
 
 def subterms(term: Term) -> Iterator[Term]:

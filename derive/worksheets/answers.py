@@ -17,6 +17,7 @@ from derive.terms import (
     CLAIMS,
     DERIVATIVES,
     DISTRIBUTIONS,
+    OPTIMISERS,
     Context,
     Term,
     add,
@@ -102,7 +103,7 @@ class Answer:
         if shape(form) != shape(part) or set(free_symbols(form)) != set(free_symbols(part)):
             return False
         # What was asked for equals the answer too, and so does any other form that is yet to be worked out.
-        if contains(part, *DERIVATIVES, *AVERAGES, "argmin", "argmax", "density") or part in self.problems:
+        if contains(part, *DERIVATIVES, *AVERAGES, *OPTIMISERS, "density") or part in self.problems:
             return False
         if self.goal.verb in ("expand", "simplify") and (head(part), len(args(part))) != (
             head(form),

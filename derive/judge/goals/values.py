@@ -4,7 +4,7 @@ from derive import terms
 from derive.judge.defaults import with_defaults
 from derive.judge.goals.obligations import Obligations
 from derive.judge.judgement import judge
-from derive.terms import AVERAGES, Term, eq, make, shape, sub, substitute
+from derive.terms import AVERAGES, OPTIMISERS, Term, eq, make, shape, sub, substitute
 from derive.terms.conditions import declared_range, modelled_range
 from derive.terms.printer import latex
 
@@ -17,7 +17,7 @@ def same_value(owed: Obligations, question: Term, idle: str) -> None:
     owed.meaning = "equals what was asked for"
     if owed.result == question:
         owed.notes.append(idle)
-    elif terms.contains(owed.context.unfold(owed.result), *AVERAGES, "argmin", "argmax"):
+    elif terms.contains(owed.context.unfold(owed.result), *AVERAGES, *OPTIMISERS):
         owed.notes.append("No way was found to work this out further.")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from derive.terms import (
     ONE,
+    OPTIMISERS,
     TWO,
     ZERO,
     Context,
@@ -41,7 +42,7 @@ Holds = Callable[..., bool]
 _KINKED = ("abs", "sign", "relu", "step", "norm", "spectral_norm")
 _ROUGH = (*_KINKED, "rank", "pinv", "gamma", "factorial", "polygamma")
 _OF_CONES = ("positive definite", "invertible", "full column rank", "full row rank")
-_UNKNOWN = ("argmin", "argmax", "call", "expectation", "covariance")
+_UNKNOWN = (*OPTIMISERS, "call", "expectation", "covariance")
 # Properties whose sets are convex, each with the claim that a value has it or is a limit of some that do.
 _CONVEX_SETS: dict[str, Callable[[Term], Term]] = {
     "symmetric": lambda value: eq(value, transpose(value)),
@@ -173,7 +174,7 @@ def _is_stationary(
 def stationarity(holds: Holds, context: Context, premise: Term) -> list[Term]:
     """`v = argmin f` makes the gradient vanish at v, if f is smooth and the variable is free."""
     for value, side in (premise.args, premise.args[::-1]) if head(premise) == "eq" else ():
-        if head(side) in ("argmin", "argmax") and len(side.args) == 2 and head(x := side.args[1]) == "symbol":
+        if head(side) in OPTIMISERS and len(side.args) == 2 and head(x := side.args[1]) == "symbol":
             problem = _Problem(holds, context, f := _written_out(side.args[0]), x)
             if not (declared_range(x, context) or modelled_range(x, context)) and problem.is_smooth(f):
                 return [eq(make("subs", make("gradient", f, x), x, value), zero(shape(x)))]

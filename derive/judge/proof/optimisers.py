@@ -9,9 +9,7 @@ from derive.judge.proof.polynomials import Atom, Poly, monomial, split
 from derive.judge.proof.ring import Ring
 from derive.judge.proof.scalars import exp, factored, log_magnitude
 from derive.judge.proof.signs import all_nonzero, monomial_sign
-from derive.terms import ONE, SCALAR, Term, args, head, make, mul, neg, shape, subterms, zero
-
-OPTIMISERS = ("argmin", "argmax")
+from derive.terms import ONE, OPTIMISERS, SCALAR, Term, args, head, make, mul, neg, shape, subterms, zero
 
 
 def objective(optimiser: Term) -> Term:

@@ -11,6 +11,7 @@ from derive.judge.refutation.numbers import PRECISIONS, OutOfReach, Undefined, p
 from derive.judge.refutation.requirements import RELATIONS, closure
 from derive.judge.refutation.setting import Setting
 from derive.terms import (
+    OPTIMISERS,
     Context,
     Term,
     block,
@@ -28,9 +29,9 @@ _MOST_WRITTEN = 100  # entries
 
 
 def is_closed(term: Term) -> bool:
-    return not free_symbols(term) and not any(
-        side.free_symbols for part in subterms(term) for side in shape(part)
-    )
+    """Whether no declaration bears on a term. One does on an optimiser, through its variable's range."""
+    has_sizes = any(side.free_symbols for part in subterms(term) for side in shape(part))
+    return not (free_symbols(term) or has_sizes or contains(term, *OPTIMISERS))
 
 
 def is_certain(claim: Term) -> bool:

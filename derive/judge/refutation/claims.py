@@ -8,11 +8,11 @@ from flint import arb, arb_mat, ctx
 from derive.judge.refutation import draws, moments, numbers, optimality
 from derive.judge.refutation.numbers import Imprecise, OutOfReach, stack
 from derive.judge.refutation.requirements import RELATIONS, closure
-from derive.judge.refutation.setting import OPTIMISERS
 from derive.judge.refutation.trial import Trial, difference, setting_of, show
 from derive.terms import (
     DERIVATIVES,
     DISTRIBUTIONS,
+    OPTIMISERS,
     Model,
     Term,
     args,

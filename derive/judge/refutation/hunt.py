@@ -18,13 +18,13 @@ from derive.judge.refutation.numbers import PRECISIONS, OutOfReach, Undefined, p
 from derive.judge.refutation.requirements import Requirement, Unmet, closure, required_by
 from derive.judge.refutation.sampling import Plan
 from derive.judge.refutation.search import SMALLER, Counterexample, Question, Search
-from derive.judge.refutation.setting import OPTIMISERS
 from derive.judge.refutation.smoothness import corner
 from derive.judge.refutation.solving import Solver
 from derive.judge.refutation.trial import setting_of
 from derive.terms import (
     DERIVATIVES,
     ONE,
+    OPTIMISERS,
     ZERO,
     Term,
     add,

@@ -12,10 +12,10 @@ from derive.judge.refutation.inventory import Inventory
 from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, sign
 from derive.judge.refutation.requirements import Unmet, required_by
 from derive.judge.refutation.sampling import Sampler
-from derive.judge.refutation.setting import OPTIMISERS, root_of
+from derive.judge.refutation.setting import root_of
 from derive.judge.refutation.solving import Solver, missed
 from derive.judge.refutation.trial import Trial, setting_of, show, show_number
-from derive.terms import Term, head
+from derive.terms import OPTIMISERS, Term, head
 from derive.terms.printer import plain
 
 # How far a rival lies towards a random point. The last two find any slope that is not zero.
@@ -83,7 +83,7 @@ def optimiser_failure(trial: Trial, optimiser: Term, other: Term) -> str | None:
         if not quadratics.is_quadratic(at, *second):
             problem, optimiser, other = second, other, optimiser
     found = failure(trial, at.value(other), *problem)
-    if not found and quadratics.is_quadratic(at, *problem) and not at.setting.context.declared(problem[1]):
+    if not found and quadratics.is_in_reach(at, *problem):
         at.value(optimiser)  # undefined where the optimum is one of many
     return found
 

@@ -8,6 +8,7 @@ from derive.judge.refutation import numbers
 from derive.judge.refutation.derivatives import slopes
 from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, combination, stack
 from derive.terms import Term, head, make, neg, sub
+from derive.terms.conditions import declared_range, modelled_range
 
 if TYPE_CHECKING:
     from derive.judge.refutation.instance import Instance
@@ -23,6 +24,14 @@ def is_quadratic(at: Instance, objective: Term, variable: Term, *constraints: Te
     degree = at.setting.degree_in
     linear = all(head(claim) == "eq" and degree(sub(*claim.args), variable) <= 1 for claim in constraints)
     return head(variable) == "symbol" and linear and degree(objective, variable) <= 2
+
+
+def is_in_reach(at: Instance, objective: Term, variable: Term, *constraints: Term) -> bool:
+    """Whether `minimum` solves the problem, with no declaration or model to limit the variable."""
+    context = at.setting.context
+    return is_quadratic(at, objective, variable, *constraints) and not (
+        declared_range(variable, context) or modelled_range(variable, context)
+    )
 
 
 def minimum(at: Instance, objective: Term, variable: Term, *constraints: Term) -> tuple[Value, bool] | None:
@@ -50,8 +59,8 @@ def _stepped(point: Value, moves: list[Value], weights: list[Number] | None) -> 
 
 def optimiser(at: Instance, term: Term) -> Value:
     problem = problem_of(term)
-    if not is_quadratic(at, *problem) or at.setting.context.declared(problem[1]):
-        raise OutOfReach("only the optimiser of a quadratic can be worked out")
+    if not is_in_reach(at, *problem):
+        raise OutOfReach("only the optimiser of a quadratic in a free variable can be worked out")
     found = minimum(at, *problem)
     if found is None or not found[1]:
         raise Undefined

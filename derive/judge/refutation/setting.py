@@ -31,7 +31,6 @@ from derive.terms import (
 from derive.terms.models import dependent, is_cut
 
 MOST_WORK = 250_000  # about one unit for an operation on small matrices
-OPTIMISERS = ("argmin", "argmax")
 SELECTIONS = ("entry", "row", "column", "member", "transpose", "diagonal")
 _LINEAR = (*SELECTIONS, "add", "trace", "diag", "block", "sum")
 

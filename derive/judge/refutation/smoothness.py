@@ -4,8 +4,20 @@ If such an equation fails anywhere, it fails almost everywhere. Any other claim 
 """
 
 from derive.judge.refutation.search import Search
-from derive.judge.refutation.setting import OPTIMISERS, Setting
-from derive.terms import AVERAGES, TWO, Term, contains, factors, has, head, links, subterms, summands
+from derive.judge.refutation.setting import Setting
+from derive.terms import (
+    AVERAGES,
+    OPTIMISERS,
+    TWO,
+    Term,
+    contains,
+    factors,
+    has,
+    head,
+    links,
+    subterms,
+    summands,
+)
 
 CORNERS = frozenset({"abs", "sign", "relu", "step"})
 _JUMPS = frozenset({"rank", "spectral_norm", "laplace", *OPTIMISERS})
