@@ -2,17 +2,35 @@
 """Solvers written by derive. They stand at the end, after the kernels that they call."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from decimal import Context
+from decimal import Decimal
+from decimal import MAX_EMAX
+from decimal import MIN_EMIN
+from decimal import Overflow
+from decimal import getcontext
+from decimal import localcontext
 from functools import cache
 from functools import cached_property
+from functools import partial
+from functools import reduce
 from functools import wraps
+from itertools import count
+from math import inf
 from math import isfinite
+from math import prod
+from math import sqrt
 from scipy import special
 from scipy.linalg import blas
 from scipy.linalg import lapack
+from types import CodeType
+from types import FunctionType
+from types import GeneratorType
 from typing import Any
 from typing import NamedTuple
 from typing import TypeAlias
 import numpy as np
+import operator
 import scipy.linalg
 
 
@@ -21,12 +39,21 @@ class DeriveError(ValueError):
 
     def __init__(self, cause, place=''):
         super().__init__(f'{place}: {cause}' if place else cause)
+        self.cause, self.place = (cause, place)
 
 
 Array: TypeAlias = Any
 
 
 EPSILON = 2.0 ** (-52)
+
+
+ILL_CONDITIONED = 1000000.0
+
+
+def is_finite(A: Array) -> bool:
+    flat = A.ravel('K')
+    return isfinite(blas.ddot(flat, flat)) or bool(np.isfinite(flat).all())
 
 
 def _stored(A: Array) -> tuple[Array, bool]:
@@ -36,6 +63,8 @@ def _stored(A: Array) -> tuple[Array, bool]:
 
 def times(A: Array, B: Array) -> Array:
     """A @ B in SciPy's BLAS, whose threads would otherwise compete with NumPy's."""
+    if A.size * B.shape[1] < 4096:
+        return A.dot(B)
     A, flip_a = _stored(A)
     if B.shape[1] == 1:
         return blas.dgemv(1.0, A, B[:, 0], trans=flip_a)[:, None]
@@ -53,7 +82,12 @@ class Operator:
     """A matrix known by its action: `solve(B)` is the matrix times B.
 
     `root()` is an operator C for which C^T C is the matrix, if there is one.
+    `growth` estimates how far `solve` magnifies round-off, once its result is multiplied by `units`.
+    `is_stable()` is whether `solve` is as accurate as the data allow, whatever the growth.
     """
+    growth = np.inf
+    units: Array = 1.0
+    is_stable: Callable[[], bool] = bool
 
     def __init__(self, shape: tuple[int, int], solve: Callable[[Array], Array], solve_transposed: Callable[[Array], Array] | None=None, root: Callable[[], 'Operator | None']=lambda: None) -> None:
         self.shape, self.root = (shape, root)
@@ -61,7 +95,9 @@ class Operator:
 
     @property
     def T(self) -> 'Operator':
-        return Operator(self.shape[::-1], self.solve_transposed, self.solve, self.root)
+        turned = Operator(self.shape[::-1], self.solve_transposed, self.solve, self.root)
+        turned.growth = 1.0 if self.growth == 1 else np.inf
+        return turned
 
 
 class Diagonal(Operator):
@@ -71,6 +107,7 @@ class Diagonal(Operator):
         def root() -> Operator | None:
             return Diagonal(np.sqrt(entries)) if entries.min() >= 0 else None
         super().__init__((len(entries), len(entries)), lambda B: entries * B, root=root)
+        self.growth = 1.0
 
 
 def _formed(A: Array) -> Array:
@@ -89,23 +126,21 @@ def _multiply(A: Array, B: Array) -> Array:
 def product(*factors: Array) -> Array:
     """The product of arrays and operators, in the order that takes the fewest multiplications."""
     sizes = [factors[0].shape[0], *(factor.shape[1] for factor in factors)]
-
-    def is_diagonal(start: int, stop: int) -> bool:
-        return stop - start == 1 and isinstance(factors[start], Diagonal)
+    diagonals = {(at, at + 1) for at, factor in enumerate(factors) if isinstance(factor, Diagonal)}
 
     @cache
     def cheapest(start: int, stop: int) -> tuple[int, int]:
         options = []
         for cut in range(start + 1, stop):
-            inner = 1 if is_diagonal(start, cut) or is_diagonal(cut, stop) else sizes[cut]
+            inner = 1 if diagonals & {(start, cut), (cut, stop)} else sizes[cut]
             parts = cheapest(start, cut)[0] + cheapest(cut, stop)[0]
             options.append((parts + sizes[start] * inner * sizes[stop], cut))
         return min(options, default=(0, start))
 
-    def multiply(start: int, stop: int) -> Array:
-        cut = cheapest(start, stop)[1]
-        return factors[start] if cut == start else _multiply(multiply(start, cut), multiply(cut, stop))
-    return _formed(multiply(0, len(factors)))
+    def multiply(parts: tuple[Array, ...], start: int) -> Array:
+        cut = cheapest(start, start + len(parts))[1] - start
+        return _multiply(multiply(parts[:cut], start), multiply(parts[cut:], start + cut)) if cut else parts[0]
+    return _formed(multiply(factors, 0))
 
 
 def diagonal(*factors: Array) -> Array:
@@ -122,6 +157,42 @@ def gram(B: Array) -> Array:
     whole = upper + upper.T
     np.fill_diagonal(whole, upper.diagonal())
     return whole
+
+
+BALANCED = 30
+
+
+def root_mean_square(A: Array) -> float:
+    flat = A.ravel('K')
+    return sqrt(blas.ddot(flat, flat) / A.size)
+
+
+def row_spread(A: Array) -> float:
+    """The typical row over the smallest, less what chance explains: m^(1/n) for m Gaussian rows of n."""
+    squares = np.einsum('ij,ij->i', A, A)
+    least = squares.min() * len(A) ** (2 / A.shape[1])
+    return sqrt(squares.mean() / least) if 0 < least < inf else inf
+
+
+def spread(A: Array) -> float:
+    if min(A.shape) > 1:
+        return max(row_spread(A), row_spread(A.T))
+    least = np.abs(A).min() * A.size
+    return root_mean_square(A) / least if least else inf
+
+
+def equilibrated(A: Array) -> Array:
+    """A with a geometric mean near 1 in each row and column. D A E gives the same, for any diagonal D and E.
+
+    This is Curtis and Reid's scaling: the least-squares fit of r_i + c_j to log |A_ij| over the nonzeros.
+    """
+    present = (A != 0) * 1.0
+    logs = np.frexp(A)[1]
+    shares = present / np.maximum(present.sum(axis=1, keepdims=True), 1)
+    laplacian = np.diag(present.sum(axis=0) + 1e-09) - present.T @ shares
+    columns = np.linalg.solve(laplacian, logs.sum(axis=0) - shares.T @ logs.sum(axis=1))
+    rows = (shares * (logs - columns)).sum(axis=1, keepdims=True)
+    return np.ldexp(A, -np.rint(rows).astype(int) - np.rint(columns).astype(int))
 
 
 SINGULAR = 'the matrix to invert is singular to working precision'
@@ -142,8 +213,12 @@ class Inverse(Operator):
         return np.log(np.abs(self.pivots)).sum() + np.log(np.sign(self.pivots).prod())
 
 
-def is_symmetric(A: Array) -> bool:
-    return bool(scipy.linalg.issymmetric(A) or np.abs(A - A.T).max() <= ROUND_OFF * np.abs(A).max())
+def is_symmetric(A: Array, size: Array=0) -> bool:
+    if scipy.linalg.issymmetric(A):
+        return True
+    roots = np.sqrt(np.abs(A.diagonal()))
+    beside = np.maximum(np.outer(roots, roots), np.maximum(np.abs(A), size))
+    return bool((np.abs(A - A.T) <= ROUND_OFF * beside).all())
 
 
 def inverse_norm(R: Array, norms: Array) -> float:
@@ -152,7 +227,12 @@ def inverse_norm(R: Array, norms: Array) -> float:
     return 1 / reciprocal if reciprocal > 0 else np.inf
 
 
-def _upper_factor(A: Array) -> Array:
+def _upper_factor(A: Array, size: Array=0) -> Array:
+    """The Cholesky factor, or None if the matrix is not symmetric and definite."""
+    if not scipy.linalg.issymmetric(A):
+        if not is_symmetric(A, size):
+            return None
+        A = A / 2 + A.T / 2
     R, failed = lapack.dpotrf(A if A.flags.f_contiguous else A.T)
     return None if failed else R
 
@@ -166,33 +246,35 @@ def _triangular(R: Array, routine: Array, lower: bool=False) -> Operator:
     return Operator(R.shape, lambda B: apply(B, False), lambda B: apply(B, True))
 
 
-def dense_root(A: Array) -> Operator | None:
-    R = _upper_factor(A) if is_symmetric(A) else None
+def dense_root(A: Array, size: Array=0) -> Operator | None:
+    R = _upper_factor(A, size)
     return None if R is None else _triangular(R, blas.dtrmm)
 
 
 class GramInverse(Inverse):
     """(R^T R)^-1 for an upper triangular R. `half` is R, and `matrix` is R^T R itself."""
 
-    def __init__(self, R: Array) -> None:
+    def __init__(self, R: Array, norms: Array, growth: float=np.inf) -> None:
         super().__init__(R.shape, lambda B: lapack.dpotrs(R, B)[0], root=lambda: _triangular(R, blas.dtrsm).T)
         self.half = half = _triangular(R, blas.dtrmm)
         self.matrix = Operator(R.shape, lambda B: half.solve_transposed(half.solve(B)), root=lambda: half)
-        self.pivots = np.tile(R.diagonal(), 2)
+        self.R, self.pivots = (R, np.tile(R.diagonal(), 2))
+        self.growth, self.units = (growth, norms[:, None])
+        half.growth, self.matrix.growth = (1.0, growth)
+
+
+def cholesky_solver(A: Array, name: str) -> GramInverse:
+    R, norms = (_upper_factor(A), np.sqrt(A.diagonal()))
+    if R is None and (not is_symmetric(A)):
+        raise DeriveError('the matrix is not symmetric, so it is not positive definite', name)
+    if R is None or (growth := inverse_norm(R, norms)) > CONDITION_LIMIT:
+        raise DeriveError('the matrix to factorise is not positive definite to working precision', name)
+    return GramInverse(R, norms, growth)
 
 
 def cholesky(A: Array, name: str) -> Array:
     """The upper triangular R with R^T R = A."""
-    if not is_symmetric(A):
-        raise DeriveError('the matrix is not symmetric, so it is not positive definite', name)
-    R = _upper_factor(A)
-    if R is None or inverse_norm(R, np.sqrt(A.diagonal())) > CONDITION_LIMIT:
-        raise DeriveError('the matrix to factorise is not positive definite to working precision', name)
-    return R
-
-
-def cholesky_solver(A: Array, name: str) -> GramInverse:
-    return GramInverse(cholesky(A, name))
+    return cholesky_solver(A, name).R
 
 
 def lu_solver(A: Array, name: str) -> Inverse:
@@ -201,14 +283,16 @@ def lu_solver(A: Array, name: str) -> Inverse:
     rows, columns = (rows[:, None], columns[:, None])
     scaled = rows * A * columns.T
     lu, swaps, singular = lapack.dgetrf(scaled)
-    if failed or singular or (not lapack.dgecon(lu, np.abs(scaled).sum(axis=0).max())[0] > 1 / CONDITION_LIMIT):
+    reciprocal = 0 if failed or singular else lapack.dgecon(lu, np.abs(scaled).sum(axis=0).max())[0]
+    if not reciprocal > 1 / CONDITION_LIMIT:
         raise DeriveError(SINGULAR, name)
 
     def root() -> Operator | None:
-        R = _upper_factor(A) if is_symmetric(A) else None
-        return None if R is None else GramInverse(R).root()
+        R = _upper_factor(A)
+        return None if R is None else _triangular(R, blas.dtrsm).T
     inverse = Inverse(A.shape, lambda B: columns * lapack.dgetrs(lu, swaps, rows * B)[0], lambda B: rows * lapack.dgetrs(lu, swaps, columns * B, trans=1)[0], root)
     inverse.pivots = np.where(swaps == np.arange(len(A)), 1, -1) * lu.diagonal() / (rows * columns)[:, 0]
+    inverse.growth, inverse.units = (1 / reciprocal, 1 / columns)
     return inverse
 
 
@@ -293,6 +377,7 @@ class Tall:
     def __init__(self, X: Array, ridge: float=0.0, persist: bool=True) -> None:
         self.X, self.ridge, self.rank = (X, ridge, X.shape[1])
         self.reflectors: tuple[Array, Array] | None = None
+        self.swaps: list[list[int]] = []
         self.preconditioned: tuple[Tall, Array] | None = None
         gram = upper_gram(X)
         if ridge:
@@ -301,7 +386,8 @@ class Tall:
         self.R, failed = lapack.dpotrf(gram)
         if failed and (not X[:, self.norms == 0].any()):
             self.norms[self.norms == 0] = 1
-        self.moderate = self.norms.min() > 1e-100 and self.norms.max() < 1e+100
+        norms = self.norms.tolist()
+        self.moderate = min(norms) > 1e-100 and max(norms) < 1e+100
         self.growth = np.inf if failed or not self.moderate else inverse_norm(self.R, self.norms)
         if self.growth > CHOLESKY_LIMIT and persist:
             shortcuts = (self._is_plainly_deficient, self._precondition) if self.moderate and (not ridge) else ()
@@ -312,6 +398,15 @@ class Tall:
     def independent(self) -> 'Tall':
         """The problem of the columns that span X, where it has lost rank."""
         return Tall(self.X.take(self.order[:self.rank], axis=1))
+
+    @cached_property
+    def has_even_columns(self) -> bool:
+        return bool(self.norms.max() < BALANCED * self.norms.min())
+
+    @cached_property
+    def has_even_rows(self) -> bool:
+        """Whether rows are alike in size once columns are, so that QR's round-off is small in each row."""
+        return row_spread(self.X if self.has_even_columns else self.X / self.norms) < BALANCED
 
     def _is_plainly_deficient(self, gram: Array) -> bool:
         """Whether pivoted Cholesky finds well-conditioned columns that give the others up to round-off."""
@@ -348,6 +443,10 @@ class Tall:
             stacked[rows] = self.X[rows]
         if self.ridge:
             stacked[m:] = np.sqrt(self.ridge) * np.eye(n)
+        if self.ridge or not self.has_even_rows:
+            for k, other in enumerate(lapack.dgetrf(stacked)[1]):
+                self.swaps.append([k, other])
+                stacked[[other, k]] = stacked[[k, other]]
         self.reflectors = lapack.dgeqrt(min(n, max(8, n // 4), 128), stacked, overwrite_a=True)[:2]
         self._adopt(np.tril(self.reflectors[0][:n].T).T)
 
@@ -374,7 +473,12 @@ class Tall:
         assert self.reflectors
         padded = np.zeros((len(self.reflectors[0]), B.shape[1]), order='F')
         padded[:len(B)] = B
-        return lapack.dgemqrt(*self.reflectors, padded, trans=trans, overwrite_c=True)[0]
+        for pair in self.swaps if trans == 'T' else ():
+            padded[pair] = padded[pair[::-1]]
+        padded = lapack.dgemqrt(*self.reflectors, padded, trans=trans, overwrite_c=True)[0]
+        for pair in reversed(self.swaps) if trans == 'N' else ():
+            padded[pair] = padded[pair[::-1]]
+        return padded
 
     def _step(self, gradient: Array, w: Array) -> Array:
         return lapack.dpotrs(self.R, gradient - self.ridge * w if self.ridge else gradient)[0]
@@ -386,16 +490,18 @@ class Tall:
         if self.preconditioned:
             inner, first = self.preconditioned
             return blas.dtrsm(1.0, first, inner._estimate(y))
-        w = np.zeros((len(self.R), y.shape[1]))
-        for step in range(2 if self.growth < 10000000.0 else 3):
-            w += self._step(times(self.X.T, y - times(self.X, w) if step else y), w)
+        w = lapack.dpotrs(self.R, times(self.X.T, y))[0]
+        for _ in range(1 if self.growth < 10000000.0 else 2):
+            w += self._step(times(self.X.T, y - times(self.X, w)), w)
         return w
 
     def solve(self, y: Array) -> Array:
         """(X^T X + ridge I)^-1 X^T y"""
-        w, norms = (self._estimate(y), self.norms[:, None])
-        size = blas.dnrm2(y.ravel('K')) / y.shape[1] ** 0.5
-        if self.growth <= len(norms) or not (self.moderate and 1e-100 < size < 1e+100):
+        w = self._estimate(y)
+        if self.growth <= len(w) or not self.moderate:
+            return w
+        norms, size = (self.norms[:, None], blas.dnrm2(y.ravel('K')) / y.shape[1] ** 0.5)
+        if not 1e-100 < size < 1e+100:
             return w
         allowed = TARGET * np.abs(norms * w).min()
         error = EPSILON / 2 * self.growth * size / len(y) ** 0.5
@@ -472,16 +578,32 @@ def full_rank(X: Array, name: str, ridge: float=0.0) -> Tall:
     return tall
 
 
+def _gram_inverse(tall: Tall) -> Inverse:
+    return GramInverse(tall.factor(), tall.norms, tall.growth)
+
+
 def _dual(X: Array, ridge: float, name: str) -> Fit:
     """(X^T X + ridge I)^-1 X^T = X^T (X X^T + ridge I)^-1"""
     (m, n), tall = (X.shape, full_rank(X.T, name, ridge))
 
+    def woodbury(B: Array) -> Array:
+        return (B - tall.solve_transposed(times(X, B))) / ridge
+
+    def refined(B: Array) -> Array:
+        Z = woodbury(B)
+        for _ in range(2):
+            Z += woodbury(B - times(X.T, times(X, Z)) - ridge * Z)
+        return Z
+
     def gram_inverse() -> Inverse:
-        inverse = Inverse((n, n), lambda B: (B - tall.solve_transposed(times(X, B))) / ridge)
+        cancellation = tall.norms.max() ** 2 / ridge
+        if cancellation > 100000000000.0 and n <= 5000:
+            return _gram_inverse(full_rank(X, name, ridge))
+        inverse = Inverse((n, n), refined if cancellation > 10000.0 else woodbury)
         inverse.pivots = np.append(tall.factor().diagonal() ** 2, np.full(n - m, ridge))
         return inverse
     fit = Fit((n, m), tall.solve_transposed, tall.solve)
-    fit.gram = gram_inverse
+    fit.gram, fit.growth = (gram_inverse, tall.growth)
     return fit
 
 
@@ -490,7 +612,8 @@ def _ordinary(X: Array, ridge: float, name: str) -> Fit:
         return _dual(X, ridge, name)
     tall = full_rank(X, name, ridge)
     fit = Fit(X.shape[::-1], tall.solve, tall.solve_transposed)
-    fit.gram, fit.basis = (lambda: GramInverse(tall.factor()), tall.basis)
+    fit.gram, fit.basis = (lambda: _gram_inverse(tall), tall.basis)
+    fit.growth, fit.units, fit.is_stable = (tall.growth, tall.norms[:, None], lambda: tall.has_even_rows)
     return fit
 
 
@@ -499,7 +622,7 @@ def _indefinite(shares: list[Weighted], ridge: float, name: str) -> Fit:
     X = shares[0].X
     gram = lu_solver(sum((times(s.X.T, s.weigh(s.X)) for s in shares)) + ridge * np.eye(X.shape[1]), name)
     fit = Fit(X.shape[::-1], lambda *targets: gram.solve(sum((times(s.X.T, s.weigh(y)) for s, y in zip(shares, targets)))), lambda b: product(*[W.T for W in [shares[0].weight] if W is not None], X, gram.T, b))
-    fit.gram = lambda: gram
+    fit.gram, fit.growth = (lambda: gram, ILL_CONDITIONED ** 2)
     return fit
 
 
@@ -515,7 +638,8 @@ def least_squares(*designs: Array, ridge: float=0.0, name: str) -> Fit:
         return stack(*(root.solve(block) for root, block in zip(roots, blocks)))
     white = _ordinary(whiten(*(share.X for share in shares)), ridge, name)
     fit = Fit(white.shape, lambda *targets: white.solve(whiten(*targets)), lambda b: roots[0].solve_transposed(white.solve_transposed(b)))
-    fit.gram = white.gram
+    fit.gram, fit.units = (white.gram, white.units)
+    fit.growth = white.growth * max((1 if s.weight is None else getattr(s.weight, 'growth', ILL_CONDITIONED ** 2) for s in shares))
     return fit
 
 
@@ -525,7 +649,7 @@ def _dependence(tall: Tall) -> tuple[Tall, Array]:
     columns, norms = (tall.independent, tall.norms)
     R = tall.pivoted[:tall.rank]
     mix = blas.dtrsm(1.0, R[:, :tall.rank], R[:, tall.rank:])
-    if columns.growth > 100000.0 or norms.max() > 100 * norms.min():
+    if columns.growth > 100000.0 or not tall.has_even_columns:
         mix = columns.solve(tall.X[:, others]) * norms[kept, None] / norms[others]
         mix[np.abs(mix) < EPSILON * min(columns.growth, 1000.0)] = 0
     T = np.zeros((tall.rank, len(norms)))
@@ -534,10 +658,19 @@ def _dependence(tall: Tall) -> tuple[Tall, Array]:
     return (columns, T)
 
 
-def pseudoinverse(X: Array) -> Fit:
+def _scaled_rank(tall: Tall) -> int:
+    """Scaling columns alone can make independent rows look like round-off."""
+    if tall.rank == len(tall.norms) or (tall.has_even_columns and tall.has_even_rows):
+        return int(tall.rank)
+    return int(max(tall.rank, Tall(equilibrated(tall.X)).rank))
+
+
+def pseudoinverse(X: Array, name: str) -> Fit:
     """X^+, with the rank decided after scaling. It has no `gram`."""
     m, n = X.shape
     tall = Tall(X.T if m < n else X)
+    if _scaled_rank(tall) > tall.rank:
+        raise DeriveError('its entries differ too much in size to find the pseudoinverse. Rescale it', name)
     if tall.rank == 0:
         fit = Fit((n, m), lambda y: np.zeros((n, y.shape[1])), lambda b: np.zeros((m, b.shape[1])))
         fit.basis = lambda: np.zeros((m, 1))
@@ -551,13 +684,14 @@ def pseudoinverse(X: Array) -> Fit:
         actions = [lambda y: rows.solve_transposed(columns.solve(y)), lambda b: columns.solve_transposed(rows.solve(b))]
         bases = [columns.basis, rows.basis]
     fit = Fit((n, m), actions[m < n], actions[m >= n])
-    fit.basis = bases[m < n]
+    fit.basis, fit.is_stable = (bases[m < n], lambda: tall.has_even_columns and tall.has_even_rows)
+    fit.growth = tall.growth if tall.rank == min(m, n) else ILL_CONDITIONED ** 2
     return fit
 
 
 def rank(X: Array) -> int:
     X = np.atleast_2d(X)
-    return int(Tall(X.T if len(X) < X.shape[1] else X).rank)
+    return _scaled_rank(Tall(X.T if len(X) < X.shape[1] else X))
 
 
 def qr(X: Array, name: str) -> tuple[Array, Array]:
@@ -587,8 +721,16 @@ def whiten(share: Weighted, name: str) -> Array:
 
 
 def pseudo_reciprocal(entries: Array) -> Array:
-    """The pseudoinverse of a diagonal. Computed singular values are round-off where they should be zero."""
-    return np.where(np.abs(entries) > rank_tolerance(entries) * np.abs(entries).max(), 1 / entries, 0)
+    return np.where(entries, 1 / entries, 0)
+
+
+def singular_values(s: Array, V: Array, Ut: Array) -> Array:
+    """s, with zeros for round-off if U diag(s) V^T is a computed SVD of a matrix that has lost rank."""
+    small = np.abs(s) <= rank_tolerance(Ut) * np.abs(s).max()
+    if not (s[small].any() and all((np.allclose(Q.T @ Q, np.eye(len(s))) for Q in (V, Ut.T)))):
+        return s
+    order = np.argsort(-np.abs(s), axis=0).argsort(axis=0)
+    return np.where(small & (order >= rank(V @ (s * Ut))), 0, s)
 
 
 def norm(A: Array, p: float=2) -> Array:
@@ -597,47 +739,82 @@ def norm(A: Array, p: float=2) -> Array:
     return largest and largest * np.linalg.norm(np.ravel(A) / largest, p)
 
 
+def position(index: float, size: int) -> int:
+    """Where the entry numbered from 1 stands."""
+    if index != int(index) or not 1 <= index <= size:
+        raise DeriveError(f'the index {index:g} is outside 1..{size}')
+    return int(index) - 1
+
+
+def row(A: Array, i: float) -> Array:
+    return A[position(i, len(A))][:, None]
+
+
+def _is_upper(A: Array, size: Array=0) -> bool:
+    """Units can make any one entry tiny, so only among entries that are alike in size is it round-off."""
+    if not scipy.linalg.bandwidth(A)[0]:
+        return True
+    least = np.abs(A.diagonal()).min()
+    beside = np.maximum(least if np.abs(A).max() < 10000.0 * least else 0, size)
+    return bool((np.abs(np.tril(A, -1)) <= ROUND_OFF * beside).all())
+
+
+def _are_equal(A: Array, B: Array, size: Array) -> bool:
+    """Computed factors are accurate beside their rows and columns, which matters where a zero is meant."""
+    columns = size.max(axis=0)
+    rows = (size / np.where(columns, columns, 1)).max(axis=1)
+    for side in (A, B) if A.shape[1] > 1 else ():
+        rows[~side.any(axis=1) & side.any() & (rows < 32 * EPSILON)] = 1
+    beside = np.where((A == 0) | (B == 0) | (spread(size) < BALANCED), np.outer(rows, columns), size)
+    return bool((np.abs(A - B) <= ROUND_OFF * beside).all())
+
+
+TESTS: dict[str, Callable[..., Any]] = {'equal': _are_equal, 'positive': lambda A, size=0: A.min() > 0, 'nonnegative': lambda A, size=0: (A + 32 * EPSILON * size).min() >= 0, 'integer': lambda A, size=0: (np.abs(np.round(A) - A) <= 32 * EPSILON * size).all(), 'identity': lambda A, size=0: (np.abs(A - np.eye(len(A))) <= ROUND_OFF * np.maximum(size, 1)).all(), 'upper triangular': _is_upper, 'diagonal': lambda A, size=0: _is_upper(A, size) and _is_upper(A.T, np.transpose(size)), 'positive definite': lambda A, size=0: dense_root(A, size) is not None, 'orthonormal columns': lambda A, size=0: np.abs(A.T @ A - np.eye(A.shape[1])).max() <= 100 * ROUND_OFF, 'invertible': lambda A, size=0: rank(A) == len(A), 'full column rank': lambda A, size=0: rank(A) == A.shape[1], 'full row rank': lambda A, size=0: rank(A) == len(A), 'rank deficient': lambda A, size=0: rank(A) < min(A.shape)}
+
+
+def fails(test: str, *arrays: Array) -> float:
+    """1 if a computed matrix lacks the property, and else 0."""
+    arrays = tuple((np.atleast_2d(np.asarray(A, dtype=float)) for A in arrays))
+    return float(not (all((np.isfinite(A).all() for A in arrays)) and TESTS[test](*arrays)))
+
+
+class Size(NamedTuple):
+    """How a size such as 2 n + 1 follows from others."""
+    text: str
+    constant: int
+    multiples: dict[str, int]
+
+
 class Argument(NamedTuple):
     sizes: tuple[Any, ...]
     properties: tuple[str, ...] = ()
-    optional: bool = False
-
-
-def _is_small(A: Array, beside: Array) -> bool:
-    return bool(np.abs(A).max() <= ROUND_OFF * np.abs(beside).max())
-
-
-def _is_upper(A: Array) -> bool:
-    return not scipy.linalg.bandwidth(A)[0] or _is_small(np.tril(A, -1), A)
-
-
-TESTS: dict[str, Callable[[Any], Any]] = {'positive': lambda A: A.min() > 0, 'nonnegative': lambda A: A.min() >= 0, 'integer': lambda A: (np.round(A) == A).all(), 'upper triangular': _is_upper, 'diagonal': lambda A: _is_upper(A) and _is_upper(A.T), 'positive definite': lambda A: dense_root(A) is not None, 'orthonormal columns': lambda A: _is_small(A.T @ A - np.eye(A.shape[1]), 100), 'invertible': lambda A: rank(A) == len(A), 'full column rank': lambda A: rank(A) == A.shape[1], 'full row rank': lambda A: rank(A) == len(A), 'rank deficient': lambda A: rank(A) < min(A.shape)}
-
-
-def _is_finite(A: Array) -> bool:
-    flat = A.ravel('K')
-    return isfinite(blas.ddot(flat, flat)) or bool(np.isfinite(flat).all())
+    implied: tuple[str, ...] = ()
+    absent: str = 'error'
 
 
 def _numbers(value: Any, name: str) -> Array:
     try:
         A = np.asarray(value)
-        if A.dtype.kind not in 'fiubO' or np.ma.is_masked(value):
+        if A.dtype.kind not in 'fiubO' or (A is not value and np.ma.is_masked(value)):
             raise TypeError
         A = A.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):
         raise DeriveError('it must be a dense array of real numbers, with none missing', name) from None
     if not A.size:
         raise DeriveError('it is empty', name)
-    if not _is_finite(A):
+    if not is_finite(A):
         raise DeriveError('it holds NaN or infinity. Drop or fill in the missing values', name)
     return A if A.flags.forc else A.copy()
 
 
-def _shaped(A: Array, name: str, wanted: tuple[Any, ...], sizes: dict[str, tuple[int, str]]) -> Array:
+def _shaped(A: Array, name: str, wanted: tuple[Any, ...], sizes: dict[str, tuple[Any, str]]) -> Array:
     given = A.shape
     if not wanted and A.size == 1:
-        return A.ravel()[0]
+        A = A.ravel()[0]
+        known, source = sizes.setdefault(name, (A, name))
+        if known != A:
+            raise DeriveError(f'it is {A:g}, but {source} has {name} = {known}', name)
+        return A
     if A.ndim == len(wanted) - 1 and 1 in wanted[-2:]:
         A = A[..., None] if wanted[-1] == 1 else A[..., None, :]
     fits, clash = (A.ndim == len(wanted), '')
@@ -645,7 +822,7 @@ def _shaped(A: Array, name: str, wanted: tuple[Any, ...], sizes: dict[str, tuple
         if isinstance(size, str):
             known, source = sizes.setdefault(size, (actual, name))
             if known != actual:
-                fits, clash = (False, f', and {source} has {size} = {known}')
+                fits, clash = (False, f', and {source} has {size} = {known:g}')
         elif size not in (None, actual):
             fits = False
     if not fits:
@@ -654,68 +831,671 @@ def _shaped(A: Array, name: str, wanted: tuple[Any, ...], sizes: dict[str, tuple
     return A
 
 
-def read_arguments(arguments: dict[str, Argument], data: dict[str, Any]) -> list[Array]:
-    """The data in the order of the arguments, once they are seen to meet the declarations."""
-    names = ', '.join(arguments)
-    for name in data.keys() - arguments.keys():
-        raise DeriveError(f'there is no such argument. The solver takes {names}', name)
-    sizes: dict[str, tuple[int, str]] = {}
-    values = []
-    for name, (wanted, properties, optional) in arguments.items():
-        if name not in data and (not optional):
-            raise DeriveError(f'this argument is missing. The solver takes {names}', name)
-        value = data[name] if name in data else np.zeros([sizes.get(size, [size])[0] for size in wanted])
-        A = _shaped(_numbers(value, name), name, wanted, sizes)
-        for quality in properties:
-            if not all(map(TESTS[quality], A if A.ndim == 3 else [A])):
-                raise DeriveError(f'the data contradict its declaration, "{quality}"', name)
-        values.append(A)
+def _solve_sizes(sums: list[Size], sizes: dict[str, tuple[Any, str]]) -> None:
+    """Find n from an axis of length n + 1, and see that all such axes agree."""
+    for text, constant, multiples in sums * len(sums):
+        known = {name: sizes[name][0] for name in multiples if name in sizes}
+        unknown = list(multiples.keys() - known.keys())
+        if text not in sizes or len(unknown) > 1:
+            continue
+        length, source = sizes[text]
+        gap = length - constant - sum((multiples[name] * value for name, value in known.items()))
+        value, rest = divmod(gap, multiples[unknown[0]]) if unknown else (0, gap)
+        if rest or value < 0:
+            others = ''.join((f', and {sizes[name][1]} has {name} = {known[name]:g}' for name in known))
+            raise DeriveError(f'{text} cannot be {length}{others}', source)
+        sizes.update(dict.fromkeys(unknown, (int(value), source)))
+
+
+def require(A: Array, properties: tuple[str, ...], name: str) -> None:
+    for quality in properties:
+        if not all(map(TESTS[quality], A if A.ndim == 3 else [np.atleast_2d(A)])):
+            raise DeriveError(f'the data contradict its declaration, "{quality}"', name)
+
+
+def taken(arguments: dict[str, Argument]) -> str:
+    return ', '.join((name for name, argument in arguments.items() if argument.absent != 'ignored'))
+
+
+def read_arguments(arguments: dict[str, Argument], sums: list[Size], data: dict[str, Any]) -> dict[str, Array]:
+    """The value of each argument and each size, once the data are seen to meet the declarations."""
+    if not data.keys() <= arguments.keys():
+        unknown = min(data.keys() - arguments.keys())
+        raise DeriveError(f'there is no such argument. The solver takes {taken(arguments)}', unknown)
+    sizes: dict[str, tuple[Any, str]] = {}
+    values = {}
+    for name, (wanted, properties, _, _) in arguments.items():
+        if name in data:
+            values[name] = _shaped(_numbers(data[name], name), name, wanted, sizes)
+            if properties:
+                require(values[name], properties, name)
+    if sums:
+        _solve_sizes(sums, sizes)
+    for name, (length, _) in sizes.items():
+        values[name] = length
+    for name, (wanted, _, _, absent) in arguments.items() if len(data) < len(arguments) else ():
+        if name not in values and absent == 'zero':
+            values[name] = np.zeros([values.get(size, size) for size in wanted])
+        elif name not in values and absent != 'ignored':
+            raise DeriveError(f'this argument is missing. The solver takes {taken(arguments)}', name)
     return values
 
 
-def require(left: Array, right: Array, *parts: Array, relation: str, name: str) -> None:
-    """Check a hypothesis. `parts` are the arguments in it, whose sizes say what is round-off."""
-    gap, sizes = (np.asarray(left - right), [np.abs(part).max() for part in parts])
-    slack = ROUND_OFF * max(np.abs(left).max(), np.abs(right).max(), np.prod(sizes))
-    lowest = np.linalg.eigvalsh(np.atleast_2d(gap))[0] if relation.startswith('succ') else gap.min()
-    holds = {'eq': np.abs(gap).max() <= slack, 'ge': lowest >= -slack, 'succeq': lowest >= -slack}
-    if not holds.get(relation, lowest > 0):
-        raise DeriveError('the data contradict a declared hypothesis', name)
+EXACT = {'abs', 'atleast_2d', 'block', 'entry', 'eye', 'getitem', 'heaviside', 'int', 'maximum', 'member', 'neg', 'ones', 'range', 'row', 'sign', 'unit', 'zeros'}
 
 
-def _result(value: Array, axes: int, inputs: list[Array], name: str) -> Array:
+ROUNDED = {'mul', 'truediv', 'pow', 'sqrt', 'norm', 'reciprocal', 'pseudo_reciprocal'}
+
+
+SUMS = {'add', 'sub'}
+
+
+PRODUCTS = {'matmul', 'product', 'trace', 'diagonal', 'gram', 'sandwich'}
+
+
+UNESTIMATED = {'matrix_power', 'det', 'slogdet', 'log_det'}
+
+
+UNDERFLOW = 1e-300
+
+
+_RANDOM = np.random.default_rng(0).uniform(-1, 1, 4099)
+
+
+_NOISE = _RANDOM + np.sign(_RANDOM)
+
+
+def _matmul(A: Array, B: Array) -> Array:
+    return times(A, B) if B.shape[1] == 1 else A @ B
+
+
+def _overloaded(kind: type) -> type:
+
+    def method(name: str, function: Any, order: int=1) -> Any:
+
+        def apply(*parts: Any) -> Any:
+            watched: list[Watched] = []
+            return parts[0].step(name, function, _unwrapped(parts[::order], watched), watched)
+        return apply
+    for name in ['add', 'sub', 'mul', 'truediv', 'pow', 'matmul', 'neg', 'getitem']:
+        function = _matmul if name == 'matmul' else getattr(operator, name)
+        setattr(kind, f'__{name}__', method(name, function))
+        setattr(kind, f'__r{name}__', method(name, function, -1))
+    for name in ['sum', 'solve', 'gram', 'basis', 'log_det']:
+        setattr(kind, name, method(name, lambda owner, *rest, name=name: getattr(owner, name)(*rest)))
+    return kind
+
+
+@_overloaded
+class Watched:
+    """A value, function or module in generated source. Each operation on it goes through `step`.
+
+    `loss` is its relative error in units of round-off, which is 0 for data.
+    """
+    __slots__ = ('value', 'step', 'loss', 'fit')
+    __array_ufunc__ = None
+
+    def __init__(self, value: Any, step: Callable[..., 'Watched'], loss: float=0.0, fit: Any=None) -> None:
+        self.value, self.step, self.loss, self.fit = (value, step, loss, fit)
+
+    def __getattr__(self, name: str) -> 'Watched':
+        return Watched(getattr(self.value, name), self.step, self.loss)
+
+    def __call__(self, *operands: Any, **options: Any) -> 'Watched':
+        watched: list[Watched] = []
+        function, plain = (self.value, _unwrapped(operands, watched))
+        for key, option in options.items():
+            options[key] = _unwrapped([option], watched)[0] if type(option) is Watched else option
+        name = 'getitem' if function is diagonal and len(plain) == 1 and _is_float(plain[0]) else function.__name__
+        return self.step(name, partial(function, **options), plain, watched)
+
+    def item(self) -> 'Watched':
+        return Watched(self.value.ravel()[0], self.step, self.loss)
+
+    def __index__(self) -> int:
+        return int(self.value)
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __iter__(self) -> Any:
+        return (Watched(part, self.step, self.loss) for part in self.value)
+
+
+def _unwrapped(operands: Any, watched: list[Watched]) -> list[Any]:
+    plain = []
+    for part in operands:
+        if type(part) is Watched:
+            watched.append(part)
+            part = part.value
+        elif type(part) in (list, tuple, GeneratorType):
+            part = _unwrapped(part, watched)
+        plain.append(part)
+    return plain
+
+
+def _names(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if type(inner) is CodeType))
+
+
+def watch(body: Any, step: Callable[..., Watched]) -> Callable[..., list[Watched]]:
+    """The same source on watched values. It gives a list of its results."""
+    scope = {name: Watched(body.__globals__[name], step) for name in _names(body.__code__) & body.__globals__.keys()}
+    function = FunctionType(body.__code__, scope)
+
+    def run(inputs: list[Array]) -> list[Watched]:
+        found = function(*[Watched(value, step) for value in inputs])
+        return [p if type(p) is Watched else Watched(p, step) for p in (found if type(found) is tuple else [found])]
+    return run
+
+
+def _is_float(value: Any) -> bool:
+    return isinstance(value, (np.ndarray, float))
+
+
+def estimated(name: str, function: Any, operands: list[Any], watched: list[Watched]) -> Watched:
+    """A step that refuses overflow and estimates the loss, which is infinite where there is no estimate."""
+    value, loss = (function(*operands), 0.0)
+    for part in watched:
+        loss = loss if loss > part.loss else part.loss
+    if not _is_float(value):
+        return Watched(value, estimated, inf if name in ('rank', 'slogdet') else loss)
+    result = value if type(value) is np.ndarray and value.ndim == 2 else np.atleast_2d(value)
+    fit = operands[0] if name == 'solve' and (not loss) else None
+    if name not in EXACT and loss < inf:
+        loss = max(loss, 1) * _magnification(name, result, operands)
+    if not loss < inf and (not is_finite(result)):
+        raise FloatingPointError
+    return Watched(value, estimated, loss, fit)
+
+
+def _magnification(name: str, result: Array, operands: list[Any]) -> float:
+    """How far a step magnifies relative errors: by conditioning, by cancellation, and in small entries."""
+    if name == 'basis':
+        return float(operands[0].growth)
+    result = result * operands[0].units if name == 'solve' else result
+    size, pair = (root_mean_square(result), operands * 2 if name == 'gram' else operands)
+    if not 1e-100 < size < 1e+100:
+        return inf
+    if name in ('solve', 'sandwich'):
+        growth = operands[name == 'sandwich'].growth
+    elif name in SUMS:
+        growth = sum((root_mean_square(np.atleast_2d(part)) for part in operands)) / size
+    elif name in PRODUCTS and len(pair) == 2 and all(map(_is_float, pair)):
+        inner = (pair[0].size * pair[1].size / result.size) ** 0.5
+        growth = prod(map(root_mean_square, pair)) * inner ** 0.5 / size
+    elif name in ROUNDED:
+        growth = 1
+    else:
+        return inf
+    if result.size < 100:
+        unevenness = size / (min(map(abs, result.ravel().tolist())) * result.size or UNDERFLOW)
+    else:
+        unevenness = spread(result)
+    return float(max(growth, 1) * max(unevenness / BALANCED, 1))
+
+
+class Shaker:
+    """A step that moves what it rounds by a unit or two in the last place, and what underflows off zero."""
+
+    def __init__(self, seed: int) -> None:
+        self.count, self.sign = (1000 * (seed // 2), (-1) ** seed)
+        self.is_blind = False
+
+    def noise(self, A: Array) -> Array:
+        self.count += 1
+        start, size = (self.count * 997 % 2048, np.size(A))
+        noise = _NOISE[start:start + size] if size <= 2048 else np.resize(np.roll(_NOISE, start), size)
+        return self.sign * noise.reshape(np.shape(A))
+
+    def shaken(self, A: Array, by: float=EPSILON) -> Array:
+        return A + A * (by * self.noise(A))
+
+    def __call__(self, name: str, function: Any, operands: list[Any], watched: list[Watched]) -> Watched:
+        loss = max([part.loss for part in watched], default=0.0)
+        entrywise = name in SUMS | ROUNDED | EXACT or isinstance(getattr(function, 'func', None), np.ufunc)
+        arrays = [part for part in operands if isinstance(part, np.ndarray)]
+        if not entrywise:
+            moved = [min(arrays, key=np.size)] if name == 'matmul' else arrays
+            operands = [self.shaken(x) if any((x is A for A in moved)) else x for x in operands]
+        value = function(*operands)
+        self.is_blind |= name in UNESTIMATED and bool(arrays) or ILL_CONDITIONED < getattr(value, 'growth', 1) < inf
+        if name in EXACT or not _is_float(value) or (not loss and _is_exact(name, value, operands)):
+            return Watched(value, self, 1.0 if name == 'slogdet' else loss)
+        if name in ('matmul', 'sum') and len(arrays) == len(operands) and (sum(map(np.size, arrays)) < 10000):
+            value = value + EPSILON * self.noise(value) * function(*map(np.abs, arrays))
+        if name in SUMS:
+            terms = sum((np.abs(part.value) for part in watched if part.loss))
+            value = value + EPSILON * self.noise(value) * terms
+        elif np.any((lost := (np.abs(value) < UNDERFLOW))):
+            if name in PRODUCTS:
+                lost &= prod((np.abs(A).min(where=A != 0, initial=1) for A in arrays * 2)) < UNDERFLOW
+            for part in filter(_is_float, operands) if entrywise else ():
+                lost &= np.any(part) if name == 'norm' else part != 0
+            value = value + lost * 1e-320
+        return Watched(self.shaken(value), self, 1.0)
+
+
+def _is_exact(name: str, value: Any, operands: list[Any]) -> bool:
+    """Of arithmetic on small integers, such as an index, and of a scalar spread over a vector of ones."""
+    if np.ndim(value):
+        return name == 'mul' and any((np.all(part == 1) for part in operands))
+    return name in SUMS | {'mul'} and all((abs(x) < 2 ** 52 and x % 1 == 0 for x in (value, *operands)))
+
+
+ZERO: Array = Decimal(0)
+
+
+class Imprecise(Exception):
+    """The working precision is too low."""
+
+
+def constant(A: Array, like: Array) -> Array:
+    """Copies of a matrix of integers."""
+    return np.atleast_2d(A).astype(int).astype(object) + np.full((len(like), 1, 1), Decimal(0))
+
+
+def noise(A: Array, seed: int, exponent: int) -> Array:
+    return (Shaker(2 * seed).noise(A) * 1000000.0).astype(int).astype(object) * Decimal(10) ** (exponent - 6)
+
+
+def shaken(A: Array, seed: int) -> Array:
+    A = A.copy()
+    A[1] *= 1 + noise(A[1], seed, 20 - getcontext().prec)
+    return A
+
+
+def settled(A: Array) -> Array:
+    """A, with zeros where it cancels to less than any float."""
+    error = abs(A[1] - A[0])
+    unsure = ~(error * 10 ** 6 <= abs(A[0])) & (abs(A[0]) < Decimal('inf'))
+    if not (error[unsure] < Decimal('1e-330')).all():
+        raise Imprecise
+    return np.where(unsure, ZERO, A)
+
+
+def _significant(A: Array) -> Array:
+    """Where entries are more than round-off. If none is, more digits would not change that."""
+    error, noise = (abs(A[1] - A[0]), abs(A[2:] - A[0]).max(axis=0, initial=0))
+    found = error * 10 ** 6 + noise * 200 < abs(A[0])
+    if not found.any():
+        settled(np.where(noise > error * 10 ** 6, ZERO, A))
+    return found
+
+
+def row_reduced(A: Array, width: int, copies: int=4) -> tuple[Array, list[int], Array]:
+    """Gauss-Jordan elimination in the first columns: the pivots' rows, their columns, and the determinant."""
+    rows, columns, pivots, det = (list(range(A.shape[1])), list(range(width)), {}, constant(1, A))
+    while (rest := A[:, rows][:, :, columns]).size and (usable := _significant(rest[:copies])).any():
+        i, j = divmod(int(np.where(usable, abs(rest[0]), 0).argmax()), len(columns))
+        pivot = rest[:, i:i + 1, j:j + 1]
+        det, i, j = (det * pivot * (-1) ** (i + j), rows.pop(i), columns.pop(j))
+        row = A[:, [i]] / pivot
+        A = A - A[:, :, [j]] * row
+        A[:, [i]], pivots[j] = (row, i)
+        A = shaken(A, len(rows))
+    return (A[:, [pivots[j] for j in sorted(pivots)]], sorted(pivots), det * int(not columns))
+
+
+def inverted(A: Array, copies: int=4) -> Array:
+    """With 2 copies consulted, the matrix is known to be invertible."""
+    n = A.shape[1]
+    reduced, columns, _ = row_reduced(np.concatenate([A, constant(np.eye(n), A)], axis=2), n, copies)
+    if len(columns) < n:
+        raise DeriveError('the matrix to invert is singular to working precision')
+    return reduced[:, :, n:]
+
+
+def pseudoinverted(A: Array) -> Array:
+    """T^+ C^+, where A = C T and C holds independent columns of A."""
+    C = A[:, :, row_reduced(A, A.shape[2])[1]]
+    if not C.size:
+        return A.mT * 0
+    left = inverted(C.mT @ C, 2) @ C.mT
+    T = left @ A
+    return left if C.shape == A.shape else T.mT @ inverted(T @ T.mT, 2) @ left
+
+
+def sine(x: Decimal) -> Decimal:
+    total = term = x = x if abs(x) < 4 else x % (2 * circle(getcontext().prec))
+    for k in range(2, 2 * getcontext().prec + 20, 2):
+        term *= -x * x / (k * k + k)
+        total += term
+    return total
+
+
+@cache
+def circle(digits: int) -> Decimal:
+    """Pi, as the fixed point of x + sin x."""
+    x = Decimal(np.pi)
+    for _ in range(digits.bit_length() - 3):
+        x += sine(x)
+    return x
+
+
+Formula: TypeAlias = tuple[tuple[Any, ...], ...]
+
+
+QUICK, PATIENT = (200000.0, 30000000.0)
+
+
+class OutOfReach(Exception):
+    """The work is more than the budget, or an operation has no precise form."""
+
+
+def _each(function: Callable[..., Any], A: Array) -> Array:
+    return np.frompyfunc(function, 1, 1)(A)
+
+
+def _log(A: Array) -> Array:
+    return _each(Decimal.ln, settled(A))
+
+
+def _whole(A: Array) -> int:
+    return int(round(A[0].item()))
+
+
+def _total(A: Array, axis: Any=(1, 2)) -> Array:
+    return A.sum(axis, keepdims=True)
+
+
+def _logsumexp(A: Array, axis: Any=(1, 2)) -> Array:
+    top = A.max(axis, keepdims=True)
+    return top + _log(_total(np.exp(A - top), axis))
+
+
+def _softmax(A: Array, axis: Any=(1, 2)) -> Array:
+    return (powers := np.exp(A - A.max(axis, keepdims=True))) / _total(powers, axis)
+
+
+def _logaddexp(A: Array, B: Array) -> Array:
+    small = np.exp(-abs(A - B))
+    return np.maximum(A, B) + np.where(small * small + 1 == 1, small - small * small / 2, _log(1 + small))
+
+
+def _sigmoid(A: Array) -> Array:
+    return np.where(A < 0, (small := np.exp(-abs(A))), 1) / (1 + small)
+
+
+def _entrywise_power(A: Array, p: Array) -> Array:
+    if p[0].item() % 1:
+        return np.sqrt(settled(A)) if p[0].item() == 0.5 else settled(A) ** p
+    return (A if p[0].item() > 0 else settled(A)) ** p[0] if p[0].item() else constant(np.ones(A.shape[1:]), A)
+
+
+def _p_norm(A: Array, p: Array) -> Array:
+    if p[0].item().is_infinite():
+        return abs(A).max((1, 2), keepdims=True)
+    return _entrywise_power(_total(_entrywise_power(abs(A), p)), 1 / p)
+
+
+def _in_floats(function: Callable[..., Array], *operands: Array) -> Array:
+    value = function(*(settled(A)[0].astype(float) for A in operands))
+    return constant(0, operands[0]) + _each(Decimal, np.atleast_2d(value))
+
+
+OPERATIONS: dict[str, Callable[..., Array]] = {'add': lambda *parts: sum(parts), 'hadamard': lambda *parts: prod(parts), 'transpose': lambda A: A.mT, 'entrywise_pow': _entrywise_power, 'inverse': inverted, 'pinv': pseudoinverted, 'det': lambda A: row_reduced(A, A.shape[2])[2], 'norm': _p_norm, 'diagonal': lambda A: A.diagonal(0, 1, 2)[:, :, None], 'diag': lambda v: v * constant(np.eye(v[0].size), v), 'identity': lambda n, _: constant(np.eye(_whole(n)), n), 'zero': lambda m, n: constant(np.zeros((_whole(m), _whole(n))), n), 'ones': lambda m, n: constant(np.ones((_whole(m), _whole(n))), n), 'block': lambda n, *cells: np.block([[*cells[k:k + _whole(n)]] for k in range(0, len(cells), _whole(n))]), 'abs': abs, 'exp': np.exp, 'log': _log, 'sigmoid': _sigmoid, 'log sigmoid': lambda A: -_logaddexp(0 * A, -A), 'tanh': lambda A: _sigmoid(2 * A) - _sigmoid(-2 * A), 'softmax of rows': lambda A: _softmax(A, 2), 'logsumexp of rows': lambda A: _logsumexp(A, 2), 'sin': lambda A: _each(sine, A), 'singular values': lambda *parts: _in_floats(singular_values, *parts)}
+
+
+_ELIMINATIONS = {'inverse': 4, 'det': 2, 'det sign': 2, 'rank': 2, 'pinv': 8, 'pow': 40, 'spectral_norm': 40}
+
+
+_FUNCTIONS = ('exp', 'log', 'sigmoid', 'tanh', 'softmax', 'sin', 'cos', 'gamma', 'factorial')
+
+
+_EXACT = {'transpose', 'rank', 'diagonal', 'diag', 'identity', 'zero', 'ones', 'unit', 'entry', 'row', 'column', 'member', 'block', 'abs', 'relu', 'sign', 'det sign', 'step', 'fails'}
+
+
+class _Evaluation:
+
+    def __init__(self, formula: Formula, data: dict[str, Array], budget: float) -> None:
+        self.formula, self.data, self.budget, self.count = (formula, data, budget, count(100))
+        self.like = range(4 if any((step[0] in _ELIMINATIONS for step in formula)) else 2)
+
+    def spend(self, work: float) -> None:
+        self.budget -= len(self.like) * work * (1 + (getcontext().prec / 130) ** 2)
+        if self.budget < 0:
+            raise OutOfReach
+
+    def read(self, name: str) -> Array:
+        A = np.atleast_2d(self.data[name]).astype(float)
+        self.spend(10 * A.size)
+        alike = A.ndim == 2 and min(A.shape) > 1 and (spread(A) < BALANCED)
+        exact, size = (_each(Decimal, A), _each(Decimal, np.maximum(abs(A), alike * root_mean_square(A) * (A != 0))))
+        return np.stack([exact, exact, *(exact + size * noise(A, next(self.count), -16) for _ in self.like[2:])])
+
+    def multiplied(self, parts: list[Array]) -> Array:
+        """The cheapest pair first."""
+        chain = [A for A in parts if A[0].size > 1]
+        while len(chain) > 1:
+            work, at = min(((A.shape[1] * B[0].size, at) for at, (A, B) in enumerate(zip(chain, chain[1:]))))
+            self.spend(work)
+            chain[at:at + 2] = [chain[at] @ chain[at + 1]]
+        return prod([A for A in parts if A[0].size == 1] + chain)
+
+    def looped(self, name: str, known: dict[int, Array], body: int, index: int, *ends: int) -> Array:
+        varying = {index}
+        for at, (_, *operands) in enumerate(self.formula):
+            varying |= {at} if varying.intersection(operands) else set()
+        start, stop, *size = (self.value(end, known) for end in ends)
+        total = constant(np.full(list(map(_whole, size)), name == 'product'), start)
+        for i in range(_whole(start), _whole(stop) + 1):
+            known = {at: A for at, A in known.items() if at not in varying} | {index: constant(i, self.like)}
+            total = (np.add if name == 'sum' else np.multiply)(total, self.value(body, known))
+        return total
+
+    def computed(self, name: str, operands: list[Any], known: dict[int, Array]) -> Array:
+        if name == 'symbol':
+            return self.read(*operands)
+        if name in ('number', 'pi'):
+            number = reduce(Decimal.__truediv__, map(Decimal, operands)) if operands else circle(getcontext().prec)
+            return constant(0, self.like) + number
+        if name in ('sum', 'product'):
+            return self.looped(name, known, *operands)
+        parts = [self.value(at, known) if isinstance(at, int) else at for at in operands]
+        if name == 'mul':
+            return self.multiplied(parts)
+        if name == 'fails':
+            return _in_floats(lambda *arrays: fails(parts[0], *arrays), *parts[1:])
+        if name not in OPERATIONS:
+            raise OutOfReach
+        size = [_whole(n) for n in parts] if name in ('identity', 'zero', 'ones') else parts[0].shape[1:]
+        each = _ELIMINATIONS.get(name, 0) * min(size) + (max(size) if name == 'diag' else 2)
+        if name.startswith(_FUNCTIONS) or (name in ('entrywise_pow', 'norm') and parts[1][0].item() % 1):
+            each = (30 if name.endswith(('gamma', 'factorial')) else 4) * getcontext().prec
+        self.spend(50 + (0 if name in ('entry', 'row', 'member') else prod(size) * each))
+        return OPERATIONS[name](*parts)
+
+    def value(self, at: int, known: dict[int, Array]) -> Array:
+        if at not in known:
+            name, *operands = self.formula[at]
+            A = self.computed(name, operands, known)
+            known[at] = A if name in _EXACT else shaken(A, next(self.count))
+        return known[at]
+
+
+def precise_values(formula: Formula, data: dict[str, Array], budget: float) -> list[Array] | None:
+    """The results rounded to floats, or None if they would take more multiplications than the budget."""
+    evaluation = _Evaluation(formula, data, budget)
+    sizes = [np.shape(data[step[1]]) or (1,) for step in formula if step[0] == 'symbol' and step[1] in data]
+    copies = len(evaluation.like)
+    if not formula or copies * sum((prod(size) * (10 + min(size) * (copies > 2)) for size in sizes)) > budget:
+        return None
+    for digits in (60, 150, 450, 1500):
+        with localcontext(Context(digits, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[Overflow])):
+            known: dict[int, Array] = {}
+            try:
+                return [settled(evaluation.value(at, known))[0].astype(float) for at in formula[-1][1:]]
+            except Imprecise:
+                continue
+            except OutOfReach:
+                break
+    return None
+
+
+FAILURES = (DeriveError, ArithmeticError, ValueError)
+
+
+_RATIONAL = {'symbol', 'number', 'add', 'mul', 'hadamard', 'transpose', 'inverse', 'entrywise_pow', 'trace', 'diag', 'diagonal', 'identity', 'ones', 'results'}
+
+
+def is_plainly_accurate(result: Watched, inputs: list[Array]) -> bool:
+    """Estimates of norms grow pessimistic with the size of the matrices."""
+    if result.loss < 100000.0 or result.loss < 100000.0 * max((min(A.shape) for A in inputs if np.ndim(A)), default=1):
+        return True
+    return result.fit is not None and result.loss < 1000.0 * result.fit.growth and result.fit.is_stable()
+
+
+def _flat(results: list[Array]) -> Array:
+    return np.concatenate(list(map(np.ravel, results)))
+
+
+def _off_diagonal(A: Array) -> Array:
+    """The size beside which an entry of a square matrix may be round-off, as a correlation of 1e-16 is."""
+    if np.ndim(A) < 2 or A.shape[0] != A.shape[1]:
+        return 0 * A
+    return np.outer(*[np.sqrt(np.abs(A.diagonal()))] * 2)
+
+
+def _nearby(A: Array, shaker: Shaker, keep_rank: bool) -> Array:
+    """Data that differ by about 1e-10. A whole number stays, as it may be an index or an exponent."""
+    if not np.ndim(A) or not keep_rank or min(A.shape) == 1 or (A.ndim == 3):
+        return shaker.shaken(A, 2.0 ** (-33)) if np.ndim(A) or A % 1 else A
+    if len(A) <= A.shape[1]:
+        return A if len(A) == A.shape[1] else _nearby(A.T, shaker, keep_rank).T
+    norms = np.abs(A).max(axis=0) + UNDERFLOW
+    return A + A / norms @ shaker.noise(np.outer(norms, norms)) * norms * 2.0 ** (-33)
+
+
+def _generic(A: Array, random: np.random.Generator) -> Array:
+    """Other data, near 1 in size. A square matrix keeps its symmetry, its definiteness and its zeros."""
+    if np.ndim(A) == 2 and A.shape[0] == A.shape[1]:
+        scales = random.uniform(1, 2, len(A)) / np.sqrt(np.abs(A.diagonal()))
+        A = A * np.outer(scales, scales)
+        return A if spread(A) < BALANCED else A * np.nan
+    return random.normal(size=A.shape) if np.ndim(A) else random.uniform(1, 2)
+
+
+def confirmed(body: Any, formula: Formula, inputs: list[Array], found: list[Array], precise: Callable[[float], Any]) -> list[Array]:
+    """The results if a run with other round-off agrees, or if their conditioning explains the difference.
+
+    Otherwise they are computed again in decimal arithmetic.
+    """
+    value, operations = (_flat(found), {step[0] for step in formula})
+    has_rank, first = (bool(operations & {'pinv', 'rank'}), Shaker(0))
+
+    def rerun(step: Any, data: list[Array]) -> Array:
+        with suppress(*FAILURES):
+            return _flat([part.value for part in watch(body, step)(data)])
+        return value * np.nan
+    allowed = np.abs(value) * min(1e-11 * value.size, 1e-06) + UNDERFLOW
+    error = abs(rerun(first, inputs) - value)
+    if operations & {'sign', 'step'}:
+        error = np.maximum(error, abs(rerun(Shaker(1), inputs) - value))
+    if (error <= allowed).all() and (not (first.is_blind or has_rank)):
+        return found
+    if (results := precise(PATIENT if sum(map(np.size, inputs)) < 200 else QUICK)):
+        return list(results)
+    allowed += 1e-09 * abs(value) + 1e-12 * _flat(list(map(_off_diagonal, found)))
+    for shaker in map(Shaker, (2, 4, 6)):
+        error = np.maximum(error, abs(rerun(shaker, inputs) - value))
+        if not (error <= allowed).all():
+            data = [_nearby(x, shaker, has_rank) for x in inputs]
+            allowed = np.fmax(allowed, abs(rerun(estimated, data) - value) / 500)
+        if (error <= allowed).all():
+            return found
+    if operations <= _RATIONAL and len(found) == 1:
+        data = list(map(_generic, inputs, [np.random.default_rng(0)] * len(inputs)))
+        other = rerun(estimated, data)
+        noise = np.max([abs(rerun(Shaker(seed), data) - other) for seed in (0, 2, 4)], axis=0)
+        vanishes = (abs(other) <= 1000 * noise) & (noise < 1e-07) & (abs(value) <= 1000 * error)
+        if (vanishes | (error <= allowed)).all():
+            return [np.where(vanishes, 0, value).reshape(np.shape(found[0]))]
+    if (results := precise(PATIENT)):
+        return list(results)
+    cause = 'round-off swamps the result, and the data are too large to redo it with more digits'
+    raise DeriveError(f'{cause}. Centre and rescale them, or rewrite what cancels')
+
+
+NO_VALUE = 'it overflows, divides by zero, or takes the root or logarithm of a negative number'
+
+
+class Condition(NamedTuple):
+    """What the data must meet. `body` and `formula` count the failures."""
+    text: str
+    blame: str
+    needs: tuple[str, ...]
+    body: Callable[..., Array]
+    formula: Formula
+
+    def check(self, values: dict[str, Array]) -> None:
+        with suppress(*FAILURES):
+            if not self.body(*(values[name] for name in self.needs)):
+                return
+        with suppress(*FAILURES):
+            if (found := precise_values(self.formula, values, PATIENT)) and (not found[0].item()):
+                return
+        raise DeriveError(f'the data contradict {self.text}', self.blame)
+
+
+def _result(value: Array, axes: int, inputs: list[Array]) -> Array:
     A = np.asarray(value, dtype=float)
-    if not _is_finite(A):
-        cause = 'it overflows, divides by zero, or takes the root or logarithm of a negative number'
-        raise DeriveError(f'the formula has no finite value here: {cause}', name)
+    if not is_finite(A):
+        raise FloatingPointError
     if axes == 0:
         return A.item()
-    if not A.flags.writeable or any((np.may_share_memory(A, given) for given in inputs)):
+    if A.size < 1000 or not A.flags.writeable or any((np.may_share_memory(A, given) for given in inputs)):
         A = A.copy()
     return A.ravel() if axes == 1 else A
 
 
-def checked(axes: Any, /, **arguments: Argument) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
-    """Make generated source a function of users' data. `axes` counts the axes of each result."""
-    names = ', '.join(arguments)
+def checked(axes: Any, formula: Formula, sums: list[Size], conditions: list[Condition], /, **arguments: Argument) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
+    """Make generated source a function of users' data. `axes` counts the axes of each result.
+
+    With no formula the source is a textbook recipe, whose round-off is left as it is.
+    """
+    parameters = [name for name, argument in arguments.items() if argument.absent != 'ignored']
+    names = taken(arguments)
 
     def decorate(body: Callable[..., Array]) -> Callable[..., Array]:
+        run = watch(body, estimated)
+
+        def evaluate(values: dict[str, Array], inputs: list[Array]) -> list[Array]:
+            try:
+                results = run(inputs)
+            except FAILURES:
+                for name in parameters:
+                    require(values[name], arguments[name].implied, name)
+                with suppress(*FAILURES):
+                    if (found := precise_values(formula, values, PATIENT)) and all(map(is_finite, found)):
+                        return found
+                raise
+            found = [part.value for part in results]
+            for part in results if formula else ():
+                if not is_plainly_accurate(part, inputs):
+                    return confirmed(body, formula, inputs, found, partial(precise_values, formula, values))
+            return found
 
         @wraps(body)
         def solver(*ordered: Any, **data: Any) -> Array:
-            if len(ordered) > len(arguments) or data.keys() & list(arguments)[:len(ordered)]:
+            if ordered and (len(ordered) > len(parameters) or data.keys() & parameters[:len(ordered)]):
                 raise DeriveError(f'too many arguments. The solver takes {names}')
             with np.errstate(all='ignore'):
-                inputs = read_arguments(arguments, dict(zip(arguments, ordered), **data))
+                values = read_arguments(arguments, sums, dict(zip(parameters, ordered), **data) if ordered else data)
+                for condition in conditions:
+                    if values.keys() >= set(condition.needs):
+                        condition.check(values)
+                inputs = [values[name] for name in parameters]
                 try:
-                    value = body(*inputs)
-                except (ArithmeticError, ValueError) as error:
-                    if isinstance(error, DeriveError):
-                        raise
-                    raise DeriveError(f'the formula has no value here: {error}', names) from None
-            if isinstance(axes, tuple):
-                return tuple((_result(part, count, inputs, names) for part, count in zip(value, axes)))
-            return _result(value, axes, inputs, names)
+                    found = evaluate(values, inputs)
+                    if isinstance(axes, tuple):
+                        return tuple((_result(part, count, inputs) for part, count in zip(found, axes)))
+                    return _result(found[0], axes, inputs)
+                except DeriveError as error:
+                    raise DeriveError(error.cause, error.place or names) from None
+                except FAILURES as error:
+                    cause = NO_VALUE if isinstance(error, ArithmeticError) else error
+                    raise DeriveError(f'the formula has no finite value here: {cause}', names) from None
         return solver
     return decorate
 
@@ -727,10 +1507,13 @@ def also(keyword: str, other: Callable[..., Array]) -> Callable[[Callable[..., A
 
 @checked(
     0,
-    X=Argument(('n', 'd'), ('full column rank',)),
-    y=Argument(('n', 1)),
-    beta=Argument(('d', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (('number', '-1', '1'), ('symbol', 'n'), ('number', '2', '1'), ('entrywise_pow', 2, 0), ('number', '1', '1'), ('mul', 1, 3, 4), ('log', 2), ('pi',), ('log', 7), ('symbol', 'sigma'), ('log', 9), ('mul', 2, 10, 4), ('add', 6, 8, 11), ('mul', 0, 5, 12, 4), ('entrywise_pow', 9, 2), ('mul', 2, 14, 4), ('entrywise_pow', 15, 0), ('ones', 1, 4), ('transpose', 17), ('symbol', 'y'), ('symbol', 'X'), ('symbol', 'beta'), ('mul', 0, 20, 21), ('add', 19, 22), ('entrywise_pow', 23, 2), ('mul', 18, 24), ('mul', 0, 16, 25, 4), ('add', 13, 26), ('results', 27)),
+    [],
+    [],
+    X=Argument(('n', 'd'), ('full column rank',), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    beta=Argument(('d', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def gaussian_noise_log_likelihood_beta(X, y, beta, sigma):
     n = y.shape[0]
@@ -740,10 +1523,13 @@ def gaussian_noise_log_likelihood_beta(X, y, beta, sigma):
 
 @checked(
     1,
-    X=Argument(('n', 'd'), ('full column rank',)),
-    y=Argument(('n', 1)),
-    beta=Argument(('d', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 0, 1), ('number', '-1', '1'), ('entrywise_pow', 2, 3), ('symbol', 'X'), ('transpose', 5), ('symbol', 'y'), ('symbol', 'beta'), ('mul', 3, 5, 8), ('add', 7, 9), ('mul', 4, 6, 10), ('results', 11)),
+    [],
+    [],
+    X=Argument(('n', 'd'), ('full column rank',), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    beta=Argument(('d', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def gaussian_noise_gradient_beta(X, y, beta, sigma):
     return X.T @ (y - X @ beta) / sigma ** 2
@@ -751,8 +1537,11 @@ def gaussian_noise_gradient_beta(X, y, beta, sigma):
 
 @checked(
     1,
-    X=Argument(('n', 'd')),
-    y=Argument(('n', 1)),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('inverse', 2), ('symbol', 'y'), ('mul', 3, 1, 4), ('results', 5)),
+    [],
+    [],
+    X=Argument(('n', 'd'), (), ('full column rank',), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_beta(X, y):
     F = least_squares(X, name='X')
@@ -761,8 +1550,11 @@ def gaussian_noise_mle_beta(X, y):
 
 @checked(
     1,
-    X=Argument(('n', 'd'), ('full column rank',)),
-    y=Argument(('n', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('n', 'd'), ('full column rank',), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_beta_cholesky(X, y):
     R = cholesky(X.T @ X, 'X')
@@ -771,8 +1563,11 @@ def gaussian_noise_mle_beta_cholesky(X, y):
 
 @checked(
     1,
-    X=Argument(('n', 'd')),
-    y=Argument(('n', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('n', 'd'), (), ('full column rank',), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_beta_qr(X, y):
     Q, R = qr(X, 'X')
@@ -781,8 +1576,11 @@ def gaussian_noise_mle_beta_qr(X, y):
 
 @checked(
     1,
-    X=Argument(('n', 'd'), ('full column rank',)),
-    y=Argument(('n', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('n', 'd'), ('full column rank',), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_beta_svd(X, y):
     U, s, V = svd(X, 'X')
@@ -791,10 +1589,13 @@ def gaussian_noise_mle_beta_svd(X, y):
 
 @checked(
     0,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    w=Argument(('n', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (('number', '-1', '1'), ('symbol', 'm'), ('number', '2', '1'), ('entrywise_pow', 2, 0), ('number', '1', '1'), ('mul', 1, 3, 4), ('log', 2), ('pi',), ('log', 7), ('symbol', 'sigma'), ('log', 9), ('mul', 2, 10, 4), ('add', 6, 8, 11), ('mul', 0, 5, 12, 4), ('entrywise_pow', 9, 2), ('mul', 2, 14, 4), ('entrywise_pow', 15, 0), ('mul', 0, 16, 4), ('symbol', 'y'), ('symbol', 'X'), ('symbol', 'w'), ('mul', 0, 19, 20), ('add', 18, 21), ('norm', 22, 2), ('entrywise_pow', 23, 2), ('mul', 17, 24, 4), ('add', 13, 25), ('results', 26)),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def gaussian_noise_log_likelihood_w(X, y, w, sigma):
     m = y.shape[0]
@@ -804,8 +1605,11 @@ def gaussian_noise_log_likelihood_w(X, y, w, sigma):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('inverse', 2), ('symbol', 'y'), ('mul', 3, 1, 4), ('results', 5)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_w(X, y):
     F = least_squares(X, name='X')
@@ -814,8 +1618,11 @@ def gaussian_noise_mle_w(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_w_cholesky(X, y):
     R = cholesky(X.T @ X, 'X')
@@ -824,8 +1631,11 @@ def gaussian_noise_mle_w_cholesky(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_w_qr(X, y):
     Q, R = qr(X, 'X')
@@ -834,8 +1644,11 @@ def gaussian_noise_mle_w_qr(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_w_svd(X, y):
     U, s, V = svd(X, 'X')
@@ -844,8 +1657,11 @@ def gaussian_noise_mle_w_svd(X, y):
 
 @checked(
     1,
-    t=Argument(('n', 1)),
-    y=Argument(('n', 1)),
+    (('number', '3', '1'), ('symbol', 'n'), ('number', '1', '1'), ('ones', 1, 2), ('symbol', 't'), ('hadamard', 4, 4), ('number', '2', '1'), ('pi',), ('mul', 6, 7, 4), ('sin', 8), ('block', 0, 3, 5, 9), ('transpose', 10), ('mul', 11, 10), ('inverse', 12), ('symbol', 'y'), ('mul', 13, 11, 14), ('results', 15)),
+    [],
+    [],
+    t=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_beta_2(t, y):
     n = t.shape[0]
@@ -856,8 +1672,11 @@ def gaussian_noise_mle_beta_2(t, y):
 
 @checked(
     1,
-    t=Argument(('n', 1)),
-    y=Argument(('n', 1)),
+    (),
+    [],
+    [],
+    t=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_beta_2_cholesky(t, y):
     n = t.shape[0]
@@ -868,8 +1687,11 @@ def gaussian_noise_mle_beta_2_cholesky(t, y):
 
 @checked(
     1,
-    t=Argument(('n', 1)),
-    y=Argument(('n', 1)),
+    (),
+    [],
+    [],
+    t=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_beta_2_qr(t, y):
     n = t.shape[0]
@@ -878,10 +1700,20 @@ def gaussian_noise_mle_beta_2_qr(t, y):
     return solve_upper(R, Q.T @ y)
 
 
+def _gaussian_noise_mle_beta_2_svd_check_1(t, n):
+    n = int(n)
+    T = np.block([[np.ones((n, 1)), t * t, np.sin(2 * np.pi * t)]])
+    return fails('full column rank', T)
+
+
 @checked(
     1,
-    t=Argument(('n', 1)),
-    y=Argument(('n', 1)),
+    (),
+    [],
+    [
+        Condition('the assumption that [1_n, t ⊙ t, sin(2 π t)] is "full column rank"', 't', ('t', 'n'), _gaussian_noise_mle_beta_2_svd_check_1, (('number', '3', '1'), ('symbol', 'n'), ('number', '1', '1'), ('ones', 1, 2), ('symbol', 't'), ('hadamard', 4, 4), ('number', '2', '1'), ('pi',), ('mul', 6, 7, 4), ('sin', 8), ('block', 0, 3, 5, 9), ('fails', 'full column rank', 10), ('results', 11))),],
+    t=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
 )
 def gaussian_noise_mle_beta_2_svd(t, y):
     n = t.shape[0]
@@ -892,9 +1724,12 @@ def gaussian_noise_mle_beta_2_svd(t, y):
 
 @checked(
     0,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    w=Argument(('n', 1)),
+    (('number', '1', '2'), ('symbol', 'y'), ('transpose', 1), ('mul', 0, 2, 1), ('number', '-1', '1'), ('symbol', 'X'), ('symbol', 'w'), ('mul', 4, 2, 5, 6), ('transpose', 6), ('transpose', 5), ('mul', 0, 8, 9, 5, 6), ('add', 3, 7, 10), ('results', 11)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def normal_equations_expand(X, y, w):
     T = X @ w
@@ -903,9 +1738,12 @@ def normal_equations_expand(X, y, w):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    w=Argument(('n', 1)),
+    (('symbol', 'X'), ('transpose', 0), ('symbol', 'w'), ('mul', 0, 2), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 4, 5), ('add', 3, 6), ('mul', 1, 7), ('results', 8)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def normal_equations_gradient_w(X, y, w):
     return X.T @ (X @ w - y)
@@ -913,9 +1751,12 @@ def normal_equations_gradient_w(X, y, w):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    w=Argument(('n', 1)),
+    (('symbol', 'X'), ('transpose', 0), ('symbol', 'w'), ('mul', 0, 2), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 4, 5), ('add', 3, 6), ('mul', 1, 7), ('results', 8)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def normal_equations_gradient_w_2(X, y, w):
     return X.T @ (X @ w - y)
@@ -923,7 +1764,10 @@ def normal_equations_gradient_w_2(X, y, w):
 
 @checked(
     2,
-    X=Argument(('m', 'n')),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('results', 2)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
 )
 def normal_equations_hessian_w(X):
     return X.T @ X
@@ -931,8 +1775,11 @@ def normal_equations_hessian_w(X):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('inverse', 2), ('symbol', 'y'), ('mul', 3, 1, 4), ('results', 5)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def normal_equations_minimize_w(X, y):
     F = least_squares(X, name='X')
@@ -941,8 +1788,11 @@ def normal_equations_minimize_w(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def normal_equations_minimize_w_cholesky(X, y):
     R = cholesky(X.T @ X, 'X')
@@ -951,8 +1801,11 @@ def normal_equations_minimize_w_cholesky(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def normal_equations_minimize_w_qr(X, y):
     Q, R = qr(X, 'X')
@@ -961,8 +1814,11 @@ def normal_equations_minimize_w_qr(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def normal_equations_minimize_w_svd(X, y):
     U, s, V = svd(X, 'X')
@@ -971,18 +1827,24 @@ def normal_equations_minimize_w_svd(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (('symbol', 'X'), ('pinv', 0), ('symbol', 'y'), ('mul', 1, 2), ('results', 3)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def normal_equations_minimize_w_2(X, y):
-    F = pseudoinverse(X)
+    F = pseudoinverse(X, 'X')
     return F.solve(y)
 
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def normal_equations_minimize_w_2_cholesky(X, y):
     R = cholesky(X.T @ X, 'X')
@@ -991,8 +1853,11 @@ def normal_equations_minimize_w_2_cholesky(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def normal_equations_minimize_w_2_qr(X, y):
     Q, R = qr(X, 'X')
@@ -1001,8 +1866,11 @@ def normal_equations_minimize_w_2_qr(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def normal_equations_minimize_w_2_svd(X, y):
     U, s, V = svd(X, 'X')
@@ -1011,8 +1879,11 @@ def normal_equations_minimize_w_2_svd(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('inverse', 2), ('symbol', 'y'), ('mul', 3, 1, 4), ('results', 5)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def projection_solve_w(X, y):
     F = least_squares(X, name='X')
@@ -1021,8 +1892,11 @@ def projection_solve_w(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def projection_solve_w_cholesky(X, y):
     R = cholesky(X.T @ X, 'X')
@@ -1031,8 +1905,11 @@ def projection_solve_w_cholesky(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def projection_solve_w_qr(X, y):
     Q, R = qr(X, 'X')
@@ -1041,8 +1918,11 @@ def projection_solve_w_qr(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def projection_solve_w_svd(X, y):
     U, s, V = svd(X, 'X')
@@ -1051,8 +1931,11 @@ def projection_solve_w_svd(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('inverse', 2), ('symbol', 'y'), ('mul', 3, 1, 4), ('results', 5)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def factorisations_solve_w(X, y):
     F = least_squares(X, name='X')
@@ -1061,8 +1944,11 @@ def factorisations_solve_w(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def factorisations_solve_w_cholesky(X, y):
     R = cholesky(X.T @ X, 'X')
@@ -1071,8 +1957,11 @@ def factorisations_solve_w_cholesky(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def factorisations_solve_w_qr(X, y):
     Q, R = qr(X, 'X')
@@ -1081,102 +1970,177 @@ def factorisations_solve_w_qr(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def factorisations_solve_w_svd(X, y):
     U, s, V = svd(X, 'X')
     return V @ (U.T @ y / s)
 
 
+def _factorisations_solve_w_2_check_1(X, R, n, m):
+    T = np.abs(X)
+    T_2 = np.abs(R)
+    return fails('equal', X.T @ X, R.T @ R, T.T @ T + T_2.T @ T_2)
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    R=Argument(('n', 'n'), ('upper triangular',)),
+    (('symbol', 'R'), ('inverse', 0), ('transpose', 1), ('symbol', 'X'), ('transpose', 3), ('symbol', 'y'), ('mul', 1, 2, 4, 5), ('results', 6)),
+    [],
+    [
+        Condition('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    R=Argument(('n', 'n'), ('upper triangular',), ('invertible',), 'error'),
 )
 def factorisations_solve_w_2(X, y, R):
-    require(X.T @ X, R.T @ R, X, R, relation='eq', name='X, R')
     F = triangular_solver(R, 'R')
     return F.solve(F.T.solve(X.T @ y))
 
 
+def _factorisations_solve_w_2_cholesky_check_1(X, R, n, m):
+    T = np.abs(X)
+    T_2 = np.abs(R)
+    return fails('equal', X.T @ X, R.T @ R, T.T @ T + T_2.T @ T_2)
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    R=Argument(('n', 'n'), ('upper triangular',)),
+    (),
+    [],
+    [
+        Condition('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_cholesky_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    R=Argument(('n', 'n'), ('upper triangular',), ('invertible',), 'error'),
 )
 def factorisations_solve_w_2_cholesky(X, y, R):
-    require(X.T @ X, R.T @ R, X, R, relation='eq', name='X, R')
     F = triangular_solver(R, 'R')
     return F.solve(F.T.solve(X.T @ y))
 
 
+def _factorisations_solve_w_2_qr_check_1(X, R, n, m):
+    T = np.abs(X)
+    T_2 = np.abs(R)
+    return fails('equal', X.T @ X, R.T @ R, T.T @ T + T_2.T @ T_2)
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    R=Argument(('n', 'n'), ('upper triangular', 'invertible')),
+    (),
+    [],
+    [
+        Condition('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_qr_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    R=Argument(('n', 'n'), ('upper triangular', 'invertible'), (), 'error'),
 )
 def factorisations_solve_w_2_qr(X, y, R):
-    require(X.T @ X, R.T @ R, X, R, relation='eq', name='X, R')
     Q, R_2 = qr(R, 'R')
     T = Q.T.T @ triangular_solver(R_2, 'R').T.solve(X.T @ y)
     return solve_upper(R_2, Q.T @ T)
 
 
+def _factorisations_solve_w_2_svd_check_1(X, R, n, m):
+    T = np.abs(X)
+    T_2 = np.abs(R)
+    return fails('equal', X.T @ X, R.T @ R, T.T @ T + T_2.T @ T_2)
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    R=Argument(('n', 'n'), ('upper triangular', 'invertible')),
+    (),
+    [],
+    [
+        Condition('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_svd_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    R=Argument(('n', 'n'), ('upper triangular', 'invertible'), (), 'error'),
 )
 def factorisations_solve_w_2_svd(X, y, R):
-    require(X.T @ X, R.T @ R, X, R, relation='eq', name='X, R')
     U, s, V = svd(R, 'R', True)
     T = U.T.T @ Diagonal(1 / s).T.solve(V.T @ (X.T @ y))
     return V @ (U.T @ T / s)
 
 
+def _factorisations_solve_w_3_check_1(X, Q, R, m, n):
+    return fails('equal', X, Q @ R, np.abs(X) + np.abs(Q) @ np.abs(R))
+
+
 @checked(
     1,
-    y=Argument(('m', 1)),
-    Q=Argument(('m', 'n'), ('orthonormal columns',)),
-    R=Argument(('n', 'n'), ('upper triangular',)),
+    (('symbol', 'R'), ('inverse', 0), ('symbol', 'Q'), ('transpose', 2), ('symbol', 'y'), ('mul', 1, 3, 4), ('results', 5)),
+    [],
+    [
+        Condition('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
+    y=Argument(('m', 1), (), (), 'error'),
+    Q=Argument(('m', 'n'), ('orthonormal columns',), (), 'error'),
+    R=Argument(('n', 'n'), ('upper triangular',), ('invertible',), 'error'),
+    X=Argument(('m', 'n'), ('full column rank',), (), 'ignored'),
 )
 def factorisations_solve_w_3(y, Q, R):
     F = triangular_solver(R, 'R')
     return F.solve(Q.T @ y)
 
 
+def _factorisations_solve_w_3_cholesky_check_1(X, Q, R, m, n):
+    return fails('equal', X, Q @ R, np.abs(X) + np.abs(Q) @ np.abs(R))
+
+
 @checked(
     1,
-    y=Argument(('m', 1)),
-    Q=Argument(('m', 'n'), ('orthonormal columns',)),
-    R=Argument(('n', 'n'), ('upper triangular',)),
+    (),
+    [],
+    [
+        Condition('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_cholesky_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
+    y=Argument(('m', 1), (), (), 'error'),
+    Q=Argument(('m', 'n'), ('orthonormal columns',), (), 'error'),
+    R=Argument(('n', 'n'), ('upper triangular',), ('invertible',), 'error'),
+    X=Argument(('m', 'n'), ('full column rank',), (), 'ignored'),
 )
 def factorisations_solve_w_3_cholesky(y, Q, R):
     F = triangular_solver(R, 'R')
     return F.solve(Q.T @ y)
 
 
+def _factorisations_solve_w_3_qr_check_1(X, Q, R, m, n):
+    return fails('equal', X, Q @ R, np.abs(X) + np.abs(Q) @ np.abs(R))
+
+
 @checked(
     1,
-    y=Argument(('m', 1)),
-    Q=Argument(('m', 'n'), ('orthonormal columns',)),
-    R=Argument(('n', 'n'), ('upper triangular', 'invertible')),
+    (),
+    [],
+    [
+        Condition('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_qr_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
+    y=Argument(('m', 1), (), (), 'error'),
+    Q=Argument(('m', 'n'), ('orthonormal columns',), (), 'error'),
+    R=Argument(('n', 'n'), ('upper triangular', 'invertible'), (), 'error'),
+    X=Argument(('m', 'n'), ('full column rank',), (), 'ignored'),
 )
 def factorisations_solve_w_3_qr(y, Q, R):
     Q_2, R_2 = qr(R, 'R')
     return solve_upper(R_2, Q_2.T @ (Q.T @ y))
 
 
+def _factorisations_solve_w_3_svd_check_1(X, Q, R, m, n):
+    return fails('equal', X, Q @ R, np.abs(X) + np.abs(Q) @ np.abs(R))
+
+
 @checked(
     1,
-    y=Argument(('m', 1)),
-    Q=Argument(('m', 'n'), ('orthonormal columns',)),
-    R=Argument(('n', 'n'), ('upper triangular', 'invertible')),
+    (),
+    [],
+    [
+        Condition('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_svd_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
+    y=Argument(('m', 1), (), (), 'error'),
+    Q=Argument(('m', 'n'), ('orthonormal columns',), (), 'error'),
+    R=Argument(('n', 'n'), ('upper triangular', 'invertible'), (), 'error'),
+    X=Argument(('m', 'n'), ('full column rank',), (), 'ignored'),
 )
 def factorisations_solve_w_3_svd(y, Q, R):
     U, s, V = svd(R, 'R', True)
@@ -1185,20 +2149,27 @@ def factorisations_solve_w_3_svd(y, Q, R):
 
 @checked(
     1,
-    U=Argument(('m', 'n'), ('orthonormal columns',)),
-    Sigma=Argument(('n', 'n'), ('diagonal',)),
-    V=Argument(('n', 'n'), ('orthonormal columns',)),
-    y=Argument(('m', 1)),
+    (('symbol', 'V'), ('symbol', 'Sigma'), ('diagonal', 1), ('symbol', 'U'), ('transpose', 3), ('singular values', 2, 0, 4), ('diag', 5), ('pinv', 6), ('symbol', 'y'), ('mul', 0, 7, 4, 8), ('results', 9)),
+    [],
+    [],
+    U=Argument(('m', 'n'), ('orthonormal columns',), (), 'error'),
+    Sigma=Argument(('n', 'n'), ('diagonal',), (), 'error'),
+    V=Argument(('n', 'n'), ('orthonormal columns',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def factorisations_simplify(U, Sigma, V, y):
-    return V @ (pseudo_reciprocal(diagonal(Sigma)) * (U.T @ y))
+    T = pseudo_reciprocal(singular_values(diagonal(Sigma), V, U.T))
+    return V @ (T * (U.T @ y))
 
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    lambda_=Argument((), ('nonnegative',)),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'lambda_'), ('symbol', 'n'), ('identity', 4, 4), ('mul', 3, 5), ('add', 2, 6), ('inverse', 7), ('symbol', 'y'), ('mul', 8, 1, 9), ('results', 10)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    lambda_=Argument((), ('nonnegative',), (), 'error'),
 )
 def _ridge_map_w_from_lambda_(X, y, lambda_):
     F = least_squares(X, ridge=lambda_, name='X')
@@ -1208,10 +2179,13 @@ def _ridge_map_w_from_lambda_(X, y, lambda_):
 @also('lambda_', _ridge_map_w_from_lambda_)
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 3, 4), ('symbol', 'tau'), ('entrywise_pow', 6, 4), ('number', '-1', '1'), ('entrywise_pow', 7, 8), ('number', '1', '1'), ('mul', 5, 9, 10), ('symbol', 'n'), ('identity', 12, 12), ('mul', 11, 13), ('add', 2, 14), ('inverse', 15), ('symbol', 'y'), ('mul', 16, 1, 17), ('results', 18)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def ridge_map_w(X, y, sigma, tau):
     lambda_ = sigma ** 2 / tau ** 2
@@ -1221,9 +2195,12 @@ def ridge_map_w(X, y, sigma, tau):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    lambda_=Argument((), ('nonnegative',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    lambda_=Argument((), ('nonnegative',), (), 'error'),
 )
 def _ridge_map_w_cholesky_from_lambda_(X, y, lambda_):
     n = X.shape[1]
@@ -1234,10 +2211,13 @@ def _ridge_map_w_cholesky_from_lambda_(X, y, lambda_):
 @also('lambda_', _ridge_map_w_cholesky_from_lambda_)
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def ridge_map_w_cholesky(X, y, sigma, tau):
     n = X.shape[1]
@@ -1248,9 +2228,12 @@ def ridge_map_w_cholesky(X, y, sigma, tau):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    lambda_=Argument((), ('nonnegative',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    lambda_=Argument((), ('nonnegative',), (), 'error'),
 )
 def _ridge_map_w_qr_from_lambda_(X, y, lambda_):
     n = X.shape[1]
@@ -1263,10 +2246,13 @@ def _ridge_map_w_qr_from_lambda_(X, y, lambda_):
 @also('lambda_', _ridge_map_w_qr_from_lambda_)
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def ridge_map_w_qr(X, y, sigma, tau):
     n = X.shape[1]
@@ -1279,9 +2265,12 @@ def ridge_map_w_qr(X, y, sigma, tau):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    lambda_=Argument((), ('nonnegative',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    lambda_=Argument((), ('nonnegative',), (), 'error'),
 )
 def _ridge_map_w_svd_from_lambda_(X, y, lambda_):
     n = X.shape[1]
@@ -1294,10 +2283,13 @@ def _ridge_map_w_svd_from_lambda_(X, y, lambda_):
 @also('lambda_', _ridge_map_w_svd_from_lambda_)
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def ridge_map_w_svd(X, y, sigma, tau):
     n = X.shape[1]
@@ -1310,8 +2302,11 @@ def ridge_map_w_svd(X, y, sigma, tau):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('inverse', 2), ('symbol', 'y'), ('mul', 3, 1, 4), ('results', 5)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def self_test_question_a(X, y):
     F = least_squares(X, name='X')
@@ -1320,8 +2315,11 @@ def self_test_question_a(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def self_test_question_a_cholesky(X, y):
     R = cholesky(X.T @ X, 'X')
@@ -1330,8 +2328,11 @@ def self_test_question_a_cholesky(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def self_test_question_a_qr(X, y):
     Q, R = qr(X, 'X')
@@ -1340,8 +2341,11 @@ def self_test_question_a_qr(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def self_test_question_a_svd(X, y):
     U, s, V = svd(X, 'X')
@@ -1350,18 +2354,24 @@ def self_test_question_a_svd(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('rank deficient',)),
-    y=Argument(('m', 1)),
+    (('symbol', 'X'), ('pinv', 0), ('symbol', 'y'), ('mul', 1, 2), ('results', 3)),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('rank deficient',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def self_test_question_c(X, y):
-    F = pseudoinverse(X)
+    F = pseudoinverse(X, 'X')
     return F.solve(y)
 
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('rank deficient',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('rank deficient',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def self_test_question_c_cholesky(X, y):
     R = cholesky(X.T @ X, 'X')
@@ -1370,8 +2380,11 @@ def self_test_question_c_cholesky(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('rank deficient',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('rank deficient',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def self_test_question_c_qr(X, y):
     Q, R = qr(X, 'X')
@@ -1380,8 +2393,11 @@ def self_test_question_c_qr(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('rank deficient',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('rank deficient',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def self_test_question_c_svd(X, y):
     U, s, V = svd(X, 'X')
@@ -1390,9 +2406,12 @@ def self_test_question_c_svd(X, y):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    lambda_=Argument((), ('nonnegative',)),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'lambda_'), ('symbol', 'n'), ('identity', 4, 4), ('mul', 3, 5), ('add', 2, 6), ('inverse', 7), ('symbol', 'y'), ('mul', 8, 1, 9), ('results', 10)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    lambda_=Argument((), ('nonnegative',), (), 'error'),
 )
 def _self_test_question_d_from_lambda_(X, y, lambda_):
     F = least_squares(X, ridge=lambda_, name='X')
@@ -1402,10 +2421,13 @@ def _self_test_question_d_from_lambda_(X, y, lambda_):
 @also('lambda_', _self_test_question_d_from_lambda_)
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 3, 4), ('symbol', 'tau'), ('entrywise_pow', 6, 4), ('number', '-1', '1'), ('entrywise_pow', 7, 8), ('number', '1', '1'), ('mul', 5, 9, 10), ('symbol', 'n'), ('identity', 12, 12), ('mul', 11, 13), ('add', 2, 14), ('inverse', 15), ('symbol', 'y'), ('mul', 16, 1, 17), ('results', 18)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def self_test_question_d(X, y, sigma, tau):
     lambda_ = sigma ** 2 / tau ** 2
@@ -1415,9 +2437,12 @@ def self_test_question_d(X, y, sigma, tau):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    lambda_=Argument((), ('nonnegative',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    lambda_=Argument((), ('nonnegative',), (), 'error'),
 )
 def _self_test_question_d_cholesky_from_lambda_(X, y, lambda_):
     n = X.shape[1]
@@ -1428,10 +2453,13 @@ def _self_test_question_d_cholesky_from_lambda_(X, y, lambda_):
 @also('lambda_', _self_test_question_d_cholesky_from_lambda_)
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def self_test_question_d_cholesky(X, y, sigma, tau):
     n = X.shape[1]
@@ -1442,9 +2470,12 @@ def self_test_question_d_cholesky(X, y, sigma, tau):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    lambda_=Argument((), ('nonnegative',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    lambda_=Argument((), ('nonnegative',), (), 'error'),
 )
 def _self_test_question_d_qr_from_lambda_(X, y, lambda_):
     n = X.shape[1]
@@ -1457,10 +2488,13 @@ def _self_test_question_d_qr_from_lambda_(X, y, lambda_):
 @also('lambda_', _self_test_question_d_qr_from_lambda_)
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def self_test_question_d_qr(X, y, sigma, tau):
     n = X.shape[1]
@@ -1473,9 +2507,12 @@ def self_test_question_d_qr(X, y, sigma, tau):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    lambda_=Argument((), ('nonnegative',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    lambda_=Argument((), ('nonnegative',), (), 'error'),
 )
 def _self_test_question_d_svd_from_lambda_(X, y, lambda_):
     n = X.shape[1]
@@ -1488,10 +2525,13 @@ def _self_test_question_d_svd_from_lambda_(X, y, lambda_):
 @also('lambda_', _self_test_question_d_svd_from_lambda_)
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    sigma=Argument((), ('positive', 'nonnegative')),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def self_test_question_d_svd(X, y, sigma, tau):
     n = X.shape[1]
@@ -1504,9 +2544,12 @@ def self_test_question_d_svd(X, y, sigma, tau):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    s=Argument(('m', 1), ('positive',)),
+    (('symbol', 'X'), ('transpose', 0), ('symbol', 's'), ('number', '1', '1'), ('symbol', 'n'), ('ones', 3, 4), ('mul', 2, 5), ('hadamard', 6, 0), ('mul', 1, 7), ('inverse', 8), ('symbol', 'y'), ('hadamard', 2, 10), ('mul', 9, 1, 11), ('results', 12)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    s=Argument(('m', 1), ('positive',), (), 'error'),
 )
 def weighted_least_squares_mle_w(X, y, s):
     F = least_squares(Weighted(X, Diagonal(s)), name='X, s')
@@ -1515,9 +2558,12 @@ def weighted_least_squares_mle_w(X, y, s):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    s=Argument(('m', 1), ('positive',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    s=Argument(('m', 1), ('positive',), (), 'error'),
 )
 def weighted_least_squares_mle_w_cholesky(X, y, s):
     R = cholesky(product(X.T, Diagonal(s), X), 'X, s')
@@ -1526,9 +2572,12 @@ def weighted_least_squares_mle_w_cholesky(X, y, s):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    s=Argument(('m', 1), ('positive',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    s=Argument(('m', 1), ('positive',), (), 'error'),
 )
 def weighted_least_squares_mle_w_qr(X, y, s):
     A = whiten(Weighted(X, Diagonal(s)), 'X, s')
@@ -1539,9 +2588,12 @@ def weighted_least_squares_mle_w_qr(X, y, s):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    s=Argument(('m', 1), ('positive',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    s=Argument(('m', 1), ('positive',), (), 'error'),
 )
 def weighted_least_squares_mle_w_svd(X, y, s):
     A = whiten(Weighted(X, Diagonal(s)), 'X, s')
@@ -1552,9 +2604,12 @@ def weighted_least_squares_mle_w_svd(X, y, s):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    Sigma=Argument(('m', 'm')),
+    (('symbol', 'X'), ('transpose', 0), ('symbol', 'Sigma'), ('inverse', 2), ('mul', 1, 3, 0), ('inverse', 4), ('symbol', 'y'), ('mul', 5, 1, 3, 6), ('results', 7)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    Sigma=Argument(('m', 'm'), (), ('positive definite',), 'error'),
 )
 def weighted_least_squares_mle_w_2(X, y, Sigma):
     C = cholesky_solver(Sigma, 'Sigma')
@@ -1564,9 +2619,12 @@ def weighted_least_squares_mle_w_2(X, y, Sigma):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    Sigma=Argument(('m', 'm'), ('positive definite',)),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    Sigma=Argument(('m', 'm'), ('positive definite',), (), 'error'),
 )
 def weighted_least_squares_mle_w_2_cholesky(X, y, Sigma):
     R = cholesky(Sigma, 'Sigma')
@@ -1578,9 +2636,12 @@ def weighted_least_squares_mle_w_2_cholesky(X, y, Sigma):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    Sigma=Argument(('m', 'm')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    Sigma=Argument(('m', 'm'), (), ('positive definite',), 'error'),
 )
 def weighted_least_squares_mle_w_2_qr(X, y, Sigma):
     C = cholesky_solver(Sigma, 'Sigma')
@@ -1592,9 +2653,12 @@ def weighted_least_squares_mle_w_2_qr(X, y, Sigma):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    Sigma=Argument(('m', 'm')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    Sigma=Argument(('m', 'm'), (), ('positive definite',), 'error'),
 )
 def weighted_least_squares_mle_w_2_svd(X, y, Sigma):
     C = cholesky_solver(Sigma, 'Sigma')
@@ -1606,12 +2670,15 @@ def weighted_least_squares_mle_w_2_svd(X, y, Sigma):
 
 @checked(
     1,
-    X_1=Argument(('m_1', 'n'), ('full column rank',)),
-    X_2=Argument(('m_2', 'n')),
-    y_1=Argument(('m_1', 1)),
-    y_2=Argument(('m_2', 1)),
-    sigma_1=Argument((), ('positive', 'nonnegative')),
-    sigma_2=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'sigma_1'), ('number', '2', '1'), ('entrywise_pow', 0, 1), ('number', '-1', '1'), ('entrywise_pow', 2, 3), ('symbol', 'X_1'), ('transpose', 5), ('mul', 4, 6, 5), ('symbol', 'sigma_2'), ('entrywise_pow', 8, 1), ('entrywise_pow', 9, 3), ('symbol', 'X_2'), ('transpose', 11), ('mul', 10, 12, 11), ('add', 7, 13), ('inverse', 14), ('symbol', 'y_1'), ('mul', 4, 6, 16), ('symbol', 'y_2'), ('mul', 10, 12, 18), ('add', 17, 19), ('mul', 15, 20), ('results', 21)),
+    [],
+    [],
+    X_1=Argument(('m_1', 'n'), ('full column rank',), (), 'error'),
+    X_2=Argument(('m_2', 'n'), (), (), 'error'),
+    y_1=Argument(('m_1', 1), (), (), 'error'),
+    y_2=Argument(('m_2', 1), (), (), 'error'),
+    sigma_1=Argument((), ('positive',), (), 'error'),
+    sigma_2=Argument((), ('positive',), (), 'error'),
 )
 def weighted_least_squares_mle_w_3(X_1, X_2, y_1, y_2, sigma_1, sigma_2):
     F = least_squares(X_1, Weighted(X_2, scale=sigma_1 ** 2 / sigma_2 ** 2), name='X_1, X_2')
@@ -1620,12 +2687,15 @@ def weighted_least_squares_mle_w_3(X_1, X_2, y_1, y_2, sigma_1, sigma_2):
 
 @checked(
     1,
-    X_1=Argument(('m_1', 'n'), ('full column rank',)),
-    X_2=Argument(('m_2', 'n')),
-    y_1=Argument(('m_1', 1)),
-    y_2=Argument(('m_2', 1)),
-    sigma_1=Argument((), ('positive', 'nonnegative')),
-    sigma_2=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X_1=Argument(('m_1', 'n'), ('full column rank',), (), 'error'),
+    X_2=Argument(('m_2', 'n'), (), (), 'error'),
+    y_1=Argument(('m_1', 1), (), (), 'error'),
+    y_2=Argument(('m_2', 1), (), (), 'error'),
+    sigma_1=Argument((), ('positive',), (), 'error'),
+    sigma_2=Argument((), ('positive',), (), 'error'),
 )
 def weighted_least_squares_mle_w_3_cholesky(X_1, X_2, y_1, y_2, sigma_1, sigma_2):
     T = sigma_1 ** 2
@@ -1637,12 +2707,15 @@ def weighted_least_squares_mle_w_3_cholesky(X_1, X_2, y_1, y_2, sigma_1, sigma_2
 
 @checked(
     1,
-    X_1=Argument(('m_1', 'n'), ('full column rank',)),
-    X_2=Argument(('m_2', 'n')),
-    y_1=Argument(('m_1', 1)),
-    y_2=Argument(('m_2', 1)),
-    sigma_1=Argument((), ('positive', 'nonnegative')),
-    sigma_2=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X_1=Argument(('m_1', 'n'), ('full column rank',), (), 'error'),
+    X_2=Argument(('m_2', 'n'), (), (), 'error'),
+    y_1=Argument(('m_1', 1), (), (), 'error'),
+    y_2=Argument(('m_2', 1), (), (), 'error'),
+    sigma_1=Argument((), ('positive',), (), 'error'),
+    sigma_2=Argument((), ('positive',), (), 'error'),
 )
 def weighted_least_squares_mle_w_3_qr(X_1, X_2, y_1, y_2, sigma_1, sigma_2):
     T = sigma_1 ** 2 / sigma_2 ** 2
@@ -1654,12 +2727,15 @@ def weighted_least_squares_mle_w_3_qr(X_1, X_2, y_1, y_2, sigma_1, sigma_2):
 
 @checked(
     1,
-    X_1=Argument(('m_1', 'n'), ('full column rank',)),
-    X_2=Argument(('m_2', 'n')),
-    y_1=Argument(('m_1', 1)),
-    y_2=Argument(('m_2', 1)),
-    sigma_1=Argument((), ('positive', 'nonnegative')),
-    sigma_2=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X_1=Argument(('m_1', 'n'), ('full column rank',), (), 'error'),
+    X_2=Argument(('m_2', 'n'), (), (), 'error'),
+    y_1=Argument(('m_1', 1), (), (), 'error'),
+    y_2=Argument(('m_2', 1), (), (), 'error'),
+    sigma_1=Argument((), ('positive',), (), 'error'),
+    sigma_2=Argument((), ('positive',), (), 'error'),
 )
 def weighted_least_squares_mle_w_3_svd(X_1, X_2, y_1, y_2, sigma_1, sigma_2):
     T = sigma_1 ** 2 / sigma_2 ** 2
@@ -1671,9 +2747,12 @@ def weighted_least_squares_mle_w_3_svd(X_1, X_2, y_1, y_2, sigma_1, sigma_2):
 
 @checked(
     0,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
-    w=Argument(('n', 1)),
+    (('symbol', 'm'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('symbol', 'y'), ('symbol', 'X'), ('symbol', 'w'), ('mul', 1, 4, 5), ('add', 3, 6), ('number', '2', '1'), ('norm', 7, 8), ('entrywise_pow', 9, 8), ('number', '1', '1'), ('mul', 2, 10, 11), ('results', 12)),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def noise_variance_mle_sigma_2(X, y, w):
     m = y.shape[0]
@@ -1682,9 +2761,12 @@ def noise_variance_mle_sigma_2(X, y, w):
 
 @checked(
     0,
-    m=Argument((), ('positive', 'nonnegative', 'integer')),
-    n=Argument((), ('positive', 'nonnegative', 'integer')),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 0, 1), ('symbol', 'm'), ('number', '-1', '1'), ('symbol', 'n'), ('number', '1', '1'), ('mul', 4, 5, 6), ('add', 3, 7), ('mul', 2, 8, 6), ('results', 9)),
+    [],
+    [],
+    m=Argument((), ('positive', 'integer'), (), 'error'),
+    n=Argument((), ('positive', 'integer'), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def noise_variance_simplify(m, n, sigma):
     return sigma ** 2 * (m - n)
@@ -1692,7 +2774,10 @@ def noise_variance_simplify(m, n, sigma):
 
 @checked(
     1,
-    w=Argument(('n', 1)),
+    (('symbol', 'w'), ('results', 0)),
+    [],
+    [],
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def bias_and_covariance_simplify(w):
     return w
@@ -1700,8 +2785,11 @@ def bias_and_covariance_simplify(w):
 
 @checked(
     2,
-    X=Argument(('m', 'n')),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 0, 1), ('symbol', 'X'), ('transpose', 3), ('mul', 4, 3), ('inverse', 5), ('mul', 2, 6), ('results', 7)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def bias_and_covariance_simplify_2(X, sigma):
     n = X.shape[1]
@@ -1710,15 +2798,23 @@ def bias_and_covariance_simplify_2(X, sigma):
     return sigma ** 2 * G.solve(np.eye(n))
 
 
+def _bias_and_covariance_simplify_3_check_1(B, X, n, m):
+    n = int(n)
+    return fails('equal', B @ X, np.zeros((n, n)), np.abs(B) @ np.abs(X))
+
+
 @checked(
     2,
-    X=Argument(('m', 'n')),
-    sigma=Argument((), ('positive', 'nonnegative')),
-    B=Argument(('n', 'm')),
+    (('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 0, 1), ('symbol', 'X'), ('transpose', 3), ('mul', 4, 3), ('inverse', 5), ('symbol', 'B'), ('transpose', 7), ('mul', 7, 8), ('add', 6, 9), ('mul', 2, 10), ('results', 11)),
+    [],
+    [
+        Condition('the hypothesis B X = 0', 'B, X', ('B', 'X', 'n', 'm'), _bias_and_covariance_simplify_3_check_1, (('symbol', 'B'), ('symbol', 'X'), ('mul', 0, 1), ('symbol', 'n'), ('zero', 3, 3), ('abs', 0), ('abs', 1), ('mul', 5, 6), ('fails', 'equal', 2, 4, 7), ('results', 8))),],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    B=Argument(('n', 'm'), (), (), 'error'),
 )
 def bias_and_covariance_simplify_3(X, sigma, B):
     n = X.shape[1]
-    require(B @ X, np.zeros((n, n)), B, X, relation='eq', name='B, X')
     F = least_squares(X, name='X')
     G = F.gram()
     return sigma ** 2 * (G.solve(np.eye(n)) + B @ B.T)
@@ -1726,9 +2822,12 @@ def bias_and_covariance_simplify_3(X, sigma, B):
 
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    w=Argument(('n', 1)),
-    lambda_=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'lambda_'), ('symbol', 'n'), ('identity', 4, 4), ('mul', 3, 5), ('add', 2, 6), ('inverse', 7), ('symbol', 'w'), ('mul', 8, 1, 0, 9), ('results', 10)),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
+    lambda_=Argument((), ('positive',), (), 'error'),
 )
 def bias_and_covariance_simplify_4(X, w, lambda_):
     F = least_squares(X, ridge=lambda_, name='X')
@@ -1737,8 +2836,11 @@ def bias_and_covariance_simplify_4(X, w, lambda_):
 
 @checked(
     2,
-    X=Argument(('m', 'n')),
-    Y=Argument(('m', 'k')),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('inverse', 2), ('symbol', 'Y'), ('mul', 3, 1, 4), ('results', 5)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    Y=Argument(('m', 'k'), (), (), 'error'),
 )
 def multi_output_mle_w(X, Y):
     F = least_squares(X, name='X')
@@ -1747,8 +2849,11 @@ def multi_output_mle_w(X, Y):
 
 @checked(
     2,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    Y=Argument(('m', 'k')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    Y=Argument(('m', 'k'), (), (), 'error'),
 )
 def multi_output_mle_w_cholesky(X, Y):
     R = cholesky(X.T @ X, 'X')
@@ -1757,8 +2862,11 @@ def multi_output_mle_w_cholesky(X, Y):
 
 @checked(
     2,
-    X=Argument(('m', 'n')),
-    Y=Argument(('m', 'k')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    Y=Argument(('m', 'k'), (), (), 'error'),
 )
 def multi_output_mle_w_qr(X, Y):
     Q, R = qr(X, 'X')
@@ -1767,8 +2875,11 @@ def multi_output_mle_w_qr(X, Y):
 
 @checked(
     2,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    Y=Argument(('m', 'k')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    Y=Argument(('m', 'k'), (), (), 'error'),
 )
 def multi_output_mle_w_svd(X, Y):
     U, s, V = svd(X, 'X')
@@ -1777,9 +2888,12 @@ def multi_output_mle_w_svd(X, Y):
 
 @checked(
     2,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    Y=Argument(('m', 'k')),
-    lambda_=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'lambda_'), ('symbol', 'n'), ('identity', 4, 4), ('mul', 3, 5), ('add', 2, 6), ('inverse', 7), ('symbol', 'Y'), ('mul', 8, 1, 9), ('results', 10)),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    Y=Argument(('m', 'k'), (), (), 'error'),
+    lambda_=Argument((), ('positive',), (), 'error'),
 )
 def multi_output_minimize_w(X, Y, lambda_):
     F = least_squares(X, ridge=lambda_, name='X')
@@ -1788,9 +2902,12 @@ def multi_output_minimize_w(X, Y, lambda_):
 
 @checked(
     2,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    Y=Argument(('m', 'k')),
-    lambda_=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    Y=Argument(('m', 'k'), (), (), 'error'),
+    lambda_=Argument((), ('positive',), (), 'error'),
 )
 def multi_output_minimize_w_cholesky(X, Y, lambda_):
     n = X.shape[1]
@@ -1800,9 +2917,12 @@ def multi_output_minimize_w_cholesky(X, Y, lambda_):
 
 @checked(
     2,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    Y=Argument(('m', 'k')),
-    lambda_=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    Y=Argument(('m', 'k'), (), (), 'error'),
+    lambda_=Argument((), ('positive',), (), 'error'),
 )
 def multi_output_minimize_w_qr(X, Y, lambda_):
     n = X.shape[1]
@@ -1815,9 +2935,12 @@ def multi_output_minimize_w_qr(X, Y, lambda_):
 
 @checked(
     2,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    Y=Argument(('m', 'k')),
-    lambda_=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    Y=Argument(('m', 'k'), (), (), 'error'),
+    lambda_=Argument((), ('positive',), (), 'error'),
 )
 def multi_output_minimize_w_svd(X, Y, lambda_):
     n = X.shape[1]
@@ -1830,8 +2953,11 @@ def multi_output_minimize_w_svd(X, Y, lambda_):
 
 @checked(
     1,
-    C=Argument(('k', 'n')),
-    d=Argument(('k', 1)),
+    (('symbol', 'C'), ('transpose', 0), ('mul', 0, 1), ('inverse', 2), ('symbol', 'd'), ('mul', 1, 3, 4), ('results', 5)),
+    [],
+    [],
+    C=Argument(('k', 'n'), (), ('full row rank',), 'error'),
+    d=Argument(('k', 1), (), (), 'error'),
 )
 def constrained_least_squares_minimize(C, d):
     F = least_squares(C.T, name='C')
@@ -1840,8 +2966,11 @@ def constrained_least_squares_minimize(C, d):
 
 @checked(
     1,
-    C=Argument(('k', 'n'), ('full row rank',)),
-    d=Argument(('k', 1)),
+    (),
+    [],
+    [],
+    C=Argument(('k', 'n'), ('full row rank',), (), 'error'),
+    d=Argument(('k', 1), (), (), 'error'),
 )
 def constrained_least_squares_minimize_cholesky(C, d):
     R = cholesky(C @ C.T, 'C')
@@ -1850,8 +2979,11 @@ def constrained_least_squares_minimize_cholesky(C, d):
 
 @checked(
     1,
-    C=Argument(('k', 'n')),
-    d=Argument(('k', 1)),
+    (),
+    [],
+    [],
+    C=Argument(('k', 'n'), (), ('full row rank',), 'error'),
+    d=Argument(('k', 1), (), (), 'error'),
 )
 def constrained_least_squares_minimize_qr(C, d):
     A = C.T
@@ -1861,8 +2993,11 @@ def constrained_least_squares_minimize_qr(C, d):
 
 @checked(
     1,
-    C=Argument(('k', 'n'), ('full row rank',)),
-    d=Argument(('k', 1)),
+    (),
+    [],
+    [],
+    C=Argument(('k', 'n'), ('full row rank',), (), 'error'),
+    d=Argument(('k', 1), (), (), 'error'),
 )
 def constrained_least_squares_minimize_svd(C, d):
     A = C.T
@@ -1872,10 +3007,13 @@ def constrained_least_squares_minimize_svd(C, d):
 
 @checked(
     1,
-    C=Argument(('k', 'n')),
-    d=Argument(('k', 1)),
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('inverse', 2), ('symbol', 'y'), ('mul', 1, 4), ('number', '-1', '1'), ('symbol', 'C'), ('transpose', 7), ('mul', 7, 3, 8), ('inverse', 9), ('mul', 7, 3, 1, 4), ('symbol', 'd'), ('mul', 6, 12), ('add', 11, 13), ('mul', 6, 8, 10, 14), ('add', 5, 15), ('mul', 3, 16), ('results', 17)),
+    [],
+    [],
+    C=Argument(('k', 'n'), (), ('full row rank',), 'error'),
+    d=Argument(('k', 1), (), (), 'error'),
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def constrained_least_squares_minimize_2(C, d, X, y):
     F = least_squares(X, name='X')
@@ -1888,10 +3026,13 @@ def constrained_least_squares_minimize_2(C, d, X, y):
 
 @checked(
     1,
-    C=Argument(('k', 'n'), ('full row rank',)),
-    d=Argument(('k', 1)),
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    C=Argument(('k', 'n'), ('full row rank',), (), 'error'),
+    d=Argument(('k', 1), (), (), 'error'),
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def constrained_least_squares_minimize_2_cholesky(C, d, X, y):
     R = cholesky(X.T @ X, 'X')
@@ -1905,10 +3046,13 @@ def constrained_least_squares_minimize_2_cholesky(C, d, X, y):
 
 @checked(
     1,
-    C=Argument(('k', 'n')),
-    d=Argument(('k', 1)),
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    C=Argument(('k', 'n'), (), ('full row rank',), 'error'),
+    d=Argument(('k', 1), (), (), 'error'),
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def constrained_least_squares_minimize_2_qr(C, d, X, y):
     Q, R = qr(X, 'X')
@@ -1923,10 +3067,13 @@ def constrained_least_squares_minimize_2_qr(C, d, X, y):
 
 @checked(
     1,
-    C=Argument(('k', 'n'), ('full row rank',)),
-    d=Argument(('k', 1)),
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1)),
+    (),
+    [],
+    [],
+    C=Argument(('k', 'n'), ('full row rank',), (), 'error'),
+    d=Argument(('k', 1), (), (), 'error'),
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
 )
 def constrained_least_squares_minimize_2_svd(C, d, X, y):
     U, s, V = svd(X, 'X')
@@ -1941,11 +3088,14 @@ def constrained_least_squares_minimize_2_svd(C, d, X, y):
 
 @checked(
     (1, 2),
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    mu_0=Argument(('n', 1)),
-    S_0=Argument(('n', 'n')),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 0, 1), ('number', '-1', '1'), ('entrywise_pow', 2, 3), ('symbol', 'X'), ('transpose', 5), ('mul', 4, 6, 5), ('symbol', 'S_0'), ('inverse', 8), ('add', 7, 9), ('inverse', 10), ('symbol', 'y'), ('mul', 4, 6, 12), ('symbol', 'mu_0'), ('mul', 9, 14), ('add', 13, 15), ('mul', 11, 16), ('results', 17, 11)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    mu_0=Argument(('n', 1), (), (), 'error'),
+    S_0=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def bayesian_regression_posterior_w(X, y, mu_0, S_0, sigma):
     n = X.shape[1]
@@ -1958,11 +3108,14 @@ def bayesian_regression_posterior_w(X, y, mu_0, S_0, sigma):
 
 @checked(
     (1, 2),
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    mu_0=Argument(('n', 1)),
-    S_0=Argument(('n', 'n'), ('positive definite',)),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    mu_0=Argument(('n', 1), (), (), 'error'),
+    S_0=Argument(('n', 'n'), ('positive definite',), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def bayesian_regression_posterior_w_cholesky(X, y, mu_0, S_0, sigma):
     n = X.shape[1]
@@ -1978,11 +3131,14 @@ def bayesian_regression_posterior_w_cholesky(X, y, mu_0, S_0, sigma):
 
 @checked(
     (1, 2),
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    mu_0=Argument(('n', 1)),
-    S_0=Argument(('n', 'n')),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    mu_0=Argument(('n', 1), (), (), 'error'),
+    S_0=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def bayesian_regression_posterior_w_qr(X, y, mu_0, S_0, sigma):
     n = X.shape[1]
@@ -1999,11 +3155,14 @@ def bayesian_regression_posterior_w_qr(X, y, mu_0, S_0, sigma):
 
 @checked(
     (1, 2),
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    mu_0=Argument(('n', 1)),
-    S_0=Argument(('n', 'n')),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    mu_0=Argument(('n', 1), (), (), 'error'),
+    S_0=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def bayesian_regression_posterior_w_svd(X, y, mu_0, S_0, sigma):
     n = X.shape[1]
@@ -2020,11 +3179,14 @@ def bayesian_regression_posterior_w_svd(X, y, mu_0, S_0, sigma):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    mu_0=Argument(('n', 1)),
-    S_0=Argument(('n', 'n')),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 3, 4), ('symbol', 'S_0'), ('inverse', 6), ('mul', 5, 7), ('add', 2, 8), ('inverse', 9), ('symbol', 'y'), ('mul', 1, 11), ('symbol', 'mu_0'), ('mul', 5, 7, 13), ('add', 12, 14), ('mul', 10, 15), ('results', 16)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    mu_0=Argument(('n', 1), (), (), 'error'),
+    S_0=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def bayesian_regression_map_w(X, y, mu_0, S_0, sigma):
     n = X.shape[1]
@@ -2035,11 +3197,14 @@ def bayesian_regression_map_w(X, y, mu_0, S_0, sigma):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    mu_0=Argument(('n', 1)),
-    S_0=Argument(('n', 'n'), ('positive definite',)),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    mu_0=Argument(('n', 1), (), (), 'error'),
+    S_0=Argument(('n', 'n'), ('positive definite',), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def bayesian_regression_map_w_cholesky(X, y, mu_0, S_0, sigma):
     n = X.shape[1]
@@ -2053,11 +3218,14 @@ def bayesian_regression_map_w_cholesky(X, y, mu_0, S_0, sigma):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    mu_0=Argument(('n', 1)),
-    S_0=Argument(('n', 'n')),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    mu_0=Argument(('n', 1), (), (), 'error'),
+    S_0=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def bayesian_regression_map_w_qr(X, y, mu_0, S_0, sigma):
     n = X.shape[1]
@@ -2071,11 +3239,14 @@ def bayesian_regression_map_w_qr(X, y, mu_0, S_0, sigma):
 
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    mu_0=Argument(('n', 1)),
-    S_0=Argument(('n', 'n')),
-    sigma=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    mu_0=Argument(('n', 1), (), (), 'error'),
+    S_0=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
 )
 def bayesian_regression_map_w_svd(X, y, mu_0, S_0, sigma):
     n = X.shape[1]
@@ -2089,11 +3260,14 @@ def bayesian_regression_map_w_svd(X, y, mu_0, S_0, sigma):
 
 @checked(
     (0, 0),
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    w=Argument(('n', 1)),
-    a=Argument((), ('positive', 'nonnegative')),
-    b=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'a'), ('symbol', 'm'), ('number', '2', '1'), ('number', '-1', '1'), ('entrywise_pow', 2, 3), ('number', '1', '1'), ('mul', 1, 4, 5), ('add', 0, 6), ('symbol', 'b'), ('number', '1', '2'), ('symbol', 'y'), ('symbol', 'X'), ('symbol', 'w'), ('mul', 3, 11, 12), ('add', 10, 13), ('norm', 14, 2), ('entrywise_pow', 15, 2), ('mul', 9, 16, 5), ('add', 8, 17), ('results', 7, 18)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
+    a=Argument((), ('positive',), (), 'error'),
+    b=Argument((), ('positive',), (), 'error'),
 )
 def bayesian_regression_posterior_beta(X, y, w, a, b):
     m = y.shape[0]
@@ -2102,9 +3276,12 @@ def bayesian_regression_posterior_beta(X, y, w, a, b):
 
 @checked(
     0,
-    X=Argument(('n', 'k')),
-    mu=Argument(('k', 1)),
-    Sigma=Argument(('k', 'k')),
+    (('number', '-1', '1'), ('symbol', 'n'), ('symbol', 'k'), ('number', '1', '1'), ('mul', 1, 2, 3), ('number', '2', '1'), ('entrywise_pow', 5, 0), ('mul', 4, 6, 3), ('log', 5), ('pi',), ('log', 9), ('add', 8, 10), ('mul', 0, 7, 11, 3), ('mul', 1, 6, 3), ('symbol', 'Sigma'), ('det', 14), ('log', 15), ('mul', 0, 13, 16, 3), ('number', '-1', '2'), ('ones', 1, 3), ('transpose', 19), ('symbol', 'X'), ('symbol', 'mu'), ('transpose', 22), ('mul', 0, 19, 23), ('add', 21, 24), ('inverse', 14), ('transpose', 25), ('mul', 25, 26, 27), ('diagonal', 28), ('mul', 20, 29), ('mul', 18, 30, 3), ('add', 12, 17, 31), ('results', 32)),
+    [],
+    [],
+    X=Argument(('n', 'k'), (), (), 'error'),
+    mu=Argument(('k', 1), (), (), 'error'),
+    Sigma=Argument(('k', 'k'), (), ('positive definite',), 'error'),
 )
 def gaussian_mean_and_covariance_log_likelihood_mu(X, mu, Sigma):
     k = Sigma.shape[0]
@@ -2116,17 +3293,30 @@ def gaussian_mean_and_covariance_log_likelihood_mu(X, mu, Sigma):
 
 @checked(
     1,
-    X=Argument(('n', 'k')),
+    (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('symbol', 'X'), ('transpose', 3), ('number', '1', '1'), ('ones', 0, 5), ('mul', 2, 4, 6), ('results', 7)),
+    [],
+    [],
+    X=Argument(('n', 'k'), (), (), 'error'),
 )
 def gaussian_mean_and_covariance_mle_mu(X):
     n = X.shape[0]
     return X.T @ np.ones((n, 1)) / n
 
 
+def _gaussian_mean_and_covariance_mle_sigma_check_1(n, X, mu, k):
+    n = int(n)
+    T = X - (np.ones((n, 1)) @ mu.T)
+    return fails('invertible', T.T @ T / n)
+
+
 @checked(
     2,
-    X=Argument(('n', 'k')),
-    mu=Argument(('k', 1)),
+    (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('symbol', 'X'), ('number', '1', '1'), ('ones', 0, 4), ('symbol', 'mu'), ('transpose', 6), ('mul', 1, 5, 7), ('add', 3, 8), ('transpose', 9), ('mul', 2, 10, 9), ('results', 11)),
+    [],
+    [
+        Condition('the assumption that (1/n) Σ_{i=1}^n (x_i - μ) (x_i - μ)^T is "positive definite"', 'X, mu', ('n', 'X', 'mu', 'k'), _gaussian_mean_and_covariance_mle_sigma_check_1, (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('symbol', 'X'), ('number', '1', '1'), ('ones', 0, 4), ('symbol', 'mu'), ('transpose', 6), ('mul', 1, 5, 7), ('add', 3, 8), ('transpose', 9), ('mul', 2, 10, 9), ('fails', 'invertible', 11), ('results', 12))),],
+    X=Argument(('n', 'k'), (), (), 'error'),
+    mu=Argument(('k', 1), (), (), 'error'),
 )
 def gaussian_mean_and_covariance_mle_sigma(X, mu):
     n = X.shape[0]
@@ -2134,22 +3324,85 @@ def gaussian_mean_and_covariance_mle_sigma(X, mu):
     return T.T @ T / n
 
 
+def _counts_and_waiting_times_mle_theta_check_1(theta):
+    return fails('nonnegative', 1 - theta, 1 + np.abs(theta))
+
+
+def _counts_and_waiting_times_mle_theta_check_2(y, n):
+    n = int(n)
+    T = np.ones((n, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _counts_and_waiting_times_mle_theta_check_3(y, n):
+    return fails('integer', y, np.abs(y))
+
+
+def _counts_and_waiting_times_mle_theta_check_4(n, y):
+    n = int(n)
+    return fails('nonnegative', n - y.sum(), np.abs(n) + np.abs(y).sum())
+
+
+def _counts_and_waiting_times_mle_theta_check_5(n, y):
+    n = int(n)
+    return fails('nonnegative', 1 - y.sum() / n, 1 + np.abs(1 / n) * np.abs(y).sum())
+
+
 @checked(
     0,
-    y=Argument(('n', 1), ('nonnegative',)),
+    (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('number', '1', '1'), ('ones', 0, 3), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 2, 7, 3), ('results', 8)),
+    [],
+    [
+        Condition('the domain of the Bernoulli distribution, 1 - θ ≥ 0', 'theta', ('theta',), _counts_and_waiting_times_mle_theta_check_1, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'theta'), ('mul', 1, 2, 0), ('add', 0, 3), ('abs', 2), ('add', 0, 5), ('fails', 'nonnegative', 4, 6), ('results', 7))),
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'n'), _counts_and_waiting_times_mle_theta_check_2, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_mle_theta_check_3, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that n - Σ_{i=1}^n y_i is "nonnegative"', 'y', ('n', 'y'), _counts_and_waiting_times_mle_theta_check_4, (('symbol', 'n'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),
+        Condition('the assumption that 1 - (1/n) Σ_{i=1}^n y_i is "nonnegative"', 'y', ('n', 'y'), _counts_and_waiting_times_mle_theta_check_5, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'n'), ('entrywise_pow', 2, 1), ('ones', 2, 0), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 3, 7, 0), ('mul', 1, 8, 0), ('add', 0, 9), ('abs', 3), ('abs', 6), ('mul', 5, 12), ('mul', 11, 13, 0), ('add', 0, 14), ('fails', 'nonnegative', 10, 15), ('results', 16))),],
+    y=Argument(('n', 1), ('nonnegative',), (), 'error'),
+    theta=Argument((), ('positive',), (), 'ignored'),
 )
 def counts_and_waiting_times_mle_theta(y):
     n = y.shape[0]
-    T = y.sum() / n
-    require(1 - T, 0, n, y, relation='gt', name='y')
-    return T
+    return y.sum() / n
+
+
+def _counts_and_waiting_times_posterior_theta_check_1(theta):
+    return fails('nonnegative', 1 - theta, 1 + np.abs(theta))
+
+
+def _counts_and_waiting_times_posterior_theta_check_2(y, n):
+    n = int(n)
+    T = np.ones((n, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _counts_and_waiting_times_posterior_theta_check_3(y, n):
+    return fails('integer', y, np.abs(y))
+
+
+def _counts_and_waiting_times_posterior_theta_check_4(theta):
+    return fails('positive', 1 - theta)
+
+
+def _counts_and_waiting_times_posterior_theta_check_5(n, y):
+    n = int(n)
+    return fails('nonnegative', n - y.sum(), np.abs(n) + np.abs(y).sum())
 
 
 @checked(
     (0, 0),
-    y=Argument(('n', 1), ('nonnegative',)),
-    a=Argument((), ('positive', 'nonnegative')),
-    b=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'a'), ('symbol', 'n'), ('number', '1', '1'), ('ones', 1, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('add', 0, 6), ('symbol', 'b'), ('number', '-1', '1'), ('mul', 9, 6, 2), ('add', 8, 1, 10), ('results', 7, 11)),
+    [],
+    [
+        Condition('the domain of the Bernoulli distribution, 1 - θ ≥ 0', 'theta', ('theta',), _counts_and_waiting_times_posterior_theta_check_1, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'theta'), ('mul', 1, 2, 0), ('add', 0, 3), ('abs', 2), ('add', 0, 5), ('fails', 'nonnegative', 4, 6), ('results', 7))),
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'n'), _counts_and_waiting_times_posterior_theta_check_2, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_posterior_theta_check_3, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that 1 - θ is "positive"', 'theta', ('theta',), _counts_and_waiting_times_posterior_theta_check_4, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'theta'), ('mul', 1, 2, 0), ('add', 0, 3), ('fails', 'positive', 4), ('results', 5))),
+        Condition('the assumption that n - Σ_{i=1}^n y_i is "nonnegative"', 'y', ('n', 'y'), _counts_and_waiting_times_posterior_theta_check_5, (('symbol', 'n'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    y=Argument(('n', 1), ('nonnegative',), (), 'error'),
+    a=Argument((), ('positive',), (), 'error'),
+    b=Argument((), ('positive',), (), 'error'),
+    theta=Argument((), ('positive',), (), 'ignored'),
 )
 def counts_and_waiting_times_posterior_theta(y, a, b):
     n = y.shape[0]
@@ -2157,20 +3410,36 @@ def counts_and_waiting_times_posterior_theta(y, a, b):
     return (a + T, b + n - T)
 
 
+def _counts_and_waiting_times_mle_lambda_check_1(y, n):
+    return fails('integer', y, np.abs(y))
+
+
 @checked(
     0,
-    y=Argument(('n', 1), ('nonnegative',)),
+    (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('number', '1', '1'), ('ones', 0, 3), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 2, 7, 3), ('results', 8)),
+    [],
+    [
+        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_mle_lambda_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+    y=Argument(('n', 1), ('nonnegative',), (), 'error'),
 )
 def counts_and_waiting_times_mle_lambda(y):
     n = y.shape[0]
     return y.sum() / n
 
 
+def _counts_and_waiting_times_posterior_lambda_check_1(y, n):
+    return fails('integer', y, np.abs(y))
+
+
 @checked(
     (0, 0),
-    y=Argument(('n', 1), ('nonnegative',)),
-    a=Argument((), ('positive', 'nonnegative')),
-    b=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'a'), ('symbol', 'n'), ('number', '1', '1'), ('ones', 1, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('add', 0, 6), ('symbol', 'b'), ('add', 8, 1), ('results', 7, 9)),
+    [],
+    [
+        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_posterior_lambda_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+    y=Argument(('n', 1), ('nonnegative',), (), 'error'),
+    a=Argument((), ('positive',), (), 'error'),
+    b=Argument((), ('positive',), (), 'error'),
 )
 def counts_and_waiting_times_posterior_lambda(y, a, b):
     n = y.shape[0]
@@ -2179,20 +3448,44 @@ def counts_and_waiting_times_posterior_lambda(y, a, b):
 
 @checked(
     (0, 0),
-    t=Argument(('n', 1), ('positive',)),
-    a=Argument((), ('positive', 'nonnegative')),
-    b=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'a'), ('symbol', 'n'), ('add', 0, 1), ('symbol', 'b'), ('number', '1', '1'), ('ones', 1, 4), ('transpose', 5), ('symbol', 't'), ('mul', 6, 7), ('add', 3, 8), ('results', 2, 9)),
+    [],
+    [],
+    t=Argument(('n', 1), ('positive',), (), 'error'),
+    a=Argument((), ('positive',), (), 'error'),
+    b=Argument((), ('positive',), (), 'error'),
 )
 def counts_and_waiting_times_posterior_lambda_2(t, a, b):
     n = t.shape[0]
     return (a + n, b + t.sum())
 
 
+def _logistic_regression_log_likelihood_w_check_1(y, m):
+    m = int(m)
+    T = np.ones((m, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _logistic_regression_log_likelihood_w_check_2(y, m):
+    return fails('integer', y, np.abs(y))
+
+
+def _logistic_regression_log_likelihood_w_check_3(m, y):
+    m = int(m)
+    return fails('nonnegative', m - y.sum(), np.abs(m) + np.abs(y).sum())
+
+
 @checked(
     0,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
+    (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'y'), ('symbol', 'X'), ('symbol', 'w'), ('mul', 5, 6), ('log sigmoid', 7), ('hadamard', 4, 8), ('number', '-1', '1'), ('mul', 10, 4), ('add', 2, 11), ('mul', 10, 5, 6), ('log sigmoid', 13), ('hadamard', 12, 14), ('add', 9, 15), ('mul', 3, 16), ('results', 17)),
+    [],
+    [
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_log_likelihood_w_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_log_likelihood_w_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_log_likelihood_w_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def logistic_regression_log_likelihood_w(X, y, w):
     m = y.shape[0]
@@ -2201,11 +3494,32 @@ def logistic_regression_log_likelihood_w(X, y, w):
     return T_2.sum()
 
 
+def _logistic_regression_mle_w_check_1(y, m):
+    m = int(m)
+    T = np.ones((m, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _logistic_regression_mle_w_check_2(y, m):
+    return fails('integer', y, np.abs(y))
+
+
+def _logistic_regression_mle_w_check_3(m, y):
+    m = int(m)
+    return fails('nonnegative', m - y.sum(), np.abs(m) + np.abs(y).sum())
+
+
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
+    (('symbol', 'w'), ('number', '-1', '1'), ('symbol', 'X'), ('transpose', 2), ('mul', 2, 0), ('sigmoid', 4), ('symbol', 'm'), ('number', '1', '1'), ('ones', 6, 7), ('mul', 1, 5), ('add', 8, 9), ('hadamard', 5, 10), ('symbol', 'n'), ('ones', 7, 12), ('mul', 11, 13), ('hadamard', 14, 2), ('mul', 3, 15), ('inverse', 16), ('symbol', 'y'), ('mul', 1, 18), ('add', 5, 19), ('mul', 1, 17, 3, 20), ('add', 0, 21), ('results', 22)),
+    [],
+    [
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def logistic_regression_mle_w(X, y, w):
     m = X.shape[0]
@@ -2215,11 +3529,32 @@ def logistic_regression_mle_w(X, y, w):
     return w - G.solve(X.T @ (T - y))
 
 
+def _logistic_regression_mle_w_cholesky_check_1(y, m):
+    m = int(m)
+    T = np.ones((m, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _logistic_regression_mle_w_cholesky_check_2(y, m):
+    return fails('integer', y, np.abs(y))
+
+
+def _logistic_regression_mle_w_cholesky_check_3(m, y):
+    m = int(m)
+    return fails('nonnegative', m - y.sum(), np.abs(m) + np.abs(y).sum())
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
+    (),
+    [],
+    [
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_cholesky_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_cholesky_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_cholesky_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def logistic_regression_mle_w_cholesky(X, y, w):
     m = X.shape[0]
@@ -2229,11 +3564,32 @@ def logistic_regression_mle_w_cholesky(X, y, w):
     return w - solve_upper(R, solve_lower(R.T, X.T @ (T - y)))
 
 
+def _logistic_regression_mle_w_qr_check_1(y, m):
+    m = int(m)
+    T = np.ones((m, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _logistic_regression_mle_w_qr_check_2(y, m):
+    return fails('integer', y, np.abs(y))
+
+
+def _logistic_regression_mle_w_qr_check_3(m, y):
+    m = int(m)
+    return fails('nonnegative', m - y.sum(), np.abs(m) + np.abs(y).sum())
+
+
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
+    (),
+    [],
+    [
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_qr_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_qr_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_qr_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def logistic_regression_mle_w_qr(X, y, w):
     m = X.shape[0]
@@ -2243,11 +3599,32 @@ def logistic_regression_mle_w_qr(X, y, w):
     return w - solve_upper(R, solve_lower(R.T, X.T @ (T - y)))
 
 
+def _logistic_regression_mle_w_svd_check_1(y, m):
+    m = int(m)
+    T = np.ones((m, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _logistic_regression_mle_w_svd_check_2(y, m):
+    return fails('integer', y, np.abs(y))
+
+
+def _logistic_regression_mle_w_svd_check_3(m, y):
+    m = int(m)
+    return fails('nonnegative', m - y.sum(), np.abs(m) + np.abs(y).sum())
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
+    (),
+    [],
+    [
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_svd_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_svd_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_svd_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def logistic_regression_mle_w_svd(X, y, w):
     m = X.shape[0]
@@ -2257,12 +3634,33 @@ def logistic_regression_mle_w_svd(X, y, w):
     return w - V @ (V.T @ (X.T @ (T - y)) / s / s)
 
 
+def _logistic_regression_map_w_check_1(y, m):
+    m = int(m)
+    T = np.ones((m, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _logistic_regression_map_w_check_2(y, m):
+    return fails('integer', y, np.abs(y))
+
+
+def _logistic_regression_map_w_check_3(m, y):
+    m = int(m)
+    return fails('nonnegative', m - y.sum(), np.abs(m) + np.abs(y).sum())
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (('symbol', 'w'), ('number', '-1', '1'), ('symbol', 'tau'), ('number', '2', '1'), ('entrywise_pow', 2, 3), ('entrywise_pow', 4, 1), ('symbol', 'n'), ('identity', 6, 6), ('mul', 5, 7), ('symbol', 'X'), ('transpose', 9), ('mul', 9, 0), ('sigmoid', 11), ('symbol', 'm'), ('number', '1', '1'), ('ones', 13, 14), ('mul', 1, 12), ('add', 15, 16), ('hadamard', 12, 17), ('ones', 14, 6), ('mul', 18, 19), ('hadamard', 20, 9), ('mul', 10, 21), ('add', 8, 22), ('inverse', 23), ('mul', 5, 0), ('symbol', 'y'), ('add', 26, 16), ('mul', 1, 10, 27), ('add', 25, 28), ('mul', 1, 24, 29), ('add', 0, 30), ('results', 31)),
+    [],
+    [
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def logistic_regression_map_w(X, y, w, tau):
     m = X.shape[0]
@@ -2273,12 +3671,33 @@ def logistic_regression_map_w(X, y, w, tau):
     return w - G.solve(w / T_2 - X.T @ (y - T))
 
 
+def _logistic_regression_map_w_cholesky_check_1(y, m):
+    m = int(m)
+    T = np.ones((m, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _logistic_regression_map_w_cholesky_check_2(y, m):
+    return fails('integer', y, np.abs(y))
+
+
+def _logistic_regression_map_w_cholesky_check_3(m, y):
+    m = int(m)
+    return fails('nonnegative', m - y.sum(), np.abs(m) + np.abs(y).sum())
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_cholesky_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_cholesky_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_cholesky_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def logistic_regression_map_w_cholesky(X, y, w, tau):
     n = w.shape[0]
@@ -2291,12 +3710,33 @@ def logistic_regression_map_w_cholesky(X, y, w, tau):
     return w - T_4
 
 
+def _logistic_regression_map_w_qr_check_1(y, m):
+    m = int(m)
+    T = np.ones((m, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _logistic_regression_map_w_qr_check_2(y, m):
+    return fails('integer', y, np.abs(y))
+
+
+def _logistic_regression_map_w_qr_check_3(m, y):
+    m = int(m)
+    return fails('nonnegative', m - y.sum(), np.abs(m) + np.abs(y).sum())
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_qr_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_qr_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_qr_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def logistic_regression_map_w_qr(X, y, w, tau):
     n = w.shape[0]
@@ -2309,12 +3749,33 @@ def logistic_regression_map_w_qr(X, y, w, tau):
     return w - T_3
 
 
+def _logistic_regression_map_w_svd_check_1(y, m):
+    m = int(m)
+    T = np.ones((m, 1))
+    return fails('nonnegative', T - y, T + np.abs(y))
+
+
+def _logistic_regression_map_w_svd_check_2(y, m):
+    return fails('integer', y, np.abs(y))
+
+
+def _logistic_regression_map_w_svd_check_3(m, y):
+    m = int(m)
+    return fails('nonnegative', m - y.sum(), np.abs(m) + np.abs(y).sum())
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
-    tau=Argument((), ('positive', 'nonnegative')),
+    (),
+    [],
+    [
+        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_svd_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_svd_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_svd_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
 )
 def logistic_regression_map_w_svd(X, y, w, tau):
     n = w.shape[0]
@@ -2326,32 +3787,99 @@ def logistic_regression_map_w_svd(X, y, w, tau):
     return w - V @ (V.T @ (w / T - X.T @ (y - T_2)) / s / s)
 
 
+def _softmax_and_poisson_log_likelihood_w_check_1(W, X, m, k, n):
+    m = int(m)
+    k = int(k)
+    T = special.softmax(X @ W, axis=1)
+    T_2 = np.ones((k, 1))
+    T_3 = np.ones((m, 1))
+    return fails('equal', T @ T_2, T_3, np.abs(T) @ T_2 + T_3)
+
+
+def _softmax_and_poisson_log_likelihood_w_check_2(Y, m, k):
+    m = int(m)
+    k = int(k)
+    T = np.ones((k, 1))
+    T_2 = np.ones((m, 1))
+    return fails('equal', Y @ T, T_2, np.abs(Y) @ T + T_2)
+
+
+def _softmax_and_poisson_log_likelihood_w_check_3(Y, m, k):
+    return fails('integer', Y, np.abs(Y))
+
+
 @checked(
     0,
-    X=Argument(('m', 'n')),
-    Y=Argument(('m', 'k'), ('nonnegative',)),
-    W=Argument(('n', 'k')),
+    (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'Y'), ('symbol', 'W'), ('transpose', 5), ('symbol', 'X'), ('transpose', 7), ('mul', 4, 6, 8), ('diagonal', 9), ('number', '-1', '1'), ('mul', 7, 5), ('logsumexp of rows', 12), ('mul', 11, 13), ('add', 10, 14), ('mul', 3, 15), ('results', 16)),
+    [],
+    [
+        Condition('the domain of the categorical distribution, 1_k^T softmax(W^T x_i) = 1', 'W, X', ('W', 'X', 'm', 'k', 'n'), _softmax_and_poisson_log_likelihood_w_check_1, (('symbol', 'X'), ('symbol', 'W'), ('mul', 0, 1), ('softmax of rows', 2), ('symbol', 'k'), ('number', '1', '1'), ('ones', 4, 5), ('mul', 3, 6), ('symbol', 'm'), ('ones', 8, 5), ('abs', 3), ('mul', 10, 6), ('add', 11, 9), ('fails', 'equal', 7, 9, 12), ('results', 13))),
+        Condition('the support of the categorical distribution, 1_k^T y_i = 1', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_log_likelihood_w_check_2, (('symbol', 'Y'), ('symbol', 'k'), ('number', '1', '1'), ('ones', 1, 2), ('mul', 0, 3), ('symbol', 'm'), ('ones', 5, 2), ('abs', 0), ('mul', 7, 3), ('add', 8, 6), ('fails', 'equal', 4, 6, 9), ('results', 10))),
+        Condition('the support of the categorical distribution, which is whole numbers', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_log_likelihood_w_check_3, (('symbol', 'Y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    Y=Argument(('m', 'k'), ('nonnegative',), (), 'error'),
+    W=Argument(('n', 'k'), (), (), 'error'),
 )
 def softmax_and_poisson_log_likelihood_w(X, Y, W):
     T = diagonal(Y, W.T, X.T) - special.logsumexp(X @ W, axis=1, keepdims=True)
     return T.sum()
 
 
+def _softmax_and_poisson_gradient_w_check_1(W, X, m, k, n):
+    m = int(m)
+    k = int(k)
+    T = special.softmax(X @ W, axis=1)
+    T_2 = np.ones((k, 1))
+    T_3 = np.ones((m, 1))
+    return fails('equal', T @ T_2, T_3, np.abs(T) @ T_2 + T_3)
+
+
+def _softmax_and_poisson_gradient_w_check_2(Y, m, k):
+    return fails('nonnegative', Y, np.abs(Y))
+
+
+def _softmax_and_poisson_gradient_w_check_3(Y, m, k):
+    m = int(m)
+    k = int(k)
+    T = np.ones((k, 1))
+    T_2 = np.ones((m, 1))
+    return fails('equal', Y @ T, T_2, np.abs(Y) @ T + T_2)
+
+
+def _softmax_and_poisson_gradient_w_check_4(Y, m, k):
+    return fails('integer', Y, np.abs(Y))
+
+
 @checked(
     2,
-    X=Argument(('m', 'n')),
-    Y=Argument(('m', 'k')),
-    W=Argument(('n', 'k')),
+    (('symbol', 'X'), ('transpose', 0), ('symbol', 'Y'), ('number', '-1', '1'), ('symbol', 'W'), ('mul', 0, 4), ('softmax of rows', 5), ('mul', 3, 6), ('add', 2, 7), ('mul', 1, 8), ('results', 9)),
+    [],
+    [
+        Condition('the domain of the categorical distribution, 1_k^T softmax(W^T x_i) = 1', 'W, X', ('W', 'X', 'm', 'k', 'n'), _softmax_and_poisson_gradient_w_check_1, (('symbol', 'X'), ('symbol', 'W'), ('mul', 0, 1), ('softmax of rows', 2), ('symbol', 'k'), ('number', '1', '1'), ('ones', 4, 5), ('mul', 3, 6), ('symbol', 'm'), ('ones', 8, 5), ('abs', 3), ('mul', 10, 6), ('add', 11, 9), ('fails', 'equal', 7, 9, 12), ('results', 13))),
+        Condition('the support of the categorical distribution, y_i ≥ 0', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_gradient_w_check_2, (('symbol', 'Y'), ('abs', 0), ('fails', 'nonnegative', 0, 1), ('results', 2))),
+        Condition('the support of the categorical distribution, 1_k^T y_i = 1', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_gradient_w_check_3, (('symbol', 'Y'), ('symbol', 'k'), ('number', '1', '1'), ('ones', 1, 2), ('mul', 0, 3), ('symbol', 'm'), ('ones', 5, 2), ('abs', 0), ('mul', 7, 3), ('add', 8, 6), ('fails', 'equal', 4, 6, 9), ('results', 10))),
+        Condition('the support of the categorical distribution, which is whole numbers', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_gradient_w_check_4, (('symbol', 'Y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    Y=Argument(('m', 'k'), (), (), 'error'),
+    W=Argument(('n', 'k'), (), (), 'error'),
 )
 def softmax_and_poisson_gradient_w(X, Y, W):
     return X.T @ (Y - special.softmax(X @ W, axis=1))
 
 
+def _softmax_and_poisson_mle_w_check_1(y, m):
+    return fails('integer', y, np.abs(y))
+
+
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
+    (('symbol', 'w'), ('number', '-1', '1'), ('symbol', 'X'), ('transpose', 2), ('mul', 2, 0), ('exp', 4), ('number', '1', '1'), ('symbol', 'n'), ('ones', 6, 7), ('mul', 5, 8), ('hadamard', 9, 2), ('mul', 3, 10), ('inverse', 11), ('symbol', 'y'), ('mul', 1, 13), ('add', 5, 14), ('mul', 1, 12, 3, 15), ('add', 0, 16), ('results', 17)),
+    [],
+    [
+        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def softmax_and_poisson_mle_w(X, y, w):
     T = np.exp(X @ w)
@@ -2360,11 +3888,19 @@ def softmax_and_poisson_mle_w(X, y, w):
     return w - G.solve(X.T @ (T - y))
 
 
+def _softmax_and_poisson_mle_w_cholesky_check_1(y, m):
+    return fails('integer', y, np.abs(y))
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
+    (),
+    [],
+    [
+        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_cholesky_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def softmax_and_poisson_mle_w_cholesky(X, y, w):
     T = np.exp(X @ w)
@@ -2372,11 +3908,19 @@ def softmax_and_poisson_mle_w_cholesky(X, y, w):
     return w - solve_upper(R, solve_lower(R.T, X.T @ (T - y)))
 
 
+def _softmax_and_poisson_mle_w_qr_check_1(y, m):
+    return fails('integer', y, np.abs(y))
+
+
 @checked(
     1,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
+    (),
+    [],
+    [
+        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_qr_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+    X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def softmax_and_poisson_mle_w_qr(X, y, w):
     T = np.exp(X @ w)
@@ -2385,11 +3929,19 @@ def softmax_and_poisson_mle_w_qr(X, y, w):
     return w - solve_upper(R, solve_lower(R.T, X.T @ (T - y)))
 
 
+def _softmax_and_poisson_mle_w_svd_check_1(y, m):
+    return fails('integer', y, np.abs(y))
+
+
 @checked(
     1,
-    X=Argument(('m', 'n'), ('full column rank',)),
-    y=Argument(('m', 1), ('nonnegative',)),
-    w=Argument(('n', 1)),
+    (),
+    [],
+    [
+        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_svd_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+    X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
+    y=Argument(('m', 1), ('nonnegative',), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def softmax_and_poisson_mle_w_svd(X, y, w):
     T = np.exp(X @ w)
@@ -2400,9 +3952,12 @@ def softmax_and_poisson_mle_w_svd(X, y, w):
 
 @checked(
     0,
-    X=Argument(('m', 'n')),
-    y=Argument(('m', 1)),
-    w=Argument(('n', 1)),
+    (('symbol', 'm'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('symbol', 'y'), ('symbol', 'X'), ('symbol', 'w'), ('mul', 1, 4, 5), ('add', 3, 6), ('number', '1', '1'), ('norm', 7, 8), ('mul', 2, 9, 8), ('results', 10)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    w=Argument(('n', 1), (), (), 'error'),
 )
 def laplace_noise_mle_b(X, y, w):
     m = y.shape[0]
@@ -2411,11 +3966,14 @@ def laplace_noise_mle_b(X, y, w):
 
 @checked(
     (1, 2),
-    m=Argument(('n', 1)),
-    P=Argument(('n', 'n')),
-    H=Argument(('k', 'n')),
-    R=Argument(('k', 'k')),
-    z=Argument(('k', 1)),
+    (('symbol', 'H'), ('transpose', 0), ('symbol', 'R'), ('inverse', 2), ('mul', 1, 3, 0), ('symbol', 'P'), ('inverse', 5), ('add', 4, 6), ('inverse', 7), ('symbol', 'z'), ('mul', 1, 3, 9), ('symbol', 'm'), ('mul', 6, 11), ('add', 10, 12), ('mul', 8, 13), ('results', 14, 8)),
+    [],
+    [],
+    m=Argument(('n', 1), (), (), 'error'),
+    P=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    H=Argument(('k', 'n'), (), (), 'error'),
+    R=Argument(('k', 'k'), (), ('positive definite',), 'error'),
+    z=Argument(('k', 1), (), (), 'error'),
 )
 def kalman_update_posterior_x(m, P, H, R, z):
     n = H.shape[1]
@@ -2428,11 +3986,14 @@ def kalman_update_posterior_x(m, P, H, R, z):
 
 @checked(
     (1, 2),
-    m=Argument(('n', 1)),
-    P=Argument(('n', 'n'), ('positive definite',)),
-    H=Argument(('k', 'n')),
-    R=Argument(('k', 'k'), ('positive definite',)),
-    z=Argument(('k', 1)),
+    (),
+    [],
+    [],
+    m=Argument(('n', 1), (), (), 'error'),
+    P=Argument(('n', 'n'), ('positive definite',), (), 'error'),
+    H=Argument(('k', 'n'), (), (), 'error'),
+    R=Argument(('k', 'k'), ('positive definite',), (), 'error'),
+    z=Argument(('k', 1), (), (), 'error'),
 )
 def kalman_update_posterior_x_cholesky(m, P, H, R, z):
     n = H.shape[1]
@@ -2449,11 +4010,14 @@ def kalman_update_posterior_x_cholesky(m, P, H, R, z):
 
 @checked(
     (1, 2),
-    m=Argument(('n', 1)),
-    P=Argument(('n', 'n')),
-    H=Argument(('k', 'n')),
-    R=Argument(('k', 'k')),
-    z=Argument(('k', 1)),
+    (),
+    [],
+    [],
+    m=Argument(('n', 1), (), (), 'error'),
+    P=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    H=Argument(('k', 'n'), (), (), 'error'),
+    R=Argument(('k', 'k'), (), ('positive definite',), 'error'),
+    z=Argument(('k', 1), (), (), 'error'),
 )
 def kalman_update_posterior_x_qr(m, P, H, R, z):
     n = H.shape[1]
@@ -2468,11 +4032,14 @@ def kalman_update_posterior_x_qr(m, P, H, R, z):
 
 @checked(
     (1, 2),
-    m=Argument(('n', 1)),
-    P=Argument(('n', 'n')),
-    H=Argument(('k', 'n')),
-    R=Argument(('k', 'k')),
-    z=Argument(('k', 1)),
+    (),
+    [],
+    [],
+    m=Argument(('n', 1), (), (), 'error'),
+    P=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    H=Argument(('k', 'n'), (), (), 'error'),
+    R=Argument(('k', 'k'), (), ('positive definite',), 'error'),
+    z=Argument(('k', 1), (), (), 'error'),
 )
 def kalman_update_posterior_x_svd(m, P, H, R, z):
     n = H.shape[1]
@@ -2488,9 +4055,12 @@ def kalman_update_posterior_x_svd(m, P, H, R, z):
 
 @checked(
     2,
-    P=Argument(('n', 'n')),
-    H=Argument(('k', 'n')),
-    R=Argument(('k', 'k'), ('positive definite',)),
+    (('symbol', 'P'), ('symbol', 'H'), ('transpose', 1), ('mul', 1, 0, 2), ('symbol', 'R'), ('add', 3, 4), ('inverse', 5), ('mul', 0, 2, 6), ('results', 7)),
+    [],
+    [],
+    P=Argument(('n', 'n'), (), ('positive definite',), 'error'),
+    H=Argument(('k', 'n'), (), (), 'error'),
+    R=Argument(('k', 'k'), ('positive definite',), (), 'error'),
 )
 def kalman_update_minimize_k(P, H, R):
     C = cholesky_solver(P, 'P')
@@ -2501,9 +4071,12 @@ def kalman_update_minimize_k(P, H, R):
 
 @checked(
     2,
-    P=Argument(('n', 'n'), ('positive definite',)),
-    H=Argument(('k', 'n')),
-    R=Argument(('k', 'k'), ('positive definite',)),
+    (),
+    [],
+    [],
+    P=Argument(('n', 'n'), ('positive definite',), (), 'error'),
+    H=Argument(('k', 'n'), (), (), 'error'),
+    R=Argument(('k', 'k'), ('positive definite',), (), 'error'),
 )
 def kalman_update_minimize_k_cholesky(P, H, R):
     R_2 = cholesky(product(H, P, H.T) + R, 'H, P, R')
@@ -2512,9 +4085,12 @@ def kalman_update_minimize_k_cholesky(P, H, R):
 
 @checked(
     2,
-    P=Argument(('n', 'n'), ('positive definite',)),
-    H=Argument(('k', 'n')),
-    R=Argument(('k', 'k'), ('positive definite',)),
+    (),
+    [],
+    [],
+    P=Argument(('n', 'n'), ('positive definite',), (), 'error'),
+    H=Argument(('k', 'n'), (), (), 'error'),
+    R=Argument(('k', 'k'), ('positive definite',), (), 'error'),
 )
 def kalman_update_minimize_k_qr(P, H, R):
     Q, R_2 = qr(product(H, P, H.T) + R, 'H, P, R')
@@ -2523,9 +4099,12 @@ def kalman_update_minimize_k_qr(P, H, R):
 
 @checked(
     2,
-    P=Argument(('n', 'n'), ('positive definite',)),
-    H=Argument(('k', 'n')),
-    R=Argument(('k', 'k'), ('positive definite',)),
+    (),
+    [],
+    [],
+    P=Argument(('n', 'n'), ('positive definite',), (), 'error'),
+    H=Argument(('k', 'n'), (), (), 'error'),
+    R=Argument(('k', 'k'), ('positive definite',), (), 'error'),
 )
 def kalman_update_minimize_k_svd(P, H, R):
     U, s, V = svd(product(H, P, H.T) + R, 'H, P, R', True)
@@ -2534,12 +4113,15 @@ def kalman_update_minimize_k_svd(P, H, R):
 
 @checked(
     2,
-    x=Argument(('n', 1)),
-    y=Argument(('k', 1)),
-    W_1=Argument(('m', 'n')),
-    b_1=Argument(('m', 1)),
-    W_2=Argument(('k', 'm')),
-    b_2=Argument(('k', 1)),
+    (('symbol', 'W_2'), ('symbol', 'W_1'), ('symbol', 'x'), ('mul', 1, 2), ('symbol', 'b_1'), ('add', 3, 4), ('tanh', 5), ('mul', 0, 6), ('symbol', 'b_2'), ('add', 7, 8), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 10, 11), ('add', 9, 12), ('transpose', 6), ('mul', 13, 14), ('results', 15)),
+    [],
+    [],
+    x=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('k', 1), (), (), 'error'),
+    W_1=Argument(('m', 'n'), (), (), 'error'),
+    b_1=Argument(('m', 1), (), (), 'error'),
+    W_2=Argument(('k', 'm'), (), (), 'error'),
+    b_2=Argument(('k', 1), (), (), 'error'),
 )
 def backpropagation_gradient_w_2(x, y, W_1, b_1, W_2, b_2):
     T = np.tanh(W_1 @ x + b_1)
@@ -2548,12 +4130,15 @@ def backpropagation_gradient_w_2(x, y, W_1, b_1, W_2, b_2):
 
 @checked(
     1,
-    x=Argument(('n', 1)),
-    y=Argument(('k', 1)),
-    W_1=Argument(('m', 'n')),
-    b_1=Argument(('m', 1)),
-    W_2=Argument(('k', 'm')),
-    b_2=Argument(('k', 1)),
+    (('symbol', 'W_2'), ('transpose', 0), ('symbol', 'W_1'), ('symbol', 'x'), ('mul', 2, 3), ('symbol', 'b_1'), ('add', 4, 5), ('tanh', 6), ('mul', 0, 7), ('symbol', 'b_2'), ('add', 8, 9), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 11, 12), ('add', 10, 13), ('mul', 1, 14), ('symbol', 'm'), ('number', '1', '1'), ('ones', 16, 17), ('number', '2', '1'), ('entrywise_pow', 7, 19), ('mul', 11, 20), ('add', 18, 21), ('hadamard', 15, 22), ('results', 23)),
+    [],
+    [],
+    x=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('k', 1), (), (), 'error'),
+    W_1=Argument(('m', 'n'), (), (), 'error'),
+    b_1=Argument(('m', 1), (), (), 'error'),
+    W_2=Argument(('k', 'm'), (), (), 'error'),
+    b_2=Argument(('k', 1), (), (), 'error'),
 )
 def backpropagation_gradient_z(x, y, W_1, b_1, W_2, b_2):
     m = W_2.shape[1]
@@ -2563,12 +4148,15 @@ def backpropagation_gradient_z(x, y, W_1, b_1, W_2, b_2):
 
 @checked(
     2,
-    x=Argument(('n', 1)),
-    y=Argument(('k', 1)),
-    W_1=Argument(('m', 'n')),
-    b_1=Argument(('m', 1)),
-    W_2=Argument(('k', 'm')),
-    b_2=Argument(('k', 1)),
+    (('symbol', 'W_2'), ('transpose', 0), ('symbol', 'W_1'), ('symbol', 'x'), ('mul', 2, 3), ('symbol', 'b_1'), ('add', 4, 5), ('tanh', 6), ('mul', 0, 7), ('symbol', 'b_2'), ('add', 8, 9), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 11, 12), ('add', 10, 13), ('mul', 1, 14), ('symbol', 'm'), ('number', '1', '1'), ('ones', 16, 17), ('number', '2', '1'), ('entrywise_pow', 7, 19), ('mul', 11, 20), ('add', 18, 21), ('hadamard', 15, 22), ('transpose', 3), ('mul', 23, 24), ('results', 25)),
+    [],
+    [],
+    x=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('k', 1), (), (), 'error'),
+    W_1=Argument(('m', 'n'), (), (), 'error'),
+    b_1=Argument(('m', 1), (), (), 'error'),
+    W_2=Argument(('k', 'm'), (), (), 'error'),
+    b_2=Argument(('k', 1), (), (), 'error'),
 )
 def backpropagation_gradient_w_1(x, y, W_1, b_1, W_2, b_2):
     m = W_2.shape[1]
@@ -2579,12 +4167,15 @@ def backpropagation_gradient_w_1(x, y, W_1, b_1, W_2, b_2):
 
 @checked(
     1,
-    x=Argument(('n', 1)),
-    y=Argument(('k', 1)),
-    W_1=Argument(('m', 'n')),
-    b_1=Argument(('m', 1)),
-    W_2=Argument(('k', 'm')),
-    b_2=Argument(('k', 1)),
+    (('symbol', 'W_2'), ('transpose', 0), ('symbol', 'W_1'), ('symbol', 'x'), ('mul', 2, 3), ('symbol', 'b_1'), ('add', 4, 5), ('tanh', 6), ('mul', 0, 7), ('symbol', 'b_2'), ('add', 8, 9), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 11, 12), ('add', 10, 13), ('mul', 1, 14), ('symbol', 'm'), ('number', '1', '1'), ('ones', 16, 17), ('number', '2', '1'), ('entrywise_pow', 7, 19), ('mul', 11, 20), ('add', 18, 21), ('hadamard', 15, 22), ('results', 23)),
+    [],
+    [],
+    x=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('k', 1), (), (), 'error'),
+    W_1=Argument(('m', 'n'), (), (), 'error'),
+    b_1=Argument(('m', 1), (), (), 'error'),
+    W_2=Argument(('k', 'm'), (), (), 'error'),
+    b_2=Argument(('k', 1), (), (), 'error'),
 )
 def backpropagation_gradient_b_1(x, y, W_1, b_1, W_2, b_2):
     m = W_2.shape[1]

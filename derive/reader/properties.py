@@ -176,9 +176,11 @@ def _make_random(context: Context, term: Term, **moments: Term) -> None:
 
 
 def _give_moment(context: Context, term: Term, member: Term | None, kind: str, tokens: list[Token]) -> None:
-    if member is None or head(member) not in ("entry", "row"):
+    if member is None or head(member) == "member":
         _make_random(context, term, **{kind: _moment(context, term, kind, tokens)})
         return
+    if member.args[0] != term or head(member) not in ("entry", "row"):
+        raise ReadError(f"a family with a {kind} must be of scalars, or of the rows of a matrix as vectors")
     value, index = _moment(context, member, kind, tokens), member.args[1]
     if kind == "mean":
         count, is_shared = context.indices[index], not terms.depends_on(value, index)

@@ -175,15 +175,25 @@ def introduce_written(tokens: list[Token], size: Shape, context: Context) -> Ter
         return introduce(context, *name_of(tokens), size)
     (name, font), index = name_of(indexed[0]), indexed[1]
     count, is_stacked = context.indices[index], size[1] is ONE
+    if size[0] is ONE and not is_stacked:
+        stack = introduce_written(tokens, size[::-1], context)
+        row = make("row", context.families.pop(name), index)
+        context.indexed[name] = Definition((index,), terms.transpose(row)), count
+        return stack
     whole = (count, size[0]) if is_stacked else size
     if shape(context.families.get(name, terms.zero(whole))) != whole:
         raise ReadError(f"the family `{name}` is already declared with another shape")
     is_rows = is_stacked and size[0] is not ONE
-    for candidate in (capitalised(name) if is_rows else name, capitalised(name), name, name + "'"):
+    names = [capitalised(name), name] if is_rows else [name, capitalised(name)]
+    for old in (lookup(context, each) for each in names[: 2 - is_rows] if is_stacked):
+        if old is not None and head(old) == "symbol":
+            if size == SCALAR and shape(old) == (count, count) and "diagonal" in context.declared(old):
+                return context.families.setdefault(name, make("diagonal", old))
+            if whole in (shape(old), shape(old)[::-1]):  # the members are its rows, or else its columns
+                context.families[name] = old if shape(old) == whole else terms.transpose(old)
+                return old
+    for candidate in (*names, name + "'"):
         old = lookup(context, candidate)
-        if is_rows and old is not None and head(old) == "symbol" and shape(old) == whole[::-1] != whole:
-            context.families[name] = terms.transpose(old)  # the members are its columns
-            return old
         if old is None or (shape(old) == whole and head(old) == "symbol"):
             symbol = introduce(context, candidate, font, whole) if old is None else old
             context.families[name] = symbol
