@@ -66,6 +66,9 @@ def is_new(tokens: list[Token], context: Context) -> bool:
 def introduce(context: Context, name: str, font: str, size: Shape) -> Term:
     """The symbol of this name and font, new unless it is declared already with this shape."""
     symbol = context.spellings.get((name, font))
+    for letter, whole in list(context.unnamed.items()):
+        if name in (whole.name, capitalised(letter)) and shape(whole) == size and symbol in (None, whole):
+            symbol = context.unnamed.pop(letter)
     if symbol is None and name in context.symbols:
         taken = context.symbols[name]
         other = next((f for f in ("", *ACCENTS) if context.spellings.get((name, f)) == taken), None)
@@ -197,6 +200,8 @@ def introduce_written(tokens: list[Token], size: Shape, context: Context) -> Ter
         if old is None or (shape(old) == whole and head(old) == "symbol"):
             symbol = introduce(context, candidate, font, whole) if old is None else old
             context.families[name] = symbol
+            if old is None and is_stacked and candidate == names[0]:
+                context.unnamed[name] = symbol
             if not is_stacked:
                 context.indexed[name] = Definition((index,), make("member", symbol, index)), count
             return symbol

@@ -83,6 +83,7 @@ class Context:
     macros: dict[str, Any] = field(default_factory=dict)
     spellings: dict[tuple[str, str], Term] = field(default_factory=dict)
     indexed: dict[str, tuple[Definition, Term]] = field(default_factory=dict)  # with the count
+    unnamed: dict[str, Term] = field(default_factory=dict)  # families that a later `y` or `Y` may name
     _unfolded: dict[Term, Term] = field(default_factory=dict, repr=False, compare=False)
 
     def copy(self) -> "Context":
