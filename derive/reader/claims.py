@@ -9,11 +9,10 @@ from derive.reader import tree
 from derive.reader.arithmetic import is_vector
 from derive.reader.probability import distribution, with_posteriors
 from derive.reader.scope import Scope, combined
-from derive.reader.tree import Node, nodes, unbracketed
+from derive.reader.tree import CLAIM_KINDS, Node, nodes, unbracketed
 from derive.terms import ONE, Context, Term, free_symbols, head, links, make, shape
 from derive.terms.models import random_symbols
 
-CLAIM_KINDS = ("chain", "logic", "all")
 VARIABLE_DOUBT = "the variable"
 _NAMES = {
     **dict.fromkeys(["=", ":=", "=:", r"\seteq"], "eq"),

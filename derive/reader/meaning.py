@@ -18,7 +18,7 @@ from derive.reader import (
 )
 from derive.reader.dependence import with_equations_followed
 from derive.reader.scope import NO_HINT, Scope, UnsizedError
-from derive.reader.tree import Node, names_in, nodes, unbracketed
+from derive.reader.tree import CLAIM_KINDS, Node, names_in, nodes, unbracketed
 from derive.terms import CLAIMS, ONE, Context, Shape, Term, head, links, shape
 
 # Only under these does the size of an I change what a claim says.
@@ -67,7 +67,7 @@ def interpret(
     """
 
     def read(scope: Scope) -> Term:
-        if unbracketed(tree).kind in claims.CLAIM_KINDS:
+        if unbracketed(tree).kind in CLAIM_KINDS:
             return claims.claim(scope, tree)
         if tree.kind == "distribution" and tree.args[0].text[1:2] in ("", ","):
             return probability.distribution(scope, tree, None)

@@ -10,7 +10,7 @@ from derive.reader.macros import Token
 from derive.reader.names import gather_names
 from derive.reader.spacing import spaced_cells, with_mixed_number, with_remarks
 from derive.reader.tokens import joined, split, top_level
-from derive.reader.tree import ONE, TWO, Node, bracketed
+from derive.reader.tree import CLAIM_KINDS, ONE, TWO, Node, bracketed, unbracketed
 from derive.reader.vocabulary import CLOSERS, CONNECTIVES, ENDS, PRODUCTS, RELATIONS
 from derive.terms import Context
 from derive.terms.names import GREEK
@@ -26,9 +26,20 @@ def parse(tokens: list[Token], context: Context) -> Node:
     """The tree of a whole formula. The context only tells which names are declared, and as what."""
     parser, tokens = Parser(context), gather_names(tokens, context)
     tree = parser.within(tokens, parser.formula)
+    if len(bare := [token for token in tokens if token.font != "brace"]) < len(tokens):
+        tree = _either(tree, parser.within(bare, parser.formula), "whether a brace stands for brackets")
     if len(tokens) > limits.TREE_DEPTH.most // 2:  # else it cannot be that deep
         limits.check_depth(tree, lambda node: node.args)
     return tree
+
+
+def _either(first: Node, second: Node, doubt: str) -> Node:
+    """One tree for two readings that differ only within the sides of their relations."""
+    if first == second:
+        return first
+    if unbracketed(first).kind in CLAIM_KINDS:
+        return first._replace(args=tuple(_either(a, b, doubt) for a, b in zip(first.args, second.args)))
+    return Node("either", (first, second), doubt)
 
 
 class Parser(Cursor):

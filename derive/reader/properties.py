@@ -165,6 +165,8 @@ def _give_phrase(context: Context, term: Term, phrase: str) -> None:
             term,
             "invertible" if rows == columns else f"full {'row' if rows is ONE else 'column'} rank",
         )
+    elif phrase == "nonzero":
+        give(context, terms.make("trace", mul(transpose(term), term)), "positive")
     else:
         raise ReadError(f"`{phrase}` is unclear here; write `full column rank` or `full row rank`")
 

@@ -172,9 +172,7 @@ class _Expander:
             if stack and stack[-1].text in ("^", "_"):
                 stack.pop()
                 argument()
-            is_sum = any(braced[place].text in "+-" for place in top_level(braced, 1))
-            stands_alone = not done or done[-1].text in _JOINERS - words.PRODUCTS - {"-"}
-            done += [Token("(", token.at), *braced, Token(")")] if is_sum and not stands_alone else braced
+            done += _with_brace(braced, token, is_after_term=bool(done) and done[-1].text not in _JOINERS)
         elif text in (r"\overset", r"\stackrel", r"\underset"):
             note, main = argument(), argument()
             if joined(main) == "=":
@@ -274,3 +272,11 @@ def _has_sign(tokens: list[Token], start: int, ends: Collection[str]) -> bool:
     """Whether a relation sign comes before any of the ends."""
     texts = (tokens[place].text for place in top_level(tokens, start))
     return next((text for text in texts if text in SIGNS or text in ends), "") in SIGNS
+
+
+def _with_brace(braced: list[Token], brace: Token, is_after_term: bool) -> list[Token]:
+    """A sum under a brace gets brackets, which the parser reads both with and without."""
+    signs = {braced[place].text for place in top_level(braced, 1)}
+    if signs.isdisjoint("+-") or signs & {*SIGNS, ","} or (is_after_term and braced[0].text in "+-"):
+        return braced
+    return [Token("(", brace.at, "brace"), *braced, Token(")", brace.at, "brace")]

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+CLAIM_KINDS = ("chain", "logic", "all")
+
 
 class Node(NamedTuple):
     """One of these kinds, with its `args` and `text`:
