@@ -113,6 +113,7 @@ def _collected(inference: Inference, logs: Term) -> Term:
             if head(one) == "log" and not is_positive(neg(weight), context):
                 if not is_positive(weight, context, strictly=True):
                     inference.chain.assume(Condition(weight, "positive"))
+                inference.chain.justification.lemmas += (weight,)
                 context.declare(weight, "positive")
     return add(*(product(weight, statistic) for statistic, weight in weights.items()))
 

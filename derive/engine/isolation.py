@@ -314,7 +314,7 @@ class Isolation:
         if not (
             unique or is_zero(value) or (times.is_odd and has("nonnegative", mul(sign, value), self.context))
         ):
-            raise self.fail(f"a root needs a sign; declare {plain(base)} > 0")
+            raise self.fail(f"a root is taken only where {plain(base)} > 0 is declared")
         answer = value if is_zero(value) else mul(sign, power(mul(sign, value), root))
         self.move(power(base, wanted), tidy(answer, self.context), f"raise to the power ${latex(root)}$")
 

@@ -222,3 +222,9 @@ def test_a_newton_step_of_the_wrong_sign_is_stopped(monkeypatch):
 def test_a_slice_of_the_planted_faults(capsys):
     pytest.importorskip("posix", reason="each fault runs in a forked process")
     assert planted_faults.main(6) == 0, capsys.readouterr().out
+
+
+def test_a_mode_is_proved_where_the_prior_already_keeps_it_inside():
+    mode = derived(COIN.replace("> 0", "> 1"), "map p")
+    assert mode.verdict.status == "proved"
+    assert mode.solver()(y=np.array([1.0, 1.0, 0.0]), a=2, b=3) == pytest.approx(3 / 6)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from derive.judge.judgement import is_proved, judge
 from derive.judge.verdict import Verdict, weakest
-from derive.terms import Context, Term, depends_on, eq, free_symbols, head, shape, zero
+from derive.terms import ZERO, Context, Term, depends_on, eq, free_symbols, head, make, shape, zero
 from derive.terms.conditions import Condition, at_value
 
 
@@ -27,6 +27,7 @@ class Justification:
     penalties: list[tuple[Term, Term]] = field(default_factory=list)  # ν and h, for each constraint h = 0
     slope: Term | None = None  # of the loss, for Newton's step
     curvature: Term | None = None
+    lemmas: tuple[Term, ...] = ()  # terms that are positive, which the judge uses once it has proved so
     is_convex: bool = False
     is_extreme: bool = False  # whether the optimum is at an end of the spectrum
     family: tuple[Term, Term] | None = None  # all solutions, and the symbol that is free in them
@@ -62,6 +63,9 @@ class Obligations:
                 unknown is not None and not self.varies(condition.term, unknown), "assumes its result"
             )
             condition.assume(self.context)
+        for term in self.justification.lemmas:
+            if is_proved(make("gt", term, ZERO), self.context):
+                self.context.declare(term, "positive")
         if unknown is not None:
             self.context.unknowns = free_symbols(unknown)[:1]
 
