@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from derive import terms
-from derive.judge import probes
+from derive.judge import judge, probes, prover
 from derive.judge.refutation.evaluation import RULES
 from derive.reader import read, read_given
 from derive.terms import ONE, TWO, make
@@ -75,3 +75,9 @@ def test_the_soundness_run_notices_a_wrong_proof(monkeypatch):
     monkeypatch.setattr(soundness.prover, "prove", lambda claim, context: "By fiat.")
     generator = Generator()
     assert any("disagree" in soundness.outcome(generator.case(seed), seed).fault for seed in range(20))
+
+
+def test_a_corner_within_rounding_of_the_point_is_no_counterexample(monkeypatch):
+    monkeypatch.setattr(prover, "prove", lambda *_: None)
+    slope = r"sign(logsumexp(\tanh(u))) (softmax(\tanh(u)) \odot (1 - \tanh(u) \odot \tanh(u)))"
+    assert judge(read(rf"\nabla_u |logsumexp(\tanh(u))| = {slope}", CONTEXT), CONTEXT).is_unrefuted

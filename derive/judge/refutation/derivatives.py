@@ -56,11 +56,13 @@ def _counts(symbol: Term, function: Term) -> bool:
 
 def _limits(at: Instance, function: Term, variable: Term, moves: Sequence[Value]) -> list[Value]:
     """Balls around the forward and the backward quotient, between which a smooth function's slope lies."""
-    width = fmpq(1, 2**ctx.prec)
     inexact = [
         x.rad() for value in at.values.values() if type(value) is not fmpq_mat for x in value.entries()
     ]
-    slack = (max(inexact, default=0) + arb(width)) * _MARGIN
+    slack = (max(inexact, default=0) + arb(2) ** -ctx.prec) * _MARGIN
+    # A corner that rounding cannot tell from the point must lie between the two steps.
+    mantissa, exponent = slack.upper().man_exp()
+    width = fmpq(2) ** int(exponent + mantissa.bit_length() - 8)
     with numbers.precision(2 * ctx.prec):
         exact = at.having({name: numbers.midpoint(value) for name, value in at.values.items()})
         centre, middle = exact.value(variable), exact.value(function)
