@@ -64,6 +64,7 @@ def _mark_gaps(tokens: list[Token], text: str) -> None:
 
 
 def tokenize(text: str, macros: Mapping[str, Macro]) -> list[Token]:
+    limits.LENGTH.check(len(text))
     if text.count("\\") == 1 and (found := _LEFT_DIVISION.search(text)) and found[1] not in macros:
         raise ReadError("this backslash may be LaTeX or a left division; write `inv(A) b` for `A \\ b`")
     tokens = expand(_LAST_MARK.sub("", text), macros)

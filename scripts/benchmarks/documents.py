@@ -40,6 +40,4 @@ def run(data: Path | None) -> Iterator[Row]:
             word for file in sorted(set().union(*documents.values())) for word in ("--preamble", file)
         ]
         seconds = command(DERIVE, "check", *documents, *preambles, repeats=1)
-        yield Row(
-            f"derive check, {len(documents)} sets of notes", seconds, "import sympy", start, "limit: 20 times"
-        )
+        yield Row(f"derive check, {len(documents)} sets of notes", seconds, "import sympy", start)
