@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from derive.engine.algebra import folded, tidy
 from derive.engine.collecting import common_factor, opened
+from derive.engine.curvature import is_positive
 from derive.engine.givens import defined_in, folding, hypotheses, unfolding
 from derive.engine.identities import each_transposed
 from derive.engine.laws import DIFFERENTIATING, LINEARITY, MULTIPLY_OUT, TIDYING
@@ -309,12 +310,15 @@ class Isolation:
     def take_root(self, base: Term, times: Term, value: Term) -> None:
         wanted = self.unknown.args[1] if head(self.unknown) == "pow" and self.unknown.args[0] == base else ONE
         root = div(wanted, times)
+        if wanted is ONE and times.is_even and is_positive(neg(base), self.context, strictly=True):
+            self.move(base, tidy(neg(power(value, root)), self.context), "take the negative root")
+            return
         sign = MINUS_ONE if times.is_odd and has("positive", neg(value), self.context) else ONE
         unique = has("positive", base, self.context) or (head(times) == "number" and times.q > 1)
         if not (
             unique or is_zero(value) or (times.is_odd and has("nonnegative", mul(sign, value), self.context))
         ):
-            raise self.fail(f"a root is taken only where {plain(base)} > 0 is declared")
+            raise self.fail(f"a root needs a sign; declare {plain(base)} > 0")
         answer = value if is_zero(value) else mul(sign, power(mul(sign, value), root))
         self.move(power(base, wanted), tidy(answer, self.context), f"raise to the power ${latex(root)}$")
 

@@ -32,6 +32,7 @@ def derived(given, goal):
         (RESIDUAL, "gradient ||r||^2 + ||w||^2 wrt w", "-2 X^T r + 2 w", []),
         (RESIDUAL, "minimize ||r||^2 + ||w||^2 wrt w", "(X^T X + I)^-1 X^T y", []),
         (NOISY, "minimize ||y - X w||^2 + ||w||^2 wrt w", "(X^T X + I)^-1 X^T y", ["$y$ is held fixed"]),
+        ("x < 0", "solve x^2 = 4 for x", "-2", []),
         ("x, y: scalar; y = 2 x", "solve x + y = 6 for x", "2", []),
         ("x: n; t > 0; r: scalar; r = 1/t; x_i ~ Exponential(r)", "mle t", "(1/n) Σ_{i=1}^n x_i", []),
         (r"w: n; L := \|w\|^2", "gradient L(w) wrt w", "2 w", []),
