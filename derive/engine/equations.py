@@ -11,7 +11,7 @@ from derive.judge import is_proved
 from derive.judge.judgement import is_impossible
 from derive.steps import Working
 from derive.terms import Context, Term, eq, free_symbols, has, head, subterms
-from derive.terms.conditions import Condition, at_value, declared_range, modelled_range
+from derive.terms.conditions import Condition, at_value, declared_range, whole_range
 from derive.terms.printer import plain
 from derive.terms.spelling import spelt_phrase
 
@@ -60,7 +60,7 @@ def solve(equation: Term, unknown: Term, context: Context) -> Working:
 
 def _solution(chain: Chain, unknown: Term) -> Solution:
     symbol = free_symbols(unknown)[0]
-    limits = [*declared_range(symbol, chain.context), *modelled_range(symbol, chain.context)]
+    limits = whole_range(symbol, chain.context)
     try:
         solution = solve_line(chain, unknown)
     except NoClosedForm:

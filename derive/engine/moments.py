@@ -17,7 +17,6 @@ from derive.terms import (
     Term,
     add,
     args,
-    free_symbols,
     has,
     head,
     identity,
@@ -41,7 +40,7 @@ def _sources(term: Term, context: Context) -> set[Term]:
         parts = args(term) or [context.unfold(term)] * (term in context.definitions)
         return set().union(*(_sources(part, context) for part in parts))
     for model in context.models:
-        if free_symbols(model.variable)[0] == term:
+        if drawn(model) == term:
             return {term} | _sources(model.distribution, context)
     return {term} & set(context.random)
 

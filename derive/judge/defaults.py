@@ -49,16 +49,9 @@ def _defaults(claim: Term, context: Context) -> Iterator[tuple[Model | frozenset
 
 def _implied(claim: Term, context: Context) -> Iterator[str]:
     """A law is meant given its own parameters, and an optimum off the edge of an open range."""
-    stated = [
-        x for x, law in context.random.items() if x in random_symbols(context, claim) and law.independent_of
-    ]
-    if (
-        len(
-            {*stated, *(y for x in stated for y in context.random[x].independent_of)}
-            & random_symbols(context, claim)
-        )
-        > 2
-    ):
+    used = random_symbols(context, claim)
+    pairs = [(x, y) for x, law in context.random.items() if x in used for y in law.independent_of]
+    if len(used.intersection(x for pair in pairs for x in pair)) > 2:
         yield "independence is mutual, and not only in pairs"
     for link in links(claim):
         if head(link) == "distributed":

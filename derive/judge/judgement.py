@@ -190,24 +190,12 @@ def _unproved(claim: Term, searches: list[Search], lack: str, assumes: tuple[str
             return Verdict("unknown", f"{lack}, and {_obstacle(search)}.", assumes)
     count, context = sum(len(search.held) for search in searches), searches[0].question.context
     evidence = f"it held at all {count} instances tried" if count > 1 else "it held when evaluated"
-    above_one = [make("ge", size, TWO) for search in searches for size in _sizes_above_one(search)]
-    assumes += tuple(dict.fromkeys(f"${latex(bound.args[0])} > 1$" for bound in above_one))
-    is_whole = not any(search.question.must_exist for search in searches)
-    if (
-        above_one
-        and is_whole
-        and (
-            proof := prover.prove(
-                make(
-                    "implies",
-                    conjunction([*above_one, *(make("gt", b.args[0], ONE) for b in above_one)]),
-                    claim,
-                ),
-                context,
-            )
-        )
-    ):
-        return Verdict("proved", proof, assumes)
+    sizes = list(dict.fromkeys(size for search in searches for size in _sizes_above_one(search)))
+    assumes += tuple(f"${latex(size)} > 1$" for size in sizes)
+    if sizes and not any(search.question.must_exist for search in searches):
+        bounds = [*(make("ge", size, TWO) for size in sizes), *(make("gt", size, ONE) for size in sizes)]
+        if proof := prover.prove(make("implies", conjunction(bounds), claim), context):
+            return Verdict("proved", proof, assumes)
     is_evaluated = all(search.is_closed and head(search.question.claim) == "eq" for search in searches)
     if is_evaluated or all(map(is_smooth_equation, searches)):
         return Verdict("tested", f"{lack}, but {evidence}.", assumes)

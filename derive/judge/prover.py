@@ -26,6 +26,7 @@ from derive.terms import (
     subterms,
 )
 from derive.terms.calculus import differentiate
+from derive.terms.models import drawn
 
 # How many facts each pass may conclude. A later pass also knows what the earlier ones learnt.
 BUDGETS = (0, 30, 150)
@@ -53,7 +54,7 @@ def _is_mixed(claim: Term, context: Context) -> bool:
     }
     if any(head(part) in DERIVATIVES and part.args[1] in sizes for part in parts):
         return True
-    random = {*context.random, *(free_symbols(model.variable)[0] for model in context.models)}
+    random = {*context.random, *(drawn(model) for model in context.models)}
     return contains(claim, *AVERAGES) and _signs_a_draw(claim, random)
 
 

@@ -10,6 +10,7 @@ from derive.reader.scope import Scope
 from derive.terms import (
     AVERAGES,
     DERIVATIVES,
+    OPTIMISERS,
     Context,
     Definition,
     Term,
@@ -25,6 +26,7 @@ from derive.terms.calculus import differentiate
 from derive.terms.models import parameters, random_symbols
 from derive.terms.printer import latex, plain
 
+_VARYING = (*DERIVATIVES, *OPTIMISERS, "minimises")
 _NOISE = frozenset({"e", "epsilon", "varepsilon", "eta", "xi", "noise"})
 
 
@@ -144,9 +146,6 @@ def with_equations_followed(term: Term, scope: Scope, premises: tuple[Term, ...]
     if name == "minimises":
         return make(name, term.args[0], *_followed(make("argmin", *term.args[1:]), scope, premises).args)
     return _followed(term, scope, premises)
-
-
-_VARYING = (*DERIVATIVES, "argmin", "argmax", "minimises")
 
 
 def _followed(term: Term, scope: Scope, premises: tuple[Term, ...]) -> Term:

@@ -113,4 +113,5 @@ def with_posteriors(scope: Scope, claim: Term) -> Term:
 
 
 def _put(term: Term, old: Term, new: Term) -> Term:
+    """Unlike `substitute`, this lets a derivative or an optimiser capture the new term's variable."""
     return new if term == old else terms.map_args(term, lambda part: _put(part, old, new))

@@ -188,7 +188,8 @@ def introduce_written(tokens: list[Token], size: Shape, context: Context) -> Ter
         raise ReadError(f"the family `{name}` is already declared with another shape")
     is_rows = is_stacked and size[0] is not ONE
     names = [capitalised(name), name] if is_rows else [name, capitalised(name)]
-    for old in (lookup(context, each) for each in names[: 2 - is_rows] if is_stacked):
+    holders = [capitalised(name)] if is_rows else names if is_stacked else []
+    for old in (lookup(context, holder) for holder in holders):
         if old is not None and head(old) == "symbol":
             if size == SCALAR and shape(old) == (count, count) and "diagonal" in context.declared(old):
                 return context.families.setdefault(name, make("diagonal", old))

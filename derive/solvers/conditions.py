@@ -27,14 +27,9 @@ from derive.terms import (
     subterms,
     symbol,
 )
+from derive.terms.conditions import PROPERTY_OF_SIGN
 from derive.terms.printer import plain
 
-_RELATIONS = {
-    "gt": "positive",
-    "ge": "nonnegative",
-    "succ": "positive definite",
-    "succeq": "positive semidefinite",
-}
 _OF_ENTRIES = {
     "positive definite": "positive",
     "positive semidefinite": "nonnegative",
@@ -105,9 +100,9 @@ def _claim(claim: Term, context: Context) -> Iterator[Test]:
             yield from _claim(part, context)
     elif name == "eq":
         yield "equal", (*operands, _magnitude(sub(*operands), context))
-    elif name in _RELATIONS:
+    elif name in PROPERTY_OF_SIGN:
         yield from _property(
-            _RELATIONS[name], operands[0] if is_zero(operands[1]) else sub(*operands), context
+            PROPERTY_OF_SIGN[name], operands[0] if is_zero(operands[1]) else sub(*operands), context
         )
 
 

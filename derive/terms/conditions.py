@@ -7,7 +7,7 @@ from typing import NamedTuple
 from derive.terms.build import eq, identity, is_zero, links, ones, summands, transpose, zero
 from derive.terms.context import Context
 from derive.terms.distributions import DISTRIBUTIONS
-from derive.terms.models import domain, drawn
+from derive.terms.models import WEAK, domain, drawn
 from derive.terms.nodes import CLAIMS, args, head, make
 from derive.terms.properties import has
 from derive.terms.shapes import ONE, Term, shape
@@ -31,11 +31,11 @@ _SIGNS = {
     "positive definite": "succ",
     "positive semidefinite": "succeq",
 }
+PROPERTY_OF_SIGN = {sign: name for name, sign in _SIGNS.items()}
 _CLOSED = {
     "positive": "nonnegative",
     "positive definite": "positive semidefinite",
-    "gt": "ge",
-    "succ": "succeq",
+    **WEAK,
 }
 
 
@@ -61,9 +61,10 @@ class Condition(NamedTuple):
         term, name = self
         if name in _SIGNS:
             return make(_SIGNS[name], term, zero(shape(term)))
-        if name in ("symmetric", "identity", "all ones"):
-            others = transpose(term), identity(shape(term)[0]), ones(shape(term))
-            return eq(term, others[("symmetric", "identity", "all ones").index(name)])
+        if name == "symmetric":
+            return eq(term, transpose(term))
+        if name in ("identity", "all ones"):
+            return eq(term, identity(shape(term)[0]) if name == "identity" else ones(shape(term)))
         return term if head(term) in CLAIMS else None
 
     @property
@@ -98,7 +99,7 @@ class Condition(NamedTuple):
 
 def condition_of(claim: Term) -> Condition:
     """A claim as a condition, and as a property where it is one."""
-    name = next((name for name, sign in _SIGNS.items() if sign == head(claim)), None)
+    name = PROPERTY_OF_SIGN.get(head(claim))
     return Condition(claim.args[0], name) if name and is_zero(claim.args[1]) else Condition(claim)
 
 
@@ -120,6 +121,11 @@ def modelled_range(x: Term, context: Context) -> list[Condition]:
         found += [condition_of(claim) for claim in map(context.unfold, claims) if depends_on(claim, x)]
         found += [Condition(x, "integer")] if law.discrete and drawn(model) == x else []
     return found
+
+
+def whole_range(x: Term, context: Context) -> list[Condition]:
+    """All that the declarations and the models ask of a symbol."""
+    return declared_range(x, context) + modelled_range(x, context)
 
 
 def at_value(conditions: Iterable[Condition], variable: Term, value: Term) -> list[Condition]:

@@ -13,7 +13,7 @@ from derive.terms.nodes import args, head, make
 from derive.terms.shapes import Term
 from derive.terms.walk import AVERAGES, free_symbols, subterms
 
-_WEAK = {"gt": "ge", "succ": "succeq"}
+WEAK = {"gt": "ge", "succ": "succeq"}
 
 
 def drawn(model: Model) -> Term:
@@ -71,9 +71,9 @@ def domain(model: Model, context: Context) -> list[Term]:
     """The claims that a model's parameters meet."""
     law = DISTRIBUTIONS[head(model.distribution)]
     return [
-        make(_WEAK[head(claim)], *claim.args)
+        make(WEAK[head(claim)], *claim.args)
         if law.degenerates
-        and head(claim) in _WEAK
+        and head(claim) in WEAK
         and (model in context.waived or _may_vanish(claim, context))
         else claim
         for claim in law.domain(*args(model.distribution))
@@ -99,7 +99,7 @@ def _may_vanish(bound: Term, context: Context) -> bool:
         return True
     symbols = set(free_symbols(value))
     edges = {"positive semidefinite", "nonnegative", "rank deficient"}
-    stated = (link for claim in context.hypotheses for link in links(claim) if head(link) not in _WEAK)
+    stated = (link for claim in context.hypotheses for link in links(claim) if head(link) not in WEAK)
     return any(edges & context.strongest(term) for term in (bound.args[0], *symbols)) or any(
         symbols.intersection(free_symbols(claim)) for claim in stated
     )

@@ -7,11 +7,11 @@ from derive.terms.nodes import args, head, make
 from derive.terms.shapes import Term, shape
 
 # The second operand of these is bound in the first.
-BINDERS = frozenset({"sum", "product", "subs", "argmin", "argmax"})
+OPTIMISERS = frozenset({"argmin", "argmax"})
+BINDERS = OPTIMISERS | {"sum", "product", "subs"}
 # The second operand of these is the variable of a derivative, and the result is still a function of it.
 DERIVATIVES = frozenset({"gradient", "jacobian", "hessian", "differential"})
 AVERAGES = ("expectation", "covariance")
-OPTIMISERS = frozenset({"argmin", "argmax"})
 
 
 def subterms(term: Term) -> Iterator[Term]:
@@ -49,7 +49,7 @@ def free_symbols(term: Term) -> list[Term]:
 
 
 def _in_scope(name: str, position: int) -> bool:
-    return name in BINDERS and (position < 2 or name in ("argmin", "argmax"))
+    return name in BINDERS and (position < 2 or name in OPTIMISERS)
 
 
 def depends_on(term: Term, variable: Term) -> bool:

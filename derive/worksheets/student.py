@@ -37,7 +37,8 @@ def blanks(goal: Goal, worksheet: Worksheet) -> set[int]:
 
 
 def hides_result(goal: Goal, worksheet: Worksheet) -> bool:
-    chosen, lines = blanks(goal, worksheet), worked(goal.derivation, _PLAIN).lines
+    chosen = blanks(goal, worksheet)
+    lines = worked(goal.derivation, _PLAIN).lines if chosen else ()
     return bool(goal.question) or any(lines[at].boxed or at == len(lines) - 1 for at in chosen)
 
 

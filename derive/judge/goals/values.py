@@ -5,7 +5,7 @@ from derive.judge.defaults import with_defaults
 from derive.judge.goals.obligations import Obligations
 from derive.judge.judgement import judge
 from derive.terms import AVERAGES, OPTIMISERS, Term, eq, make, shape, sub, substitute
-from derive.terms.conditions import declared_range, modelled_range
+from derive.terms.conditions import whole_range
 from derive.terms.printer import latex
 
 
@@ -35,7 +35,7 @@ def solution(owed: Obligations, equation: Term, x: Term) -> None:
     symbol, result = terms.free_symbols(x)[0], owed.result
     owed.work_in(owed.goal.context.without([symbol]), x)
     equation = owed.context.unfold(equation)
-    limits = [*declared_range(symbol, owed.context), *modelled_range(symbol, owed.context)]
+    limits = whole_range(symbol, owed.context)
     owed.in_range(limits, x, result)
     if owed.justification.family is None:
         owed.claims.append(make("iff", equation, eq(x, result)))

@@ -35,7 +35,7 @@ from derive.terms import (
 )
 from derive.terms.calculus import differentiate
 from derive.terms.conditions import Condition
-from derive.terms.models import domain
+from derive.terms.models import domain, drawn
 
 
 def connected(symbols: Iterable[Term], terms: Iterable[Term]) -> set[Term]:
@@ -179,7 +179,7 @@ class Setting:
     def _assume_model(self, model: Model) -> None:
         law, expand = DISTRIBUTIONS[head(model.distribution)], self.expand
         if model.index is not None:
-            expand, _ = expand.under(model.index, shape(free_symbols(model.variable)[0])[0])
+            expand, _ = expand.under(model.index, shape(drawn(model))[0])
         for claim in domain(model, self.context) + law.support(model.variable):
             if self._matters(claim := self.prepared(claim)):
                 self.assume(claim, expand)

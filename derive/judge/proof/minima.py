@@ -33,7 +33,7 @@ from derive.terms import (
     transpose,
     zero,
 )
-from derive.terms.conditions import Condition, at_value, declared_range, modelled_range
+from derive.terms.conditions import Condition, at_value, declared_range, modelled_range, whole_range
 from derive.terms.models import parameters
 
 # Whether a claim is proved in a context, where the terms that follow are taken to exist.
@@ -176,7 +176,7 @@ def stationarity(holds: Holds, context: Context, premise: Term) -> list[Term]:
     for value, side in (premise.args, premise.args[::-1]) if head(premise) == "eq" else ():
         if head(side) in OPTIMISERS and len(side.args) == 2 and head(x := side.args[1]) == "symbol":
             problem = _Problem(holds, context, f := _written_out(side.args[0]), x)
-            if not (declared_range(x, context) or modelled_range(x, context)) and problem.is_smooth(f):
+            if not whole_range(x, context) and problem.is_smooth(f):
                 return [eq(make("subs", make("gradient", f, x), x, value), zero(shape(x)))]
     return []
 

@@ -41,7 +41,7 @@ from derive.terms import (
     shape,
 )
 from derive.terms.calculus import differentiate
-from derive.terms.models import dependent, is_cut, with_ancestors
+from derive.terms.models import dependent, drawn, is_cut, with_ancestors
 
 NOT_POLYNOMIAL = 1000
 HIGHEST_GAUSSIAN = 4
@@ -77,7 +77,7 @@ def degree(poly: Poly, variables: Iterable[Atom]) -> int:
 class Averages:
     def __init__(self, expand: Expansion) -> None:
         self.expand, self.ring, self.context = expand, expand.ring, expand.context
-        self.models = {free_symbols(model.variable)[0]: model for model in self.context.models}
+        self.models = {drawn(model): model for model in self.context.models}
         self.dependent = dependent(self.context)
         self.symbols: dict[Atom, Term] = {}
         for symbol in [*self.models, *self.context.random]:

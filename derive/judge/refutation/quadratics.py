@@ -8,7 +8,7 @@ from derive.judge.refutation import numbers
 from derive.judge.refutation.derivatives import slopes
 from derive.judge.refutation.numbers import Number, OutOfReach, Undefined, Value, combination, stack
 from derive.terms import Term, head, make, neg, sub
-from derive.terms.conditions import declared_range, modelled_range
+from derive.terms.conditions import whole_range
 
 if TYPE_CHECKING:
     from derive.judge.refutation.instance import Instance
@@ -28,10 +28,8 @@ def is_quadratic(at: Instance, objective: Term, variable: Term, *constraints: Te
 
 def is_in_reach(at: Instance, objective: Term, variable: Term, *constraints: Term) -> bool:
     """Whether `minimum` solves the problem, with no declaration or model to limit the variable."""
-    context = at.setting.context
-    return is_quadratic(at, objective, variable, *constraints) and not (
-        declared_range(variable, context) or modelled_range(variable, context)
-    )
+    is_free = not whole_range(variable, at.setting.context)
+    return is_free and is_quadratic(at, objective, variable, *constraints)
 
 
 def minimum(at: Instance, objective: Term, variable: Term, *constraints: Term) -> tuple[Value, bool] | None:
