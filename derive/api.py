@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, TypeAlias
 from derive.errors import DeriveError, ReadError
 from derive.judge import Verdict, is_proved, judge, verdict_of
 from derive.judge.defaults import with_defaults
+from derive.judge.kernel.ranges import Condition
 from derive.judge.verdict import as_derive_error, sentence, weakest
+from derive.operations import CLAIMS, DERIVATIVES
+from derive.printing.latex import plain
+from derive.printing.text import spelt_phrase
 from derive.reader import AmbiguousError, Formula, Given, read, read_given, read_variable
-from derive.reader.dependence import context_for, context_for_models
-from derive.reader.given import listed
-from derive.reader.meaning import Rival
+from derive.reader.declarations.given import listed
+from derive.reader.meaning.dependence import context_for, context_for_models
+from derive.reader.meaning.interpretation import Rival
 from derive.steps import Working
-from derive.terms import CLAIMS, DERIVATIVES, Context, Term, eq, head, links, shape, zero
-from derive.terms.conditions import Condition
-from derive.terms.printer import plain
-from derive.terms.spelling import spelt_phrase
+from derive.terms import Context, Term, eq, head, links, shape, zero
 
 if TYPE_CHECKING:
     from derive.solvers import Solver
@@ -110,7 +111,8 @@ def _derive(
     subject_to: Constraints = (),
 ) -> Derivation:
     from derive import engine
-    from derive.judge.goals import Answer, Goal, conclude
+    from derive.judge.kernel.goals import Answer, Goal
+    from derive.judge.results import conclude
 
     equations = listed(subject_to)
     context = read_given(given, *(formula for _, formula in inputs), *equations)
@@ -248,6 +250,6 @@ def parse(text: Formula, given: Given = None) -> Term:
 
 def latex(expr: Formula, given: Given = None) -> str:
     """An expression as LaTeX."""
-    from derive.terms import printer
+    from derive.printing import latex as printing
 
-    return printer.latex(parse(expr, given))
+    return printing.latex(parse(expr, given))

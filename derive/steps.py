@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from derive.judge.goals import Justification
+from derive.judge.kernel.goals import Justification
+from derive.judge.kernel.ranges import Condition
 from derive.judge.verdict import Verdict
 from derive.terms import Context, Term
-from derive.terms.conditions import Condition
 
 # How a line is joined to the one before, or to its own `left` if it has one.
 Kind = Literal[

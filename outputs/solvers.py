@@ -779,10 +779,9 @@ def fails(test: str, *arrays: Array) -> float:
 
 
 class Size(NamedTuple):
-    """How a size such as 2 n + 1 follows from others."""
+    """How a size such as 2 n + 1 or m n follows from others."""
     text: str
-    constant: int
-    multiples: dict[str, int]
+    terms: dict[tuple[str, ...], int]
 
 
 class Argument(NamedTuple):
@@ -833,18 +832,20 @@ def _shaped(A: Array, name: str, wanted: tuple[Any, ...], sizes: dict[str, tuple
 
 def _solve_sizes(sums: list[Size], sizes: dict[str, tuple[Any, str]]) -> None:
     """Find n from an axis of length n + 1, and see that all such axes agree."""
-    for text, constant, multiples in sums * len(sums):
-        known = {name: sizes[name][0] for name in multiples if name in sizes}
-        unknown = list(multiples.keys() - known.keys())
+    for text, terms in sums * len(sums):
+        names = dict.fromkeys((name for term in terms for name in term))
+        unknown = [name for name in names if name not in sizes]
         if text not in sizes or len(unknown) > 1:
             continue
         length, source = sizes[text]
-        gap = length - constant - sum((multiples[name] * value for name, value in known.items()))
-        value, rest = divmod(gap, multiples[unknown[0]]) if unknown else (0, gap)
-        if rest or value < 0:
-            others = ''.join((f', and {sizes[name][1]} has {name} = {known[name]:g}' for name in known))
+        gap = np.poly1d(-length)
+        for term, times in terms.items():
+            gap += times * prod((sizes[name][0] if name in sizes else np.poly1d([1, 0]) for name in term))
+        candidates = np.rint(gap.roots.real) if unknown else [0]
+        if not (found := [int(value) for value in candidates if value >= 0 and gap(value) == 0]):
+            others = ''.join((f', and {sizes[n][1]} has {n} = {sizes[n][0]:g}' for n in names if n in sizes))
             raise DeriveError(f'{text} cannot be {length}{others}', source)
-        sizes.update(dict.fromkeys(unknown, (int(value), source)))
+        sizes.update(dict.fromkeys(unknown, (found[0], source)))
 
 
 def require(A: Array, properties: tuple[str, ...], name: str) -> None:
@@ -1297,6 +1298,9 @@ class _Evaluation:
             return self.multiplied(parts)
         if name == 'fails':
             return _in_floats(lambda *arrays: fails(parts[0], *arrays), *parts[1:])
+        if name == 'linear':
+            self.spend(50 + prod((A[0].size for A in parts[1:])))
+            return np.stack([eval(parts[0], {'np': np, 'x': copies}) for copies in zip(*parts[1:])])
         if name not in OPERATIONS:
             raise OutOfReach
         size = [_whole(n) for n in parts] if name in ('identity', 'zero', 'ones') else parts[0].shape[1:]

@@ -16,7 +16,8 @@ from random import Random
 from typing import NamedTuple
 
 import derive
-from derive.reader import read_given, vocabulary
+from derive.reader import read_given
+from derive.reader.syntax import vocabulary
 
 CLAIMS = Path(__file__).parent.parent / "tests" / "reader" / "claims.txt"
 SLOW = 10  # seconds of CPU for one input

@@ -22,27 +22,13 @@ import numpy as np
 
 from derive import Derivation, DeriveError, Verdict, engine
 from derive.judge import probes
+from derive.operations.distributions import DISTRIBUTIONS
 from derive.reader import read_given
-from derive.terms import (
-    DISTRIBUTIONS,
-    ONE,
-    ZERO,
-    Context,
-    Term,
-    args,
-    free_symbols,
-    head,
-    make,
-    sub,
-    substitute,
-)
+from derive.terms import ONE, ZERO, Context, Term, args, free_symbols, head, make, sub, substitute
 from derive.worksheets import lessons, read_worksheet
 from derive.worksheets.goals import run_goal
 
-STRATEGIES = (
-    "constraints curvature densities derivatives domain equations estimators families isolation likelihood "
-    "newton optimise posteriors ratios"
-)
+STRATEGIES = "differentiate solve optimise infer"
 SWAPS = {
     "add": "sub",
     "sub": "add",
@@ -229,7 +215,11 @@ def in_a_child(fault: Fault, cases: list[tuple[Goal, Derivation | None]]) -> lis
 
 
 def main(count: int = 100, seed: int = 0) -> int:
-    files = [Path(engine.__file__).with_name(f"{name}.py") for name in STRATEGIES.split()]
+    files = [
+        path
+        for name in STRATEGIES.split()
+        for path in Path(engine.__file__).parent.glob(f"strategies/{name}/*.py")
+    ]
     reaching, chance = defaultdict(list), Random(seed)
     for goal in goals():
         right, lines = traced(goal, set(map(str, files)))

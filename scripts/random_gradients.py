@@ -15,8 +15,8 @@ import numpy as np
 
 import derive
 from derive import terms
+from derive.printing.latex import latex
 from derive.terms import HALF, ONE, SCALAR, TWO, Shape, Term, make, mul, shape, symbol, transpose
-from derive.terms.printer import latex
 from scripts.float_terms import Values, slopes
 
 DEPTH = 4

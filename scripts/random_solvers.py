@@ -16,10 +16,10 @@ import numpy as np
 from mpmath import mp, mpf
 
 from derive.errors import DeriveError
+from derive.printing.latex import plain
 from derive.solvers import compile_solver
 from derive.solvers.kernels import calls
 from derive.terms import ONE, args, free_symbols, head, shape
-from derive.terms.printer import plain
 from scripts.random_formulas import HARD, HardFormulas, m, n
 
 FAULTS = ("inaccurate", "a number where there is none", "a broken declaration accepted")

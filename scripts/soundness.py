@@ -16,9 +16,9 @@ import sympy
 import derive
 from derive.judge import Verdict, judge, prover
 from derive.judge.verdict import FAULT
+from derive.printing.latex import latex
 from derive.reader import read, read_given
 from derive.terms import shape, subterms, zero
-from derive.terms.printer import latex
 from scripts.soundness_bounds import labelled
 from scripts.soundness_claims import Case, Generator
 from scripts.soundness_oracle import NoValue, Point, array, mp, random_point

@@ -8,9 +8,10 @@ from random import Random
 from typing import NamedTuple
 
 from derive import DeriveError, terms
+from derive.judge.kernel.derivatives import differentiate
+from derive.operations import CLAIMS
 from derive.reader import read, read_given
-from derive.terms import CLAIMS, ONE, Context, Term, args, eq, free_symbols, head, make, shape, subterms
-from derive.terms.calculus import differentiate
+from derive.terms import ONE, Context, Term, args, eq, free_symbols, head, make, shape, subterms
 
 
 class Case(NamedTuple):

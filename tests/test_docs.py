@@ -94,8 +94,10 @@ def test_notebook():
 def test_adding_an_operation_and_a_distribution():
     page = ROOT / "docs" / "architecture.md"
     shutil.copytree(ROOT / "derive", "derive", dirs_exist_ok=True)
-    for name, anchor, added in re.findall(r"@@ (.*)\n (.*\n)((?:\+.*\n)+)", "".join(blocks(page, "diff"))):
-        source = Path(name).read_text(encoding="utf-8")
+    for name, anchor, added in re.findall(
+        r"@@ (.*)\n(?: (.*\n))?((?:\+.*\n)+)", "".join(blocks(page, "diff"))
+    ):
+        source = Path(name).read_text(encoding="utf-8") if anchor else ""
         assert source.count(anchor) == 1, anchor
         Path(name).write_text(
             source.replace(anchor, anchor + re.sub(r"(?m)^\+", "", added)), encoding="utf-8"

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from derive.terms.printer import plain
+from derive.printing.latex import plain
 from derive.worksheets import read_worksheet
 from derive.worksheets.reading import lessons
 

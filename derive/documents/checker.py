@@ -8,13 +8,13 @@ from derive.documents.consequences import consequence
 from derive.documents.definitions import key, subject_of
 from derive.documents.findings import Finding
 from derive.documents.memory import Memory, Statement
+from derive.documents.mistakes import Outcome, Suspicion, unknown
 from derive.documents.passages import Passage, Passages
 from derive.documents.steps import Step, variables
-from derive.documents.suspicion import Outcome, Suspicion, unknown
 from derive.documents.trees import MOMENTS, group, has, is_calculus, is_zero, name, relation, symbols
 from derive.errors import DeriveError
 from derive.reader import Node, nodes
-from derive.reader.tree import unbracketed
+from derive.reader.syntax.tree import unbracketed
 
 _NOT_RELATIONS = (r"\in", r"\to", r"\gets", r"\ne")
 _EQUALS = ("=", ":=", "=:", r"\seteq")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from derive.documents import cues
 from derive.documents.definitions import subject_of
 from derive.documents.memory import Memory, Statement
+from derive.documents.mistakes import Outcome, Suspicion
 from derive.documents.passages import Passage
 from derive.documents.steps import Step
-from derive.documents.suspicion import Outcome, Suspicion
 from derive.documents.trees import is_calculus, is_zero, name, renamed, symbols
 from derive.reader import Node
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 from derive.documents.trees import group, mapped, name, relation, renamed, spelled, symbols, variable
 from derive.reader import Node, nodes
-from derive.reader.names import capitalised, is_declared
-from derive.reader.tree import TWO
+from derive.reader.syntax.names import capitalised, is_declared
+from derive.reader.syntax.tree import TWO
 from derive.terms import Context
 
 

@@ -15,7 +15,7 @@ from derive.documents.trees import (
     symbols,
 )
 from derive.reader import Node, nodes
-from derive.reader.tree import unbracketed
+from derive.reader.syntax.tree import unbracketed
 
 _DENSITIES = ("p()", "q()", "P()", "Pr()", "p")
 _NOISE = frozenset({"epsilon", "varepsilon", "E", "e", "u"})

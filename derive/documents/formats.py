@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from derive import front_matter
-from derive.documents.pieces import DISPLAYS, LATEX, MARKDOWN, Piece, Source, blank, cut
+from derive.documents.segments import DISPLAYS, LATEX, MARKDOWN, Piece, Source, blank, cut
 from derive.errors import DeriveError, LimitError
 from derive.files import file_errors, read_text
 

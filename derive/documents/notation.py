@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from derive import terms
 from derive.errors import ReadError
 from derive.reader import Node, Token, parse
-from derive.reader.cursor import Cursor
-from derive.reader.names import gather_names, is_declared
-from derive.reader.tokens import joined, top_level
-from derive.reader.vocabulary import CLOSERS, DISTRIBUTION_NAMES, FUNCTIONS, KEYWORDS
+from derive.reader.syntax.cursor import Cursor
+from derive.reader.syntax.names import gather_names, is_declared
+from derive.reader.syntax.tokens import joined, top_level
+from derive.reader.syntax.vocabulary import CLOSERS, DISTRIBUTION_NAMES, FUNCTIONS, KEYWORDS
 from derive.terms import Context
 from derive.terms.names import GREEK
 

@@ -17,7 +17,7 @@ from derive.documents.trees import (
 )
 from derive.errors import DeriveError
 from derive.reader import Node, interpret, nodes
-from derive.reader.names import capitalised, is_declared
+from derive.reader.syntax.names import capitalised, is_declared
 from derive.terms import Context
 
 _STEP = name("t°")

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from derive.documents.chains import Chain, Chains, Side
 from derive.documents.notation import Notation
-from derive.documents.pieces import Piece, Source
 from derive.documents.prose import Fact, Facts, declared_in
+from derive.documents.relations import Chain, Chains, Side
+from derive.documents.segments import Piece, Source
 from derive.documents.sizes import evidence, key_of
 from derive.errors import DeriveError, located
 from derive.reader import Node, UndeclaredError, declare, define_macros, nodes, split
-from derive.reader.tree import core
+from derive.reader.syntax.tree import core
 from derive.terms import Context
 
 _COMMENT = re.compile(r"(?m)(?P<alone>\n[ \t]*)?%+[ \t]*derive:(?P<text>.*)")

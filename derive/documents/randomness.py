@@ -5,9 +5,10 @@ from dataclasses import replace
 from derive.documents.memory import Memory
 from derive.documents.passages import Passage
 from derive.documents.trees import MOMENTS, mapped, name, relation, symbols
+from derive.operations import AVERAGES
 from derive.reader import Node, nodes
-from derive.reader.tree import TWO
-from derive.terms import AVERAGES, Context, Model, Moments, Term, contains, head
+from derive.reader.syntax.tree import TWO
+from derive.terms import Context, Model, Moments, Term, contains, head
 
 _USUAL_CONSTANTS = frozenset({"a", "b", "c", "alpha", "beta", "lambda", "mu", "sigma"})
 

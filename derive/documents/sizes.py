@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 from typing import TypeAlias
 
+from derive.operations import ENTRYWISE
 from derive.reader import Node, nodes
-from derive.reader.names import capitalised
-from derive.reader.tree import MINUS_ONE, factors_of, is_inverse, unbracketed
-from derive.terms import ENTRYWISE
+from derive.reader.syntax.names import capitalised
+from derive.reader.syntax.tree import MINUS_ONE, factors_of, is_inverse, unbracketed
 
 Size: TypeAlias = str | int  # as written, or the number of one that is not known yet
 Pair: TypeAlias = tuple[Size, Size]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from derive.documents.notation import INTEGRAL
 from derive.documents.trees import group
 from derive.reader import Node, nodes
-from derive.reader.tree import MINUS_ONE, TWO, is_inverse, product, with_arg
+from derive.reader.syntax.tree import MINUS_ONE, TWO, is_inverse, product, with_arg
 from derive.terms import Context, has, shape
 
 INVERT = "invert `{}`"

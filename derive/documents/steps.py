@@ -14,7 +14,7 @@ from derive.documents.trials import Reading, Trial
 from derive.errors import DeriveError
 from derive.judge import Verdict
 from derive.reader import Node, nodes
-from derive.reader.tree import unbracketed
+from derive.reader.syntax.tree import unbracketed
 from derive.terms import Context
 
 SIZE_NAMES = frozenset("nmdpkvNMDK")

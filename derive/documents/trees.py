@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from derive.reader import Node, nodes
-from derive.reader.tree import TWO, unbracketed
+from derive.reader.syntax.tree import TWO, unbracketed
 
 ZERO = Node("number", (), "0")
 CONSTANTS = frozenset({"I", "Id", "pi"})

@@ -6,7 +6,7 @@ from itertools import chain
 
 from derive.documents import conventions, randomness
 from derive.documents.definitions import Definitions
-from derive.documents.guesses import Guess
+from derive.documents.guessed_declarations import Guess
 from derive.documents.memory import Memory, Statement
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
@@ -15,10 +15,10 @@ from derive.documents.trees import has, symbols
 from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError
 from derive.judge import Probe, Verdict, judge, probes, verdict_of
+from derive.judge.kernel.derivatives import differentiate
 from derive.judge.prover import prove
 from derive.reader import AmbiguousError, Node, interpret
 from derive.terms import Term, args, head
-from derive.terms.calculus import differentiate
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from derive.documents.passages import Section
 from derive.documents.trees import group, is_square_of_name, mapped, name, renamed, symbols, variable
 from derive.errors import LimitError
 from derive.reader import Node, nodes
-from derive.reader.tree import TWO, unbracketed
+from derive.reader.syntax.tree import TWO, unbracketed
 
 MAX_NODES = 3000
 _OBJECTIVES = frozenset({"f", "J", "L", "E", "ell", "L_cal"})  # these keep their meaning across sections

@@ -1,13 +1,13 @@
 """The engine: rule tables, and the strategies that turn a goal into checked steps."""
 
-from derive.engine.algebra import expand, simplify
-from derive.engine.derivatives import gradient, hessian, jacobian
-from derive.engine.equations import solve
-from derive.engine.estimators import map_estimate, mle
-from derive.engine.likelihood import log_likelihood
-from derive.engine.optimise import maximize, minimize
-from derive.engine.posteriors import posterior
-from derive.engine.proofs import prove
+from derive.engine.strategies.differentiate.derivatives import gradient, hessian, jacobian
+from derive.engine.strategies.infer.estimators import map_estimate, mle
+from derive.engine.strategies.infer.likelihood import log_likelihood
+from derive.engine.strategies.infer.posteriors import posterior
+from derive.engine.strategies.optimise.stationary_points import maximize, minimize
+from derive.engine.strategies.prove.proofs import prove
+from derive.engine.strategies.simplify import expand, simplify
+from derive.engine.strategies.solve.equations import solve
 
 __all__ = [
     "expand",

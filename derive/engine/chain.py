@@ -5,17 +5,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from derive.engine.laws import TIDYING
-from derive.engine.monomials import size
-from derive.engine.rules import Rule, moves
+from derive.engine.moves.expand_and_factor import TIDYING
+from derive.engine.rewriting import Rule, moves
 from derive.errors import DeriveError
 from derive.judge import judge
-from derive.judge.goals import Justification
+from derive.judge.kernel.goals import Justification
+from derive.judge.kernel.ranges import Condition
 from derive.judge.verdict import weakest
+from derive.operations import CLAIMS
+from derive.printing.latex import plain
 from derive.steps import OPENING, Kind, Step, Working
-from derive.terms import CLAIMS, Context, Term, conjunction, eq, head, make
-from derive.terms.conditions import Condition
-from derive.terms.printer import plain
+from derive.terms import Context, Term, conjunction, eq, head, make
+from derive.terms.products import size
 
 MOST_STEPS = 12  # in one run of rewriting
 _ROUTINE = {words for rule in TIDYING for words in (rule.name, rule.reason)}

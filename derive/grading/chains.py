@@ -9,11 +9,12 @@ from derive.grading.edits import swapped
 from derive.grading.task import EVIDENCE, POSTERIOR, SOLUTION, Task
 from derive.grading.typed import OPERATION, STEPS, Statement, numbered, statements
 from derive.judge import Verdict
+from derive.operations import CLAIMS
 from derive.reader import Node, UndeclaredError, interpret, nodes, parse
-from derive.reader.names import is_declared
-from derive.reader.tree import TWO, factors_of, mentions
-from derive.terms import CLAIMS, Context, Term, head, links, shape
-from derive.terms.context import Definition
+from derive.reader.syntax.names import is_declared
+from derive.reader.syntax.tree import TWO, factors_of, mentions
+from derive.terms import Context, Term, head, links, shape
+from derive.terms.declarations import Definition
 
 _DEFINING = ("=", ":=", r"\gets")
 

@@ -9,10 +9,11 @@ from derive import terms
 from derive.errors import DeriveError, ShapeError
 from derive.grading import edits
 from derive.judge import Probe, judge, probes
+from derive.operations import CLAIMS
+from derive.printing.latex import latex
 from derive.reader import Formula, Node, interpret, names_in, nodes, parse, read, tokenize
-from derive.reader.tree import TWO, bracketed
+from derive.reader.syntax.tree import TWO, bracketed
 from derive.terms import ONE, Context, Term, head, links, make, shape
-from derive.terms.printer import latex
 
 # A mistake's name, an edited formula, what it should equal, and under which declarations.
 Candidate: TypeAlias = tuple[str, Node, Term, Context]
@@ -48,9 +49,9 @@ class Mend(NamedTuple):
 
 def sameness(one: Term, other: Term, variables: Sequence[Term] = ()) -> Term:
     """The claim that two answers agree. With variables, they may differ by a constant in them."""
-    if (head(one) in terms.CLAIMS) != (head(other) in terms.CLAIMS):
+    if (head(one) in CLAIMS) != (head(other) in CLAIMS):
         raise ShapeError("one of these is a value, and the other a claim")
-    if head(one) in terms.CLAIMS:
+    if head(one) in CLAIMS:
         return make("iff", one, other)
     if head(one) == head(other) == "density" and head(one.args[0]) == head(other.args[0]):
         parts = [(*density.args[0].args, density.args[1]) for density in (one, other)]
@@ -119,7 +120,7 @@ class _Search:
         yield from self.mends(
             "wrong symbol", edits.renamed([n for n in self.context.symbols if n[0].isalpha()])
         )
-        if self.wrong is not None and head(self.right) not in terms.CLAIMS:
+        if self.wrong is not None and head(self.right) not in CLAIMS:
             from derive.engine import expand
 
             square = _all_invertible(self.context)

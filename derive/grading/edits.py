@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 from typing import TypeAlias
 
 from derive.reader import Node, nodes
-from derive.reader.tree import (
+from derive.reader.syntax.tree import (
     MINUS_ONE,
     TWO,
     bracketed,

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from derive.grading.chains import Link
-from derive.grading.endings import FAULTS, STOPS, is_a_step
+from derive.grading.final_answers import FAULTS, STOPS, is_a_step
 from derive.grading.marking import Marked
 from derive.judge import verdict_of
 from derive.reader import UndeclaredError

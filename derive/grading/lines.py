@@ -8,20 +8,9 @@ from derive.errors import DeriveError
 from derive.grading.chains import Chain, Link, without_constant
 from derive.grading.task import Task
 from derive.judge import Verdict, judge, verdict_of
+from derive.operations import CLAIMS, DERIVATIVES, OPTIMISERS
 from derive.reader import Node, interpret
-from derive.terms import (
-    CLAIMS,
-    DERIVATIVES,
-    OPTIMISERS,
-    Context,
-    Term,
-    contains,
-    eq,
-    free_symbols,
-    head,
-    links,
-    make,
-)
+from derive.terms import Context, Term, contains, eq, free_symbols, head, links, make
 
 
 def decide(claim: Term, task: Task, *granted: Term) -> Verdict:

@@ -7,27 +7,18 @@ from functools import cached_property, lru_cache
 
 from derive import terms
 from derive.errors import DeriveError, LimitError, ReadError
-from derive.grading import endings
+from derive.grading import final_answers
 from derive.grading.chains import Link, Reading, is_label, without_constant
 from derive.grading.diagnosis import Mend, diagnose
 from derive.grading.lines import decide, judge_links, suspects
 from derive.grading.task import Task
 from derive.judge import Verdict, verdict_of
+from derive.operations import CLAIMS
+from derive.operations.distributions import DISTRIBUTIONS
+from derive.printing.latex import latex
 from derive.reader import Formula, Given, Node, UndeclaredError, interpret, parse, read, read_given, tokenize
-from derive.reader.given import listed
-from derive.terms import (
-    CLAIMS,
-    DISTRIBUTIONS,
-    Context,
-    Term,
-    free_symbols,
-    head,
-    links,
-    make,
-    shape,
-    subterms,
-)
-from derive.terms.printer import latex
+from derive.reader.declarations.given import listed
+from derive.terms import Context, Term, free_symbols, head, links, make, shape, subterms
 
 _IFF = re.compile(r"iff\b|leftrightarrow|<==?>|[⇔⟺]", re.IGNORECASE)  # with these, a proof may run backwards
 
@@ -77,9 +68,9 @@ def mark(answer: str, task: Task) -> Marked:
     if all(link.status == "right" for link in reading.links):
         if task.verb == "prove":
             steps = [link.term for link in reading.links if head(link.term) in CLAIMS]
-            verdict, blamed = endings.proof_ending(steps, task), None
+            verdict, blamed = final_answers.proof_ending(steps, task), None
         else:
-            verdict, blamed = endings.value_ending(reading.chains, task)
+            verdict, blamed = final_answers.value_ending(reading.chains, task)
         for at, link in enumerate(blamed.links if blamed else ()):
             link.status, link.verdict = ("follows", link.verdict) if at else ("wrong", verdict)
     if fault := next((link for link in reading.links if link.status != "right"), None):
@@ -87,8 +78,8 @@ def mark(answer: str, task: Task) -> Marked:
         verdict = replace(fault.verdict, reason=place + fault.verdict.reason)
     elif verdict and any(link.verdict.status == "tested" for link in reading.links):
         verdict = replace(verdict, status="tested")
-    elif (verdict.reason in endings.FAULTS and reading.has_words) or (
-        verdict is endings.CIRCLES and _IFF.search(answer)
+    elif (verdict.reason in final_answers.FAULTS and reading.has_words) or (
+        verdict is final_answers.CIRCLES and _IFF.search(answer)
     ):
         verdict = Verdict("unknown", "The formulas hold, but a person has to read the rest of the argument.")
     return Marked(**vars(verdict), reading=reading)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from derive import terms
 from derive.errors import DeriveError
+from derive.operations import CLAIMS
 from derive.reader import read_variable
 from derive.terms import Context, Term, eq, free_symbols, head, make, shape, subterms
 
@@ -50,7 +51,7 @@ class Task:
     def solves_for(self, unknown: Term) -> None:
         self.unknown, self.condition, self.context.unknowns = unknown, self.reference, free_symbols(unknown)
         self.spare = ()
-        if head(self.reference) not in terms.CLAIMS:
+        if head(self.reference) not in CLAIMS:
             self.condition = eq(unknown, self.reference)
             self.context.define(terms.symbol(SOLUTION, shape(unknown)), self.reference)
 

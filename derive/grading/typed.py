@@ -8,8 +8,8 @@ from typing import TypeAlias
 from derive.errors import ReadError
 from derive.reader import Token, define_macros, split, tokenize
 from derive.reader.limits import LENGTH, Limit
-from derive.reader.tokens import joined
-from derive.reader.vocabulary import CONNECTIVES, RELATIONS, WORDS
+from derive.reader.syntax.tokens import joined
+from derive.reader.syntax.vocabulary import CONNECTIVES, RELATIONS, WORDS
 from derive.terms import Context
 
 STEPS = Limit(100, "steps in an answer")

@@ -2,8 +2,8 @@
 
 from derive.judge.defaults import with_defaults
 from derive.judge.judgement import is_impossible, is_met, is_proved, judge
-from derive.judge.refutation.conditions import conditions
-from derive.judge.refutation.probes import Probe, probes
+from derive.judge.refuter.existence import conditions
+from derive.judge.refuter.probes import Probe, probes
 from derive.judge.verdict import Verdict, verdict_of, weakest
 
 __all__ = [

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from derive.judge.judgement import is_met, is_proved, judge
+from derive.judge.kernel.independence import domain, random_symbols, unrelated_pairs, with_ancestors
+from derive.judge.kernel.ranges import at_value, condition_of, declared_range
 from derive.judge.verdict import Verdict
-from derive.terms import AVERAGES, OPTIMISERS, Context, Model, Term, contains, free_symbols, head, links
-from derive.terms.conditions import at_value, condition_of, declared_range
-from derive.terms.models import domain, random_symbols, unrelated_pairs, with_ancestors
-from derive.terms.printer import latex
+from derive.operations import AVERAGES, OPTIMISERS
+from derive.printing.latex import latex
+from derive.terms import Context, Model, Term, contains, free_symbols, head, links
 
 
 def with_defaults(verdict: Verdict, claim: Term, context: Context) -> Verdict:

@@ -6,26 +6,29 @@ from dataclasses import replace
 
 from derive.errors import DeriveError, LimitError, ReadError
 from derive.judge import prover
-from derive.judge.conditioning import unconditional
-from derive.judge.refutation import explanation
-from derive.judge.refutation.arithmetic import is_certain, is_closed, with_matrices_worked_out
-from derive.judge.refutation.conditions import has_conditions, open_conditions
-from derive.judge.refutation.contradictions import contradiction, reject_contradictions
-from derive.judge.refutation.draws import SMALL
-from derive.judge.refutation.hunt import hunt, where_rank_falls
-from derive.judge.refutation.inventory import LARGE_SIZE
-from derive.judge.refutation.numbers import Undefined
-from derive.judge.refutation.requirements import Unmet
-from derive.judge.refutation.sampling import Plan
-from derive.judge.refutation.search import FIRST, PLANS, Counterexample, Question, Search, cases
-from derive.judge.refutation.setting import MOST_WORK
-from derive.judge.refutation.smoothness import is_smooth_equation
+from derive.judge.kernel.conditioning import unconditional
+from derive.judge.kernel.derivatives import differentiate
+from derive.judge.kernel.ranges import Condition
+from derive.judge.prover.laws import normal_form
+from derive.judge.refuter import explanation
+from derive.judge.refuter.constants import is_certain, is_closed, with_matrices_worked_out
+from derive.judge.refuter.contradictions import contradiction, reject_contradictions
+from derive.judge.refuter.existence import has_conditions, open_conditions
+from derive.judge.refuter.inventory import LARGE_SIZE
+from derive.judge.refuter.numbers import Undefined
+from derive.judge.refuter.random_matrices import SMALL
+from derive.judge.refuter.random_search import FIRST, PLANS, Counterexample, Question, Search, cases
+from derive.judge.refuter.requirements import Unmet
+from derive.judge.refuter.sampling import Plan
+from derive.judge.refuter.setting import MOST_WORK
+from derive.judge.refuter.smoothness import is_smooth_equation
+from derive.judge.refuter.targeted_search import hunt, where_rank_falls
 from derive.judge.verdict import Verdict, sentence, verdict_of, weakest
+from derive.operations import DERIVATIVES, OPTIMISERS
+from derive.operations.distributions import DISTRIBUTIONS
+from derive.printing.latex import latex, plain
 from derive.terms import (
-    DERIVATIVES,
-    DISTRIBUTIONS,
     ONE,
-    OPTIMISERS,
     TWO,
     ZERO,
     Context,
@@ -33,6 +36,7 @@ from derive.terms import (
     args,
     conjunction,
     contains,
+    has,
     head,
     links,
     make,
@@ -40,18 +44,18 @@ from derive.terms import (
     power,
     sub,
 )
-from derive.terms.calculus import differentiate
-from derive.terms.conditions import Condition
-from derive.terms.printer import latex, plain
 
 
-def judge(claim: Term, context: Context, granted: Sequence[Term] | None = None) -> Verdict:
+def judge(
+    claim: Term, context: Context, granted: Sequence[Term] | None = None, searches_on: bool = True
+) -> Verdict:
     """Whether a claim holds wherever the declarations do.
 
     The inverses, logarithms and roots that the claim writes are taken to exist. With `granted`, only those
-    in the granted terms are, and the claim is refuted where one of its own does not.
+    in the granted terms are, and the claim is refuted where one of its own does not. Unless
+    `searches_on`, no counterexample is sought after a failed proof.
     """
-    return _guarded(claim, context, granted, searches_on=True)
+    return _guarded(claim, context, granted, searches_on)
 
 
 def is_proved(claim: Term, context: Context) -> bool:
@@ -93,7 +97,7 @@ def _guarded(claim: Term, context: Context, granted: Sequence[Term] | None, sear
     """Only declarations that contradict each other are an error. Any other fault spoils just this claim."""
     try:
         if head(claim) == "distributed":
-            claim, context = unconditional(claim, context)
+            claim, context = unconditional(claim, context, prover.prove)
         elif any(head(part) == "distributed" for part in links(claim)):
             return weakest(_guarded(part, context, granted, searches_on) for part in links(claim))
         elif any(head(part) == "distributed" and part.args[2:] for part in args(claim)):
@@ -116,7 +120,7 @@ def _judge(claim: Term, context: Context, granted: Sequence[Term] | None, search
         existing = tuple(term for term in map(context.unfold, granted) if has_conditions(term))
         assumed = open_conditions(existing, context)
         must_exist = not needed.keys() <= assumed.keys()
-    assumes = tuple(dict.fromkeys(str(each) for each in assumed.values() if not is_closed(each.term)))
+    assumes = tuple(dict.fromkeys(str(each) for each in assumed.values() if _is_open(each, context)))
     searches = [Search(Question(context, *part, existing, must_exist)) for part in parts]
 
     def refuted(search: Search, found: Counterexample) -> Verdict:
@@ -145,6 +149,14 @@ def _judge(claim: Term, context: Context, granted: Sequence[Term] | None, search
                 return refuted(search, found)
     lack = "The terms were not proved to exist" if proof and must_exist else "No proof was found"
     return _unproved(claim, searches, lack, assumes)
+
+
+def _is_open(condition: Condition, context: Context) -> bool:
+    """Whether a condition is an assumption, which neither arithmetic nor the laws settle."""
+    plainer = normal_form(condition.term, context, "tidy")
+    return not is_closed(plainer) and (
+        plainer == condition.term or not has(condition.enough, plainer, context)
+    )
 
 
 def _by_arithmetic(claim: Term, context: Context) -> str | None:

@@ -9,15 +9,15 @@ from derive.errors import DeriveError
 from derive.grading import Task, mark, read_self_test, task_of
 from derive.grading.chains import Link, Reading
 from derive.grading.feedback import Feedback, feedback, remark
+from derive.printing.latex import latex
 from derive.render.changes import coloured
+from derive.render.declarations import givens
 from derive.render.document import Document, sentence, worked
-from derive.render.givens import givens
 from derive.render.html import data_address, inline_html, prose_html
 from derive.render.mathml import mathml
 from derive.render.programs import maths_font
 from derive.render.prose import prose
 from derive.render.steps_markdown import phrase
-from derive.terms.printer import latex
 from derive.worksheets import Goal
 from derive.worksheets.compose import gather_pictures, without_macros
 from derive.worksheets.settings import notation_of

@@ -4,15 +4,15 @@ The stages are public: `tokenize` (macros and spellings), `split` (at relation s
 `Node` with no shapes) and `interpret` (a term).
 """
 
-from derive.reader.adoption import adopt
-from derive.reader.derivatives import as_variable
-from derive.reader.given import Formula, Given, declare, read_given
-from derive.reader.macros import Token, define_macros
-from derive.reader.meaning import AmbiguousError, Rival, interpret, settle
-from derive.reader.names import UndeclaredError
-from derive.reader.parser import parse
-from derive.reader.tokens import split, tokenize
-from derive.reader.tree import Node, names_in, nodes
+from derive.reader.declarations.given import Formula, Given, declare, read_given
+from derive.reader.from_sympy import adopt
+from derive.reader.meaning.derivatives import as_variable
+from derive.reader.meaning.interpretation import AmbiguousError, Rival, interpret, settle
+from derive.reader.syntax.macros import Token, define_macros
+from derive.reader.syntax.names import UndeclaredError
+from derive.reader.syntax.parser import parse
+from derive.reader.syntax.tokens import split, tokenize
+from derive.reader.syntax.tree import Node, names_in, nodes
 from derive.terms import Context, Shape, Term, is_zero, zero
 
 __all__ = [

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from derive.printing.latex import Notation
 from derive.render.document import worked
 from derive.render.steps_markdown import steps_markdown
 from derive.render.steps_tex import steps_tex
 from derive.render.text import terminal
 from derive.steps import Working
-from derive.terms.printer import Notation
 
 __all__ = ["Notation", "derivation_latex", "derivation_markdown", "derivation_text"]
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from derive.printing.brackets import SUM, Piece
+from derive.printing.latex import Notation, Printer
+from derive.printing.line_breaks import END, START
 from derive.terms import Term, args, head
-from derive.terms.pieces import SUM, Piece
-from derive.terms.printer import Notation, Printer
 
 # Marks stay in a formula as these two characters until a writer turns them into colour.
-START, END = "\x02", "\x03"
 Place = tuple[Term | None, Term]  # a part, after the node that holds it
 
 

@@ -7,13 +7,14 @@ from string import Template
 from typing import TYPE_CHECKING, TypeAlias
 
 from derive.errors import DeriveError
+from derive.operations import OPTIMISERS
+from derive.printing.latex import Notation, latex
+from derive.render.declarations import givens
 from derive.render.drawing import Drawing
-from derive.render.givens import givens
 from derive.render.lines import Line, in_notation, lines_of
 from derive.render.programs import first_page, png
 from derive.steps import Working
-from derive.terms import OPTIMISERS, Context, args, head
-from derive.terms.printer import Notation, latex
+from derive.terms import Context, args, head
 
 if TYPE_CHECKING:
     from derive.render.prose import Prose

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import NamedTuple
 
-from derive.terms.spelling import spelt_phrase
+from derive.printing.text import spelt_phrase
 
 WIDTH, HEIGHT = 300, 150  # points; the origin is at the bottom left
 Point = tuple[float, float]

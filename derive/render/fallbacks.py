@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from ziamath.zmath import Math
 
-from derive.render.breaking import pieces
+from derive.printing.line_breaks import pieces
 from derive.render.changes import coloured
 from derive.render.pictures import typeset
 

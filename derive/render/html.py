@@ -7,7 +7,8 @@ from html import escape
 
 from markdown_it.tree import SyntaxTreeNode
 
-from derive.render.breaking import pieces
+from derive.printing.line_breaks import pieces
+from derive.printing.text import rewritten
 from derive.render.changes import coloured
 from derive.render.document import MADE_BY, Algorithm, Block, Document, Figure, template
 from derive.render.drawing import svg
@@ -16,7 +17,6 @@ from derive.render.mathml import mathml
 from derive.render.programs import maths_font
 from derive.render.prose import DISPLAYS, Prose, prose, typed, words
 from derive.render.slides import Slide, introduction, slides
-from derive.terms.spelling import rewritten
 
 Maths = Callable[[str, bool], str]  # of a formula, and whether it is displayed
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from derive.render.breaking import broken, height, width
-from derive.render.changes import START, coloured, marked
+from derive.printing.latex import Notation, latex
+from derive.printing.line_breaks import START, broken, height, width
+from derive.printing.symbols import emboldened
+from derive.printing.text import rewritten
+from derive.render.changes import coloured, marked
 from derive.steps import Kind, Step
 from derive.terms import Term, args, head
-from derive.terms.printer import Notation, latex
-from derive.terms.spelling import rewritten
-from derive.terms.typeset import emboldened
 
 FORMULA_WIDTH = 28.0  # ems, in every format; the reasons stand to the right of it
 REASON_LETTERS = 33  # to a line of a reason

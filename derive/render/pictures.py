@@ -8,13 +8,13 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from ziamath.zmath import Math
 
+from derive.printing.text import rewritten, spelt_phrase
 from derive.render.changes import coloured
 from derive.render.document import Document, Figure, Worked
 from derive.render.drawing import svg
 from derive.render.lines import CONNECTIVES, Line, aligned, chains
 from derive.render.mathml import mathml_tree
 from derive.render.programs import png
-from derive.terms.spelling import rewritten, spelt_phrase
 
 _EM = 24  # pixels
 

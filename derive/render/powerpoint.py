@@ -10,7 +10,8 @@ from xml.etree.ElementTree import fromstring
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from derive.errors import DeriveError
-from derive.render.changes import END, START
+from derive.printing.line_breaks import END, START
+from derive.printing.text import spelt_phrase
 from derive.render.document import Algorithm, Block, Document, Figure, sentence, template
 from derive.render.drawing import svg
 from derive.render.fallbacks import picture
@@ -20,7 +21,6 @@ from derive.render.programs import png, run
 from derive.render.prose import Prose, prose, words
 from derive.render.slides import slides
 from derive.render.steps_markdown import displays
-from derive.terms.spelling import spelt_phrase
 
 # Pandoc drops colour from equations, so marks pass through it as these letters, and become colour after.
 _OPEN, _CLOSE = "\ue000", "\ue001"

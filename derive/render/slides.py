@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from markdown_it.tree import SyntaxTreeNode
 
-from derive.render.breaking import height, width
+from derive.printing.line_breaks import height, width
 from derive.render.document import Algorithm, Block, Document, Figure, Worked
 from derive.render.lines import Line, aligned, chains, line_height, resumed
 from derive.render.prose import DISPLAYS, Prose, halves, leaves, prose, typed, words

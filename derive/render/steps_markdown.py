@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from derive.printing.text import rewritten
 from derive.render.changes import coloured
 from derive.render.document import Worked, sentence
 from derive.render.lines import CONNECTIVES, Line, aligned, chains, resumed
-from derive.terms.spelling import rewritten
 
 HIGHLIGHT = r"\textcolor{#1a7fd4}"  # legible on light and dark pages
 # GitHub bans `\operatorname`, and reads the others as Markdown before it sees the mathematics.

@@ -2,11 +2,11 @@
 
 import re
 
-from derive.render.breaking import width
+from derive.printing.line_breaks import width
+from derive.printing.text import rewritten
 from derive.render.changes import coloured
 from derive.render.document import Worked
 from derive.render.lines import CONNECTIVES, Line, Row, aligned, chains
-from derive.terms.spelling import rewritten
 
 _FULL_WIDTH = 36.0  # ems, with a margin for the estimate
 _NO_EMPTY_LINE = "\\par\\nointerlineskip\n"  # which TeX would put above a display that opens a paragraph

@@ -2,10 +2,11 @@
 
 import re
 
-from derive.render.changes import END, START, coloured
+from derive.printing.line_breaks import END, START
+from derive.printing.text import spelt, spelt_phrase
+from derive.render.changes import coloured
 from derive.render.document import Worked
 from derive.render.lines import Line
-from derive.terms.spelling import spelt, spelt_phrase
 
 _COLUMNS = 100
 

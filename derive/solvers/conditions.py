@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from derive.errors import DeriveError
-from derive.solvers.chains import flatten, flatten_all, is_diagonal, joined, mirrored
+from derive.judge.kernel.ranges import PROPERTY_OF_SIGN
+from derive.operations import BINDERS
+from derive.operations.distributions import DISTRIBUTIONS
+from derive.printing.latex import plain
 from derive.solvers.kernels.properties import TESTS
 from derive.solvers.prepare import explicit
+from derive.solvers.structure import flatten, flatten_all, is_diagonal, joined, mirrored
 from derive.terms import (
-    BINDERS,
-    DISTRIBUTIONS,
     ONE,
     Context,
     Term,
@@ -21,14 +23,12 @@ from derive.terms import (
     is_square,
     is_zero,
     make,
-    map_args,
     mul,
+    operation,
     sub,
     subterms,
     symbol,
 )
-from derive.terms.conditions import PROPERTY_OF_SIGN
-from derive.terms.printer import plain
 
 _OF_ENTRIES = {
     "positive definite": "positive",
@@ -43,7 +43,6 @@ _WITHOUT_TOLERANCE = (
     "full row rank",
     "rank deficient",
 )
-_LINEAR = ("add", "hadamard", "transpose", "trace", "diag", "diagonal")
 Test = tuple[str, tuple[Term, ...]]  # a key of TESTS, and its operands
 
 
@@ -66,10 +65,9 @@ def _magnitude(term: Term, context: Context) -> Term:
     name = head(term)
     if name in ("identity", "zero", "ones", "number"):
         return abs(term) if name == "number" else term
-    if name in _LINEAR:
-        return map_args(term, lambda part: _magnitude(part, context))
-    if name in ("sum", "entry", "row", "column"):
-        return make(name, _magnitude(term.args[0], context), *term.args[1:])
+    if (record := operation(term)).linear and name not in ("mul", "member", "block"):
+        parts = record.arguments(args(term))
+        return make(name, *(_magnitude(part, context) for part in parts), *args(term)[len(parts) :])
     if name == "mul":
         scalars, chain = flatten_all(args(term), context)
         cut = next((at for at, part in enumerate(chain) if head(part) in ("inverse", "pinv")), len(chain))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from derive.solvers.chains import (
+from derive.solvers.structure import (
     Chain,
     Share,
     flatten_all,

@@ -19,16 +19,16 @@ from derive.solvers.kernels import (
     operators,
     precise,
     properties,
+    round_off,
     scaling,
     tall,
-    watching,
 )
 
 if TYPE_CHECKING:
     from derive.solvers.solver import Solver
 
 # Each uses only those before it.
-_KERNELS = (operators, scaling, factors, tall, least_squares, functions, properties, arguments, watching,
+_KERNELS = (operators, scaling, factors, tall, least_squares, functions, properties, arguments, round_off,
             decimals, precise, accuracy, calls)  # fmt: skip
 NAMESPACE: dict[str, Any] = {
     **{name: value for kernels in _KERNELS for name, value in vars(kernels).items() if name[0] != "_"},

@@ -8,7 +8,9 @@ import numpy as np
 from scipy import special
 
 from derive.errors import DeriveError
-from derive.terms import Term, args, density, head, shape
+from derive.operations import where
+from derive.operations.distributions import density
+from derive.terms import OPERATIONS, Term, args, head, shape
 
 
 def _times(A: Any, B: Any) -> Any:
@@ -34,40 +36,29 @@ def _block(width: Any, *cells: Any) -> Any:
     return np.block([list(cells[at : at + step]) for at in range(0, len(cells), step)])
 
 
+def _compiled(source: str) -> Callable[..., Any]:
+    """A record's own source as a function."""
+    operands = (f"x[{at}]" for at in range(3))
+    function: Callable[..., Any] = eval(
+        "lambda *x: " + source.format(*operands), {"np": np, "special": special}
+    )
+    return function
+
+
 VALUES: dict[str, Callable[..., Any]] = {
-    **{
-        name: getattr(np, name)
-        for name in ["exp", "log", "tanh", "sin", "cos", "abs", "sign", "trace", "transpose"]
-    },
+    **{name: _compiled(OPERATIONS[name].numpy) for name in where(lambda record: record.numpy)},
     "pi": lambda: np.pi,
     "infinity": lambda: np.inf,
     "add": lambda *parts: sum(parts),
     "mul": lambda *parts: reduce(_times, parts),
     "hadamard": lambda *parts: reduce(np.multiply, parts),
     "pow": _power,
-    "entrywise_pow": np.power,
-    "inverse": np.linalg.inv,
-    "pinv": lambda A: np.linalg.pinv(A, max(A.shape) * np.finfo(float).eps),
-    "det": np.linalg.det,
-    "rank": np.linalg.matrix_rank,
-    "norm": lambda A, p: np.linalg.norm(A.ravel(), p.item()),
-    "spectral_norm": lambda A: np.linalg.norm(A, 2),
-    "diag": np.diagflat,
-    "diagonal": lambda A: np.diag(A)[:, None],
     "entry": lambda A, i, j=None: A.ravel()[_at(i)] if j is None else A[_at(i), _at(j)],
     "row": lambda A, i: A[_at(i), :, None],
     "column": lambda A, j: A[:, _at(j), None],
     "member": lambda A, i: A[_at(i)],
     "unit": lambda i, size: np.eye(int(size.item()))[:, _at(i), None],
     "block": _block,
-    "softmax": lambda z: np.exp(z) / np.exp(z).sum(),
-    "logsumexp": lambda z: np.log(np.exp(z).sum()),
-    "gamma": special.gamma,
-    "factorial": lambda x: special.gamma(x + 1),
-    "polygamma": lambda x, order: special.polygamma(order, x),
-    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
-    "relu": lambda x: x * (x > 0),
-    "step": lambda x: x > 0,
 }
 _CONSTANTS: dict[str, Callable[..., Any]] = {
     "identity": lambda size: np.eye(*size),

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from derive.errors import DeriveError
-from derive.solvers.chains import flatten, is_diagonal
+from derive.judge.prover.laws import normal_form
+from derive.operations import CLAIMS, DERIVATIVES
+from derive.operations.distributions import density
+from derive.solvers.structure import flatten, is_diagonal
 from derive.solvers.sums import fold_sum
 from derive.terms import (
-    CLAIMS,
-    DERIVATIVES,
     MINUS_ONE,
     ONE,
     Context,
@@ -15,7 +16,6 @@ from derive.terms import (
     add,
     args,
     contains,
-    density,
     factors,
     has,
     head,
@@ -45,7 +45,7 @@ def explicit(term: Term, context: Context) -> Term:
     """The term with definitions, derivatives and densities written out."""
     term = context.unfold(term)
     if contains(term, *DERIVATIVES, "subs"):
-        from derive.terms.calculus import differentiate
+        from derive.judge.kernel.derivatives import differentiate
 
         term = differentiate(term, context)
     for part in subterms(term):
@@ -68,7 +68,7 @@ def prepare(term: Term, context: Context) -> Term:
                     done[part] = rule(done[part], context)
         return done[part]
 
-    return visit(term)
+    return visit(normal_form(term, context, "tidy", "simplify", "compute"))
 
 
 def _is_one(term: Term) -> bool:

@@ -1,11 +1,11 @@
 """The printer from prepared terms to NumPy source."""
 
 from derive.errors import DeriveError
-from derive.solvers.chains import flatten, flatten_all, is_diagonal, joined, mirrored
 from derive.solvers.kernels.properties import TESTS
 from derive.solvers.prepare import exponents
 from derive.solvers.products import ProductPrinter
 from derive.solvers.program import unique
+from derive.solvers.structure import flatten, flatten_all, is_diagonal, joined, mirrored
 from derive.terms import (
     HALF,
     MINUS_ONE,
@@ -20,29 +20,15 @@ from derive.terms import (
     make,
     mul,
     neg,
+    operation,
     shape,
     transpose,
 )
 
-# Operations that are one call on their operands' values.
+# Constants, and the solver's own functions.
 CALLS = {
-    **{name: f"np.{name}({{}})" for name in ["exp", "tanh", "sin", "cos", "abs", "sign"]},
-    **{name: f"special.{name}({{}})" for name in ["gamma", "softmax", "logsumexp"]},
     "pi": "np.pi",
     "infinity": "np.inf",
-    "factorial": "special.gamma({} + 1)",
-    "polygamma": "special.polygamma({1}, {0})",
-    "sigmoid": "special.expit({})",
-    "relu": "np.maximum({}, 0)",
-    "step": "np.heaviside({}, 0)",
-    "det": "np.linalg.det(np.atleast_2d({}))",
-    "rank": "rank({})",
-    "norm": "norm({}, {})",
-    "spectral_norm": "np.linalg.norm(np.atleast_2d({}), 2)",
-    "row": "row({}, {})",
-    "column": "row({}.T, {})",
-    "unit": "unit({}, {})",
-    "member": "member({}, {})",
     "softmax of rows": "special.softmax({}, axis=1)",
     "logsumexp of rows": "special.logsumexp({}, axis=1, keepdims=True)",
     "singular values": "singular_values({})",
@@ -60,7 +46,7 @@ _IN_PRODUCTS = ("mul", "inverse", "pinv", "diag")
 
 
 class SourcePrinter(ProductPrinter):
-    """A rule for each operation: a row of `CALLS`, or a method named after it."""
+    """An operation is printed by the method named after it, or else by the source in its record."""
 
     def _operation(self, term: Term) -> str:
         name, operands = head(term), args(term)
@@ -68,11 +54,11 @@ class SourcePrinter(ProductPrinter):
             return self._product(*flatten(term, self.context), shape(term))
         if name in _PLAIN_ON_SCALARS and not operands[0].is_Matrix:
             return self.code(operands[0])
-        if name in CALLS:
-            return CALLS[name].format(*map(self.code, operands))
-        if not hasattr(self, "_print_" + name):
+        if hasattr(self, "_print_" + name):
+            return str(getattr(self, "_print_" + name)(term, *operands))
+        if not (source := CALLS.get(name) or operation(term).tuned or operation(term).numpy):
             raise DeriveError(f"a solver cannot compute {name.replace('_', ' ')} inside a formula")
-        return str(getattr(self, "_print_" + name)(term, *operands))
+        return source.format(*map(self.code, operands))
 
     def _print_symbol(self, term: Term) -> str:
         return self.names[term]

@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from derive.solvers.chains import (
+from derive.solvers.inverses import Inverses, Link, operator, scaling
+from derive.solvers.program import Program
+from derive.solvers.structure import (
     Chain,
     as_share,
     flatten,
@@ -13,8 +15,6 @@ from derive.solvers.chains import (
     mirrored,
     pushed_summands,
 )
-from derive.solvers.inverses import Inverses, Link, operator, scaling
-from derive.solvers.program import Program
 from derive.terms import (
     MINUS_ONE,
     ONE,

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from derive.solvers.chains import flatten, pushed_summands
 from derive.solvers.conditions import declared_tests
 from derive.solvers.kernels.arguments import Argument, Size
 from derive.solvers.module import NAMESPACE
 from derive.solvers.program import unique
+from derive.solvers.structure import flatten, pushed_summands
 from derive.terms import (
     Context,
     Term,
@@ -98,11 +98,14 @@ class Signature:
         return None if size is None else int(size) if size.is_Integer else self.spelt.get(size, str(size))
 
     def sums(self) -> list[Size]:
-        found = []
-        for size in self.compound:
-            multiples = {self.spelt[symbol]: int(size.coeff(symbol)) for symbol in free_symbols(size)}
-            found.append(Size(str(size), int(size.as_coeff_Add()[0]), multiples))
-        return found
+        def names(term: Term) -> tuple[str, ...]:
+            powers = term.as_powers_dict().items()
+            return tuple(self.spelt[size] for size, times in powers if size.is_Symbol for _ in range(times))
+
+        return [
+            Size(str(size), {names(term): int(times) for term, times in size.as_coefficients_dict().items()})
+            for size in self.compound
+        ]
 
     def arguments(self, parameters: list[Term], verified: set[tuple[Term, str]]) -> dict[str, Argument]:
         found = {}

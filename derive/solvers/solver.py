@@ -9,19 +9,19 @@ from collections.abc import Callable
 from typing import Any
 
 from derive.errors import DeriveError
+from derive.operations.distributions import DISTRIBUTIONS
 from derive.solvers.algorithm import algorithm_box, algorithm_lines
 from derive.solvers.conditions import conditions, of_symbols
 from derive.solvers.kernels.arguments import read_arguments
 from derive.solvers.kernels.calls import Condition, checked
-from derive.solvers.listing import formula
 from derive.solvers.module import NAMESPACE, module_text
 from derive.solvers.plain import plain_value, relative_difference
+from derive.solvers.precise_formula import formula
 from derive.solvers.prepare import explicit, prepare
 from derive.solvers.printer import SourcePrinter
 from derive.solvers.program import Program, unique
 from derive.solvers.signature import Signature, needs
 from derive.terms import (
-    DISTRIBUTIONS,
     ONE,
     Context,
     Model,

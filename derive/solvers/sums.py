@@ -1,8 +1,8 @@
 """Sums over rows as whole-array operations: the sum of x_i x_i^T is X^T X."""
 
-from derive.solvers.chains import flatten_all, mirrored
+from derive.operations import ENTRYWISE
+from derive.solvers.structure import flatten_all, mirrored
 from derive.terms import (
-    ENTRYWISE,
     ONE,
     Context,
     Term,

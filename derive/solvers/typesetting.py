@@ -5,9 +5,9 @@ from typing import Any
 
 from latexify.codegen import AlgorithmicCodegen, ExpressionCodegen
 
+from derive.printing.latex import latex
 from derive.terms import symbol
 from derive.terms.names import PLAIN_NAME
-from derive.terms.printer import latex
 
 _SIGNS = {ast.Add: " + ", ast.Sub: " - ", ast.MatMult: " ", ast.Mult: r" \ast ", ast.Div: " / "}
 _FORMS = {"sqrt": r"\sqrt{{{}}}", "eye": "I_{{{}}}"}

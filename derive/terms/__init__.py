@@ -1,5 +1,14 @@
 """Terms: unevaluated SymPy expressions, their shapes, and what is declared and inferred about them."""
 
+from derive.terms.binders import (
+    contains,
+    depends_on,
+    free_symbols,
+    fresh,
+    map_args,
+    substitute,
+    subterms,
+)
 from derive.terms.build import (
     add,
     block,
@@ -35,9 +44,8 @@ from derive.terms.build import (
     transpose,
     zero,
 )
-from derive.terms.context import PROPERTIES, Context, Definition, Model, Moments
-from derive.terms.distributions import DISTRIBUTIONS, density
-from derive.terms.nodes import CLAIMS, ENTRYWISE, LEAVES, OPERATIONS, args, head, make
+from derive.terms.declarations import PROPERTIES, Context, Definition, Model, Moments
+from derive.terms.nodes import LEAVES, OPERATIONS, args, head, make, operation
 from derive.terms.properties import ask, has
 from derive.terms.shapes import (
     HALF,
@@ -54,29 +62,16 @@ from derive.terms.shapes import (
     length,
     shape,
 )
-from derive.terms.walk import (
-    AVERAGES,
-    BINDERS,
-    DERIVATIVES,
-    OPTIMISERS,
-    contains,
-    depends_on,
-    free_symbols,
-    fresh,
-    map_args,
-    substitute,
-    subterms,
-)
 
 __all__ = [
-    "AVERAGES", "OPTIMISERS",
-    "BINDERS", "CLAIMS", "Context", "DERIVATIVES", "DISTRIBUTIONS", "Definition", "ENTRYWISE", "HALF",
+     
+      "Context",   "Definition",  "HALF",
     "LEAVES", "MINUS_ONE", "Model", "Moments", "ONE", "OPERATIONS", "PROPERTIES", "SCALAR", "Shape", "TWO",
-    "Term", "ZERO", "add", "args", "ask", "block", "column", "conjunction", "contains", "density",
+    "Term", "ZERO", "add", "args", "ask", "block", "column", "conjunction", "contains", 
     "depends_on", "describe", "div", "dot", "entrywise_power", "eq", "factors", "free_symbols", "fresh",
     "grid", "grouped", "hadamard", "has", "head", "identity", "inner", "inverse", "is_quotient",
     "is_reciprocal", "is_square", "is_zero", "length", "links", "make", "map_args", "mul", "neg", "norm",
-    "number", "ones", "power", "shape", "sqrt", "stack_of",
+    "number", "ones", "operation", "power", "shape", "sqrt", "stack_of",
     "sub", "substitute", "subterms", "summands", "symbol",
     "total", "trace", "transpose", "zero",
 ]  # fmt: skip

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Any
 
 import sympy
 from sympy import Basic
@@ -219,3 +220,21 @@ def links(claim: Term) -> tuple[Term, ...]:
 def stack_of(member: Term, index: Term, count: Term) -> Term:
     """The vector of these entries, or the matrix of these rows."""
     return make("sum", mul(make("unit", index, count), transpose(member)), index, ONE, count)
+
+
+_CONSTRUCTORS: dict[str, Any] = {
+    "add": add,
+    "mul": mul,
+    "hadamard": hadamard,
+    "transpose": transpose,
+    "pow": power,
+    "inverse": inverse,
+    "identity": identity,
+    "rows": lambda term: shape(term)[0],
+    "columns": lambda term: shape(term)[1],
+}
+
+
+def construct(name: str, operands: Sequence[Term]) -> Term:
+    """An operation on these operands, by its constructor here if it has one."""
+    return _CONSTRUCTORS[name](*operands) if name in _CONSTRUCTORS else make(name, *operands)

@@ -1,37 +1,14 @@
 """What SymPy's `doit` and `latex` make of the operations that SymPy lacks."""
 
-from collections.abc import Callable
 from typing import Any
 
 import sympy
 from sympy import ImmutableMatrix as Matrix
 
-from derive.terms.nodes import ENTRYWISE, head
-from derive.terms.printer import latex
+from derive.printing.latex import latex
+from derive.terms.binders import has_variable
+from derive.terms.nodes import head, operation
 from derive.terms.shapes import Term
-from derive.terms.walk import BINDERS, DERIVATIVES
-
-_OF_EACH_ENTRY: dict[str, Callable[..., Term]] = {
-    **{name: function for name, function in ENTRYWISE.items() if function},
-    "sigmoid": lambda x: 1 / (1 + sympy.exp(-x)),
-    "relu": lambda x: sympy.Max(x, 0),
-    "step": lambda x: sympy.Heaviside(x, 0),
-    "polygamma": lambda x, order: sympy.polygamma(order, x),
-}
-# The first operand is an explicit matrix.
-_OF_MATRIX: dict[str, Callable[..., Term]] = {
-    "pinv": lambda a: a.pinv(),
-    "rank": lambda a: sympy.Integer(a.rank()),
-    "norm": lambda a, order: a.vec().norm(order),
-    "spectral_norm": lambda a: a.norm(2),
-    "diag": lambda v: Matrix.diag(*v),
-    "diagonal": lambda a: a.diagonal().T,
-    "entry": lambda a, i, j=None: a[i - 1] if j is None else a[i - 1, j - 1],
-    "row": lambda a, i: a.row(i - 1).T,
-    "column": lambda a, j: a.col(j - 1),
-    "softmax": lambda v: v.applyfunc(sympy.exp) / sum(map(sympy.exp, v)),
-    "logsumexp": lambda v: sympy.log(sum(map(sympy.exp, v))),
-}
 
 
 def _written_out(value: Term) -> Term:
@@ -44,20 +21,19 @@ def _written_out(value: Term) -> Term:
 
 def evaluated(node: Term, **hints: Any) -> Term:
     """A node's value once its operands are explicit, and until then the node."""
-    name = head(node)
+    name, function = head(node), operation(node).explicit
     if name in ("sum", "product") and all(limit.is_Integer for limit in node.args[2:]):
         body, index, start, end = node.args
         first, *rest = (body.subs(index, place).doit(**hints) for place in range(start, end + 1))
         return sum(rest, first) if name == "sum" else sympy.Mul(first, *rest)
-    if name in BINDERS or name in DERIVATIVES:
+    if has_variable(node):
         return node
     first, *rest = operands = [_written_out(operand.doit(**hints)) for operand in node.args]
     is_explicit = isinstance(first, sympy.MatrixBase) or first.is_number
-    if name in _OF_EACH_ENTRY and is_explicit:
-        function = _OF_EACH_ENTRY[name]
+    if function and operation(node).entrywise and is_explicit:
         return first.applyfunc(lambda x: function(x, *rest)) if first.is_Matrix else function(first, *rest)
-    if name in _OF_MATRIX and is_explicit and all(operand.is_number for operand in rest):
-        value = _OF_MATRIX[name](first if first.is_Matrix else Matrix([first]), *rest)
+    if function and is_explicit and all(operand.is_number for operand in rest):
+        value = function(first if first.is_Matrix else Matrix([first]), *rest)
         return value[0] if value.is_Matrix and not node.is_Matrix else value
     if name == "unit" and first.is_Integer and rest[0].is_Integer:
         return Matrix.eye(rest[0]).col(first - 1)
@@ -75,4 +51,4 @@ def typeset(node: Term, printer: Any) -> str:
         text = latex(node)
     except KeyError:  # something that is no term was put into it
         return rf"\operatorname{{{head(node)}}}\left({', '.join(map(printer._print, node.args))}\right)"
-    return rf"\left({text}\right)" if head(node) in BINDERS | DERIVATIVES else text
+    return rf"\left({text}\right)" if has_variable(node) else text

@@ -1,11 +1,10 @@
-"""The table of operations, and the one way to build and take apart a term.
+"""The one way to build and take apart a term.
 
 A term is an unevaluated SymPy expression. Each operation has a scalar class and a matrix class: SymPy's
 own where it has one, else a plain node made here. No matrix is 1 x 1: such a term is a scalar.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -13,7 +12,8 @@ from sympy import Basic
 from sympy.logic.boolalg import Boolean
 
 from derive.terms import shapes
-from derive.terms.shapes import MINUS_ONE, ONE, SCALAR, Shape, Term, length, shape
+from derive.terms.operation import Operation
+from derive.terms.shapes import MINUS_ONE, ONE, SCALAR, Shape, Term, shape
 
 
 class Node:
@@ -64,14 +64,9 @@ class Dot(ScalarNode):
         return "*".join(printer.parenthesize(factor, 50) for factor in self.args)
 
 
-@dataclass(frozen=True)
-class Operation:
-    shape: Callable[..., Shape]
-    scalar_class: type
-    matrix_class: type
-
-
-OPERATIONS: dict[str, Operation] = {}
+OPERATIONS: dict[str, Operation] = {}  # `derive.operations` fills this
+_CLASSES: dict[str, tuple[type, type]] = {}
+_LEAF = Operation("leaf", shape)
 _HEADS: dict[type, str] = {
     **dict.fromkeys([sympy.Integer, sympy.Rational], "number"),
     **dict.fromkeys(map(type, [shapes.ZERO, ONE, MINUS_ONE, shapes.HALF]), "number"),
@@ -92,91 +87,18 @@ def _node_class(name: str, *bases: type) -> type:
     return made
 
 
-def define(
-    name: str, rule: Callable[..., Shape], scalar: type | None = None, matrix: type | None = None
-) -> None:
-    """Add an operation."""
-    title = name.title().replace("_", "")
-    scalar = scalar or _node_class(title, ScalarNode)
-    matrix = matrix or _node_class("Matrix" + title, MatrixNode)
-    OPERATIONS[name] = Operation(rule, scalar, matrix)
-    _HEADS[scalar] = _HEADS[matrix] = name
+def define(name: str, rule: Callable[..., Shape], **traits: Any) -> None:
+    """Add an operation, with the fields of its record."""
+    OPERATIONS[name] = record = Operation(name, rule, **traits)
+    title, (scalar, matrix) = name.title().replace("_", ""), record.classes
+    scalar = scalar or _node_class(title, *((Node, Boolean) if record.role == "claim" else (ScalarNode,)))
+    _CLASSES[name] = scalar, matrix or _node_class("Matrix" + title, MatrixNode)
+    _HEADS.update(dict.fromkeys(_CLASSES[name], name))
 
 
-define("add", shapes.same, sympy.Add, sympy.MatAdd)
-define("mul", shapes.product, sympy.Mul, sympy.MatMul)  # matrices chain in order; scalars stand anywhere
-define("pow", shapes.power, sympy.Pow, sympy.MatPow)  # a quotient is a power -1, and a root a power 1/2
-define("transpose", shapes.flipped, None, sympy.Transpose)
-define("inverse", shapes.square, None, sympy.Inverse)  # matrices only
-define("pinv", shapes.flipped)
-define("trace", shapes.scalar_of_square, sympy.Trace)
-define("det", shapes.scalar_of_square, sympy.Determinant)
-define("rank", shapes.scalar)
-define("norm", shapes.scalar)  # (x, p): the p-norm of all entries, so p = 2 of a matrix is Frobenius's
-define("spectral_norm", shapes.scalar)
-define("hadamard", shapes.same, None, sympy.HadamardProduct)
-define("entrywise_pow", shapes.entrywise_power, None, sympy.HadamardPower)
-define("diag", lambda v: (length(v), length(v)))  # the diagonal matrix of a vector
-define("diagonal", lambda a: (shapes.square(a)[0], ONE))  # the vector on a matrix's diagonal
-define("entry", shapes.entry)  # (v, i) or (A, i, j), counted from 1
-define("row", lambda a, i: (shape(a)[1], ONE))  # row i, as a column
-define("column", lambda a, j: (shape(a)[0], ONE))
-define("unit", lambda i, size: (size, ONE))  # the basis vector e_i
-define("block", shapes.block)  # (cells in a row, cells row by row)
-define("sum", shapes.first)  # (body, index, from, to)
-define("product", shapes.indexed_product)  # (body, index, from, to)
-define("softmax", shapes.vector)
-define("logsumexp", shapes.scalar_of_vector)
-define("call", shapes.first)  # (f, arguments): the symbol f has the shape of the value
-define("member", shapes.first)  # (A, i): the matrix A_i of a family
-define("gradient", shapes.gradient)  # (f, x): one of the two is a scalar, and the other gives the shape
-define("jacobian", lambda f, x: (length(f), length(x)))  # a row for each output, so a row for a scalar
-define("hessian", shapes.hessian)
-define("differential", shapes.first)  # (f, x): df as x moves by dx. (x, x) is dx itself, a free value
-define("subs", shapes.substitution)  # (body, x, value): the body at x = value
-define("expectation", shapes.first)
-define("covariance", lambda x, y: (length(x), length(y)))  # a variance is (x, x)
-define("argmin", shapes.optimiser)  # (f, x, constraints...)
-define("argmax", shapes.optimiser)
-define("density", shapes.scalar)  # (distribution, x)
-
-# Functions that act on each entry. `step` is 1 above zero and else 0; `polygamma` is (x, order).
-ENTRYWISE: dict[str, type | None] = {
-    "exp": sympy.exp,
-    "log": sympy.log,
-    "tanh": sympy.tanh,
-    "sin": sympy.sin,
-    "cos": sympy.cos,
-    "abs": sympy.Abs,
-    "sign": sympy.sign,
-    "gamma": sympy.gamma,
-    "factorial": sympy.factorial,
-    "polygamma": None,
-    "sigmoid": None,
-    "relu": None,
-    "step": None,
-}
-for _name, _scalar in ENTRYWISE.items():
-    define(_name, shapes.first, _scalar)
-
-# Claims are terms too.
-CLAIMS: dict[str, tuple[Callable[..., Shape], type | None]] = {
-    "eq": (shapes.sides, sympy.Equality),
-    "ge": (shapes.sides, sympy.GreaterThan),
-    "gt": (shapes.sides, sympy.StrictGreaterThan),
-    "succeq": (shapes.square_sides, None),  # left - right is symmetric positive semidefinite
-    "succ": (shapes.square_sides, None),
-    "up_to_constant": (shapes.sides, None),  # (a, b, variables...): a - b does not depend on them
-    "proportional": (shapes.sides, None),  # (a, b, variables...): a = c b, with a scalar c free of them
-    "minimises": (shapes.scalar, None),  # (value, f, x, constraints...): a global minimum, maybe one of many
-    "distributed": (shapes.sides, None),  # (x, distribution, what is given...)
-    "implies": (shapes.scalar, None),
-    "iff": (shapes.scalar, None),
-    "all": (shapes.scalar, None),
-}
-for _name, (_rule, _scalar) in CLAIMS.items():
-    _scalar = _scalar or _node_class(_name.title().replace("_", ""), Node, Boolean)
-    define(_name, _rule, _scalar, _scalar)
+def operation(term: Term) -> Operation:
+    """The record of a term's outermost operation. A leaf's is blank."""
+    return OPERATIONS.get(_HEADS[type(term)], _LEAF)
 
 
 def head(term: Term) -> str:
@@ -198,18 +120,17 @@ def args(term: Term) -> tuple[Term, ...]:
 
 def make(name: str, *operands: Term) -> Term:
     """Exactly this node, with its shapes checked and nothing evaluated, sorted or flattened."""
-    operation = OPERATIONS[name]
-    size = operation.shape(*operands)
+    size, (scalar_class, matrix_class) = OPERATIONS[name].shape(*operands), _CLASSES[name]
     if size != SCALAR:
         stored = (*operands, MINUS_ONE) if name == "inverse" else operands
-        node = Basic.__new__(operation.matrix_class, *stored)
+        node = Basic.__new__(matrix_class, *stored)
         node.known_shape = size
     elif name == "inverse":
         node = make("pow", operands[0], MINUS_ONE)
     elif name == "mul" and any(factor.is_Matrix for factor in operands):
         node = Basic.__new__(Dot, *operands)
     else:
-        node = Basic.__new__(operation.scalar_class, *operands)
+        node = Basic.__new__(scalar_class, *operands)
         if name in ("add", "mul", "pow"):
             node.is_commutative = True
     return node

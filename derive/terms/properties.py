@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from derive.terms.build import is_zero, neg, transpose
-from derive.terms.context import Context
-from derive.terms.nodes import args, head
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, operation
 from derive.terms.shapes import ONE, Term, is_square, shape
 
 
@@ -43,7 +43,22 @@ def _why(name: str, term: Term, context: Context) -> str:
         return _why(name, context.unfold(term), context)
     if not term.is_Matrix and name in _FOR_SCALARS:
         return _why(_FOR_SCALARS[name], term, context) if _FOR_SCALARS[name] else "it is a scalar"
-    return _RULES[name](term, context) if name in _RULES else ""
+    return _from_record(name, term, context) or (_RULES[name](term, context) if name in _RULES else "")
+
+
+def _from_record(name: str, term: Term, context: Context) -> str:
+    """By the sign of the operation's values, or by the properties that it keeps."""
+    record = operation(term)
+    if name and name == record.sign:
+        return f"it is {name}"
+    parts = record.arguments(args(term))
+    if name not in record.keeps or (name == "invertible" and not all(map(is_square, parts))):
+        return ""
+    if name == "positive":
+        return "its parts are positive" if all(_positive_entries(part, context) for part in parts) else ""
+    if len(parts) == 1:
+        return _why(name, parts[0], context)
+    return f"each part is {name}" if _all(name, parts, context) else ""
 
 
 def _all(name: str, terms: tuple[Term, ...] | list[Term], context: Context) -> bool:
@@ -84,12 +99,9 @@ def _symmetric(term: Term, context: Context) -> str:
         return "its entries mirror each other"
     if name == "covariance" and operands[0] == operands[1]:
         return "it is a covariance"
-    if name in ("transpose", "inverse", "pinv", "pow", "entrywise_pow", "sum", "expectation"):
-        return _why("symmetric", operands[0], context)
-    if name in ("add", "hadamard"):
+    if name == "add":
         parts = [part for part in operands if not has("symmetric", part, context)]
-        mirrored = name == "add" and len(parts) == 2 and transpose(parts[0]) == parts[1]
-        return "it is built from symmetric matrices" if mirrored or not parts else ""
+        return "it is a matrix plus its transpose" if parts[1:] == [transpose(parts[0])] else ""
     form = _sandwich(term, context)
     return "it has the form $B^\\top S B$ with $S$ symmetric" * bool(
         form and _all("symmetric", form[2], context)
@@ -106,10 +118,6 @@ def _semidefinite(term: Term, context: Context) -> str:
         return "it is diagonal with no negative entry"
     if name == "pow" and operands[1].is_even:
         return "it is the square of a symmetric matrix" * has("symmetric", operands[0], context)
-    if name in ("transpose", "inverse", "pinv", "pow", "sum", "expectation"):
-        return _why("positive semidefinite", operands[0], context)
-    if name in ("add", "hadamard"):
-        return "it is built from semidefinite matrices" * _all("positive semidefinite", operands, context)
     return _gram(term, context)
 
 
@@ -126,8 +134,6 @@ def _definite(term: Term, context: Context) -> str:
         return "it is diagonal with positive entries"
     if is_square(term) and {"diagonal", "positive"} <= context.declared(term):
         return "it is diagonal with positive entries"
-    if name in ("transpose", "inverse", "pinv", "pow") and has("positive definite", operands[0], context):
-        return "it is a power of a definite matrix"
     if name == "add" and any(has("positive definite", part, context) for part in operands):
         return "it is a definite matrix plus semidefinite ones" * _all(
             "positive semidefinite", operands, context
@@ -150,19 +156,13 @@ def _definite_gram(term: Term, context: Context) -> str:
 def _invertible(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
     if not term.is_Matrix:
-        if name == "mul" and not any(factor.is_Matrix for factor in operands):
-            return "no factor is zero" * _all("invertible", operands, context)
-        if name in ("pow", "det", "abs") and has("invertible", operands[0], context):
+        if name in ("det", "abs") and has("invertible", operands[0], context):
             return "it is not zero"
         return "it is not zero" * (not is_zero(term) if name == "number" else has("positive", term, context))
     if not is_square(term):
         return ""
     if name == "inverse" or context.declared(term) & {"full column rank", "full row rank"}:
         return "it is square and of full rank"
-    if name in ("transpose", "pinv", "pow"):
-        return _why("invertible", operands[0], context)
-    if name == "mul" and _all("invertible", operands, context):
-        return "each factor is invertible"
     return _why("positive definite", term, context)
 
 
@@ -171,8 +171,6 @@ def _full_rank(wanted: str, mirrored: str) -> Callable[[Term, Context], str]:
         name, operands = head(term), args(term)
         if name in ("transpose", "pinv"):
             return _why(mirrored, operands[0], context)
-        if name == "mul" and _all(wanted, operands, context):
-            return f"each factor has {wanted}"
         if shape(term)[wanted == "full column rank"] is ONE and _positive_entries(term, context):
             return "it is a vector that is not zero"
         return _why("invertible", term, context)
@@ -181,10 +179,7 @@ def _full_rank(wanted: str, mirrored: str) -> Callable[[Term, Context], str]:
 
 
 def _deficient(term: Term, context: Context) -> str:
-    name, operands = head(term), args(term)
-    if name in ("transpose", "pinv"):
-        return _why("rank deficient", operands[0], context)
-    if name == "mul" and term.is_Matrix and is_square(term):
+    if head(term) == "mul" and term.is_Matrix and is_square(term):
         chain = _split(term)[1]
         if has("rank deficient", chain[0], context) or has("rank deficient", chain[-1], context):
             return "a factor is rank deficient"
@@ -212,25 +207,23 @@ def _pattern(wanted: str, mirrored: str) -> Callable[[Term, Context], str]:
             return "it is diagonal"
         if name == "transpose":
             return _why(mirrored, operands[0], context)
-        if name in ("inverse", "pow") or (name == "pinv" and wanted == "diagonal"):
-            return _why(wanted, operands[0], context)
         if name == "hadamard" and any(has(wanted, factor, context) for factor in operands):
             return f"a factor is {wanted}"
-        return f"each part is {wanted}" * (name in ("add", "mul") and _all(wanted, operands, context))
+        return ""
 
     return rule
 
 
-# These keep the sign of their first operand's entries.
-_SIGN_KEEPING = ("transpose", "entry", "row", "column", "tanh", "expectation", "product")
-
-
 def _positive(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
-    if name in ("pi", "exp", "sigmoid", "softmax", "ones") or (name == "number" and term.p > 0):
+    if name in ("pi", "ones") or (name == "number" and term.p > 0):
         return "it is positive"
     declared = frozenset() if term.is_Matrix else context.declared(term)
-    if "invertible" in declared and ("nonnegative" in declared or _never_negative(term, context)):
+    if "invertible" in declared and (
+        "nonnegative" in declared
+        or _from_record("nonnegative", term, context)
+        or _never_negative(term, context)
+    ):
         return "it is neither negative nor zero"
     from_one = name == "add" and len(operands) == 2 and (operands[0] is ONE or head(operands[0]) == "ones")
     if from_one and head(neg(operands[1])) == "sigmoid":
@@ -245,8 +238,7 @@ def _positive(term: Term, context: Context) -> str:
     if name == "entrywise_pow" or (name == "pow" and not term.is_Matrix):
         even = operands[1].is_even and not term.is_Matrix and has("invertible", operands[0], context)
         return "it is a power of a positive number" * bool(even or _positive_entries(operands[0], context))
-    has_terms = name == "sum" and operands[2] is ONE and has("positive", operands[3], context)
-    if name in (*_SIGN_KEEPING, "gamma") or has_terms:
+    if name == "sum" and operands[2] is ONE and has("positive", operands[3], context):
         return "its parts are positive" * _positive_entries(operands[0], context)
     if name == "factorial":
         return _why("nonnegative", operands[0], context)
@@ -271,28 +263,18 @@ def _nonnegative(term: Term, context: Context) -> str:
 
 def _never_negative(term: Term, context: Context) -> str:
     name, operands = head(term), args(term)
-    if is_zero(term) or name in ("identity", "unit", "abs", "norm", "rank", "relu", "step", "spectral_norm"):
+    if is_zero(term) or name == "identity":
         return "it is never negative"
     if name == "entrywise_pow" or (name == "pow" and not term.is_Matrix):
         exponent = operands[1]
         if exponent.is_even or (head(exponent) == "number" and exponent.q > 1):
             return "a square or a root is never negative"
         return _why("nonnegative", operands[0], context)
-    if name in ("add", "mul", "hadamard") and _all("nonnegative", operands, context):
-        return "no part is negative"
-    if name in (*_SIGN_KEEPING, "sum", "diag", "diagonal") and has("nonnegative", operands[0], context):
-        return "no part is negative"
     if name in ("det", "trace", "diagonal"):
         return _why("positive semidefinite", operands[0], context)
     if name == "covariance" and not term.is_Matrix and operands[0] == operands[1]:
         return "it is a variance"
     return "" if term.is_Matrix else _gram(term, context)
-
-
-def _integer(term: Term, context: Context) -> str:
-    name, operands = head(term), args(term)
-    is_whole = name in ("add", "mul", "transpose") and _all("integer", operands, context)
-    return "its parts are whole numbers" if is_whole or term.is_Integer else ""
 
 
 _RULES: dict[str, Callable[[Term, Context], str]] = {
@@ -310,7 +292,8 @@ _RULES: dict[str, Callable[[Term, Context], str]] = {
     "lower triangular": _pattern("lower triangular", "upper triangular"),
     "positive": _positive,
     "nonnegative": _nonnegative,
-    "integer": _integer,
+    "integer": lambda term, _: "it is a whole number" if term.is_Integer else "",
+    "identity": lambda term, _: "it is the identity" if head(term) == "identity" else "",
 }
 _FOR_SCALARS = {
     **dict.fromkeys(["symmetric", "diagonal", "upper triangular", "lower triangular"], ""),

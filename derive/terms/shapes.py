@@ -30,11 +30,15 @@ def is_square(term: Term) -> bool:
     return bool(shape(term)[0] == shape(term)[1])
 
 
+def fit(first: Shape, second: Shape) -> None:
+    if first != second:
+        raise ShapeError(f"the shapes do not fit: {describe(first)} against {describe(second)}")
+
+
 def same(*operands: Term) -> Shape:
     result = shape(operands[0])
     for operand in operands[1:]:
-        if shape(operand) != result:
-            raise ShapeError(f"the shapes do not fit: {describe(result)} against {describe(shape(operand))}")
+        fit(result, shape(operand))
     return result
 
 

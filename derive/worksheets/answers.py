@@ -10,14 +10,12 @@ from itertools import combinations
 
 from derive.errors import DeriveError
 from derive.judge import judge
+from derive.operations import AVERAGES, CLAIMS, DERIVATIVES, OPTIMISERS
+from derive.operations.distributions import DISTRIBUTIONS
+from derive.printing.latex import Notation, latex
 from derive.reader import read
-from derive.render.givens import givens
+from derive.render.declarations import givens
 from derive.terms import (
-    AVERAGES,
-    CLAIMS,
-    DERIVATIVES,
-    DISTRIBUTIONS,
-    OPTIMISERS,
     Context,
     Term,
     add,
@@ -31,7 +29,6 @@ from derive.terms import (
     shape,
     subterms,
 )
-from derive.terms.printer import Notation, latex
 from derive.worksheets.reading import Goal
 
 _DECORATION = re.compile(r"\\(left|right|mathbf|boldsymbol|mathrm|operatorname|[,;! ])|[{}\x02\x03]")

@@ -8,7 +8,9 @@ from urllib.parse import unquote, urlsplit
 
 from derive.errors import DeriveError, located
 from derive.files import file_errors
-from derive.reader.macros import Macro, scan, substitute
+from derive.printing.latex import Notation, latex
+from derive.reader.syntax.macros import Macro, scan, substitute
+from derive.render.declarations import givens
 from derive.render.document import (
     PICTURE_KINDS,
     Block,
@@ -19,11 +21,9 @@ from derive.render.document import (
     suited,
     worked,
 )
-from derive.render.givens import givens
 from derive.render.prose import DISPLAYS, Prose, prose
 from derive.render.steps_markdown import comments, escaped, phrase
 from derive.terms import Context
-from derive.terms.printer import Notation, latex
 from derive.worksheets.answers import asked
 from derive.worksheets.numerics import instructed
 from derive.worksheets.reading import Goal, Part, Worksheet

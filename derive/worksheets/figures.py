@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from derive.errors import DeriveError
+from derive.printing.latex import Notation, latex
 from derive.render.document import Figure
 from derive.render.drawing import Drawing
 from derive.solvers import compile_solver
 from derive.steps import Working
 from derive.terms import ONE, Term, free_symbols, shape
 from derive.terms.names import identifier
-from derive.terms.printer import Notation, latex
 
 Array = Any
 _SERIES = ["blue", "orange", "green", "pink", "gold"]

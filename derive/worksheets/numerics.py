@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from derive.errors import DeriveError, located
+from derive.printing.latex import Notation
 from derive.render.document import MADE_BY, Algorithm, Block
 from derive.render.prose import prose
 from derive.render.steps_markdown import escaped
 from derive.solvers import Solver, compare, compile_solver, methods_for, module_text
-from derive.terms.printer import Notation
 from derive.worksheets.figures import figure
 from derive.worksheets.reading import Goal, Instruction, Worksheet
 

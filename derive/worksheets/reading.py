@@ -12,10 +12,10 @@ from derive import front_matter
 from derive.api import Derivation
 from derive.errors import DeriveError, located
 from derive.files import read_text
+from derive.printing.latex import Notation, latex
 from derive.reader import declare
 from derive.render.prose import Prose
 from derive.terms import Context
-from derive.terms.printer import Notation, latex
 from derive.worksheets.goals import VERBS, first_word, run_goal
 from derive.worksheets.settings import DEFAULTS, read_settings
 from derive.worksheets.source import blocks, is_derive, visible

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from derive.errors import DeriveError, located
 from derive.front_matter import entries, text_of, written
-from derive.terms.printer import Notation
+from derive.printing.latex import Notation
 
 # Each setting's choices, with the default first. Those with none are free text.
 CHOICES: dict[str, tuple[str, ...]] = {

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from derive.errors import DeriveError, located
-from derive.render.breaking import width
+from derive.printing.latex import Notation, latex
+from derive.printing.line_breaks import width
+from derive.render.declarations import givens
 from derive.render.document import Worked, worked
-from derive.render.givens import givens
 from derive.render.lines import Line
 from derive.render.prose import DISPLAYS, Prose, leaves, words
 from derive.terms import Context
-from derive.terms.printer import Notation, latex
 from derive.worksheets.answers import Answer, asked, sides, spelling, statement
 from derive.worksheets.reading import Goal, Part, Worksheet
 

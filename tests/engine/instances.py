@@ -4,8 +4,9 @@ import inspect
 
 import numpy as np
 
+from derive.operations import CLAIMS
 from derive.reader import read, read_given
-from derive.terms import CLAIMS, head, shape
+from derive.terms import head, shape
 from scripts.float_terms import value
 
 SIZES = {"m": 5, "n": 3, "k": 2, "p": 4}

@@ -5,12 +5,12 @@ import pytest
 
 from derive import terms
 from derive.engine import expand, prove, simplify
-from derive.engine.algebra import expanded, factored, folded, simplest, tidy
-from derive.engine.monomials import size
+from derive.engine.strategies.simplify import expanded, factored, folded, simplest, tidy
 from derive.errors import LimitError
+from derive.printing.latex import plain
 from derive.reader import read, read_given
 from derive.terms import ONE, SCALAR, make, mul, shape
-from derive.terms.printer import plain
+from derive.terms.products import size
 from tests.engine.instances import Instance, close, keeps_values, lines, problem
 
 SQUARE = "A: n x n; B: n x n; S: n x n, symmetric; Q: n x n, orthogonal; u: n; v: n; a: scalar; b: scalar"

@@ -7,10 +7,11 @@ import pytest
 
 import derive
 from derive import engine
-from derive.engine import estimators, newton, posteriors
+from derive.engine.strategies.infer import estimators, posteriors
+from derive.engine.strategies.optimise import newton
+from derive.printing.latex import plain
 from derive.reader import read_given
 from derive.terms import add
-from derive.terms.printer import plain
 from derive.worksheets.goals import run_goal
 from scripts import planted_faults
 

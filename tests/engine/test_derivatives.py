@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import derive
-from derive.terms.printer import latex, plain
+from derive.printing.latex import latex, plain
 from scripts import random_gradients
 from scripts.float_terms import slopes, value
 

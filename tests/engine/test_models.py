@@ -7,8 +7,8 @@ import pytest
 from scipy import optimize, special, stats
 
 import derive
+from derive.printing.latex import plain
 from derive.terms import head
-from derive.terms.printer import plain
 from tests.engine.instances import solved
 
 RANDOM = np.random.default_rng(1)

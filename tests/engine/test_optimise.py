@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, special
 
 import derive
-from derive.terms.printer import plain
+from derive.printing.latex import plain
 from tests.engine.instances import solved
 
 GIVEN = [

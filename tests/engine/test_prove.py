@@ -3,7 +3,7 @@ import pytest
 from derive.engine import prove
 from derive.errors import DeriveError
 from derive.judge import judge
-from derive.terms.printer import plain
+from derive.printing.latex import plain
 from tests.engine.instances import keeps_values, problem
 
 SQUARE = "A: n x n; B: n x n; D: n x n; u: n; v: n; a: scalar; b: scalar"

@@ -1,11 +1,11 @@
 import pytest
 
 from derive.engine.chain import Chain
-from derive.engine.monomials import product
-from derive.engine.rules import Rule, move, moves, rewritten
+from derive.engine.rewriting import Rule, move, moves, rewritten
 from derive.errors import DeriveError, LimitError
+from derive.printing.latex import plain
 from derive.reader import read
-from derive.terms.printer import plain
+from derive.terms.products import product
 from tests.engine.instances import problem
 
 GIVEN = "A: n x n; B: n x n; S: n x n, symmetric; u: n; v: n; a > 0; b: scalar"

@@ -3,10 +3,11 @@ import pytest
 
 import derive
 from derive.engine.chain import Chain
-from derive.engine.equations import NoClosedForm, solve_line
+from derive.engine.strategies.solve.equations import solve_line
+from derive.engine.strategies.solve.isolation import NoClosedForm
 from derive.errors import DeriveError
+from derive.printing.latex import plain
 from derive.reader import read_variable
-from derive.terms.printer import plain
 from tests.engine.instances import Instance, close, problem
 
 DATA = "X: m x n; y: m; w: n"

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from derive.engine.logarithms import EXP_LAWS, LOG_LAWS, PRODUCT_LAWS
-from derive.engine.rules import rewritten
-from derive.engine.sums import ALL_ROWS_TO_MATRICES, ROWS_TO_MATRICES, SUM_LAWS
+from derive.engine.moves.logarithms import EXP_LAWS, LOG_LAWS, PRODUCT_LAWS
+from derive.engine.moves.sums import ALL_ROWS_TO_MATRICES, ROWS_TO_MATRICES, SUM_LAWS
+from derive.engine.rewriting import rewritten
+from derive.printing.latex import plain
 from derive.reader import read, read_given
 from derive.solvers import compile_solver
 from derive.terms import free_symbols, head, subterms
-from derive.terms.printer import plain
 
 CONTEXT = read_given(
     [

@@ -4,8 +4,8 @@ import pytest
 
 import derive
 from derive.grading import diagnose
+from derive.printing.latex import plain
 from derive.reader import read_given
-from derive.terms.printer import plain
 from scripts.measure_marking import MISTAKES, mistakes
 
 CONTEXT = read_given(["X: m x n, full column rank", "y: m", "w: n"])

@@ -5,7 +5,9 @@ import pytest
 
 from derive import terms
 from derive.judge import judge, probes, prover
-from derive.judge.refutation.evaluation import RULES
+from derive.judge.refuter.values import RULES
+from derive.operations import CLAIMS, ENTRYWISE
+from derive.operations.distributions import DISTRIBUTIONS
 from derive.reader import read, read_given
 from derive.terms import ONE, TWO, make
 from scripts import soundness
@@ -19,7 +21,7 @@ A, P, X, u, r, n = (CONTEXT.symbols[name] for name in "APXurn")
 SAMPLES = [
     *(
         make(name, r if name in ("log", "gamma", "factorial") else u)
-        for name in terms.ENTRYWISE
+        for name in ENTRYWISE
         if name != "polygamma"
     ),
     *(make(name, A) for name in ("inverse", "trace", "det", "diagonal")),
@@ -40,7 +42,7 @@ SAMPLES = [
 
 
 def test_every_operation_has_a_rule():
-    assert set(terms.OPERATIONS) - set(terms.CLAIMS) - set(terms.DISTRIBUTIONS) <= set(RULES)
+    assert set(terms.OPERATIONS) - set(CLAIMS) - set(DISTRIBUTIONS) <= set(RULES)
 
 
 @pytest.mark.parametrize("term", SAMPLES, ids=terms.head)

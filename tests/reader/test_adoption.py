@@ -63,7 +63,7 @@ def test_a_name_is_never_run():
     ("claim", "words"),
     [
         (sp.Eq(A, A), "evaluate=False"),
-        (equation(sp.KroneckerProduct(A, B), A), "KroneckerProduct"),
+        (equation(sp.FunctionMatrix(n, n, sp.Lambda((m, n), m)), A), "FunctionMatrix"),
         (None, "None"),
     ],
 )

@@ -8,6 +8,7 @@ import pytest
 
 from derive import terms
 from derive.errors import ReadError
+from derive.printing.latex import latex, plain
 from derive.reader import (
     AmbiguousError,
     UndeclaredError,
@@ -21,7 +22,6 @@ from derive.reader import (
     tokenize,
 )
 from derive.terms import ONE, Context, make, shape
-from derive.terms.printer import latex, plain
 from scripts import fuzz, random_gradients
 from scripts.float_terms import value
 

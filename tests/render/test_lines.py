@@ -7,15 +7,15 @@ import pytest
 
 from derive.judge import judge
 from derive.judge.verdict import Verdict
+from derive.printing.latex import Notation, latex
+from derive.printing.line_breaks import broken, width
 from derive.reader import read, read_given
 from derive.render import derivation_latex, derivation_markdown, derivation_text
-from derive.render.breaking import broken, width
 from derive.render.changes import coloured, marked
-from derive.render.givens import givens
+from derive.render.declarations import givens
 from derive.render.lines import chains, lines_of, resumed
 from derive.steps import Step, Working
 from derive.terms import eq
-from derive.terms.printer import Notation, latex
 
 CONTEXT = read_given(["X: m x n", "y: m", "w: n", "A: n x n", "a > 0", "b > 0", "c > 0", "f(w): scalar"])
 

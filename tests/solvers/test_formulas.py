@@ -8,12 +8,14 @@ import sympy
 from scipy import special, stats
 
 import derive
+from derive.operations import ENTRYWISE
+from derive.operations.distributions import DISTRIBUTIONS
 from derive.reader import read_given
 from derive.solvers import compare, compile_solver
 from derive.solvers.kernels.precise import precise_values
 from derive.solvers.plain import plain_value
 from derive.solvers.prepare import NO_VALUE
-from derive.terms import DISTRIBUTIONS, ENTRYWISE, ONE, OPERATIONS, make, mul, number, symbol
+from derive.terms import ONE, OPERATIONS, make, mul, number, symbol
 
 GIVEN = r"""X: m x n
 y: m
@@ -39,6 +41,9 @@ OPERANDS = {
     **dict.fromkeys(["pow", "entrywise_pow"], (C, number(3))),
     **dict.fromkeys(["sum", "product"], (mul(i, make("entry", y, i)), i, two, m)),
     "polygamma": (t, ONE),
+    "kron": (X, A),
+    "vec": (X,),
+    "unvec": (make("kron", y, w), n, m),
     "entry": (X, two, ONE),
     "unit": (two, n),
     "block": (two, A, w, X, y),

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from derive.errors import DeriveError
+from derive.judge.kernel.derivatives import differentiate, rule_for
+from derive.operations import DERIVATIVES
 from derive.terms import (
-    DERIVATIVES,
     HALF,
     ONE,
+    OPERATIONS,
     TWO,
     ZERO,
     Context,
@@ -30,8 +32,6 @@ from derive.terms import (
     symbol,
     transpose,
 )
-from derive.terms.calculus import differentiate
-from derive.terms.differentials import RULES, rule_for
 from scripts.float_terms import slopes, value
 
 m, n, i, j, k, t = map(symbol, "mnijkt")
@@ -62,6 +62,9 @@ SAMPLES = [
     *(make(name, M, i) for name in ("row", "column")),
     *(make(name, power(M, p)) for name in ("trace", "det") for p in (-2, k)),
     make("entry", M, i, j),
+    make("kron", M, mul(t, X)),
+    make("vec", mul(X, M, B)),
+    make("unvec", make("kron", v, x), n, n),
     make("polygamma", v, ONE),
     make("pinv", mul(X, M)),
     make("pinv", mul(M, transpose(X))),
@@ -93,11 +96,8 @@ def _agrees(derivative, expected, values=VALUES):
 
 def test_the_samples_cover_the_table():
     used = {rule_for(sample, lambda part: t in set(subterms(part)), CONTEXT) for sample in SAMPLES}
-    assert {name for name, rule in RULES.items() if rule not in used} == {
-        "member",
-        "expectation",
-        "covariance",
-    }
+    unused = {name for name, record in OPERATIONS.items() if not used.issuperset(record.differentials)}
+    assert unused == {"member", "expectation", "covariance"}
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=head)

@@ -4,9 +4,11 @@ import pytest
 import sympy
 
 from derive.judge import judge
+from derive.operations import CLAIMS
+from derive.printing.latex import Notation, Printer, latex, plain
+from derive.printing.text import spelt_phrase
 from derive.reader import read, read_given
 from derive.terms import (
-    CLAIMS,
     HALF,
     ONE,
     OPERATIONS,
@@ -29,8 +31,6 @@ from derive.terms import (
     symbol,
     transpose,
 )
-from derive.terms.printer import Notation, Printer, latex, plain
-from derive.terms.spelling import spelt_phrase
 
 GIVEN = ["X: m x n", "y: m", "w: n", "v: n", "A: n x n", "B: n x n", "a > 0", "b > 0", "lambda > 0"]
 GIVEN += ["i: index in 1..m", "j: index in 1..n", "f(w): scalar", "z: n, random", "C_k: n x n, for k = 1..p"]

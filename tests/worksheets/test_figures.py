@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from derive import DeriveError, gradient, minimize
+from derive.printing.latex import Notation
 from derive.solvers import compile_solver
-from derive.terms.printer import Notation
 from derive.worksheets.figures import figure
 
 GIVEN = ["Phi: N x d, full column rank", "t: N", "beta: d", "alpha > 0"]

@@ -1,8 +1,8 @@
 import pytest
 
 from derive import DeriveError, check
+from derive.printing.latex import latex
 from derive.reader import read_given
-from derive.terms.printer import latex
 from derive.worksheets import read_worksheet, run_goal
 from derive.worksheets.build import build
 from derive.worksheets.settings import DEFAULTS

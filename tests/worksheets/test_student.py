@@ -14,8 +14,8 @@ from zipfile import ZipFile
 import pytest
 from ziamath.zmath import Math
 
+from derive.printing.latex import latex
 from derive.render.mathml import mathml
-from derive.terms.printer import latex
 from derive.worksheets import lessons, read_worksheet
 from derive.worksheets.build import FORMATS
 

@@ -9,8 +9,8 @@ import numpy as np
 from derive.errors import DeriveError
 from derive.solvers.kernels.operators import Array
 from derive.solvers.kernels.precise import PATIENT, QUICK, Formula
+from derive.solvers.kernels.round_off import UNDERFLOW, Shaker, Watched, estimated, watch
 from derive.solvers.kernels.scaling import BALANCED, spread
-from derive.solvers.kernels.watching import UNDERFLOW, Shaker, Watched, estimated, watch
 
 FAILURES = (DeriveError, ArithmeticError, ValueError)
 _RATIONAL = {"symbol", "number", "add", "mul", "hadamard", "transpose", "inverse", "entrywise_pow", "trace",

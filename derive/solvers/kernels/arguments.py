@@ -1,5 +1,6 @@
 """Users' data as float64 arrays that meet the declarations."""
 
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,10 @@ from derive.solvers.kernels.properties import TESTS
 
 
 class Size(NamedTuple):
-    """How a size such as 2 n + 1 follows from others."""
+    """How a size such as 2 n + 1 or m n follows from others."""
 
     text: str
-    constant: int
-    multiples: dict[str, int]
+    terms: dict[tuple[str, ...], int]  # the coefficient of each product of sizes
 
 
 class Argument(NamedTuple):
@@ -67,18 +67,20 @@ def _shaped(A: Array, name: str, wanted: tuple[Any, ...], sizes: dict[str, tuple
 
 def _solve_sizes(sums: list[Size], sizes: dict[str, tuple[Any, str]]) -> None:
     """Find n from an axis of length n + 1, and see that all such axes agree."""
-    for text, constant, multiples in sums * len(sums):
-        known = {name: sizes[name][0] for name in multiples if name in sizes}
-        unknown = list(multiples.keys() - known.keys())
+    for text, terms in sums * len(sums):
+        names = dict.fromkeys(name for term in terms for name in term)
+        unknown = [name for name in names if name not in sizes]
         if text not in sizes or len(unknown) > 1:
             continue
         length, source = sizes[text]
-        gap = length - constant - sum(multiples[name] * value for name, value in known.items())
-        value, rest = divmod(gap, multiples[unknown[0]]) if unknown else (0, gap)
-        if rest or value < 0:
-            others = "".join(f", and {sizes[name][1]} has {name} = {known[name]:g}" for name in known)
+        gap = np.poly1d(-length)  # in the unknown
+        for term, times in terms.items():
+            gap += times * prod(sizes[name][0] if name in sizes else np.poly1d([1, 0]) for name in term)
+        candidates = np.rint(gap.roots.real) if unknown else [0]
+        if not (found := [int(value) for value in candidates if value >= 0 and gap(value) == 0]):
+            others = "".join(f", and {sizes[n][1]} has {n} = {sizes[n][0]:g}" for n in names if n in sizes)
             raise DeriveError(f"{text} cannot be {length}{others}", source)
-        sizes.update(dict.fromkeys(unknown, (int(value), source)))
+        sizes.update(dict.fromkeys(unknown, (found[0], source)))
 
 
 def require(A: Array, properties: tuple[str, ...], name: str) -> None:

@@ -12,7 +12,7 @@ from derive.solvers.kernels.accuracy import FAILURES, confirmed, is_plainly_accu
 from derive.solvers.kernels.arguments import Argument, Size, read_arguments, require, taken
 from derive.solvers.kernels.operators import Array, is_finite
 from derive.solvers.kernels.precise import PATIENT, Formula, precise_values
-from derive.solvers.kernels.watching import estimated, watch
+from derive.solvers.kernels.round_off import estimated, watch
 
 NO_VALUE = "it overflows, divides by zero, or takes the root or logarithm of a negative number"
 

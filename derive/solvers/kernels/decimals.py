@@ -14,7 +14,7 @@ import numpy as np
 
 from derive.errors import DeriveError
 from derive.solvers.kernels.operators import Array
-from derive.solvers.kernels.watching import Shaker
+from derive.solvers.kernels.round_off import Shaker
 
 ZERO: Array = Decimal(0)
 

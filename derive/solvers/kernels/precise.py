@@ -227,6 +227,9 @@ class _Evaluation:
             return self.multiplied(parts)
         if name == "fails":
             return _in_floats(lambda *arrays: fails(parts[0], *arrays), *parts[1:])
+        if name == "linear":  # the source in an operation's record, which only adds, multiplies and moves
+            self.spend(50 + prod(A[0].size for A in parts[1:]))
+            return np.stack([eval(parts[0], {"np": np, "x": copies}) for copies in zip(*parts[1:])])
         if name not in OPERATIONS:
             raise OutOfReach
         size = [_whole(n) for n in parts] if name in ("identity", "zero", "ones") else parts[0].shape[1:]

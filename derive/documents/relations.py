@@ -1,0 +1,225 @@
+"""Find the chains of relations in displays and inline maths, across rows and across displays."""
+
+import re
+from dataclasses import dataclass, field
+
+from derive.documents.segments import Piece
+from derive.reader import Token
+from derive.reader.syntax.macros import Macro, define_macros
+from derive.reader.syntax.tokens import expand
+from derive.reader.syntax.vocabulary import CLOSERS, CONNECTIVES, PRODUCTS, RELATIONS
+
+
+@dataclass(frozen=True)
+class Side:
+    tokens: list[Token]
+    text: str
+    sign: str = ""  # the one before it
+    line: int = 0  # of that sign
+    is_unsure: bool = False  # the layout leaves open where it ends
+
+
+@dataclass
+class Chain:
+    piece: Piece
+    sides: list[Side]
+    connective: str = ""  # the arrow that joins it to the chain before
+    remarks: str = ""  # the words in the display since the chain before
+    starts_row: bool = True
+
+
+_OPERATORS = PRODUCTS | {"+", "-", r"\pm"}
+_GAPS = (r"\\", r"\quad", r"\amp")
+_STOPS = frozenset({",", ";", ".", ":", r"\forall", r"\remark", *CONNECTIVES})
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+_DECORATION = re.compile(
+    r"(?<!\\)%[^\n]*|\\(?:qed|blacksquare|square|Box)\b|(?<=[\s{&])\{\}(?!\s*[{^_])"
+    r"|\\(?:begin|end)\{(?:align|alignat|flalign|eqnarray|split|gather|multline|equation)(?:ed)?(?:at)?\*?\}"
+    r"(?:\{\d\}|\[[tbc]\])?|(?:(?<=\s\s)|(?<=\\[ ;])|(?<=~))\(\d+(?:\.\d+)?[a-z]?\)(?=\s*(?:\\\\|\Z))"
+)
+# Commands whose last argument is dropped with them, or else kept without its braces.
+_WRAPPER = re.compile(
+    r"\\(?:(?P<hidden>label|eqref|ref|tag\*?|footnote)|boxed|textcolor\{[^{}]*\}"
+    r"|(?:only|onslide|uncover|visible|alert|action)(?:<[^>\n]*>)?)\s*(?P<brace>\{?)"
+    r"(?<![A-Za-z])|\\[\s\S]|[{}]"
+)
+_LAYOUT_ARRAY = re.compile(r"\A\s*\\begin\{array\}\{[^{}]*\}(?=.*=)|\\end\{array\}(?=[\s.,]*\Z)", re.DOTALL)
+_TEXT = re.compile(rf"\\(?:text(?:rm|it|sf|bf|normal)?|mbox|mathrm|(?:short)?intertext)\s*({_GROUP})")
+_IS_REMARK = re.compile(
+    r"\{(?!\s*(?:subject|s\.t|arg|const|tr\b|diag\b))"
+    r"(?:\s*[(\[]|.*\w[\s~]+[\w$(\\]|\W*(?:and|or|where|with|for|if|since|by|so|hence|thus|then|when|as|i\.e)\b)",
+    re.DOTALL,
+)
+_AMPERSAND = re.compile(r"\\.|&")
+_LEADING = re.compile(
+    rf"\A(?:\\(?:overset|stackrel){_GROUP}(?:{_GROUP}|=)|\\[A-Za-z]+|[:=<>]+|\\\\|.)\}}*", re.DOTALL
+)
+
+
+def _spaces(text: str) -> str:
+    return " " * len(text)
+
+
+def _undecorated(text: str) -> str:
+    """The text with spaces in place of its labels, colours and overlays, so that offsets stay true."""
+    letters, opened = list(text), []
+    for match in _WRAPPER.finditer(text):
+        if match[0] == "{" or match["brace"]:
+            opened.append(match)
+        elif match["brace"] is not None:
+            letters[match.start() : match.end()] = _spaces(match[0])
+        elif match[0] == "}" and opened and (start := opened.pop())["brace"]:
+            is_script = text[start.start() - 1 : start.start()] in ("^", "_")
+            end = match.end() if start["hidden"] else start.end() - is_script
+            letters[start.start() : end] = " " * (end - start.start())
+            letters[match.start()] = "}" if is_script else " "
+    return _DECORATION.sub(lambda match: _spaces(match[0]), "".join(letters))
+
+
+@dataclass
+class _Segment:
+    """What stands between two breaks."""
+
+    breaks: list[Token]
+    tokens: list[Token] = field(default_factory=list)
+    signs: list[int] = field(default_factory=list)  # their places among the tokens
+    end: int = 0
+    is_unsure: bool = False
+
+    def absorb(self, other: "_Segment") -> None:
+        self.signs += [len(self.tokens) + place for place in other.signs]
+        self.tokens += other.tokens
+        self.end = other.end
+
+
+@dataclass
+class Chains:
+    """Reads the pieces of a document in order, since a display may go on from the one before."""
+
+    macros: dict[str, Macro]
+    _open: Chain | None = None
+
+    def read(self, piece: Piece) -> list[Chain]:
+        text = _undecorated(define_macros(piece.text, self.macros))
+        if _LAYOUT_ARRAY.match(text):
+            text = _LAYOUT_ARRAY.sub(lambda match: _spaces(match[0]), text)
+        found: list[Chain] = []
+        for segment in _joined(_segments(self._tokens(text), len(text))):
+            breaks = [token.text for token in segment.breaks]
+            sides = _sides(segment, text, piece)
+            last = self._open if piece.kind == "display" else None
+            if last and not sides[0].tokens and not CONNECTIVES.intersection(breaks):
+                last.sides += sides[1:]
+            elif last and not last.sides[-1].tokens and not found:
+                sign = last.sides.pop()
+                last.sides += [Side(sides[0].tokens, sides[0].text, sign.sign, sign.line), *sides[1:]]
+            else:
+                remarks = " ".join(token.font for token in segment.breaks if token.text == r"\remark")
+                connective = next((text for text in breaks if text in CONNECTIVES), "")
+                found.append(Chain(piece, sides, connective, remarks, not found or r"\\" in breaks))
+                is_aside = (
+                    not found[-1].starts_row and not connective and (remarks or breaks.count(r"\amp") > 1)
+                )
+                if piece.kind == "display" and not is_aside:
+                    self._open = found[-1]
+        return found
+
+    def _tokens(self, text: str) -> list[Token]:
+        """A remark is one token, which has its words for a font. `&` is kept, as it may part two columns."""
+        remarks = {
+            m.start(): m[1] for m in _TEXT.finditer(text) if _IS_REMARK.match(m[1]) or "inter" in m[0][:12]
+        }
+        text = _TEXT.sub(lambda m: "§".ljust(len(m[0])) if m.start() in remarks else m[0], text)
+        text = _AMPERSAND.sub(lambda match: "¶" if match[0] == "&" else match[0], text)
+        tokens, matrices = [], 0
+        for token in expand(text.replace("{cases}", "{array}"), self.macros):
+            matrices += (token.text == r"\begin") - (token.text == r"\end")
+            if token.text == "§":
+                token = Token(r"\remark", token.at, remarks.get(token.at, ""))
+            tokens.append(token._replace(text="&" if matrices else r"\amp") if token.text == "¶" else token)
+        return [token for token in tokens if token.text != "~"]
+
+
+def _without_outer_braces(tokens: list[Token]) -> list[Token]:
+    """Drop the braces that group nothing: those around a relation, a colour or a cell."""
+    opened, dropped = [], set()
+    for place, token in enumerate(tokens):
+        if token.text == "{":
+            opened.append(place)
+        elif token.text == "}" and opened:
+            start = opened.pop()
+            before = tokens[start - 1].text if start else ","
+            is_free = before == r"\partial" or before in _STOPS or before in _GAPS or before == "="
+            has_sign = any(inner.text in RELATIONS for inner in tokens[start:place])
+            if is_free and (has_sign or place == start + 1):
+                dropped |= {start, place}
+    return [token for place, token in enumerate(tokens) if place not in dropped]
+
+
+def _segments(tokens: list[Token], length: int) -> list[_Segment]:
+    segments, depth, row_start = [_Segment([])], 0, True
+    for token in _without_outer_braces(tokens):
+        text, segment = token.text, segments[-1]
+        if text in RELATIONS and row_start:
+            depth = 0  # a bracket left open spoils one row only
+        row_start = text == r"\\" or (row_start and text in _GAPS)
+        if not depth and (text in _GAPS or text in _STOPS):
+            if segment.tokens:
+                segment.end = token.at
+                segments.append(_Segment([]))
+            segments[-1].breaks.append(token)
+        elif text == r"\remark":
+            segment.tokens.append(Token(f"[{token.font[1:-1]}]", token.at, "name"))
+        elif text not in _GAPS:
+            segment.signs += [len(segment.tokens)] * (not depth and text in RELATIONS)
+            segment.tokens.append(token)
+            depth = max(0, depth + (text in CLOSERS) - (text in CLOSERS.values()))
+    segments[-1].end = length
+    return [segment for segment in segments if segment.tokens]
+
+
+def _joined(segments: list[_Segment]) -> list[_Segment]:
+    """Join the parts of one formula that a row's end, an alignment mark or the comma of a list broke."""
+    joined: list[_Segment] = []
+    for segment in segments:
+        last = joined[-1] if joined else None
+        breaks, first = [token.text for token in segment.breaks], segment.tokens[0].text
+        if last is None or _STOPS.intersection(breaks) - {","}:
+            joined.append(segment)
+        elif "," in breaks:
+            if not last.signs and breaks == [","]:
+                last.tokens.append(segment.breaks[0])
+                last.absorb(segment)
+            else:
+                joined.append(segment)
+        elif first in RELATIONS and (r"\\" in breaks and last.signs):
+            joined.append(segment)  # it goes on from the row's main chain, which may not be the last
+        elif first in RELATIONS or last.tokens[-1].text in RELATIONS | _OPERATORS:
+            if first == last.tokens[-1].text:  # a sign repeated on the next row
+                last.is_unsure = True
+            last.absorb(segment)
+        elif first in _OPERATORS and (
+            first != "-" or (breaks[-1] != r"\\" and not (segment.signs and last.signs))
+        ):
+            last.absorb(segment)
+        elif not segment.signs and breaks[-1] != r"\\" and (r"\\" in breaks or not last.signs):
+            last.is_unsure = True
+            last.absorb(segment)
+        else:
+            joined.append(segment)
+    return joined
+
+
+def _sides(segment: _Segment, text: str, piece: Piece) -> list[Side]:
+    tokens, sides = segment.tokens, []
+    for before, after in zip([-1, *segment.signs], [*segment.signs, len(tokens)]):
+        mark = tokens[before] if before >= 0 else segment.breaks[-1] if segment.breaks else None
+        written = text[mark.at if mark else 0 : tokens[after].at if after < len(tokens) else segment.end]
+        written = _TEXT.sub("", written, 1) if mark and mark.text == r"\remark" else written
+        written = _LEADING.sub("", written) if mark and mark.text != r"\remark" else written
+        written = re.sub(rf"\\(?:overset|stackrel)\s*{_GROUP}\{{?\s*$", "", written)
+        written = written if r"\begin" in written else re.sub(r"\\\\|&", " ", written)
+        written = " ".join(re.sub(r"\\[,;!]|\\q?quad", " ", written).split())
+        sign, line = (tokens[before].text, piece.line(tokens[before].at)) if before >= 0 else ("", 0)
+        sides.append(Side(tokens[before + 1 : after], written, sign, line, segment.is_unsure))
+    return sides

@@ -1,0 +1,1 @@
+"""Named moves: the tables of rewrite rules that strategies show as steps."""

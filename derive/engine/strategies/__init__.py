@@ -1,0 +1,1 @@
+"""For each goal, the moves to make and their order."""

@@ -1,0 +1,1 @@
+"""Likelihoods, estimates and posteriors."""

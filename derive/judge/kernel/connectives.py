@@ -1,0 +1,140 @@
+"""A proof of a whole claim: laws and derivatives are worked out, and its connectives split it into goals."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from derive.errors import DeriveError
+from derive.judge.kernel.certificates import Kernel, Rejected, Search
+from derive.judge.kernel.claims import CHECKS
+from derive.judge.kernel.convexity import minimises, stationarity
+from derive.judge.kernel.derivatives import differentiate
+from derive.judge.kernel.hypotheses import Setting
+from derive.judge.kernel.independence import drawn
+from derive.judge.kernel.laws import Rewrite, rewritten
+from derive.judge.kernel.monotone_maps import at_newton_point, objective, same_optimisers
+from derive.judge.kernel.polynomials import OutOfReach
+from derive.judge.kernel.singular_points import misses_singular_points
+from derive.operations import AVERAGES, DERIVATIVES, OPTIMISERS
+from derive.terms import Context, Term, args, contains, eq, free_symbols, head, make, power, shape, subterms
+
+PASSES = 3  # each may do more than the one before, and knows what that learnt
+
+
+class Hints(NamedTuple):
+    """What the kernel asks the prover for. It checks each answer."""
+
+    certificates: Callable[[], Search]
+    rewrites: Callable[[Term, Context], list[Rewrite]]
+
+
+def prove(claim: Term, context: Context, hints: Hints) -> str | None:
+    """One sentence that names the proof which the kernel accepted, or None if none was found."""
+    if head(claim) == "eq" and claim.args[0] == claim.args[1]:
+        return "Both sides are the same."
+    proof = _Proof(hints)
+    if not proof.holds(claim, context) or misses_singular_points(claim, context) or _is_mixed(claim, context):
+        return None
+    found = "Both sides expand to the same terms" if head(claim) == "eq" else "It follows by algebra"
+    return f"{found}, using {' and '.join(sorted(proof.sources))}." if proof.sources else f"{found}."
+
+
+def _is_mixed(claim: Term, context: Context) -> bool:
+    """Whether a symbol has two roles that polynomials would take for one."""
+    claim = context.unfold(claim)
+    if not contains(claim, *AVERAGES, *DERIVATIVES):
+        return False
+    parts = list(subterms(claim))
+    sizes = {
+        symbol for part in parts if part.is_Matrix for size in shape(part) for symbol in size.free_symbols
+    }
+    if any(head(part) in DERIVATIVES and part.args[1] in sizes for part in parts):
+        return True
+    random = {*context.random, *(drawn(model) for model in context.models)}
+    return contains(claim, *AVERAGES) and _signs_a_draw(claim, random)
+
+
+def _signs_a_draw(term: Term, random: set[Term]) -> bool:
+    """A logarithm or root outside of any mean tells the sign of one draw, and not of all."""
+    name, operands = head(term), args(term)
+    is_root = name in ("pow", "entrywise_pow") and not operands[1].is_Integer
+    if (name == "log" or is_root) and not contains(term, *AVERAGES):
+        return not random.isdisjoint(free_symbols(operands[0]))
+    return name not in AVERAGES and any(_signs_a_draw(operand, random) for operand in operands)
+
+
+class _Proof:
+    def __init__(self, hints: Hints) -> None:
+        self.hints = hints
+        self.sources: set[str] = set()
+
+    def holds(self, claim: Term, context: Context, *written: Term) -> bool:
+        try:
+            for side in args(claim):
+                if (found := at_newton_point(side)) and self.holds(found[0], context):
+                    claim = make(head(claim), *(found[1] if each == side else each for each in args(claim)))
+            forms = [self._normalised(term, context) for term in (claim, *written)]
+            if known := [
+                new for h in context.hypotheses if (new := self._by_laws(h, context)) != context.unfold(h)
+            ]:
+                context = replace(context.copy(), hypotheses=[*known, *context.hypotheses])
+            return self._split(forms[0], context, forms[1:])
+        except (OutOfReach, Rejected, DeriveError, RecursionError):
+            return False
+
+    def _normalised(self, term: Term, context: Context) -> Term:
+        term = self._by_laws(term, context)
+        formula = differentiate(term, context)
+        return term if formula == term else self._by_laws(formula, context)
+
+    def _by_laws(self, term: Term, context: Context) -> Term:
+        term = context.unfold(term)
+        for step in self.hints.rewrites(term, context):
+            term, conditions = rewritten(term, step)
+            if not all(condition.is_known(context) for condition in conditions):
+                raise Rejected
+            self.sources.add("the laws of its operations")
+        return term
+
+    def _split(self, claim: Term, context: Context, written: list[Term]) -> bool:
+        name, parts = head(claim), args(claim)
+        if name == "all":
+            return all(self._split(part, context, written) for part in parts)
+        if name in ("implies", "iff"):
+            directions = [parts, parts[::-1]][: 1 + (name == "iff")]
+            return all(
+                a == b
+                or self._split(b, self._supposing(context, a), written)
+                or self._by_odd_root(a, b, context)
+                for a, b in directions
+            )
+        if name == "eq" and parts[0] == parts[1]:
+            return True
+        optimisers = [side for side in parts if name == "eq" and head(side) in OPTIMISERS]
+        if name == "minimises" or len(optimisers) == 1:
+            self.sources.add("convexity")
+            for side in optimisers:
+                parts = (parts[parts[0] == side], objective(side), *side.args[1:])
+            return minimises(self.holds, context, *parts, only=bool(optimisers))
+        kernel, check = Kernel(self.hints.certificates()), same_optimisers if optimisers else CHECKS[name]
+        for effort in range(PASSES):
+            kernel.effort = effort
+            if check(Setting(kernel, context, claim, written, last=effort == PASSES - 1), *parts):
+                self.sources |= kernel.sources
+                return True
+        return False
+
+    def _by_odd_root(self, premise: Term, conclusion: Term, context: Context) -> bool:
+        """An odd power is one to one: `x^3 = c` gives `x = v` if `v^3 = c`."""
+        raised = premise.args[0]
+        if not head(premise) == head(conclusion) == "eq" or head(raised) != "pow" or raised.is_Matrix:
+            return False
+        is_root = raised.args[1].is_odd and raised.args[0] == conclusion.args[0]
+        return bool(is_root) and self.holds(
+            eq(power(conclusion.args[1], raised.args[1]), premise.args[1]), context
+        )
+
+    def _supposing(self, context: Context, premise: Term) -> Context:
+        supposed = context.copy()
+        supposed.hypotheses += stationarity(self.holds, context, premise) or [premise]
+        return supposed

@@ -1,0 +1,53 @@
+"""What it takes to answer a goal about a model: each is held to the joint density of the declarations."""
+
+from derive.judge.kernel.conditioning import posterior_claim
+from derive.judge.kernel.goals.obligations import Obligations
+from derive.judge.kernel.goals.optima import minimiser
+from derive.judge.kernel.independence import domain
+from derive.judge.kernel.joint_density import factors_in, joint
+from derive.judge.kernel.ranges import condition_of, modelled_range
+from derive.operations.distributions import DISTRIBUTIONS
+from derive.printing.latex import latex
+from derive.terms import Term, args, depends_on, eq, free_symbols, head, make, neg
+
+
+def _density(owed: Obligations, x: Term, with_prior: bool) -> tuple[Term, list[Term]]:
+    """The density that an unknown is judged by, and the equations that it meets as a parameter."""
+    symbol, constraints = free_symbols(x)[0], []
+    factors = factors_in(symbol, owed.goal.context)
+    context, models = factors.context.copy(), [*factors.data, *(factors.priors if with_prior else [])]
+    owed.assumes += [f"the value of ${latex(other)}$ is known" for other in factors.known(symbol, with_prior)]
+    owed.assumes += [
+        f"${latex(other)}$ is not observed" for other in factors.unused(symbol, owed.goal.context)
+    ]
+    for model in models:  # a density exists only inside the domain of its parameters
+        inside = DISTRIBUTIONS[head(model.distribution)].domain(*args(model.distribution))
+        constraints += [claim for claim in inside if head(claim) == "eq" and x in args(model.distribution)]
+        for condition in (condition_of(claim) for claim in inside if claim not in domain(model, context)):
+            if not condition.is_known(context):
+                condition.assume(context)
+                owed.assumes += [] if depends_on(context.unfold(condition.term), symbol) else [str(condition)]
+    owed.work_in(context, x)
+    owed.understood = list(map(str, modelled_range(symbol, context)))
+    return joint(models, context), list(dict.fromkeys(constraints))
+
+
+def log_likelihood(owed: Obligations, x: Term) -> None:
+    likelihood, _ = _density(owed, x, with_prior=False)
+    owed.claims.append(eq(make("log", likelihood), owed.result))
+    owed.meaning = "is the logarithm of the likelihood"
+
+
+def mode(owed: Obligations, x: Term, with_prior: bool) -> None:
+    density, constraints = _density(owed, x, with_prior)
+    minimiser(owed, neg(make("log", density)), x, constraints, "minimum")
+    if owed.justification.form == "value":
+        owed.meaning = f"is a global maximum of the {'posterior density' if with_prior else 'likelihood'}"
+
+
+def posterior(owed: Obligations, x: Term) -> None:
+    _density(owed, x, with_prior=True)
+    claim, owed.context = posterior_claim(x, owed.result, factors_in(x, owed.context), owed.prove)
+    owed.require(not owed.varies(owed.result, x), "leaves the unknown in its result")
+    owed.claims.append(claim)
+    owed.meaning = "has a density proportional to the likelihood times the prior"

@@ -1,0 +1,141 @@
+"""Conditions: what a result assumes, and the range that the declarations give a symbol."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from derive.judge.kernel.independence import WEAK, domain, drawn
+from derive.operations import CLAIMS
+from derive.operations.distributions import DISTRIBUTIONS
+from derive.terms.binders import depends_on, substitute
+from derive.terms.build import eq, identity, is_zero, links, ones, summands, transpose, zero
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, Term, shape
+
+# Of a matrix, and of a scalar.
+_PHRASES = {
+    "invertible": ("${}$ is invertible", "${} \\neq 0$"),
+    "nonzero": ("no entry of ${}$ is zero", "${} \\neq 0$"),
+    "positive": ("each entry of ${}$ is positive", "${} > 0$"),
+    "nonnegative": ("no entry of ${}$ is negative", "${} \\geq 0$"),
+    "positive semidefinite": ("${}$ is positive semidefinite", "${} \\geq 0$"),
+    "with a principal root": ("${}$ has a principal root", "${} \\geq 0$"),
+    "integer": ("the entries of ${}$ are integers", "${}$ is an integer"),
+    "holds": ("${}$",) * 2,
+    "solves": ("there is a solution, that is, ${}$",) * 2,
+}
+_SIGNS = {
+    "positive": "gt",
+    "nonnegative": "ge",
+    "positive definite": "succ",
+    "positive semidefinite": "succeq",
+}
+PROPERTY_OF_SIGN = {sign: name for name, sign in _SIGNS.items()}
+_CLOSED = {
+    "positive": "nonnegative",
+    "positive definite": "positive semidefinite",
+    **WEAK,
+}
+
+
+class Condition(NamedTuple):
+    term: Term
+    name: str = "holds"  # a property of the term, unless the term is a claim
+
+    @property
+    def key(self) -> Hashable:
+        """The same for conditions that differ only in the order of a sum."""
+        return self.name, frozenset(Counter(summands(self.term)).items())
+
+    @property
+    def enough(self) -> str:
+        """A property under which the condition is met."""
+        return {"nonzero": "positive", "with a principal root": "positive semidefinite"}.get(
+            self.name, self.name
+        )
+
+    @property
+    def claim(self) -> Term | None:
+        """The condition as an equation or an inequality, if it is one."""
+        term, name = self
+        if name in _SIGNS:
+            return make(_SIGNS[name], term, zero(shape(term)))
+        if name == "symmetric":
+            return eq(term, transpose(term))
+        if name in ("identity", "all ones"):
+            return eq(term, identity(shape(term)[0]) if name == "identity" else ones(shape(term)))
+        return term if head(term) in CLAIMS else None
+
+    @property
+    def closed(self) -> "Condition | None":
+        """What a limit of values that meet the condition still meets."""
+        term, name = self
+        if head(term) in CLAIMS:
+            return Condition(make(_CLOSED.get(head(term), head(term)), *args(term)))
+        is_open = name in ("invertible", "nonzero", "full column rank", "full row rank")
+        return None if is_open else Condition(term, _CLOSED.get(name, name))
+
+    def is_known(self, context: Context) -> bool:
+        if head(self.term) in CLAIMS:
+            return self.term in context.hypotheses
+        return has(self.enough, self.term, context)
+
+    def assume(self, context: Context) -> None:
+        if head(self.term) not in CLAIMS:
+            context.declare(self.term, self.name)
+        elif self.term not in context.hypotheses:
+            context.hypotheses.append(self.term)
+
+    def __str__(self) -> str:
+        from derive.printing.latex import latex  # seldom needed
+
+        if self.name == "full column rank" and shape(self.term)[1] is ONE:
+            return f"${latex(self.term)} \\neq 0$"
+        verb = "has" if self.name.endswith(("n rank", "w rank", "columns")) else "is"
+        phrases = _PHRASES.get(self.name, (f"${{}}$ {verb} {self.name}",) * 2)
+        return phrases[not self.term.is_Matrix].format(latex(self.term))
+
+
+def condition_of(claim: Term) -> Condition:
+    """A claim as a condition, and as a property where it is one."""
+    name = PROPERTY_OF_SIGN.get(head(claim))
+    return Condition(claim.args[0], name) if name and is_zero(claim.args[1]) else Condition(claim)
+
+
+def declared_range(x: Term, context: Context) -> list[Condition]:
+    """What the properties and hypotheses ask of a symbol."""
+    about = (term for term in context.properties if depends_on(context.unfold(term), x))
+    found = [Condition(term, name) for term in about for name in sorted(context.strongest(term))]
+    claims = (link for claim in context.hypotheses for link in links(claim))
+    found += [condition_of(claim) for claim in claims if depends_on(context.unfold(claim), x)]
+    return list(dict.fromkeys(Condition(context.unfold(term), name) for term, name in found))
+
+
+def modelled_range(x: Term, context: Context) -> list[Condition]:
+    """What the models ask of a symbol: the support of its own, and the domains of those that use it."""
+    found = []
+    for model in context.models:
+        law = DISTRIBUTIONS[head(model.distribution)]
+        claims = domain(model, context) + (law.support(model.variable) if drawn(model) == x else [])
+        found += [condition_of(claim) for claim in map(context.unfold, claims) if depends_on(claim, x)]
+        found += [Condition(x, "integer")] if law.discrete and drawn(model) == x else []
+    return found
+
+
+def whole_range(x: Term, context: Context) -> list[Condition]:
+    """All that the declarations and the models ask of a symbol."""
+    return declared_range(x, context) + modelled_range(x, context)
+
+
+def at_value(conditions: Iterable[Condition], variable: Term, value: Term) -> list[Condition]:
+    """Conditions on a symbol, at a value of it or of its power, such as σ²."""
+    is_power = head(variable) == "pow"
+    values = {variable: value}
+    if is_power:
+        values[variable.args[0]] = make("pow", value, 1 / variable.args[1])
+    return [
+        Condition(value if is_power and term == variable.args[0] else substitute(term, values), name)
+        for term, name in conditions
+    ]

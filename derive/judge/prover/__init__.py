@@ -1,0 +1,11 @@
+"""The search for proofs. It is not trusted: a fault can lose a proof, but the kernel takes no wrong one."""
+
+from derive.judge.kernel import connectives
+from derive.judge.prover.groebner import Rewriter
+from derive.judge.prover.laws import rewrites
+from derive.terms import Context, Term
+
+
+def prove(claim: Term, context: Context) -> str | None:
+    """One sentence that names the proof which the kernel accepted, or None if none was found."""
+    return connectives.prove(claim, context, connectives.Hints(Rewriter, rewrites))

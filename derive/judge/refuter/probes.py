@@ -1,0 +1,60 @@
+"""Random instances for other parts of derive, to compare many terms quickly."""
+
+from collections.abc import Sequence
+
+from derive.errors import LimitError
+from derive.judge.refuter import numbers, random_matrices
+from derive.judge.refuter.instance import Instance
+from derive.judge.refuter.numbers import PRECISIONS, OutOfReach, Undefined, Value
+from derive.judge.refuter.random_search import Question, Search
+from derive.judge.refuter.sampling import Plan
+from derive.terms import Context, Term, shape
+
+_PLANS = (
+    Plan((random_matrices.GENERIC,), 3, 1),
+    Plan((random_matrices.HALVES,), 2, 2),
+    Plan((random_matrices.GENERIC,), 2, 2),
+)
+
+
+class Probe:
+    """One instance. It remembers the value of each subterm, so terms that share parts are cheap."""
+
+    def __init__(self, at: Instance) -> None:
+        self._at = at
+
+    def value(self, term: Term) -> Value | None:
+        at = self._at
+        term, at.setting.work = at.setting.context.unfold(term), 0
+        try:
+            return at.value(term) if at.setting.symbols(term) <= at.values.keys() else None
+        except (Undefined, OutOfReach, LimitError, KeyError):  # a KeyError is a size that was not drawn
+            return None
+
+    def floats(self, term: Term) -> list[list[float]] | None:
+        """A term's rows, so that a scalar is `[[x]]`. None if it has no value here."""
+        with numbers.precision(PRECISIONS[1]):
+            value = self.value(term)
+            return None if value is None else [[float(entry) for entry in row] for row in value.tolist()]
+
+    def equal(self, left: Term, right: Term) -> bool:
+        """Whether both terms have a value here, and the same one."""
+        with numbers.precision(PRECISIONS[1]):
+            if shape(left) != shape(right) or (one := self.value(left)) is None:
+                return False
+            try:
+                return (other := self.value(right)) is not None and numbers.is_zero(one - other)
+            except OutOfReach:
+                return False
+
+
+def probes(
+    terms: Sequence[Term], context: Context, count: int = 1, premises: Sequence[Term] = ()
+) -> list[Probe]:
+    """Up to `count` instances that meet the declarations and the premises, and in which the terms exist."""
+    search = Search(
+        Question(context, None, (*map(context.unfold, premises),), (*map(context.unfold, terms),))
+    )
+    for _ in range(count):
+        search.run(_PLANS * 2, enough=len(search.held) + 1)
+    return [Probe(trial.at.having(trial.at.values)) for trial in search.held[:count]]

@@ -1,0 +1,57 @@
+"""Where random instances are strong evidence: an equation between smooth terms, on a connected range.
+
+If such an equation fails anywhere, it fails almost everywhere. Any other claim may fail in a small region.
+"""
+
+from derive.judge.refuter.random_search import Search
+from derive.judge.refuter.setting import Setting
+from derive.operations import AVERAGES, ENTRYWISE, KINKED, OPTIMISERS
+from derive.terms import TWO, Term, contains, factors, has, head, links, subterms, summands
+
+CORNERS = KINKED & ENTRYWISE
+# No operand locates the kinks of these. Those of a pseudoinverse are sought at instances of low rank.
+_ROUGH = (KINKED - CORNERS - {"norm", "pinv"}) | {"laplace", *OPTIMISERS}
+_EQUATIONS = ("eq", "up_to_constant", "proportional")
+
+
+def corner(term: Term, setting: Setting) -> Term | None:
+    """The operand at whose zeros a term's top operation is not smooth, if it may have any."""
+    name, context = head(term), setting.context
+    if name in CORNERS or (name == "norm" and term.args[1] != TWO):
+        return None if has("positive", term.args[0], context) else term.args[0]
+    if name == "norm":  # a vector is seldom zero, but a scalar factor changes its sign
+        scalars = (factor for factor in factors(term.args[0]) if not factor.is_Matrix)
+        return next((s for s in scalars if setting.symbols(s) and not has("positive", s, context)), None)
+    if name not in ("pow", "entrywise_pow") or term.args[1].is_Integer:
+        return None
+    base = term.args[0]  # a root has a corner where a square under it is zero
+    if has("positive definite" if name == "pow" else "positive", base, context):
+        return None
+    is_linear = all(setting.degree_in(base, x) <= 1 for x in setting.symbols(base))
+    return None if is_linear else base
+
+
+def is_smooth_equation(search: Search) -> bool:
+    question, setting = search.question, search.inventory.setting
+    if question.premises or any(head(link) not in _EQUATIONS for link in links(question.claim)):
+        return False
+    parts = list(subterms(question.claim))
+    squared = {part.args[0] for part in parts if head(part) == "pow" and part.args[1].is_even}
+    parts = [part for part in parts if not (part in squared and head(part) == "norm" and part.args[1] == TWO)]
+    if any(head(part) in _ROUGH or corner(part, setting) is not None for part in parts):
+        return False
+    equations = [r.term for r in search.inventory.requirements if "zero" in r.properties]
+    return all(_has_one_branch(gap, setting) for gap in equations)
+
+
+def _has_one_branch(gap: Term, setting: Setting) -> bool:
+    """Whether a hypothesis `gap = 0` is linear, or gives a symbol outright. `a b = 0` has two branches."""
+    if contains(gap, *AVERAGES):
+        averages = (part for part in subterms(gap) if head(part) in AVERAGES)
+        return all(head(average.args[0]) == "symbol" and len(set(average.args)) == 1 for average in averages)
+    terms = [
+        part.args[1] if [*map(head, factors(part))] == ["number", "symbol"] else part
+        for part in summands(gap)
+    ]
+    is_explicit = any(head(x) == "symbol" and sum(x in setting.symbols(t) for t in terms) == 1 for x in terms)
+    return is_explicit or setting.degree(gap, dict.fromkeys(setting.symbols(gap), 1)) <= 1

@@ -1,0 +1,26 @@
+"""Means, covariances and densities."""
+
+from derive.terms import length, shapes
+from derive.terms.nodes import define
+from derive.terms.operation import Differential
+
+define(
+    "expectation",
+    shapes.first,
+    spellings="E",
+    role="average",
+    linear="first",
+    keeps=("symmetric", "positive semidefinite", "positive", "nonnegative"),
+    differentials=(Differential(r"d\,\mathbb{E}[u] = \mathbb{E}[du]"),),
+)
+define(
+    "covariance",  # a variance is (x, x)
+    lambda x, y: (length(x), length(y)),
+    spellings="Var var Cov cov V",
+    role="average",
+    linear="each",
+    differentials=(
+        Differential(r"d \operatorname{Cov}(u, v) = \operatorname{Cov}(du, v) + \operatorname{Cov}(u, dv)"),
+    ),
+)
+define("density", shapes.scalar)  # (distribution, x)

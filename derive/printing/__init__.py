@@ -1,0 +1,1 @@
+"""Terms as LaTeX and as typed text."""

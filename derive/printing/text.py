@@ -1,0 +1,100 @@
+"""LaTeX spelt without markup, for messages and terminals."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from derive.terms.names import GREEK
+
+TOKEN = re.compile(r"\\(?:begin|end)\{[A-Za-z*]+\}|\\operatorname\*|\\[A-Za-z]+|\\.|.", re.DOTALL)
+
+_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "ddot": "\u0308"}
+_ACCENTS |= {"check": "\u030c", "widehat": "\u0302", "overline": "\u0304", "widetilde": "\u0303"}
+_FONTS = {"mathrm", "mathbf", "mathcal", "mathbb", "mathsf", "mathit", "boldsymbol", "text", "operatorname"}
+_SIGNS = {
+    **GREEK,
+    "top": "T", "lVert": "‖", "rVert": "‖", "|": "‖", "lvert": "|", "rvert": "|", "mid": "|",
+    "sum": "Σ", "prod": "∏", 
+    "nabla": "∇", "partial": "∂", "infty": "∞", "odot": "⊙", "otimes": "⊗", "cdot": "·",
+    "times": "×", "ge": "≥", "geq": "≥", "le": "≤", "leq": "≤", "ne": "≠", "neq": "≠", "in": "∈",
+    "succeq": "⪰", "succ": "≻", "propto": "∝", "sim": "~", "implies": "⟹", "iff": "⟺", "to": "→",
+    "perp": "⊥", "dots": "…", "ldots": "…", "star": "*", "ast": "*", "dagger": "†", "prime": "'",
+    "langle": "⟨", "rangle": "⟩", "approx": "≈", "{": "{", "}": "}", "_": "_", "%": "%", "&": "&",
+    "#": "#", "$": "$", "begin{bmatrix}": "[", "end{bmatrix}": "]", "\\": ";", "backslash": "\\",
+    **dict.fromkeys([",", ";", " ", "quad", "qquad"], " "),
+    **dict.fromkeys(["left", "right", "!"], ""),
+    **{word: word for word in ["log", "ln", "exp", "det", "sin", "cos", "tanh", "arg", "min", "max"]},
+}  # fmt: skip
+# The commands that do nothing but typeset.
+TYPESET_COMMANDS = {"\\" + name for name in [*_SIGNS, *_ACCENTS, *_FONTS, "frac", "sqrt", "vec"]} - {"\\\\"}
+
+
+def spelt(formula: str) -> str:
+    """A LaTeX formula as it would be typed: `\\frac{1}{2} X^\\top` is `(1/2) X^T`."""
+    tight = re.sub(r"(?<=\\l[Vv]ert) | (?=\\r[Vv]ert)|(?<=\\partial) ", "{}", formula)
+    tight = tight.replace(r"\left.", "(").replace(r"\right|_", ")|_")
+    return _joined(list(_pieces(iter(TOKEN.findall(tight)))))
+
+
+def rewritten(phrase: str, words: Callable[[str], str], maths: Callable[[str], str]) -> str:
+    """A phrase is words with LaTeX between dollar signs, such as a step's reason."""
+    parts = re.split(r"\$([^$]+)\$", phrase)
+    return "".join(maths(part) if at % 2 else words(part) for at, part in enumerate(parts))
+
+
+def spelt_phrase(phrase: str) -> str:
+    return rewritten(phrase, str, spelt)
+
+
+class _Fraction(str):
+    """A quotient, which needs brackets beside a factor."""
+
+
+def _pieces(tokens: Iterator[str]) -> Iterator[str]:
+    for token in tokens:
+        if token == "}":
+            return
+        yield _piece(token, tokens)
+
+
+def _argument(tokens: Iterator[str]) -> str:
+    return _piece(next((token for token in tokens if token != " "), ""), tokens)
+
+
+def _piece(token: str, tokens: Iterator[str]) -> str:
+    name = token[1:].removesuffix("*") if token.startswith("\\") else None
+    if token == "{":
+        return _joined(list(_pieces(tokens)))
+    if token in ("^", "_"):
+        text = _argument(tokens)
+        bare = r"-?(\w|\d+)|[+*]" if token == "^" else r"\w+"
+        enclosed = f"({text})" if token == "^" and "⊙" not in text else f"{{{text}}}"
+        return token + (text if re.fullmatch(bare, text) else enclosed)
+    if name in ("frac", "tfrac", "dfrac"):
+        quotient = "/".join(_as_unit(_argument(tokens)) for _ in range(2))
+        return quotient if re.match(r"∂(\^2)?/", quotient) else _Fraction(quotient)
+    if name == "sqrt":
+        return f"sqrt({_argument(tokens)})"
+    if name in _ACCENTS:
+        return _argument(tokens) + _ACCENTS[name]
+    if name in _FONTS:
+        return _argument(tokens)
+    if token == "&":
+        return ","
+    return token if name is None else _SIGNS.get(name, token)
+
+
+def _as_unit(text: str) -> str:
+    outside, count = text, 1
+    while count:
+        outside, count = re.subn(r"\([^()]*\)|\{[^{}]*\}|‖[^‖]*‖", "x", outside)
+    return f"({text})" if re.search(r"[ /]|^-", outside) else text
+
+
+def _joined(pieces: list[str]) -> str:
+    solid = [at for at, piece in enumerate(pieces) if piece.strip()]
+    beside = ["", *(pieces[at] for at in solid), ""]
+    for before, at, after in zip(beside, solid, beside[2:]):
+        if isinstance(pieces[at], _Fraction) and not (before in "+-=([,≥>∝⪰" and after in "+-=)],≥>∝⪰"):
+            pieces[at] = f"({pieces[at]})"
+    text = re.sub(r" +", " ", "".join(pieces)).strip()
+    return re.sub(r"(?<=[(\[]) | (?=[)\],;])", "", text)

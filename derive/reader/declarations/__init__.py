@@ -1,0 +1,1 @@
+"""The lines of `given` to a context."""

@@ -1,0 +1,238 @@
+"""The lines of `given` that hold a formula: definitions, models and hypotheses."""
+
+import re
+from contextlib import suppress
+from itertools import product
+
+from derive import terms
+from derive.errors import ReadError, ShapeError
+from derive.judge.kernel.independence import random_symbols
+from derive.operations.distributions import DISTRIBUTIONS
+from derive.reader import limits
+from derive.reader.declarations import symbols
+from derive.reader.declarations.properties import give, give_items
+from derive.reader.declarations.symbols import is_new, name_of, plain_name, read_value
+from derive.reader.meaning.arithmetic import is_vector
+from derive.reader.meaning.interpretation import interpret, settle
+from derive.reader.meaning.probability import OF_VECTORS, distribution
+from derive.reader.syntax.macros import Token
+from derive.reader.syntax.names import UndeclaredError, capitalised, is_declared, lookup, parameters_of
+from derive.reader.syntax.parser import parse
+from derive.reader.syntax.tokens import joined, split, top_level
+from derive.reader.syntax.tree import names_in
+from derive.reader.syntax.vocabulary import DISTRIBUTION_NAMES, FUNCTIONS
+from derive.terms import (
+    ONE,
+    SCALAR,
+    Context,
+    Definition,
+    Model,
+    Shape,
+    Term,
+    depends_on,
+    head,
+    links,
+    make,
+    shape,
+    stack_of,
+)
+from derive.terms.names import GREEK
+
+_PROPERTIES = {
+    "gt": "positive",
+    "ge": "nonnegative",
+    "succ": "positive definite",
+    "succeq": "positive semidefinite",
+}
+_SCALE = re.compile(r"(sigma|tau|s)(_.*)?")
+
+
+def state(left: list[Token], sign: str, right: list[Token], context: Context) -> None:
+    if sign == "=:":
+        _definition(right, left, context)
+    elif sign == "=" and joined(left[:2]) == "p(" and _is_distribution(right):
+        _model(split(left[2:-1], ("|", r"\mid", ";"))[0][0], right, context)
+    elif sign == ":=" or (sign == "=" and _defines(left, right, context)):
+        _definition(left, right, context)
+    elif sign == r"\sim":
+        _model(split(left, ("|", r"\mid"))[0][0], right, context)
+    else:
+        for name in split(left, (",",))[0]:
+            _hypothesis([*name, Token(sign), *right], context)
+
+
+def _is_distribution(tokens: list[Token]) -> bool:
+    return tokens[0].text in DISTRIBUTION_NAMES and [*top_level(tokens)] == [0]
+
+
+def _defines(left: list[Token], right: list[Token], context: Context) -> bool:
+    """Whether `name = formula` says what a new name is, as it does for a new function too."""
+    start = next((at for at, token in enumerate(left) if token.text == "("), None)
+    is_function = left[0].text in FUNCTIONS and left[0].text not in GREEK
+    known = context.functions.get(lookup(context, plain_name(left[:start]) or "")) if start else None
+    gets_formula = known is not None and joined(left[start:]) == f"({','.join(x.name for x in known)})"
+    return not split(right)[1] and not is_function and (gets_formula or is_new(left[:start], context))
+
+
+def _definition(left: list[Token], right: list[Token], context: Context) -> None:
+    _declare_parameters(left, right, context)
+    left, parameters = symbols.read_signature(left, context)
+    name, font = name_of(left)
+    old = lookup(context, name, font)
+    body = read_value(right, context, None if old is None else shape(old))
+    indexed = symbols.indexed_name(left, context)
+    if indexed and depends_on(body, indexed[1]) and not parameters:
+        _define_members(name_of(indexed[0])[0], indexed[1], body, context)
+    elif name.endswith("^2") and is_declared(context, name[:-2]):
+        assume(terms.eq(read_value(left, context), body), context)
+    else:
+        is_same = old is not None and shape(old) == shape(body) and not depends_on(body, old)
+        _define(
+            old if is_same else symbols.introduce(context, name, font, shape(body)), body, parameters, context
+        )
+
+
+def _define(symbol: Term, body: Term, parameters: tuple[Term, ...], context: Context) -> None:
+    if head(symbol) != "symbol" or any(symbol in shape(term) for term in context.symbols.values()):
+        assume(terms.eq(symbol, body), context)
+        return
+    if depends_on(body, symbol) or depends_on(context.unfold(body), symbol) or symbol in parameters:
+        raise ReadError(f"`{symbol}` is defined by itself; give the new value another name")
+    if context.definitions.get(symbol) not in (None, Definition(parameters, body)):
+        raise ReadError(f"`{symbol}` is already defined as something else; use another name")
+    limits.check_depth(context.unfold(body), terms.args)
+    context.functions.pop(symbol, None)
+    context.define(symbol, body, parameters)
+
+
+def _declare_parameters(left: list[Token], right: list[Token], context: Context) -> None:
+    """Give each new parameter the shape that makes the body, and then the parameter, smallest."""
+    draft = context.copy()
+    new = [x.name for x in symbols.read_signature(left, draft)[1] if x.name not in context.symbols]
+    named = [draft.symbols.get(word, ONE) for word in names_in(parse(right, draft))] if new else []
+    sides = list(dict.fromkeys(side for term in named for side in shape(term) if side is not ONE))
+    if not sides:
+        return  # among scalars, a parameter is a scalar
+    shapes = [SCALAR, *((rows, columns) for rows in sides for columns in (ONE, *sides))]
+    limits.READINGS.check(len(shapes) ** len(new) // 8)
+    fitting: dict[tuple[int, int], list[tuple[Shape, ...]]] = {}
+    for choice in product(shapes, repeat=len(new)):
+        draft = context.copy()
+        for name, size in zip(new, choice):
+            symbols.introduce(draft, name, "", size)
+        with suppress(ReadError, ShapeError):
+            orders = [2 - size.count(ONE) for size in (shape(read_value(right, draft)), *choice)]
+            fitting.setdefault((orders[0], sum(orders[1:])), []).append(choice)
+    if not fitting or len(best := fitting[min(fitting)]) > 1:
+        raise UndeclaredError(new[0])
+    for name, size in zip(new, best[0]):
+        symbols.introduce(context, name, "", size)
+
+
+def _define_members(name: str, index: Term, body: Term, context: Context) -> None:
+    """After `r_i := ...`, each `r_j` stands for that formula, and `r` for all of them stacked."""
+    count = context.indices[index]
+    context.indexed[name] = Definition((index,), body), count
+    if shape(body)[1] is not ONE or count is ONE:
+        return
+    whole = stack_of(body, index, count)
+    old = context.families.pop(name, None) or lookup(context, capitalised(name) if body.is_Matrix else name)
+    if old is None:
+        context.spellings[capitalised(name) if body.is_Matrix else name, ""] = whole
+    elif shape(old) == shape(whole) and not depends_on(whole, old):
+        _define(old, whole, (), context)
+
+
+def _model(left: list[Token], right: list[Token], context: Context) -> None:
+    while right and right[-1].text in ("iid", "independent", "independently", ","):
+        right = right[:-1]
+    tree = parse([token for token in right if token.text != "iid"], context)
+    if tree.kind != "distribution":
+        forms = (f"{law.names[0]}({', '.join(law.parameters)})" for law in DISTRIBUTIONS.values())
+        raise ReadError("`~` needs one of these after it: " + ", ".join(forms))
+    draw, index = None if is_new(left, context) else read_value(left, context), None
+    if draw is not None and is_vector(draw) and tree.text not in OF_VECTORS:
+        # Each entry is drawn by itself.
+        others = (s for s in context.symbols.values() if context.indices.get(s) != terms.length(draw))
+        index = terms.fresh("i", ONE, *others)
+        context.declare(index, "positive", "integer")
+        context.indices[index], draw = terms.length(draw), make("entry", draw, index)
+    law = settle(lambda scope: distribution(scope, tree, draw, index), tree, context, None, True)
+    if draw is None:
+        if not symbols.indexed_name(left, context) and re.search(r"_[ij]$|\^\([ij]\)$", joined(left)):
+            raise ReadError("say how far the index runs, as in `, for i = 1..m`")
+        symbols.introduce_written(left, shape(law), context)
+        draw = read_value(left, context)
+    terms.eq(draw, law)
+    _add_model(draw, law, context)
+
+
+def _add_model(draw: Term, law: Term, context: Context) -> None:
+    symbol, index = draw.args if head(draw) in ("entry", "row") and len(draw.args) == 2 else (draw, None)
+    if head(symbol) != "symbol" or index not in (None, *context.indices):
+        raise ReadError("a model is about a symbol, or each entry or row of one")
+    if depends_on(context.unfold(law), symbol):
+        raise ReadError(f"the distribution of `{symbol}` depends on itself")
+    model = Model(draw, law, index)
+    if any(other != model and depends_on(other.variable, symbol) for other in context.models):
+        raise ReadError(f"`{symbol}` already has another distribution")
+    context.models += [model] * (model not in context.models)
+
+
+def _hypothesis(tokens: list[Token], context: Context) -> None:
+    sides, signs = split(tokens)
+    is_bound = all(sign.text in ("<", ">", r"\le", r"\ge", r"\ne") for sign in signs)
+    if is_bound and any(re.fullmatch(r"-?[\d.]+", joined(side)) for side in sides):
+        for side in sides:  # a bound on a new name declares a scalar
+            name = side[: [token.text for token in side].index("^")] if joined(side).endswith("^2") else side
+            if is_new(name, context):
+                symbol = symbols.introduce_written(name, SCALAR, context)
+                if name is not side and _SCALE.fullmatch(symbol.name):  # σ is the root of σ²
+                    context.declare(symbol, "nonnegative")
+    if len(signs) == 1 and signs[0].text == r"\ne":
+        term = read_value(sides[0], context)
+        term = terms.sub(term, read_value(sides[1], context, shape(term)))
+        is_det = head(term) == "det"
+        give_items(
+            context, term.args[0] if is_det else term, [[Token("invertible" if is_det else "nonzero")]]
+        )
+        return
+    claim = interpret(parse(tokens, context), context, free_indices=True)
+    _, *after = split(tokens, ("for", r"\forall"))[0]
+    named = [lookup(context, token.text) for part in after for token in part]
+    named += [x for s in terms.free_symbols(claim) for x in parameters_of(context, s)]
+    fixed = {*context.indices, *context.sizes}
+    context.quantified += [x for x in named if x is not None and x not in fixed and depends_on(claim, x)]
+    for link in links(claim):
+        assume(link, context)
+
+
+def assume(claim: Term, context: Context) -> None:
+    """Record a claim, as a property or a definition where it is one."""
+    name, (left, right, *_) = head(claim), claim.args
+    if name in _PROPERTIES and terms.is_zero(right):
+        is_square = head(left) == "pow" and left.args[1] == 2 and not left.is_Matrix
+        has_index = len(left.args) == 2 and left.args[1] in context.indices
+        is_each = has_index and head(left) in ("entry", "row", "member")
+        subject = left.args[0] if (is_square or is_each) and head(left.args[0]) == "symbol" else left
+        if subject == left or is_each or "nonnegative" in context.declared(subject):
+            give(context, subject, _PROPERTIES[name])
+        elif name == "gt":
+            give(context, subject, "invertible")
+        if head(subject) == "symbol" and subject not in context.definitions:
+            return
+    if name == "eq" and head(left) == "rank" and right in shape(left.args[0]):
+        ranks = zip(("full row rank", "full column rank"), shape(left.args[0]))
+        give(context, left.args[0], *(rank for rank, size in ranks if size == right))
+    elif name == "eq" and left.is_Matrix and terms.transpose(left) == right:
+        give(context, right if head(left) == "transpose" else left, "symmetric")
+    elif name == "eq" and _becomes_random(left, right, context):
+        _define(left, right, (), context)
+    elif claim not in context.hypotheses:
+        context.hypotheses.append(claim)
+
+
+def _becomes_random(left: Term, right: Term, context: Context) -> bool:
+    """`y = X w + \\epsilon` makes y random, which no condition on fixed values could."""
+    is_free = head(left) == "symbol" and left not in context.definitions and not depends_on(right, left)
+    return is_free and bool(random_symbols(context, right)) and not random_symbols(context, left)

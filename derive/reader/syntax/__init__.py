@@ -1,0 +1,1 @@
+"""Text to a syntax tree, which has no shapes yet."""

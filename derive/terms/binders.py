@@ -1,0 +1,106 @@
+"""Free and bound variables: looking through terms, and substituting in them without capture."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from derive.terms.build import symbol
+from derive.terms.nodes import OPERATIONS, args, head, make, operation
+from derive.terms.shapes import Term, shape
+
+
+def subterms(term: Term) -> Iterator[Term]:
+    """Each distinct subterm once, outermost and leftmost first."""
+    seen, waiting = set(), [term]
+    while waiting:
+        current = waiting.pop()
+        if current not in seen:
+            seen.add(current)
+            yield current
+            waiting.extend(reversed(args(current)))
+
+
+def contains(term: Term, *operations: str) -> bool:
+    """Whether any of these operations occurs in a term."""
+    return any(head(part) in operations for part in subterms(term))
+
+
+def free_symbols(term: Term) -> list[Term]:
+    """The symbols that a term's value depends on, in order of first use. Sizes of shapes are not listed."""
+    found: dict[Term, None] = {}
+    seen: set[tuple[Term, tuple[Term, ...]]] = set()
+
+    def visit(current: Term, bound: tuple[Term, ...]) -> None:
+        name, operands = head(current), args(current)
+        if name == "symbol" and current not in bound:
+            found[current] = None
+        elif operands and (current, bound) not in seen:
+            seen.add((current, bound))
+            for at, operand in enumerate(operands):
+                visit(operand, (*bound, operands[1]) if _in_scope(name, at) else bound)
+
+    visit(term, ())
+    return list(found)
+
+
+def _in_scope(name: str, position: int) -> bool:
+    binds = OPERATIONS[name].binds
+    return binds == "all" or (binds == "first" and position < 2)
+
+
+def has_variable(term: Term) -> bool:
+    """Whether the second operand is a bound variable, or the variable of a derivative."""
+    record = operation(term)
+    return bool(record.binds) or record.role == "derivative"
+
+
+def depends_on(term: Term, variable: Term) -> bool:
+    return variable in free_symbols(term)
+
+
+def map_args(term: Term, change: Callable[[Term], Term]) -> Term:
+    """The same operation on changed operands."""
+    old = args(term)
+    new = [change(operand) for operand in old]
+    return term if all(a is b for a, b in zip(old, new)) else make(head(term), *new)
+
+
+def fresh(name: str, like: Term, *avoid: Term) -> Term:
+    """A symbol with the shape of `like`, primed until no term to avoid has its name, even as a size."""
+    parts = {part for term in avoid for part in subterms(term)}
+    sides = {side for part in (like, *parts) if part.is_Matrix for side in shape(part)}
+    parts.update(*map(subterms, sides))
+    taken = {part.name for part in parts if head(part) == "symbol"}
+    while name in taken:
+        name += "'"
+    return symbol(name, shape(like))
+
+
+def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
+    """Replace subterms, all at once. No variable is captured, and a derivative is taken first."""
+    done: dict[Term, Term] = dict(values)
+
+    def visit(current: Term) -> Term:
+        if current not in done:
+            binds = has_variable(current)
+            done[current] = _substitute_under(current, values) if binds else map_args(current, visit)
+        return done[current]
+
+    return visit(term) if values else term
+
+
+def _substitute_under(term: Term, values: Mapping[Term, Term]) -> Term:
+    name, operands = head(term), args(term)
+    variable, binds = free_symbols(operands[1])[0], operation(term).binds
+    present = set(subterms(term))
+    values = {old: new for old, new in values.items() if old in present}
+    inner = {old: new for old, new in values.items() if not depends_on(old, variable)}
+    captures = any(depends_on(new, variable) for new in inner.values())
+    if not captures and (binds or variable not in values):
+        scopes = [inner if at < 2 or _in_scope(name, at) else values for at in range(len(operands))]
+        return make(name, *(substitute(part, scope) for part, scope in zip(operands, scopes)))
+    value = values.get(variable, variable)
+    keeps_name = not binds and head(value) == "symbol" and value not in present and not captures
+    renamed = value if keeps_name else fresh(variable.name, variable, term, *values.values())
+    inner = {**inner, variable: renamed}
+    scopes = [inner if at < 2 or _in_scope(name, at) else values for at in range(len(operands))]
+    result = make(name, *(substitute(part, scope) for part, scope in zip(operands, scopes)))
+    return result if binds or keeps_name else make("subs", result, renamed, value)
