@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
 from derive.engine.moves.expand_and_factor import TIDYING
 from derive.engine.rewriting import Rule, moves
@@ -22,13 +23,25 @@ MOST_STEPS = 12  # in one run of rewriting
 _ROUTINE = {words for rule in TIDYING for words in (rule.name, rule.reason)}
 
 
+class State(NamedTuple):
+    """A derivation so far. It never changes, so going back to it is free."""
+
+    steps: tuple[Step, ...] = ()
+    assumes: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    justification: Justification = Justification()
+
+
 class Chain:
+    """Holds the latest state. Each method is a move to the next."""
+
     def __init__(self, context: Context) -> None:
         self.context = context.copy()  # steps may declare and define symbols in it
-        self.steps: list[Step] = []
-        self.assumes: list[str] = []
-        self.conditions: list[Condition] = []
-        self.justification = Justification()
+        self.now = State()
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.now.steps
 
     @property
     def line(self) -> Term:
@@ -77,9 +90,22 @@ class Chain:
             raise self.stuck(f"the line {plain(expr)} is {verdict}")
         self.keep(Step(expr, reason, verdict, kind, left))
 
-    def keep(self, step: Step) -> None:
-        self.steps.append(step)
-        self.assumes = list(dict.fromkeys([*self.assumes, *step.verdict.assumes]))
+    def keep(self, *steps: Step) -> None:
+        assumes = dict.fromkeys([*self.now.assumes, *(p for step in steps for p in step.verdict.assumes)])
+        self.now = self.now._replace(steps=self.steps + steps, assumes=tuple(assumes))
+
+    def take_back(self, start: int = -1) -> tuple[Step, ...]:
+        """Remove the steps from this one on, and return them."""
+        taken, self.now = self.steps[start:], self.now._replace(steps=self.steps[:start])
+        return taken
+
+    def amend(self, **changes: Any) -> None:
+        """Change how the last step is shown."""
+        self.keep(replace(*self.take_back(), **changes))
+
+    def justify(self, **changes: Any) -> None:
+        """Tell the judge more of how the result answers the goal."""
+        self.now = self.now._replace(justification=replace(self.now.justification, **changes))
 
     def follow(self, lines: Iterable[tuple[Term, str]], most: int = MOST_STEPS) -> None:
         """Add lines of equal value. Of too many, those that only await tidying become substeps first."""
@@ -110,33 +136,28 @@ class Chain:
                 (step.kind for step in inner if step.kind not in ("equal", "equivalent")), inner[0].kind
             )
             verdict = weakest(step.verdict for step in inner)
-            self.steps[first:] = [
-                Step(self.line, reason, verdict, kind, inner[0].left, substeps=tuple(inner))
-            ]
+            self.keep(
+                Step(inner[-1].expr, reason, verdict, kind, inner[0].left, substeps=self.take_back(first))
+            )
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """Take back all that is done inside if it ends in a DeriveError, which is raised again."""
-        before = (
-            self.context.copy(),
-            list(self.steps),
-            self.assumes,
-            self.conditions,
-            replace(self.justification),
-        )
+        before = self.context.copy(), self.now
         try:
             yield
         except DeriveError:
-            self.context, self.steps, self.assumes, self.conditions, self.justification = before
+            self.context, self.now = before
             raise
 
-    def assume(self, condition: Condition) -> None:
-        """Go on under a condition on what is known, which the result then rests on."""
-        condition.assume(self.context)
-        self.conditions = [*self.conditions, condition]
+    def assume(self, condition: Condition, is_used: bool = True) -> None:
+        """Let the result rest on a condition on what is known. Later steps may use it if `is_used`."""
+        if is_used:
+            condition.assume(self.context)
+        self.now = self.now._replace(conditions=(*self.now.conditions, condition))
 
     def box(self) -> None:
-        self.steps[-1] = replace(self.steps[-1], boxed=True)
+        self.amend(boxed=True)
 
     def stuck(self, why: str) -> DeriveError:
         """The error to raise when the goal is out of reach."""
@@ -149,13 +170,7 @@ class Chain:
         if not any(step.boxed for step in self.steps):
             self.box()
         result = self.line if result is None else result
+        steps, assumes, conditions, how = self.now
         return Working(
-            self.steps,
-            result,
-            self.context,
-            name,
-            question,
-            self.assumes,
-            self.conditions,
-            self.justification,
+            list(steps), result, self.context, name, question, list(assumes), list(conditions), how
         )

@@ -95,4 +95,4 @@ def test_a_failed_attempt_leaves_no_trace():
         chain.context.declare(term, "symmetric")
         chain.equal(read("A B B^{-1}", context), "pad")
         chain.equal(read("B", context), "wrong")
-    assert (chain.line, chain.assumes, chain.context.declared(term)) == (term, [], frozenset())
+    assert (chain.line, chain.now.assumes, chain.context.declared(term)) == (term, (), frozenset())

@@ -230,7 +230,7 @@ def _by_layers(chain: Chain, question: Term, f: Term, x: Variable) -> Term:
         collected, written = tidy_slope(inner(slope, layers.dx), x.context), len(chain.steps)
         chain.equal(collected, f"cycle and transpose under the trace, to bring ${dx}$ to the right")
         if chain.steps[-1].verdict.status != "proved" and len(chain.steps) > written:
-            chain.steps.pop()  # the next line does not rest on this one, which would only weaken the whole
+            chain.take_back()  # the next line does not rest on this one, which would only weaken the whole
     reason = rf"a differential $\operatorname{{tr}}(G^\top {dx})$ has the gradient $G$"
     chain.start(slope, reason, left=question)
     return _fold(chain, question, x)

@@ -1,7 +1,6 @@
 """Maximum likelihood and MAP: from the largest density to the smallest loss, and then its minimiser."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 
 from derive.engine.moves.definitions import folding
 from derive.engine.moves.like_terms import common_factor
@@ -91,7 +90,7 @@ def _estimate(inference: Inference, label: str, densities: list[Term], logs: Ter
         chain.apply(folding(constants))
     loss = chain.line.args[0]
     if any(_has_corners(part) and inference.unknown.moves(part) for part in subterms(loss)):
-        chain.justification.form = "problem"
+        chain.justify(form="problem")
         return chain.finish(name=name, question=question)
     modelled = [
         limit
@@ -100,8 +99,8 @@ def _estimate(inference: Inference, label: str, densities: list[Term], logs: Ter
     ]
     result = optimum_lines(chain, loss, x, name, subject_to=constraints, modelled=modelled)
     if constraints and (counted := substitute(result, _totals(inference))) != result:
-        chain.justification.point = result
-        chain.steps[-1] = replace(chain.steps[-1], boxed=False)
+        chain.justify(point=result)
+        chain.amend(boxed=False)
         chain.equal(result := counted, "the entries of each draw sum to 1")
     return chain.finish(result, name, question)
 
@@ -119,7 +118,7 @@ def _collected(inference: Inference, logs: Term) -> Term:
             if head(one) == "log" and not is_positive(neg(weight), context):
                 if not is_positive(weight, context, strictly=True):
                     inference.chain.assume(Condition(weight, "positive"))
-                inference.chain.justification.lemmas += (weight,)
+                inference.chain.justify(lemmas=(*inference.chain.now.justification.lemmas, weight))
                 context.declare(weight, "positive")
     return add(*(product(weight, statistic) for statistic, weight in weights.items()))
 

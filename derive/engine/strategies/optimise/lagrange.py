@@ -59,11 +59,10 @@ def solve_briefly(chain: Chain, unknown: Term) -> Solution:
     solved = (at for at, step in enumerate(chain.steps) if at >= first and step.expr.args[0] == unknown)
     last = next(solved, first)
     last += last > first and chain.steps[last].expr.args[:2] == chain.steps[last - 1].expr.args[1::-1]
-    moves, rest = chain.steps[first:last], chain.steps[last:]
-    del chain.steps[first:]
+    rest, moves = chain.take_back(last), chain.take_back(first)
     with chain.group(f"collect the terms in ${latex(unknown)}$"):
-        chain.steps += moves
-    chain.steps += rest
+        chain.keep(*moves)
+    chain.keep(*rest)
     return solution
 
 
@@ -102,7 +101,9 @@ class Lagrangian:
             result = self._lines(name)
         except DeriveError as error:
             failure = error
-        if (failure or self.chain.justification.form != "value") and is_impossible(self.constraints, given):
+        if (failure or self.chain.now.justification.form != "value") and is_impossible(
+            self.constraints, given
+        ):
             raise DeriveError(f"no point meets the constraints {' and '.join(map(plain, self.constraints))}")
         if failure:
             raise failure
@@ -117,9 +118,7 @@ class Lagrangian:
         multipliers = [self._multiplier(h, is_eigenproblem) for h in gaps]
         sign = -ONE if is_eigenproblem else self.sense.sign
         formula = add(self.f, *(mul(sign, inner(nu, h)) for nu, h in zip(multipliers, gaps)))
-        chain.justification.penalties = [
-            (mul(sign, self.sense.sign, nu), h) for nu, h in zip(multipliers, gaps)
-        ]
+        chain.justify(penalties=[(mul(sign, self.sense.sign, nu), h) for nu, h in zip(multipliers, gaps)])
         lagrangian = new_symbol(chain, ["L_cal"], ONE)
         chain.context.define(lagrangian, formula)
         chain.start(formula, "the Lagrangian", left=lagrangian)
@@ -134,7 +133,7 @@ class Lagrangian:
             with suppress(NoClosedForm), chain.attempt():
                 return self._solved(lagrangian, slope, multipliers, name)
         chain.box()
-        chain.justification.form = "stationary"
+        chain.justify(form="stationary")
         return stationary
 
     def _is_quadratic_form(self, term: Term) -> bool:
@@ -168,8 +167,8 @@ class Lagrangian:
         chain.record(
             value, f"multiply by ${latex(self.x.term)}^\\top$ and use the constraint", "implied", claim
         )
-        chain.justification.form = "stationary"
-        chain.justification.is_extreme = self._is_bounded(constraint)
+        chain.justify(form="stationary")
+        chain.justify(is_extreme=self._is_bounded(constraint))
         return problem
 
     def _is_bounded(self, constraint: Term) -> bool:
@@ -194,9 +193,7 @@ class Lagrangian:
         if not (is_positive(product(self.sense.sign, there), chain.context) and curvature.state_if_convex()):
             raise curvature.doubt(there)
         require_within_domain(chain, self.f, x, point, self.modelled)
-        chain.justification.penalties = [
-            (substitute(nu, values), h) for nu, h in chain.justification.penalties
-        ]
+        chain.justify(penalties=[(substitute(nu, values), h) for nu, h in chain.now.justification.penalties])
         fixed = mul(self.sense.sign, substitute(chain.context.unfold(lagrangian), values))
         met = (substitute(chain.context.unfold(claim), {x.term: point}) for claim in self.constraints)
         claim = make("all", make("minimises", point, fixed, x.term), *met)
@@ -204,8 +201,11 @@ class Lagrangian:
         chain.record(point, reason, "equal", claim, name)
         # The point is now checked by itself, so dividing by a multiplier on the way assumes nothing.
         on_the_way = conditions((inverse(nu) for nu in multipliers if not nu.is_Matrix), chain.context)
-        chain.assumes = [phrase for phrase in chain.assumes if phrase not in on_the_way]
-        chain.conditions = [c for c in chain.conditions if set(multipliers).isdisjoint(free_symbols(c.term))]
+        _, assumes, needed, _ = chain.now
+        chain.now = chain.now._replace(
+            assumes=tuple(phrase for phrase in assumes if phrase not in on_the_way),
+            conditions=tuple(c for c in needed if set(multipliers).isdisjoint(free_symbols(c.term))),
+        )
         chain.box()
         return point
 

@@ -16,12 +16,8 @@ def newton_lines(curvature: Curvature, convex: bool) -> Term:
     """Follow the stationary condition with Newton's step, and return the step."""
     chain, sign = curvature.chain, curvature.sense.sign
     chain.box()
-    justification = chain.justification
-    justification.form, justification.is_convex = "newton", convex
-    justification.slope, justification.curvature = (
-        product(sign, curvature.slope),
-        product(sign, curvature.value),
-    )
+    slope, second = product(sign, curvature.slope), product(sign, curvature.value)
+    chain.justify(form="newton", is_convex=convex, slope=slope, curvature=second)
     (_step if ONE in shape(curvature.x) else _system)(curvature)
     chain.box()
     return chain.line
@@ -31,7 +27,7 @@ def stationary_line(chain: Chain, slope: Term) -> Term:
     """End in the stationary condition, where Newton's step would not lead to a solution."""
     chain.start(eq(slope, zero(shape(slope))), "the stationary condition")
     chain.box()
-    chain.justification.form = "stationary"
+    chain.justify(form="stationary")
     return chain.line
 
 

@@ -1,7 +1,6 @@
 """The goals `minimize` and `maximize`: the stationary point, and why it is the optimum."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from derive.engine.chain import Chain
 from derive.engine.moves.logarithms import LOG_LAWS
@@ -129,7 +128,7 @@ def optimum_lines(
     """
     sense, variable = GREATEST if maximum else LEAST, Variable(x, chain.context)
     _require_a_problem(f, variable)
-    chain.justification.loss = mul(sense.sign, f)
+    chain.justify(loss=mul(sense.sign, f))
     if subject_to:
         return Lagrangian(chain, f, variable, sense, subject_to, modelled).lines(name)
     if (point := _on_an_edge(chain, f, variable, sense, name)) is not None:
@@ -209,7 +208,7 @@ def _conclude(curvature: Curvature, solution: Solution, name: Term, convex: bool
     if solution.family is not None and not convex:
         raise curvature.doubt(curvature.value)
     if solution.family is not None:
-        for needed in (condition.term for condition in chain.conditions if condition.name == "solves"):
+        for needed in (condition.term for condition in chain.now.conditions if condition.name == "solves"):
             raise DeriveError(
                 f"there is no {sense.optimum} unless {plain(needed)}; declare a definite matrix"
             )
@@ -219,11 +218,11 @@ def _conclude(curvature: Curvature, solution: Solution, name: Term, convex: bool
         chain.record(point, f"so the only stationary point is the {sense.optimum}", "equal", claim, name)
     else:
         # The last line of the solution already shows the point, so it takes the name.
-        solved = chain.steps.pop()
+        [solved] = chain.take_back()
         with chain.group(solved.reason):
-            chain.steps.append(solved)
+            chain.keep(solved)
             chain.record(point, f"this is the {sense.optimum}", "equal", claim, name)
-        chain.steps[-1] = replace(chain.steps[-1], kind="equal", left=name)
+        chain.amend(kind="equal", left=name)
 
 
 def _require_a_problem(f: Term, x: Variable) -> None:

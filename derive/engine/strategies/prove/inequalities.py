@@ -95,7 +95,7 @@ def show_inequality(chain: Chain, claim: Term) -> str:
         chain.start(gap, "" if is_zero(claim.args[1]) else "the difference of the two sides")
         _show_squares(chain)
         if chain.line == claim.args[0]:  # the claim would only repeat it
-            chain.steps.pop()
+            chain.take_back()
             return "this is never negative" if head(claim) in ("ge", "succeq") else ""
         if head(claim) in ("ge", "succeq"):
             return "no term is negative"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product as combinations
 
-from derive.engine.chain import Chain
+from derive.engine.chain import Chain, State
 from derive.engine.moves.definitions import defined_in, equations, unfolding
 from derive.engine.moves.expand_and_factor import EXPANDING
 from derive.engine.moves.like_terms import opened, shared
@@ -113,8 +113,7 @@ def _by_deriving(chain: Chain, claim: Term) -> str:
         raise chain.stuck("neither side is the answer to the other")
     working = _GOALS[head(asked)](*asked.args, chain.context)
     chain.context = working.context
-    for step in working.steps:
-        chain.keep(step)
+    chain.keep(*working.steps)
     if working.justification.form != "value":
         raise chain.stuck("no closed form was found")
     if working.result != other:
@@ -184,7 +183,7 @@ def _posterior(chain: Chain, claim: Term) -> str:
     if head(unconditional(claim, chain.context, is_proved)[0]) == "distributed":
         raise chain.stuck("this is no posterior")
     working = posterior(x, chain.context)
-    chain.context, chain.steps, chain.assumes = working.context, working.steps, working.assumes
+    chain.context, chain.now = working.context, State(tuple(working.steps), tuple(working.assumes))
     for found, claimed in zip(args(working.result), args(law)):
         if found != claimed:
             _conclude(chain, eq(found, claimed))
@@ -234,7 +233,8 @@ def prove(claim: Term, context: Context) -> Working:
     chain = Chain(context)
     reason = _show(chain, claim) if verdict else "no proof and no counterexample was found"
     # Only the steps rest on these: the claim is judged without them.
-    chain.assumes, chain.conditions = [*chain.assumes, *map(str, chain.conditions)], []
-    chain.steps = [replace(step, boxed=False) for step in chain.steps]
+    steps, assumes, conditions, how = chain.now
+    unboxed = tuple(replace(step, boxed=False) for step in steps)
+    chain.now = State(unboxed, (*assumes, *map(str, conditions)), (), how)
     chain.keep(Step(claim, reason or verdict.reason, verdict, "statement"))
     return chain.finish(claim)

@@ -80,10 +80,7 @@ def solve_singular(chain: Chain, unknown: Term, before: list[Term], after: list[
             "all", make("implies", equation, eq(unknown, fixed_point)), eq(left_at_family, solves.args[0])
         )
         chain.record(eq(unknown, family), reason, "implied", claim)
-        chain.conditions = [
-            *chain.conditions,
-            Condition(eq(product(solves.args[0]), solves.args[1]), "solves"),
-        ]
+        chain.assume(Condition(eq(product(solves.args[0]), solves.args[1]), "solves"), is_used=False)
     shortest = simplest(value, context)
     if shortest != value and shortest not in context.definitions:
         family = shortest if unique else add(shortest, ignored(free))
@@ -95,7 +92,7 @@ def solve_singular(chain: Chain, unknown: Term, before: list[Term], after: list[
     squares = [power(norm(part), 2) for part in (family, value, ignored(free))]
     reason = f"the two parts are orthogonal, so the norm is least at ${latex(free)} = 0$"
     chain.state(eq(squares[0], add(*squares[1:])), reason)
-    chain.justification.family = family, free
+    chain.justify(family=(family, free))
     return Solution(value, family)
 
 
@@ -115,5 +112,5 @@ def solve_inner_product(chain: Chain, unknown: Term) -> Solution | None:
     claim = make("all", claim, substitute(context.unfold(equation), {unknown: family}))
     chain.record(eq(unknown, family), f"all solutions, with ${latex(free)}$ free", "equivalent", claim)
     chain.box()
-    chain.justification.family = family, free
+    chain.justify(family=(family, free))
     return Solution(value, family)

@@ -1,7 +1,7 @@
 """A goal, an answer to it, and the claims that must hold for the one to meet the other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from derive.judge.kernel.conditioning import Prove
@@ -17,14 +17,14 @@ class Goal(NamedTuple):
     constraints: Sequence[Term] = ()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Justification:
     """What kind of answer a result is, and the terms on the way to it."""
 
     form: Literal["value", "problem", "stationary", "newton"] = "value"
     loss: Term | None = None  # a function whose minimisers are the goal's optimisers
     point: Term | None = None  # the optimiser, if the result is another form of it
-    penalties: list[tuple[Term, Term]] = field(default_factory=list)  # ν and h, for each constraint h = 0
+    penalties: Sequence[tuple[Term, Term]] = ()  # ν and h, for each constraint h = 0
     slope: Term | None = None  # of the loss, for Newton's step
     curvature: Term | None = None
     lemmas: tuple[Term, ...] = ()  # terms that are positive, which the judge uses once it has proved so
