@@ -27,23 +27,12 @@ from derive.judge.verdict import Verdict, sentence, verdict_of, weakest
 from derive.operations import DERIVATIVES, OPTIMISERS
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import latex, plain
-from derive.terms import (
-    ONE,
-    TWO,
-    ZERO,
-    Context,
-    Term,
-    args,
-    conjunction,
-    contains,
-    has,
-    head,
-    links,
-    make,
-    norm,
-    power,
-    sub,
-)
+from derive.terms.binders import contains
+from derive.terms.build import conjunction, links, norm, power, sub
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, TWO, ZERO, Term
 
 
 def judge(

@@ -5,20 +5,7 @@ from collections.abc import Callable
 import sympy
 
 from derive.operations.powers import is_matrix_power, less_one
-from derive.terms import (
-    Term,
-    add,
-    identity,
-    inverse,
-    mul,
-    neg,
-    power,
-    shape,
-    shapes,
-    sub,
-    trace,
-    transpose,
-)
+from derive.terms import Term, add, identity, inverse, mul, neg, power, shape, shapes, sub, trace, transpose
 from derive.terms.laws import laws
 from derive.terms.nodes import define
 from derive.terms.operation import Differential

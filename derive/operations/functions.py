@@ -5,28 +5,23 @@ from typing import Any
 
 import sympy
 
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    Term,
+from derive.terms import shapes
+from derive.terms.build import (
     column,
+    diag,
     entrywise_power,
     hadamard,
-    head,
     inner,
     inverse,
-    make,
     mul,
     ones,
-    shape,
-    shapes,
     sub,
     trace,
     transpose,
 )
-from derive.terms.build import diag
-from derive.terms.nodes import define
+from derive.terms.nodes import define, head, make
 from derive.terms.operation import Differential
+from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
 
 
 def function(name: str, identity: str, slope: str, *composites: Differential, **traits: Any) -> None:

@@ -4,32 +4,26 @@ from collections.abc import Callable
 
 import sympy
 
-from derive.terms import (
-    ONE,
-    TWO,
-    ZERO,
-    Context,
-    Term,
+from derive.terms import shapes
+from derive.terms.binders import fresh
+from derive.terms.build import (
     add,
     entrywise_power,
-    fresh,
     hadamard,
-    has,
-    head,
     inner,
     is_zero,
-    make,
     mul,
     neg,
     ones,
     power,
-    shape,
-    shapes,
     sub,
     zero,
 )
-from derive.terms.nodes import define
+from derive.terms.declarations import Context
+from derive.terms.nodes import define, head, make
 from derive.terms.operation import Differential
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, TWO, ZERO, Term, shape
 
 _LONGEST_WRITTEN_POWER = 8
 

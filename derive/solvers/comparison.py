@@ -10,21 +10,11 @@ from derive.solvers.plain import plain_value, relative_difference
 from derive.solvers.prepare import NO_VALUE
 from derive.solvers.signature import Signature, needs
 from derive.solvers.solver import compile_solver, methods_for
-from derive.terms import (
-    ONE,
-    Context,
-    Term,
-    args,
-    contains,
-    factors,
-    head,
-    is_square,
-    make,
-    map_args,
-    mul,
-    shape,
-    transpose,
-)
+from derive.terms.binders import contains, map_args
+from derive.terms.build import factors, mul, transpose
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
+from derive.terms.shapes import ONE, Term, is_square, shape
 
 # How far the first design's last column is from its first, and the difference that round-off then explains.
 # The normal equations lose the square of the condition number.

@@ -11,24 +11,12 @@ from derive.printing.latex import plain
 from derive.solvers.kernels.properties import TESTS
 from derive.solvers.prepare import explicit
 from derive.solvers.structure import flatten, flatten_all, is_diagonal, joined, mirrored
-from derive.terms import (
-    ONE,
-    Context,
-    Term,
-    args,
-    depends_on,
-    free_symbols,
-    has,
-    head,
-    is_square,
-    is_zero,
-    make,
-    mul,
-    operation,
-    sub,
-    subterms,
-    symbol,
-)
+from derive.terms.binders import depends_on, free_symbols, subterms
+from derive.terms.build import is_zero, mul, sub, symbol
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make, operation
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, Term, is_square
 
 _OF_ENTRIES = {
     "positive definite": "positive",

@@ -6,22 +6,10 @@ from derive.solvers.kernels.precise import OPERATIONS, Formula
 from derive.solvers.kernels.properties import TESTS
 from derive.solvers.prepare import exponents
 from derive.solvers.structure import flatten_all, is_implicit_sum, joined, pushed_summands
-from derive.terms import (
-    ONE,
-    Context,
-    Term,
-    add,
-    args,
-    column,
-    hadamard,
-    head,
-    identity,
-    make,
-    mul,
-    ones,
-    operation,
-    shape,
-)
+from derive.terms.build import add, column, hadamard, identity, mul, ones
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make, operation
+from derive.terms.shapes import ONE, Term, shape
 
 
 def _cheaper(product: Term, context: Context) -> list[Term]:

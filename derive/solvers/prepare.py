@@ -8,30 +8,23 @@ from derive.operations import CLAIMS, DERIVATIVES
 from derive.operations.distributions import density
 from derive.solvers.structure import flatten, is_diagonal
 from derive.solvers.sums import fold_sum
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    Context,
-    Term,
+from derive.terms.binders import contains, map_args, subterms
+from derive.terms.build import (
     add,
-    args,
-    contains,
     factors,
-    has,
-    head,
     inverse,
     is_reciprocal,
-    make,
-    map_args,
     mul,
     neg,
-    shape,
-    subterms,
     summands,
     symbol,
     transpose,
     zero,
 )
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
+from derive.terms.properties import has
+from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
 
 NO_VALUE = {
     **dict.fromkeys(CLAIMS, "a claim. Give one side of it"),

@@ -6,24 +6,10 @@ from derive.solvers.prepare import exponents
 from derive.solvers.products import ProductPrinter
 from derive.solvers.program import unique
 from derive.solvers.structure import flatten, flatten_all, is_diagonal, joined, mirrored
-from derive.terms import (
-    HALF,
-    MINUS_ONE,
-    ONE,
-    Term,
-    add,
-    args,
-    grid,
-    has,
-    head,
-    is_square,
-    make,
-    mul,
-    neg,
-    operation,
-    shape,
-    transpose,
-)
+from derive.terms.build import add, mul, neg, transpose
+from derive.terms.nodes import args, head, make, operation
+from derive.terms.properties import has
+from derive.terms.shapes import HALF, MINUS_ONE, ONE, Term, grid, is_square, shape
 
 # Constants, and the solver's own functions.
 CALLS = {

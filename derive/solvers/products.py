@@ -15,28 +15,12 @@ from derive.solvers.structure import (
     mirrored,
     pushed_summands,
 )
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    Context,
-    Shape,
-    Term,
-    add,
-    args,
-    column,
-    factors,
-    free_symbols,
-    has,
-    head,
-    identity,
-    is_reciprocal,
-    is_square,
-    make,
-    mul,
-    neg,
-    shape,
-    symbol,
-)
+from derive.terms.binders import free_symbols
+from derive.terms.build import add, column, factors, identity, is_reciprocal, mul, neg, symbol
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
+from derive.terms.properties import has
+from derive.terms.shapes import MINUS_ONE, ONE, Shape, Term, is_square, shape
 
 MOST_EXPANDED = 3  # the sums in one trace or diagonal that are multiplied out
 

@@ -7,16 +7,7 @@ from derive.solvers.kernels.arguments import Argument, Size
 from derive.solvers.module import NAMESPACE
 from derive.solvers.program import unique
 from derive.solvers.structure import flatten, pushed_summands
-from derive.terms import (
-    Context,
-    Term,
-    args,
-    free_symbols,
-    head,
-    shape,
-    subterms,
-    summands,
-)
+from derive.terms import Context, Term, args, free_symbols, head, shape, subterms, summands
 from derive.terms.names import identifier
 
 

@@ -21,22 +21,12 @@ from derive.solvers.prepare import explicit, prepare
 from derive.solvers.printer import SourcePrinter
 from derive.solvers.program import Program, unique
 from derive.solvers.signature import Signature, needs
-from derive.terms import (
-    ONE,
-    Context,
-    Model,
-    Term,
-    args,
-    free_symbols,
-    has,
-    head,
-    make,
-    shape,
-    substitute,
-    subterms,
-)
+from derive.terms.binders import free_symbols, substitute, subterms
+from derive.terms.declarations import Context, Model
 from derive.terms.names import identifier
-from derive.terms.nodes import is_known
+from derive.terms.nodes import args, head, is_known, make
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, Term, shape
 
 METHODS = ("auto", "cholesky", "qr", "svd")
 _INHERITED = ("nonnegative", "symmetric", "positive semidefinite", "positive definite", "diagonal")

@@ -3,23 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from derive.terms import (
-    HALF,
-    ONE,
-    Context,
-    Term,
-    args,
-    has,
-    head,
-    inverse,
-    is_square,
-    make,
-    ones,
-    power,
-    shape,
-    summands,
-    transpose,
-)
+from derive.terms.build import inverse, ones, power, summands, transpose
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
+from derive.terms.properties import has
+from derive.terms.shapes import HALF, ONE, Term, is_square, shape
 
 Chain = list[Term]
 

@@ -2,26 +2,22 @@
 
 from derive.operations import ENTRYWISE
 from derive.solvers.structure import flatten_all, mirrored
-from derive.terms import (
-    ONE,
-    Context,
-    Term,
+from derive.terms.binders import depends_on
+from derive.terms.build import (
     add,
-    args,
-    depends_on,
     entrywise_power,
     factors,
     hadamard,
-    head,
     identity,
-    make,
     mul,
     ones,
-    shape,
     symbol,
     total,
     transpose,
 )
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
+from derive.terms.shapes import ONE, Term, shape
 
 
 class _Irregular(Exception):

@@ -1,14 +1,6 @@
 """Terms: unevaluated SymPy expressions, their shapes, and what is declared and inferred about them."""
 
-from derive.terms.binders import (
-    contains,
-    depends_on,
-    free_symbols,
-    fresh,
-    map_args,
-    substitute,
-    subterms,
-)
+from derive.terms.binders import contains, depends_on, free_symbols, fresh, map_args, substitute, subterms
 from derive.terms.build import (
     add,
     block,

@@ -3,28 +3,22 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    ZERO,
-    Term,
-    args,
+from derive.terms.binders import subterms
+from derive.terms.build import (
+    construct,
     div,
     factors,
-    head,
     inverse,
     is_zero,
-    make,
     mul,
     neg,
     number,
     power,
-    shape,
-    subterms,
     transpose,
     zero,
 )
-from derive.terms.build import construct
+from derive.terms.nodes import args, head, make
+from derive.terms.shapes import MINUS_ONE, ONE, ZERO, Term, shape
 
 LARGEST_POWER = 64  # of a number that is worked out
 

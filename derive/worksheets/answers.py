@@ -15,20 +15,11 @@ from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import Notation, latex
 from derive.reader import read
 from derive.render.declarations import givens
-from derive.terms import (
-    Context,
-    Term,
-    add,
-    args,
-    contains,
-    eq,
-    free_symbols,
-    head,
-    links,
-    mul,
-    shape,
-    subterms,
-)
+from derive.terms.binders import contains, free_symbols, subterms
+from derive.terms.build import add, eq, links, mul
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head
+from derive.terms.shapes import Term, shape
 from derive.worksheets.reading import Goal
 
 _DECORATION = re.compile(r"\\(left|right|mathbf|boldsymbol|mathrm|operatorname|[,;! ])|[{}\x02\x03]")

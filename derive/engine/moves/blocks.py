@@ -3,24 +3,11 @@
 from collections.abc import Sequence
 
 from derive.engine.rewriting import Match, Rule, move
-from derive.terms import (
-    Term,
-    add,
-    block,
-    grid,
-    head,
-    identity,
-    inverse,
-    is_square,
-    is_zero,
-    make,
-    mul,
-    shape,
-    sub,
-    subterms,
-    zero,
-)
+from derive.terms.binders import subterms
+from derive.terms.build import add, block, identity, inverse, is_zero, mul, sub, zero
+from derive.terms.nodes import head, make
 from derive.terms.products import product, transposed
+from derive.terms.shapes import Term, grid, is_square, shape
 
 Grid = Sequence[Sequence[Term]]
 

@@ -7,33 +7,13 @@ from derive.errors import DeriveError
 from derive.judge import judge
 from derive.judge.kernel.derivatives import differentiate
 from derive.operations import DERIVATIVES
-from derive.terms import (
-    HALF,
-    ONE,
-    Context,
-    Term,
-    add,
-    contains,
-    depends_on,
-    eq,
-    free_symbols,
-    has,
-    head,
-    inverse,
-    is_zero,
-    make,
-    mul,
-    norm,
-    power,
-    shape,
-    sub,
-    substitute,
-    subterms,
-    summands,
-    transpose,
-    zero,
-)
+from derive.terms.binders import contains, depends_on, free_symbols, substitute, subterms
+from derive.terms.build import add, eq, inverse, is_zero, mul, norm, power, sub, summands, transpose, zero
+from derive.terms.declarations import Context
+from derive.terms.nodes import head, make
 from derive.terms.products import product, size, transposed
+from derive.terms.properties import has
+from derive.terms.shapes import HALF, ONE, Term, shape
 
 
 def sandwich(term: Term, context: Context) -> tuple[Term, tuple[Term, ...], Term] | None:

@@ -6,27 +6,13 @@ from derive.engine.moves.expand_and_factor import EXPANDING, TIDYING
 from derive.engine.moves.like_terms import opened
 from derive.engine.rewriting import Match, Rule, last_line, rewritten
 from derive.printing.latex import latex
-from derive.terms import (
-    Context,
-    Term,
-    add,
-    args,
-    div,
-    eq,
-    free_symbols,
-    head,
-    inverse,
-    links,
-    make,
-    neg,
-    shape,
-    sub,
-    subterms,
-    summands,
-    zero,
-)
+from derive.terms.binders import free_symbols, subterms
+from derive.terms.build import add, div, eq, inverse, links, neg, sub, summands, zero
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
 from derive.terms.patterns import literal
 from derive.terms.products import monomial, product, size, transposed
+from derive.terms.shapes import Term, shape
 
 _WITHOUT_CANCELLING = [rule for rule in EXPANDING if rule.name != "cancel"]
 

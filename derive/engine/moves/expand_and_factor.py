@@ -24,23 +24,10 @@ from derive.engine.rewriting import Match, Rule, law_moves, move, rewritten
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.prover.laws import beyond_polynomials
 from derive.operations import DERIVATIVES
-from derive.terms import (
-    ONE,
-    OPERATIONS,
-    Term,
-    add,
-    args,
-    dot,
-    head,
-    is_zero,
-    make,
-    mul,
-    operation,
-    shape,
-    summands,
-    zero,
-)
+from derive.terms.build import add, dot, is_zero, mul, summands, zero
+from derive.terms.nodes import OPERATIONS, args, head, make, operation
 from derive.terms.products import Monomial, monomial, product, size
+from derive.terms.shapes import ONE, Term, shape
 
 MULTIPLY_OUT, COLLECT, FACTOR = "multiply out", "collect like terms", "factor"
 HIGHEST_POWER = 8  # that is written out as a product

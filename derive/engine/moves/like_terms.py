@@ -6,22 +6,12 @@ from itertools import product as combinations
 from math import prod
 
 from derive.errors import LimitError
-from derive.terms import (
-    ONE,
-    ZERO,
-    Context,
-    Term,
-    add,
-    args,
-    hadamard,
-    has,
-    head,
-    identity,
-    mul,
-    shape,
-    summands,
-)
+from derive.terms.build import add, hadamard, identity, mul, summands
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head
 from derive.terms.products import Monomial, monomial, product, size
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, ZERO, Term, shape
 
 MOST_TERMS = 300  # in one product multiplied out
 

@@ -7,28 +7,13 @@ from derive.engine.rewriting import Match, move
 from derive.judge.kernel.independence import dependent, drawn
 from derive.operations import AVERAGES, BINDERS
 from derive.operations.distributions import DISTRIBUTIONS
-from derive.terms import (
-    HALF,
-    ONE,
-    TWO,
-    Context,
-    Moments,
-    Term,
-    add,
-    args,
-    has,
-    head,
-    identity,
-    make,
-    mul,
-    number,
-    shape,
-    substitute,
-    summands,
-    trace,
-    zero,
-)
+from derive.terms.binders import substitute
+from derive.terms.build import add, identity, mul, number, summands, trace, zero
+from derive.terms.declarations import Context, Moments
+from derive.terms.nodes import args, head, make
 from derive.terms.products import Monomial, product, transposed
+from derive.terms.properties import has
+from derive.terms.shapes import HALF, ONE, TWO, Term, shape
 
 
 def _sources(term: Term, context: Context) -> set[Term]:

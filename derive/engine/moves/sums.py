@@ -2,34 +2,24 @@
 
 from derive.engine.rewriting import Match, Rule
 from derive.operations import ENTRYWISE
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    TWO,
-    ZERO,
-    Context,
-    Term,
+from derive.terms.binders import contains, depends_on, subterms
+from derive.terms.build import (
     add,
-    args,
-    contains,
-    depends_on,
     entrywise_power,
     hadamard,
-    head,
     identity,
-    is_square,
-    make,
     mul,
     norm,
     ones,
     power,
-    shape,
     sub,
-    subterms,
     trace,
     transpose,
 )
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
 from derive.terms.products import monomial, product, transposed
+from derive.terms.shapes import MINUS_ONE, ONE, TWO, ZERO, Term, is_square, shape
 
 
 def varies(term: Term, variable: Term, context: Context) -> bool:

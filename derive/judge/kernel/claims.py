@@ -10,22 +10,12 @@ from derive.judge.kernel.polynomials import UNIT, Atom, Monomial, Poly, merged, 
 from derive.judge.kernel.scalar_functions import exp, factored
 from derive.judge.kernel.signs import nonzero, sign
 from derive.operations.distributions import DISTRIBUTIONS
-from derive.terms import (
-    ONE,
-    SCALAR,
-    Model,
-    Shape,
-    Term,
-    args,
-    eq,
-    free_symbols,
-    has,
-    head,
-    is_zero,
-    make,
-    shape,
-    sub,
-)
+from derive.terms.binders import free_symbols
+from derive.terms.build import eq, is_zero, sub
+from derive.terms.declarations import Model
+from derive.terms.nodes import args, head, make
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, SCALAR, Shape, Term, shape
 
 
 def equal(setting: Setting, left: Term, right: Term) -> bool:

@@ -6,36 +6,12 @@ from derive.judge.kernel.independence import parameters
 from derive.judge.kernel.ranges import Condition, at_value, declared_range, modelled_range, whole_range
 from derive.operations import AVERAGES, OPTIMISERS
 from derive.operations.distributions import density
-from derive.terms import (
-    ONE,
-    TWO,
-    ZERO,
-    Context,
-    Term,
-    args,
-    conjunction,
-    contains,
-    depends_on,
-    eq,
-    free_symbols,
-    fresh,
-    has,
-    head,
-    inner,
-    inverse,
-    links,
-    make,
-    map_args,
-    neg,
-    operation,
-    power,
-    shape,
-    sub,
-    substitute,
-    subterms,
-    transpose,
-    zero,
-)
+from derive.terms.binders import contains, depends_on, free_symbols, fresh, map_args, substitute, subterms
+from derive.terms.build import conjunction, eq, inner, inverse, links, neg, power, sub, transpose, zero
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make, operation
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, TWO, ZERO, Term, shape
 
 # Whether a claim is proved in a context, where the terms that follow are taken to exist.
 Holds = Callable[..., bool]

@@ -20,28 +20,12 @@ from derive.judge.kernel.polynomials import (
 )
 from derive.judge.kernel.signs import invertible, semidefinite
 from derive.operations.distributions import density
-from derive.terms import (
-    ONE,
-    SCALAR,
-    TWO,
-    Context,
-    Shape,
-    Term,
-    args,
-    contains,
-    free_symbols,
-    head,
-    length,
-    make,
-    mul,
-    number,
-    operation,
-    shape,
-    substitute,
-    symbol,
-    transpose,
-)
+from derive.terms.binders import contains, free_symbols, substitute
+from derive.terms.build import mul, number, symbol, transpose
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make, operation
 from derive.terms.patterns import entrywise
+from derive.terms.shapes import ONE, SCALAR, TWO, Shape, Term, length, shape
 
 LONGEST_UNROLLED = 12
 _PARTIAL = ("inverse", "pow", "entrywise_pow", "log", "gamma", "density")  # may not exist at another index

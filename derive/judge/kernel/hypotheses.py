@@ -16,26 +16,12 @@ from derive.judge.kernel.ranges import Condition
 from derive.judge.kernel.scalar_functions import exp, factored, learn_nonnegative, learn_nonzero
 from derive.judge.kernel.signs import never_zero
 from derive.operations.distributions import DISTRIBUTIONS
-from derive.terms import (
-    ONE,
-    PROPERTIES,
-    SCALAR,
-    Context,
-    Model,
-    Shape,
-    Term,
-    args,
-    eq,
-    factors,
-    free_symbols,
-    has,
-    head,
-    is_zero,
-    mul,
-    shape,
-    transpose,
-    zero,
-)
+from derive.terms.binders import free_symbols
+from derive.terms.build import eq, factors, is_zero, mul, transpose, zero
+from derive.terms.declarations import PROPERTIES, Context, Model
+from derive.terms.nodes import args, head
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, SCALAR, Shape, Term, shape
 
 
 def connected(symbols: Iterable[Term], terms: Iterable[Term]) -> set[Term]:

@@ -4,20 +4,12 @@ A proof from it covers only the other points. They are dense, which is enough if
 """
 
 from derive.operations import DERIVATIVES, JUMPS
-from derive.terms import (
-    ONE,
-    TWO,
-    Context,
-    Term,
-    args,
-    contains,
-    depends_on,
-    free_symbols,
-    has,
-    head,
-    is_reciprocal,
-    subterms,
-)
+from derive.terms.binders import contains, depends_on, free_symbols, subterms
+from derive.terms.build import is_reciprocal
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, TWO, Term
 
 _LOST_IN_THE_LIMIT = ("gt", "succ", "implies", "iff", *JUMPS)
 

@@ -11,19 +11,11 @@ from derive.judge.refuter.random_matrices import meets
 from derive.judge.refuter.requirements import RELATIONS, closure
 from derive.judge.refuter.setting import Setting
 from derive.operations import OPTIMISERS
-from derive.terms import (
-    Context,
-    Term,
-    block,
-    contains,
-    free_symbols,
-    head,
-    links,
-    map_args,
-    number,
-    shape,
-    subterms,
-)
+from derive.terms.binders import contains, free_symbols, map_args, subterms
+from derive.terms.build import block, links, number
+from derive.terms.declarations import Context
+from derive.terms.nodes import head
+from derive.terms.shapes import Term, shape
 
 _MOST_WRITTEN = 100  # entries
 

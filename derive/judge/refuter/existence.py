@@ -5,19 +5,11 @@ from collections.abc import Hashable, Iterable
 from derive.judge.kernel.ranges import Condition
 from derive.judge.refuter.setting import root_of
 from derive.operations.distributions import DISTRIBUTIONS
-from derive.terms import (
-    OPERATIONS,
-    Context,
-    Term,
-    add,
-    args,
-    free_symbols,
-    head,
-    neg,
-    shape,
-    subterms,
-    summands,
-)
+from derive.terms.binders import free_symbols, subterms
+from derive.terms.build import add, neg, summands
+from derive.terms.declarations import Context
+from derive.terms.nodes import OPERATIONS, args, head
+from derive.terms.shapes import Term, shape
 
 
 def conditions_of(term: Term) -> list[Condition]:

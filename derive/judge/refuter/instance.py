@@ -5,14 +5,7 @@ from random import Random
 from flint import ctx
 
 from derive.judge.refuter import numbers
-from derive.judge.refuter.numbers import (
-    Number,
-    OutOfReach,
-    Undefined,
-    Value,
-    like,
-    scalar,
-)
+from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, like, scalar
 from derive.judge.refuter.setting import Setting, root_of
 from derive.judge.refuter.values import RULES
 from derive.operations import SELECTIONS

@@ -12,25 +12,11 @@ from derive.judge.refuter.setting import root_of
 from derive.operations import SELECTIONS
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import plain
-from derive.terms import (
-    ONE,
-    PROPERTIES,
-    TWO,
-    Context,
-    Model,
-    Term,
-    args,
-    eq,
-    head,
-    is_zero,
-    make,
-    mul,
-    shape,
-    sub,
-    subterms,
-    total,
-    transpose,
-)
+from derive.terms.binders import subterms
+from derive.terms.build import eq, is_zero, mul, sub, total, transpose
+from derive.terms.declarations import PROPERTIES, Context, Model
+from derive.terms.nodes import args, head, make
+from derive.terms.shapes import ONE, TWO, Term, shape
 
 # What a relation says of left - right.
 RELATIONS = {

@@ -10,26 +10,11 @@ from derive.errors import LimitError
 from derive.judge.kernel.independence import dependent, is_cut
 from derive.operations import AVERAGES, SELECTIONS
 from derive.operations.distributions import DISTRIBUTIONS
-from derive.terms import (
-    TWO,
-    Context,
-    Model,
-    Moments,
-    Term,
-    add,
-    args,
-    contains,
-    free_symbols,
-    head,
-    inverse,
-    is_zero,
-    make,
-    mul,
-    operation,
-    sub,
-    subterms,
-    transpose,
-)
+from derive.terms.binders import contains, free_symbols, subterms
+from derive.terms.build import add, inverse, is_zero, mul, sub, transpose
+from derive.terms.declarations import Context, Model, Moments
+from derive.terms.nodes import args, head, make, operation
+from derive.terms.shapes import TWO, Term
 
 MOST_WORK = 250_000  # about one unit for an operation on small matrices
 

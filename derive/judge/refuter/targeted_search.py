@@ -22,27 +22,10 @@ from derive.judge.refuter.sampling import Plan
 from derive.judge.refuter.smoothness import corner
 from derive.judge.refuter.trial import setting_of
 from derive.operations import DERIVATIVES, JUMPS, OPTIMISERS
-from derive.terms import (
-    ONE,
-    ZERO,
-    Term,
-    add,
-    args,
-    contains,
-    depends_on,
-    eq,
-    free_symbols,
-    head,
-    is_square,
-    is_zero,
-    links,
-    make,
-    number,
-    shape,
-    sub,
-    subterms,
-    zero,
-)
+from derive.terms.binders import contains, depends_on, free_symbols, subterms
+from derive.terms.build import add, eq, is_zero, links, number, sub, zero
+from derive.terms.nodes import args, head, make
+from derive.terms.shapes import ONE, ZERO, Term, is_square, shape
 
 _BOUNDS = ("ge", "gt", "succeq", "succ")
 _MOST_EQUATIONS, _MOST_GUIDES = 8, 4

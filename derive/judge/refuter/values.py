@@ -13,16 +13,7 @@ from flint import acb, arb, fmpq, fmpq_mat
 from derive.errors import LimitError
 from derive.judge.refuter import expectations, finite_differences, numbers, quadratics
 from derive.judge.refuter.existence import is_real
-from derive.judge.refuter.numbers import (
-    Number,
-    OutOfReach,
-    Undefined,
-    Value,
-    like,
-    matrix,
-    scalar,
-    tabulate,
-)
+from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, like, matrix, scalar, tabulate
 from derive.operations.distributions import density
 from derive.printing.latex import plain
 from derive.terms import TWO, Term, args, head

@@ -21,22 +21,12 @@ from derive.reader.syntax.parser import parse
 from derive.reader.syntax.tokens import joined, split, top_level
 from derive.reader.syntax.tree import names_in
 from derive.reader.syntax.vocabulary import DISTRIBUTION_NAMES, FUNCTIONS
-from derive.terms import (
-    ONE,
-    SCALAR,
-    Context,
-    Definition,
-    Model,
-    Shape,
-    Term,
-    depends_on,
-    head,
-    links,
-    make,
-    shape,
-    stack_of,
-)
+from derive.terms.binders import depends_on
+from derive.terms.build import links, stack_of
+from derive.terms.declarations import Context, Definition, Model
 from derive.terms.names import GREEK
+from derive.terms.nodes import head, make
+from derive.terms.shapes import ONE, SCALAR, Shape, Term, shape
 
 _PROPERTIES = {
     "gt": "positive",

@@ -11,23 +11,11 @@ from derive.reader.declarations.symbols import introduce, is_new, name_of, read_
 from derive.reader.syntax.macros import Token
 from derive.reader.syntax.names import UndeclaredError
 from derive.reader.syntax.tokens import joined
-from derive.terms import (
-    ONE,
-    PROPERTIES,
-    SCALAR,
-    Context,
-    Moments,
-    Shape,
-    Term,
-    describe,
-    eq,
-    head,
-    mul,
-    shape,
-    stack_of,
-    transpose,
-)
+from derive.terms.build import eq, mul, stack_of, transpose
+from derive.terms.declarations import PROPERTIES, Context, Moments
 from derive.terms.names import GREEK
+from derive.terms.nodes import head
+from derive.terms.shapes import ONE, SCALAR, Shape, Term, describe, shape
 
 _PHRASES: dict[str, tuple[str, ...]] = {
     **{name: (name,) for name in (*PROPERTIES, "square")},

@@ -14,22 +14,10 @@ from derive.reader.meaning.scope import NO_HINT, Hint, Rule, Scope
 from derive.reader.syntax.calls import value_at
 from derive.reader.syntax.names import UndeclaredError, parameters_of
 from derive.reader.syntax.tree import Node
-from derive.terms import (
-    HALF,
-    ONE,
-    OPERATIONS,
-    TWO,
-    Term,
-    add,
-    describe,
-    make,
-    mul,
-    neg,
-    shape,
-    sub,
-    transpose,
-)
+from derive.terms.build import add, mul, neg, sub, transpose
+from derive.terms.nodes import OPERATIONS, make
 from derive.terms.operation import Operation
+from derive.terms.shapes import HALF, ONE, TWO, Term, describe, shape
 
 _FROBENIUS = "the norm of a matrix is Frobenius's"
 _exp, _log = partial(entrywise, "exp"), partial(entrywise, "log")

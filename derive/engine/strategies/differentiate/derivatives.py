@@ -16,25 +16,13 @@ from derive.judge.prover.laws import beyond_polynomials, normal_form
 from derive.operations import DERIVATIVES
 from derive.printing.latex import latex, plain
 from derive.steps import Working
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    Context,
-    Term,
-    eq,
-    factors,
-    fresh,
-    head,
-    inner,
-    inverse,
-    make,
-    shape,
-    substitute,
-    subterms,
-    summands,
-)
+from derive.terms.binders import fresh, substitute, subterms
+from derive.terms.build import eq, factors, inner, inverse, summands
+from derive.terms.declarations import Context
 from derive.terms.names import PLAIN_NAME
+from derive.terms.nodes import head, make
 from derive.terms.products import monomial, size, transposed
+from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
 
 _IMPLICIT = frozenset({"density", "expectation", "covariance", *DERIVATIVES})
 _PARTS = {"entry": "an entry", "row": "a row", "column": "a column", "transpose": "the transpose"}

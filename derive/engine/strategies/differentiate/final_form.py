@@ -11,31 +11,25 @@ from derive.engine.rewriting import Match, Rule, rewritten
 from derive.engine.strategies.simplify import tidy
 from derive.errors import LimitError
 from derive.operations import ENTRYWISE
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    Context,
-    Term,
+from derive.terms.binders import contains, subterms
+from derive.terms.build import (
     add,
-    args,
-    contains,
     entrywise_power,
     factors,
     hadamard,
-    head,
-    make,
     mul,
     neg,
     ones,
     power,
-    shape,
     sub,
-    subterms,
     summands,
     symbol,
     transpose,
 )
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
 from derive.terms.products import build, monomial, product, size
+from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
 
 _ENTRY_BY_ENTRY = frozenset({"add", "hadamard", "entrywise_pow", *ENTRYWISE})
 

@@ -12,20 +12,7 @@ from derive.engine.strategies.differentiate.variable import Variable
 from derive.judge.kernel.adjoints import Linear
 from derive.judge.kernel.derivatives import by_rule, rule_for
 from derive.printing.latex import latex
-from derive.terms import (
-    ONE,
-    TWO,
-    Term,
-    add,
-    args,
-    has,
-    head,
-    make,
-    mul,
-    shape,
-    subterms,
-    zero,
-)
+from derive.terms import ONE, TWO, Term, add, args, has, head, make, mul, shape, subterms, zero
 from derive.terms.patterns import Pattern, match, parse
 from derive.terms.products import product
 

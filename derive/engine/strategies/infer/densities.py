@@ -12,34 +12,12 @@ from derive.engine.strategies.differentiate.variable import Variable
 from derive.engine.strategies.simplify import expanded, tidy
 from derive.operations import ENTRYWISE
 from derive.operations.distributions import density
-from derive.terms import (
-    HALF,
-    ONE,
-    TWO,
-    ZERO,
-    Context,
-    Term,
-    add,
-    args,
-    contains,
-    depends_on,
-    div,
-    factors,
-    head,
-    inverse,
-    length,
-    make,
-    map_args,
-    mul,
-    norm,
-    power,
-    sqrt,
-    sub,
-    subterms,
-    summands,
-    transpose,
-)
+from derive.terms.binders import contains, depends_on, map_args, subterms
+from derive.terms.build import add, div, factors, inverse, mul, norm, power, sqrt, sub, summands, transpose
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make
 from derive.terms.products import Monomial, monomial, product
+from derive.terms.shapes import HALF, ONE, TWO, ZERO, Term, length
 
 
 def _whole_gamma(found: Match) -> Term | None:

@@ -22,28 +22,14 @@ from derive.judge.kernel.ranges import Condition, declared_range
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import latex
 from derive.steps import Working
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    TWO,
-    Context,
-    Term,
-    add,
-    args,
-    eq,
-    has,
-    head,
-    inverse,
-    make,
-    mul,
-    neg,
-    substitute,
-    subterms,
-    summands,
-    total,
-)
+from derive.terms.binders import substitute, subterms
+from derive.terms.build import add, eq, inverse, mul, neg, summands, total
+from derive.terms.declarations import Context
 from derive.terms.names import PLAIN_NAME
+from derive.terms.nodes import args, head, make
 from derive.terms.products import Monomial, monomial, product
+from derive.terms.properties import has
+from derive.terms.shapes import MINUS_ONE, ONE, TWO, Term
 
 
 def mle(x: Term, context: Context) -> Working:

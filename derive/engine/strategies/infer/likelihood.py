@@ -18,24 +18,13 @@ from derive.judge.kernel.ranges import declared_range
 from derive.operations.distributions import DISTRIBUTIONS, density
 from derive.printing.latex import latex, plain
 from derive.steps import Working
-from derive.terms import (
-    Context,
-    Model,
-    Term,
-    add,
-    args,
-    contains,
-    free_symbols,
-    has,
-    head,
-    is_reciprocal,
-    make,
-    mul,
-    neg,
-    summands,
-    symbol,
-)
+from derive.terms.binders import contains, free_symbols
+from derive.terms.build import add, is_reciprocal, mul, neg, summands, symbol
+from derive.terms.declarations import Context, Model
+from derive.terms.nodes import args, head, make
 from derive.terms.products import product
+from derive.terms.properties import has
+from derive.terms.shapes import Term
 
 
 class Inference:

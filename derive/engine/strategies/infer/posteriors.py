@@ -20,28 +20,11 @@ from derive.judge.kernel.derivatives import differentiate
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import latex, plain
 from derive.steps import Working
-from derive.terms import (
-    HALF,
-    ONE,
-    ZERO,
-    Context,
-    Term,
-    add,
-    div,
-    head,
-    inverse,
-    make,
-    mul,
-    neg,
-    power,
-    shape,
-    sub,
-    summands,
-    symbol,
-    transpose,
-    zero,
-)
+from derive.terms.build import add, div, inverse, mul, neg, power, sub, summands, symbol, transpose, zero
+from derive.terms.declarations import Context
+from derive.terms.nodes import head, make
 from derive.terms.products import product
+from derive.terms.shapes import HALF, ONE, ZERO, Term, shape
 
 
 def posterior(x: Term, context: Context) -> Working:

@@ -16,27 +16,13 @@ from derive.judge.refuter.existence import open_conditions
 from derive.operations import KINKED
 from derive.printing.latex import plain
 from derive.printing.text import spelt_phrase
-from derive.terms import (
-    TWO,
-    ZERO,
-    Context,
-    Term,
-    args,
-    div,
-    eq,
-    free_symbols,
-    has,
-    head,
-    is_zero,
-    make,
-    neg,
-    operation,
-    shape,
-    sub,
-    substitute,
-    subterms,
-)
+from derive.terms.binders import free_symbols, substitute, subterms
+from derive.terms.build import div, eq, is_zero, neg, sub
+from derive.terms.declarations import Context
+from derive.terms.nodes import args, head, make, operation
 from derive.terms.products import monomial
+from derive.terms.properties import has
+from derive.terms.shapes import TWO, ZERO, Term, shape
 
 # Some data put a stationary point in such a range, so it can be assumed there. None put it on an integer.
 _ASSUMABLE = {"positive", "nonnegative", "positive definite", "positive semidefinite", "holds"}

@@ -24,32 +24,12 @@ from derive.judge.judgement import is_impossible
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.ranges import Condition, declared_range
 from derive.printing.latex import latex, plain
-from derive.terms import (
-    HALF,
-    ONE,
-    TWO,
-    Term,
-    add,
-    depends_on,
-    eq,
-    free_symbols,
-    has,
-    head,
-    inner,
-    inverse,
-    is_square,
-    is_zero,
-    make,
-    mul,
-    neg,
-    power,
-    shape,
-    sub,
-    substitute,
-    summands,
-    zero,
-)
+from derive.terms.binders import depends_on, free_symbols, substitute
+from derive.terms.build import add, eq, inner, inverse, is_zero, mul, neg, power, sub, summands, zero
+from derive.terms.nodes import head, make
 from derive.terms.products import product
+from derive.terms.properties import has
+from derive.terms.shapes import HALF, ONE, TWO, Term, is_square, shape
 
 
 def solve_briefly(chain: Chain, unknown: Term) -> Solution:

@@ -13,22 +13,11 @@ from derive.engine.strategies.simplify import simplest
 from derive.judge import is_proved, probes
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.ranges import Condition
-from derive.terms import (
-    HALF,
-    ONE,
-    TWO,
-    Term,
-    head,
-    inverse,
-    is_reciprocal,
-    make,
-    mul,
-    power,
-    shape,
-    substitute,
-    subterms,
-)
+from derive.terms.binders import substitute, subterms
+from derive.terms.build import inverse, is_reciprocal, mul, power
+from derive.terms.nodes import head, make
 from derive.terms.products import monomial, product
+from derive.terms.shapes import HALF, ONE, TWO, Term, shape
 
 
 def is_scale_free(f: Term, x: Variable) -> bool:

@@ -12,23 +12,13 @@ from derive.judge import is_proved
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.ranges import declared_range
 from derive.printing.latex import latex, plain
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    Context,
-    Term,
-    eq,
-    free_symbols,
-    has,
-    inner,
-    inverse,
-    is_zero,
-    make,
-    shape,
-    substitute,
-    zero,
-)
+from derive.terms.binders import free_symbols, substitute
+from derive.terms.build import eq, inner, inverse, is_zero, zero
+from derive.terms.declarations import Context
+from derive.terms.nodes import make
 from derive.terms.products import product
+from derive.terms.properties import has
+from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
 
 
 class Sense(NamedTuple):

@@ -28,30 +28,14 @@ from derive.judge import conditions, is_proved
 from derive.judge.kernel.ranges import Condition
 from derive.printing.latex import latex, plain
 from derive.steps import Working
-from derive.terms import (
-    HALF,
-    ONE,
-    TWO,
-    ZERO,
-    Context,
-    Term,
-    add,
-    eq,
-    factors,
-    free_symbols,
-    has,
-    head,
-    make,
-    mul,
-    power,
-    shape,
-    substitute,
-    subterms,
-    total,
-    zero,
-)
+from derive.terms.binders import free_symbols, substitute, subterms
+from derive.terms.build import add, eq, factors, mul, power, total, zero
+from derive.terms.declarations import Context
 from derive.terms.names import PLAIN_NAME
+from derive.terms.nodes import head, make
 from derive.terms.products import product
+from derive.terms.properties import has
+from derive.terms.shapes import HALF, ONE, TWO, ZERO, Term, shape
 
 
 def minimize(f: Term, x: Term, context: Context, subject_to: Sequence[Term] = ()) -> Working:

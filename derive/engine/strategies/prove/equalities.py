@@ -31,27 +31,13 @@ from derive.engine.rewriting import Match, Rule, last_line, law_moves, move, rew
 from derive.engine.strategies.simplify import Path, path, tidy
 from derive.operations import BINDERS, DERIVATIVES
 from derive.printing.latex import plain
-from derive.terms import (
-    ONE,
-    Context,
-    Term,
-    add,
-    eq,
-    factors,
-    has,
-    head,
-    identity,
-    inverse,
-    is_square,
-    is_zero,
-    mul,
-    shape,
-    sub,
-    subterms,
-    symbol,
-    transpose,
-)
+from derive.terms.binders import subterms
+from derive.terms.build import add, eq, factors, identity, inverse, is_zero, mul, sub, symbol, transpose
+from derive.terms.declarations import Context
+from derive.terms.nodes import head
 from derive.terms.products import monomial, product, size
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, Term, is_square, shape
 
 REARRANGE = "rearrange"
 

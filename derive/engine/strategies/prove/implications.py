@@ -7,23 +7,13 @@ from derive.engine.strategies.prove.equalities import backwards, meeting
 from derive.engine.strategies.simplify import expanded, path
 from derive.engine.strategies.solve.equations import solve_line
 from derive.printing.latex import latex
-from derive.terms import (
-    ONE,
-    Context,
-    Term,
-    eq,
-    has,
-    head,
-    inverse,
-    is_zero,
-    make,
-    mul,
-    shape,
-    sub,
-    subterms,
-    summands,
-)
+from derive.terms.binders import subterms
+from derive.terms.build import eq, inverse, is_zero, mul, sub, summands
+from derive.terms.declarations import Context
+from derive.terms.nodes import head, make
 from derive.terms.products import monomial, product, transposed
+from derive.terms.properties import has
+from derive.terms.shapes import ONE, Term, shape
 
 
 def _equations(chain: Chain, claim: Term) -> tuple[Term, Term]:

@@ -9,28 +9,12 @@ from derive.engine.moves.expand_and_factor import EXPANDING
 from derive.engine.strategies.simplify import Path, path, simplest_path
 from derive.judge import judge
 from derive.printing.latex import latex
-from derive.terms import (
-    ONE,
-    ZERO,
-    Context,
-    Term,
-    add,
-    ask,
-    eq,
-    factors,
-    fresh,
-    has,
-    head,
-    inverse,
-    is_zero,
-    make,
-    mul,
-    shape,
-    sub,
-    summands,
-    symbol,
-    transpose,
-)
+from derive.terms.binders import fresh
+from derive.terms.build import add, eq, factors, inverse, is_zero, mul, sub, summands, symbol, transpose
+from derive.terms.declarations import Context
+from derive.terms.nodes import head, make
+from derive.terms.properties import ask, has
+from derive.terms.shapes import ONE, ZERO, Term, shape
 
 
 def _ways(form: Term, context: Context) -> Iterator[Path]:

@@ -18,38 +18,30 @@ from derive.errors import DeriveError
 from derive.judge import is_proved
 from derive.judge.prover.laws import beyond_polynomials
 from derive.printing.latex import latex, plain
-from derive.terms import (
-    MINUS_ONE,
-    ONE,
-    ZERO,
-    Context,
-    Term,
+from derive.terms.binders import contains, free_symbols, subterms
+from derive.terms.build import (
     add,
-    contains,
     div,
     entrywise_power,
     eq,
-    free_symbols,
     hadamard,
-    has,
-    head,
     inverse,
-    is_square,
     is_zero,
-    make,
     mul,
     neg,
     number,
     ones,
     power,
-    shape,
     sub,
-    subterms,
     summands,
     transpose,
     zero,
 )
+from derive.terms.declarations import Context
+from derive.terms.nodes import head, make
 from derive.terms.products import Monomial, monomial, product, transposed
+from derive.terms.properties import has
+from derive.terms.shapes import MINUS_ONE, ONE, ZERO, Term, is_square, shape
 
 MOST_ROUNDS = 4  # of undoing a function
 _UNDOING: dict[str, tuple[str, Callable[[Term], Term]]] = {

@@ -10,28 +10,12 @@ from derive.judge import judge
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.ranges import Condition
 from derive.printing.latex import latex
-from derive.terms import (
-    ONE,
-    Context,
-    Term,
-    add,
-    eq,
-    fresh,
-    identity,
-    inner,
-    inverse,
-    is_zero,
-    make,
-    mul,
-    neg,
-    norm,
-    power,
-    shape,
-    sub,
-    substitute,
-    zero,
-)
+from derive.terms.binders import fresh, substitute
+from derive.terms.build import add, eq, identity, inner, inverse, is_zero, mul, neg, norm, power, sub, zero
+from derive.terms.declarations import Context
+from derive.terms.nodes import make
 from derive.terms.products import Monomial, product, transposed
+from derive.terms.shapes import ONE, Term, shape
 
 
 class Solution(NamedTuple):
