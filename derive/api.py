@@ -8,6 +8,7 @@ from derive.errors import DeriveError, ReadError
 from derive.judge import Verdict, is_proved, judge, verdict_of
 from derive.judge.defaults import with_defaults
 from derive.judge.kernel.ranges import Condition
+from derive.judge.memory import remembering
 from derive.judge.verdict import as_derive_error, sentence, weakest
 from derive.operations import CLAIMS, DERIVATIVES
 from derive.printing.latex import plain
@@ -104,6 +105,7 @@ def _equation(formula: Formula, context: Context) -> Term:
     return term if head(term) in CLAIMS else eq(term, zero(shape(term)))
 
 
+@remembering()
 def _derive(
     verb: str,
     given: Given,

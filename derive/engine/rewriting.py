@@ -17,6 +17,7 @@ from derive.terms.products import build
 
 MOST_REWRITES = 2000
 MOST_MOVES = 60
+_ONLY_DECLARED = frozenset({"orthonormal columns", "orthogonal"})  # no other property implies these
 
 
 class Match(SimpleNamespace):
@@ -45,6 +46,10 @@ class Rule:
     def operands(self) -> set[str]:
         """The operations that must stand directly below the top."""
         return {part.head for part in self.left.parts} - {"variable", "any"}
+
+    @cached_property
+    def properties(self) -> set[str]:
+        return set() if callable(self.condition) else set(self.condition.values())
 
     @cached_property
     def right(self) -> Callable[[Match], Term | None]:
@@ -102,8 +107,10 @@ class Rewriter:
         self.used: list[tuple[Rule, Match]] = []
         self._done: dict[Term, Term] = {}
         self._by_head: dict[str, list[Rule]] = {}
+        lacking = _ONLY_DECLARED.difference(*context.properties.values())
         for rule in rules:
-            self._by_head.setdefault(rule.left.head, []).append(rule)
+            if lacking.isdisjoint(rule.properties):
+                self._by_head.setdefault(rule.left.head, []).append(rule)
 
     def __call__(self, term: Term) -> Term:
         if term not in self._done:

@@ -3,19 +3,25 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from derive.errors import DeriveError, LimitError, ReadError
 from derive.judge import prover
+from derive.judge.kernel.certificates import Rejected
 from derive.judge.kernel.conditioning import unconditional
+from derive.judge.kernel.definitions import cancelled, generalised
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.ranges import Condition
+from derive.judge.memory import recalled
+from derive.judge.prover.definitions import folded_names, is_deep
 from derive.judge.prover.laws import normal_form
 from derive.judge.refuter import explanation
 from derive.judge.refuter.constants import is_certain, is_closed, with_matrices_worked_out
 from derive.judge.refuter.contradictions import contradiction, reject_contradictions
-from derive.judge.refuter.existence import has_conditions, open_conditions
+from derive.judge.refuter.existence import conditions, has_conditions, open_conditions
 from derive.judge.refuter.inventory import LARGE_SIZE
 from derive.judge.refuter.numbers import Undefined
+from derive.judge.refuter.probes import probes
 from derive.judge.refuter.random_matrices import SMALL
 from derive.judge.refuter.random_search import FIRST, PLANS, Counterexample, Question, Search, cases
 from derive.judge.refuter.requirements import Unmet
@@ -91,11 +97,42 @@ def _guarded(claim: Term, context: Context, granted: Sequence[Term] | None, sear
             return weakest(_guarded(part, context, granted, searches_on) for part in links(claim))
         elif any(head(part) == "distributed" and part.args[2:] for part in args(claim)):
             raise ReadError("a conditional law must be a claim of its own")
-        return _judge(claim, context, granted, searches_on)
+        if granted is not None or head(claim) != "eq":
+            return _judge(claim, context, granted, searches_on)
+        if is_deep(claim, context) and (verdict := _while_folded(claim, context)):
+            return verdict
+        return recalled(claim, context, lambda: _judge(claim, context, None, searches_on))
     except Exception as error:
         if type(error) is DeriveError:
             raise
         return Verdict("unknown", verdict_of(error).reason)
+
+
+def _while_folded(equation: Term, context: Context) -> Verdict | None:
+    """A proof that opens only some of the definitions, and so costs the same however deep they are nested."""
+    flat, symbols = context.folded(), list(context.behind(equation))
+    bodies = {
+        s: flat.unfold(context.definitions[s].body)
+        for s in symbols
+        if s in context.definitions and s not in flat.definitions
+    }
+    written = list(filter(has_conditions, [flat.unfold(equation), *bodies.values()]))
+    for name, body in bodies.items() if written else ():
+        flat.declare(
+            name, *(p for p in ("positive", "nonnegative", "positive definite") if has(p, body, flat))
+        )
+    known = replace(flat.copy(), definitions=context.definitions)
+    for folded in folded_names(shorter := cancelled(equation), context):
+        try:
+            claim, free = generalised(shorter, known, folded)
+        except Rejected:
+            return None
+        if (verdict := recalled(claim, free, partial(_judge, claim, free, None, False))).status == "proved":
+            assumes = conditions(written, flat)
+            is_free = not (assumes or context.hypotheses or bodies.keys() & context.properties.keys())
+            if is_free or probes(symbols, context):  # so that it is not vacuous
+                return replace(verdict, assumes=assumes)
+    return None
 
 
 def _judge(claim: Term, context: Context, granted: Sequence[Term] | None, searches_on: bool) -> Verdict:

@@ -70,7 +70,7 @@ define(
     linear="first",
     differentials=(Differential(r"d \operatorname{unvec}(u) = \operatorname{unvec}(du)"),),
     adjoint=lambda g, *_: make("vec", g),
-    numpy="np.reshape({0}, (int(2 * np.sum({1}) + 1) // 2, -1), order='F')",
+    numpy="np.reshape({0}, (int(float(np.sum({1})) + 0.5), -1), order='F')",
     explicit=lambda v, rows, columns: v.reshape(columns, rows).T,
 )
 

@@ -25,12 +25,13 @@ EXPANSION = Limit(50_000, "tokens of macro expansion")
 DECLARATIONS = Limit(1_000, "declarations")
 WORK = Limit(100_000, "steps to read a formula")
 TREE_DEPTH = Limit(120, "operations inside one another")
+UNFOLDED_DEPTH = Limit(250, "operations inside one another, with the definitions written out")
 READINGS = Limit(64, "readings of one formula")
 
 
-def check_depth(tree: Any, children: Callable[[Any], Iterable[Any]]) -> None:
+def check_depth(tree: Any, children: Callable[[Any], Iterable[Any]], limit: Limit = TREE_DEPTH) -> None:
     """Refuse a tree that is too deep to walk by recursion."""
     level, depth = [tree], 0
     while level := [*{id(child): child for parent in level for child in children(parent)}.values()]:
         depth += 1
-        TREE_DEPTH.check(depth)
+        limit.check(depth)

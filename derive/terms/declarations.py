@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from copy import copy
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from derive.terms.binders import free_symbols, map_args, substitute
@@ -35,6 +36,10 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
 class Definition:
     parameters: tuple[Term, ...]  # empty for `P := ...`
     body: Term
+
+    @cached_property
+    def symbols(self) -> list[Term]:
+        return [each for each in free_symbols(self.body) if each not in self.parameters]
 
     def at(self, operands: Iterable[Term]) -> Term:
         """The body, with these in place of the parameters."""
@@ -115,6 +120,9 @@ class Context:
         if not self.definitions:
             return term
         if term not in self._unfolded:
+            for name in self.behind(term) if term in self.definitions else ():  # so that no recursion is deep
+                if name != term and name in self.definitions and name not in self._unfolded:
+                    self._unfolded[name] = self._unfold(name)
             self._unfolded[term] = self._unfold(term)
         return self._unfolded[term]
 
@@ -138,6 +146,28 @@ class Context:
             return make(name, inside.unfold(operands[0]), operands[1], *rest)
         return map_args(term, self.unfold)
 
+    def behind(self, *terms: Term) -> dict[Term, None]:
+        """The symbols in these terms and in their definitions, each after those that it is defined by."""
+        found: dict[Term, None] = {}
+
+        def visit(symbols: list[Term]) -> None:
+            for each in symbols:
+                if each not in found:
+                    visit(self.definitions[each].symbols if each in self.definitions else [])
+                    found[each] = None
+
+        for term in terms:
+            visit(free_symbols(term))
+        return found
+
+    def moving(self, x: Term, *terms: Term) -> list[Term]:
+        """The defined symbols behind these terms that depend on x, in the same order."""
+        found = {x: None}
+        for name in self.behind(*terms):
+            if name in self.definitions and not found.keys().isdisjoint(self.definitions[name].symbols):
+                found[name] = None
+        return list(found)[1:]
+
     def without(self, names: Collection[Term]) -> "Context":
         """The context in which these symbols are free, whatever defines them here."""
         if not any(name in self.definitions for name in names):
@@ -145,6 +175,10 @@ class Context:
         context = self.copy()
         context.definitions = {k: v for k, v in self.definitions.items() if k not in names}
         return context
+
+    def folded(self) -> "Context":
+        """A copy in which every defined symbol is free, and only functions are defined."""
+        return self.copy().without([name for name, each in self.definitions.items() if not each.parameters])
 
     @property
     def sizes(self) -> set[Term]:

@@ -1,12 +1,13 @@
 """Derivatives as formulas. The proof kernel trusts these, so they are kept plain and are not tidied."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from derive.errors import DeriveError
 from derive.judge.kernel.adjoints import Linear
 from derive.operations import AVERAGES, BINDERS, DERIVATIVES
 from derive.operations.distributions import density
-from derive.terms import hadamard, operation
+from derive.terms import hadamard, operation, subterms
 from derive.terms.binders import depends_on, free_symbols, fresh, map_args, substitute
 from derive.terms.build import (
     add,
@@ -39,10 +40,22 @@ def differentiate(term: Term, context: Context) -> Term:
 
     def visit(current: Term) -> Term:
         if current not in done:
-            done[current] = _evaluated(map_args(current, visit), context)
+            inside = map_args(current, visit)
+            is_plain = head(inside) in DERIVATIVES and not any(map(_needs_declarations, subterms(inside)))
+            done[current] = _plainly_evaluated(inside) if is_plain else _evaluated(inside, context)
         return done[current]
 
     return visit(context.unfold(term))
+
+
+def _needs_declarations(term: Term) -> bool:
+    is_power = head(term) == "pow" and term.is_Matrix and not term.args[1].is_Integer
+    return bool(is_power) or head(term) in (*AVERAGES, "member")
+
+
+@lru_cache(maxsize=256)  # the engine and the judge ask for the same derivatives, step after step
+def _plainly_evaluated(term: Term) -> Term:
+    return _evaluated(term, Context())
 
 
 def _evaluated(term: Term, context: Context) -> Term:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from typing import get_args
 
 from derive.errors import ShapeError
 from derive.judge.kernel.certificates import Rejected
@@ -15,12 +16,16 @@ from derive.terms.patterns import covered_by, match_part, operations, parse
 MOST_REWRITES = 200
 # These bring the factors that a law is about side by side.
 _REARRANGING = ("transpose", "cancel", "multiply out")
+_OPERATIONS = {
+    use: {name for law in LAWS if law.use == use for name in operations(parse(law.left))} - {*RULES, "eq"}
+    for use in get_args(Use)
+    if use
+}
 
 
-@cache
 def beyond_polynomials(*uses: Use) -> set[str]:
     """The operations in the laws for these uses that polynomials cannot take apart."""
-    return {name for law in LAWS if law.use in uses for name in operations(parse(law.left))} - {*RULES, "eq"}
+    return set().union(*(_OPERATIONS[use] for use in uses))
 
 
 @cache

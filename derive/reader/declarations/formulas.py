@@ -90,7 +90,7 @@ def _define(symbol: Term, body: Term, parameters: tuple[Term, ...], context: Con
         raise ReadError(f"`{symbol}` is defined by itself; give the new value another name")
     if context.definitions.get(symbol) not in (None, Definition(parameters, body)):
         raise ReadError(f"`{symbol}` is already defined as something else; use another name")
-    limits.check_depth(context.unfold(body), terms.args)
+    limits.check_depth(context.unfold(body), terms.args, limits.UNFOLDED_DEPTH)
     context.functions.pop(symbol, None)
     context.define(symbol, body, parameters)
 

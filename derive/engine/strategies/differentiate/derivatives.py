@@ -4,6 +4,7 @@ from derive.engine.chain import Chain
 from derive.engine.moves.logarithms import LOG_LAWS
 from derive.engine.moves.sums import ROWS_TO_MATRICES, SUM_LAWS
 from derive.engine.rewriting import rewritten
+from derive.engine.strategies.differentiate.backpropagation import Backpropagation
 from derive.engine.strategies.differentiate.chain_rule import Layers
 from derive.engine.strategies.differentiate.final_form import simplest_slope, tidy_slope
 from derive.engine.strategies.differentiate.standard_gradients import Termwise
@@ -35,6 +36,8 @@ def gradient(f: Term, x: Term, context: Context) -> Working:
     chain = Chain(context)
     if head(x) == "inverse":
         _in_the_inverse(chain, f, x)
+    elif (layers := Backpropagation(chain, f, x)).applies():
+        layers.run()
     else:
         gradient_lines(chain, f, x, multiply_out=context.layout is not None)
     return _finished(chain, make("gradient", f, x))

@@ -28,6 +28,7 @@ class Justification:
     slope: Term | None = None  # of the loss, for Newton's step
     curvature: Term | None = None
     lemmas: tuple[Term, ...] = ()  # terms that are positive, which the judge uses once it has proved so
+    differentials: Sequence[Term] = ()  # forms of df, each equal to the one before
     is_convex: bool = False
     is_extreme: bool = False  # whether the optimum is at an end of the spectrum
     family: tuple[Term, Term] | None = None  # all solutions, and the symbol that is free in them

@@ -1,5 +1,7 @@
 """What it takes to answer a goal that asks for a value, a proof, or the solutions of an equation."""
 
+from itertools import pairwise
+
 from derive import terms
 from derive.judge.kernel.goals.obligations import Obligations
 from derive.judge.kernel.ranges import whole_range
@@ -20,7 +22,20 @@ def same_value(owed: Obligations, question: Term, idle: str) -> None:
 
 
 def derivative(owed: Obligations, f: Term, x: Term) -> None:
-    same_value(owed, make(owed.goal.verb, f, x), "No rule was found to work this out.")
+    if not (forms := owed.justification.differentials):
+        same_value(owed, make(owed.goal.verb, f, x), "No rule was found to work this out.")
+        return
+    # df = <G, dx> for every dx makes G the gradient.
+    owed.work_in(owed.goal.context)
+    is_plain = not terms.contains(owed.result, "differential") and not any(
+        terms.contains(each.body, "differential") for each in owed.context.definitions.values()
+    )
+    owed.require(
+        owed.goal.verb == "gradient" and is_plain and shape(owed.result) == shape(x), "has no gradient"
+    )
+    last = terms.inner(owed.result, make("differential", x, x))
+    owed.claims += [eq(*pair) for pair in pairwise([make("differential", f, x), *forms, last])]
+    owed.meaning = "equals what was asked for"
 
 
 def claim(owed: Obligations, asked: Term) -> None:
