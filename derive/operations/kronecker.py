@@ -71,6 +71,7 @@ define(
     differentials=(Differential(r"d \operatorname{unvec}(u) = \operatorname{unvec}(du)"),),
     adjoint=lambda g, *_: make("vec", g),
     numpy="np.reshape({0}, (int(float(np.sum({1})) + 0.5), -1), order='F')",
+    tuned="np.reshape({}, ({}, {}), order='F')",
     explicit=lambda v, rows, columns: v.reshape(columns, rows).T,
 )
 
