@@ -6,7 +6,8 @@ from derive.operations import ENTRYWISE, SELECTIONS
 from derive.reader.meaning import arithmetic
 from derive.reader.meaning.arithmetic import has_matrices, is_vector
 from derive.reader.meaning.scope import Hint, Rule, Scope
-from derive.reader.syntax.calls import formula_of, main_variable, variables_of
+from derive.reader.meaning.values_at import main_variable
+from derive.reader.syntax.calls import formula_of, variables_of
 from derive.reader.syntax.names import UndeclaredError, parameters_of
 from derive.reader.syntax.tree import Node, core, nodes, unbracketed
 from derive.terms import ONE, TWO, ZERO, Term, free_symbols, head, make, shape, transpose

@@ -11,7 +11,7 @@ from derive.reader.meaning import probability
 from derive.reader.meaning.arithmetic import as_size, entrywise, is_square_matrix, is_vector, raised
 from derive.reader.meaning.products import quotient
 from derive.reader.meaning.scope import NO_HINT, Hint, Rule, Scope
-from derive.reader.syntax.calls import value_at
+from derive.reader.meaning.values_at import value_at
 from derive.reader.syntax.names import UndeclaredError, parameters_of
 from derive.reader.syntax.tree import Node
 from derive.terms.build import add, mul, neg, sub, transpose

@@ -1,25 +1,17 @@
 """Brackets after a name that is no function: a product, an entry as in `A[1, 2]`, or a call after all."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from derive import terms
-from derive.errors import ReadError, ShapeError
-from derive.reader import limits
-from derive.reader.meaning.scope import Hint, Scope
+from derive.errors import ReadError
 from derive.reader.syntax.macros import Token
 from derive.reader.syntax.names import is_declared, lookup
+from derive.reader.syntax.state import Parser
 from derive.reader.syntax.tokens import joined, split
 from derive.reader.syntax.tree import Node
 from derive.terms import ONE, Context, Term, free_symbols, head, shape
 
-if TYPE_CHECKING:
-    from derive.reader.syntax.parser import Parser
-
 _FUNCTION_NAME = re.compile(r"([fghFGJL]|ell|(var)?phi|psi)(_.*)?")
-_USUAL_VARIABLES = ("x", "t", "w", "theta", "beta")
 
 
 def formula_of(term: Term, context: Context) -> Term | None:
@@ -42,13 +34,6 @@ def variables_of(term: Term, context: Context) -> list[Term]:
             else:
                 found.append(symbol)
     return found
-
-
-def main_variable(candidates: list[Term], context: Context) -> Term | None:
-    """The only candidate, the only one declared `unknown`, or the only one with a variable's usual name."""
-    unknowns = [symbol for symbol in candidates if symbol in context.unknowns]
-    usual = [symbol for symbol in candidates if symbol.name in _USUAL_VARIABLES]
-    return next((found[0] for found in (candidates, unknowns, usual) if len(found) == 1), None)
 
 
 def _arguments(parser: Parser) -> list[list[Token]]:
@@ -100,23 +85,3 @@ def is_call(parser: Parser, name: Node, term: Term) -> bool:
         return True
     is_own = looks_called or not used.isdisjoint(symbol.name for symbol in variables)
     return (is_short or (is_own and not parser.tokens[parser.place].gap)) and parser.may_call(name.text)
-
-
-def value_at(scope: Scope, node: Node, hint: Hint) -> Term:
-    """A symbol's formula at other values of its variables."""
-    context, symbol, values = scope.context, scope.term(node.args[0]), [*map(scope.term, node.args[1].args)]
-    formula, variables = formula_of(symbol, context), variables_of(symbol, context)
-    if set(values) <= {*variables, *free_symbols(formula)}:
-        return symbol
-    (value, *others), name = values, node.args[0].text
-    fitting = [x for x in variables if shape(x) == shape(value) or terms.is_zero(value)]
-    variable = main_variable([x for x in fitting if terms.depends_on(value, x)] or fitting, context)
-    if variable is None or others:
-        cause = f"`{name}` has no parameters; define it as `{name}(x) := …`, or write `{name} \\cdot …`"
-        raise ReadError(cause) if fitting else ShapeError(cause)
-    while hidden := {s: f for s in free_symbols(formula) if (f := formula_of(s, context)) is not None}:
-        formula = terms.substitute(context.unfold(formula), hidden)
-        limits.check_depth(formula, terms.args)
-    return terms.substitute(
-        formula, {variable: terms.zero(shape(variable)) if terms.is_zero(value) else value}
-    )

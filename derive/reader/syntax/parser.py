@@ -6,15 +6,14 @@ from collections.abc import Callable
 from derive.errors import ReadError
 from derive.reader import limits
 from derive.reader.syntax import precedence, prefix_operators, scripts
-from derive.reader.syntax.cursor import Cursor
 from derive.reader.syntax.macros import Token
 from derive.reader.syntax.names import gather_names
 from derive.reader.syntax.spacing import spaced_cells, with_mixed_number, with_remarks
+from derive.reader.syntax.state import Parser
 from derive.reader.syntax.tokens import joined, split, top_level
 from derive.reader.syntax.tree import CLAIM_KINDS, ONE, TWO, Node, bracketed, unbracketed
 from derive.reader.syntax.vocabulary import CLOSERS, CONNECTIVES, ENDS, PRODUCTS, RELATIONS
 from derive.terms import Context
-from derive.terms.names import GREEK
 
 _BARS = {"|": "|", r"\lvert": "|", r"\rvert": "|", r"\|": "‖", r"\lVert": "‖", r"\rVert": "‖"}
 _CLOSING_BARS = {"|": ("|", r"\rvert"), "‖": (r"\|", r"\rVert")}
@@ -25,7 +24,7 @@ _FOR_ALL = re.compile(r"(all )?\w+( , \w+)*( \\in R( \^ \S+| \^ \{[^}]*\})?| = 1
 
 def parse(tokens: list[Token], context: Context) -> Node:
     """The tree of a whole formula. The context only tells which names are declared, and as what."""
-    parser, tokens = Parser(context), gather_names(tokens, context)
+    parser, tokens = _Grammar(context), gather_names(tokens, context)
     tree = parser.within(tokens, parser.formula)
     if len(bare := [token for token in tokens if token.font != "brace"]) < len(tokens):
         tree = _either(tree, parser.within(bare, parser.formula), "whether a brace stands for brackets")
@@ -43,14 +42,7 @@ def _either(first: Node, second: Node, doubt: str) -> Node:
     return Node("either", (first, second), doubt)
 
 
-class Parser(Cursor):
-    def __init__(self, context: Context) -> None:
-        super().__init__()
-        self.context = context
-        self.bound: list[str] = []  # the indices of the open sums
-        self.calls: bool | None = None  # within a product, whether `f(…)` is read as a call if in doubt
-        self.doubtful = ""  # the name of such an f, once one is met
-
+class _Grammar(Parser):
     def series(self, kind: str, operand: Callable[[], Node], signs: frozenset[str]) -> Node:
         first = operand()
         if self.next not in signs:
@@ -130,10 +122,6 @@ class Parser(Cursor):
         finally:
             self.calls = None
         return node
-
-    def may_call(self, name: str) -> bool:
-        self.doubtful = GREEK.get(name, name)
-        return bool(self.calls)
 
     def product(self) -> Node:
         node = self.series("times", lambda: self.signed(self.run), PRODUCTS)

@@ -1,11 +1,8 @@
 """Parsing what acts on the text after it: functions, fractions, derivatives, sums and optimisers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from itertools import count, pairwise
-from typing import TYPE_CHECKING
 
 from derive.errors import ReadError
 from derive.reader import limits
@@ -14,12 +11,10 @@ from derive.reader.syntax.calls import formula_of
 from derive.reader.syntax.macros import Token
 from derive.reader.syntax.names import is_declared, lookup, parameters_of
 from derive.reader.syntax.scripts import marked, postfix
+from derive.reader.syntax.state import Parser
 from derive.reader.syntax.tokens import joined, split, top_level
 from derive.reader.syntax.tree import ONE, TWO, Node, factors_of
 from derive.reader.syntax.vocabulary import CLOSERS, CONSTANTS, DISTRIBUTION_NAMES, ENDS, FUNCTIONS, PRODUCTS
-
-if TYPE_CHECKING:
-    from derive.reader.syntax.parser import Parser
 
 _NO_OPERAND = ENDS | {"^", "_", "'"}
 _FIRST_FEW = re.compile(r"\[\w+\]|\\\{1,(2,)?\\dots,\w+\\\}")

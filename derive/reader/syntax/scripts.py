@@ -1,21 +1,16 @@
 """Parsing what stands above, below and after a name: more of the name, an index, or an operation."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from derive.errors import ReadError
 from derive.reader import limits
 from derive.reader.syntax.calls import is_call, typed_index, variables_of
 from derive.reader.syntax.macros import Token
 from derive.reader.syntax.names import capitalised, is_declared, lookup, parameters_of, spell
+from derive.reader.syntax.state import Parser
 from derive.reader.syntax.tokens import joined, split
 from derive.reader.syntax.tree import MINUS_ONE, Node, unbracketed
 from derive.terms import ONE, SCALAR, length, shape
-
-if TYPE_CHECKING:
-    from derive.reader.syntax.parser import Parser
 
 Script = list[Token]
 _TRANSPOSES = ("T", r"\top", "'")
