@@ -10,6 +10,7 @@ from derive.judge.refuter.numbers import PRECISIONS, OutOfReach, Undefined, prec
 from derive.judge.refuter.random_matrices import meets
 from derive.judge.refuter.requirements import RELATIONS, closure
 from derive.judge.refuter.setting import Setting
+from derive.judge.refuter.values import RULES
 from derive.operations import OPTIMISERS
 from derive.terms.binders import contains, free_symbols, map_args, subterms
 from derive.terms.build import block, links, number
@@ -35,7 +36,7 @@ def is_certain(claim: Term) -> bool:
             return meets(gap, closure(RELATIONS[head(link)]))
         return head(link) in ("ge", "gt") and all(x > 0 for x in gap.entries())
 
-    at = Instance(Setting(Context()), {}, 0)
+    at = Instance(RULES, Setting(Context()), {}, 0)
     with precision(PRECISIONS[1]), suppress(OutOfReach, Undefined, LimitError):
         return is_closed(claim) and all(head(link) in RELATIONS and holds(link) for link in links(claim))
     return False
@@ -45,7 +46,7 @@ def with_matrices_worked_out(term: Term) -> Term:
     """The term with each inverse or pseudoinverse of a matrix of fractions written out."""
     if head(term) in ("inverse", "pinv") and contains(term, "block") and is_closed(term):
         with precision(PRECISIONS[0]), suppress(OutOfReach, Undefined, LimitError):
-            value = Instance(Setting(Context()), {}, 0).value(term)
+            value = Instance(RULES, Setting(Context()), {}, 0).value(term)
             if type(value) is fmpq_mat and len(value.entries()) <= _MOST_WRITTEN:
                 return block(value.ncols(), [number(int(x.p), int(x.q)) for x in value.entries()])
     return map_args(term, with_matrices_worked_out)

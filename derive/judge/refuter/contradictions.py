@@ -12,6 +12,7 @@ from derive.judge.refuter.instance import Instance
 from derive.judge.refuter.numbers import OutOfReach, Undefined, scalar
 from derive.judge.refuter.requirements import Requirement, declared
 from derive.judge.refuter.setting import Setting
+from derive.judge.refuter.values import RULES
 from derive.terms import Context, Term, has, subterms
 
 # A term cannot have the first property if it has the second, or if its negative has the third.
@@ -65,7 +66,7 @@ def _clash_on_a_line(requirements: list[Requirement], setting: Setting) -> list[
 
 def _is_satisfiable(group: list[Requirement], symbols: frozenset[Term], setting: Setting) -> bool:
     def at(x: fmpq) -> Instance:
-        return Instance(setting, dict.fromkeys(symbols, scalar(x)), 0)
+        return Instance(RULES, setting, dict.fromkeys(symbols, scalar(x)), 0)
 
     lines = [(at(fmpq(0)).value(r.term), at(fmpq(1)).value(r.term)) for r in group]
     if any(type(value) is not fmpq_mat for line in lines for value in line):

@@ -4,27 +4,23 @@ A symbol known only by its moments takes a few values, with no symmetry. A model
 its mean plus independent offsets, each with weights that give the right moments up to a polynomial's degree.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from itertools import combinations, product
 from math import comb, factorial, inf, prod
 from random import Random
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from flint import fmpq, fmpq_mat, fmpz
 
 from derive.judge.refuter import numbers, random_matrices
+from derive.judge.refuter.instance import Instance
 from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, like, scalar, scale, stack
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import plain
 from derive.terms import Model, Moments, Term, args, head
 
-if TYPE_CHECKING:
-    from derive.judge.refuter.instance import Instance
-
 Offsets: TypeAlias = list[tuple[Number, Value]]  # weights that sum to 1, and offsets from the mean
-Outcomes: TypeAlias = Iterator[tuple[Number, "Instance"]]
+Outcomes: TypeAlias = Iterator[tuple[Number, Instance]]
 
 HIGHEST_DEGREE = 8
 # Of a distribution that is known only by its moments. Under `equal`, dependent symbols take the same values.

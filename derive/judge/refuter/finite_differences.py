@@ -1,19 +1,14 @@
 """Derivatives from their definition, as difference quotients with every entry free."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from flint import arb, ctx, fmpq, fmpq_mat
 
 from derive.judge.refuter import numbers
+from derive.judge.refuter.instance import Instance
 from derive.judge.refuter.numbers import Imprecise, OutOfReach, Undefined, Value, like, stack
 from derive.judge.refuter.setting import root_of
 from derive.terms import Term, head, make, shape, subterms, symbol
-
-if TYPE_CHECKING:
-    from derive.judge.refuter.instance import Instance
 
 _MARGIN = 2**32  # how much larger than its first-order estimate an error is allowed to be
 

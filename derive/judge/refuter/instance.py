@@ -1,5 +1,6 @@
 """An instance: values for symbols, from which terms are evaluated."""
 
+from collections.abc import Callable, Mapping
 from random import Random
 
 from flint import ctx
@@ -7,16 +8,20 @@ from flint import ctx
 from derive.judge.refuter import numbers
 from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, like, scalar
 from derive.judge.refuter.setting import Setting, root_of
-from derive.judge.refuter.values import RULES
 from derive.operations import SELECTIONS
 from derive.printing.latex import plain
 from derive.terms import Term, args, head, shape
+
+Rule = Callable[["Instance", Term], Value]
 
 
 class Instance:
     """Values for symbols, and a memory of the terms worked out from them."""
 
-    def __init__(self, setting: Setting, values: dict[Term, Value], seed: int) -> None:
+    def __init__(
+        self, rules: Mapping[str, Rule], setting: Setting, values: dict[Term, Value], seed: int
+    ) -> None:
+        self.rules = rules  # by operation
         self.setting = setting
         self.values = values
         self.seed = seed  # picks the opaque functions, and the distributions that are known only by moments
@@ -30,7 +35,7 @@ class Instance:
         return child
 
     def having(self, values: dict[Term, Value]) -> "Instance":
-        return Instance(self.setting, values, self.seed)
+        return Instance(self.rules, self.setting, values, self.seed)
 
     def assign(self, variable: Term, value: Value) -> "Instance":
         """Like `bind`, for a variable that may be part of a symbol, or a power of one."""
@@ -58,7 +63,7 @@ class Instance:
                 found = self._parent[0].value(term)
             else:
                 try:
-                    found = RULES[head(term)](self, term)
+                    found = self.rules[head(term)](self, term)
                 except Undefined as undefined:
                     undefined.term = term if undefined.term is None else undefined.term
                     raise

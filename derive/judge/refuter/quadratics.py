@@ -1,17 +1,11 @@
 """The exact minimum of a quadratic under linear equations."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from derive.judge.kernel.ranges import whole_range
 from derive.judge.refuter import numbers
 from derive.judge.refuter.finite_differences import slopes
+from derive.judge.refuter.instance import Instance
 from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, combination, stack
 from derive.terms import Term, head, make, neg, sub
-
-if TYPE_CHECKING:
-    from derive.judge.refuter.instance import Instance
 
 
 def problem_of(term: Term) -> tuple[Term, ...]:

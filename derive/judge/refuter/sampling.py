@@ -14,6 +14,7 @@ from derive.judge.refuter.inventory import Inventory
 from derive.judge.refuter.numbers import Undefined, Value, scalar
 from derive.judge.refuter.random_matrices import Style
 from derive.judge.refuter.requirements import Requirement, Unmet, closure
+from derive.judge.refuter.values import RULES
 from derive.operations import AVERAGES
 from derive.terms import Term, contains, shape
 
@@ -39,7 +40,7 @@ class Sampler:
     def instance(self, plan: Plan, seed: int, retry: int = 0) -> Instance:
         inventory, chance = self.inventory, Random(seed)
         self._wishes = self._wishes if retry else []
-        at = Instance(inventory.setting, self._sizes(plan, chance, retry), seed)
+        at = Instance(RULES, inventory.setting, self._sizes(plan, chance, retry), seed)
         return self.redraw(at, [s for s in inventory.symbols if s not in inventory.sizes], plan, chance)
 
     def redraw(self, at: Instance, symbols: Sequence[Term], plan: Plan, chance: Random) -> Instance:
@@ -73,7 +74,7 @@ class Sampler:
                 lengths[0] = sum(lengths) + inventory.largest
             lengths = [lowest] * count if plan.is_square else lengths
             order = self._ranked(chance if plan.spread or retry or tries else None)
-            at = Instance(setting, dict(zip(order, map(scalar, lengths))), 0)
+            at = Instance(RULES, setting, dict(zip(order, map(scalar, lengths))), 0)
             try:
                 if any(requirement.is_equation for requirement in wanted):
                     at = Solver(inventory, order, chance, False).meet(at, wanted, plan.styles)

@@ -1,27 +1,20 @@
 """The value of a term at an instance: one rule for each operation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import reduce
 from math import prod
 from operator import add
-from typing import TYPE_CHECKING
 
 from flint import acb, arb, fmpq, fmpq_mat
 
 from derive.errors import LimitError
 from derive.judge.refuter import expectations, finite_differences, numbers, quadratics
 from derive.judge.refuter.existence import is_real
+from derive.judge.refuter.instance import Instance, Rule
 from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, like, matrix, scalar, tabulate
 from derive.operations.distributions import density
 from derive.printing.latex import plain
 from derive.terms import TWO, Term, args, head
-
-if TYPE_CHECKING:
-    from derive.judge.refuter.instance import Instance
-
-Rule = Callable[["Instance", Term], Value]
 
 
 def _on_values(function: Callable[..., Value]) -> Rule:
