@@ -1,11 +1,12 @@
 """The structure that solvers look for in a product: its factors, its diagonals and its Gram matrices."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from derive.terms.build import inverse, ones, power, summands, transpose
 from derive.terms.declarations import Context
+from derive.terms.gram import gram_factors
 from derive.terms.nodes import args, head, make
+from derive.terms.products import monomial
 from derive.terms.properties import has
 from derive.terms.shapes import HALF, ONE, Term, is_square, shape
 
@@ -19,23 +20,10 @@ def joined(factors: Chain) -> Term:
 
 def quotient(top: list[Term], bottom: Term) -> Term:
     """A quotient of scalars, with common factors cancelled."""
-    powers: Counter[Term] = Counter()
-
-    def gather(term: Term, exponent: int) -> None:
-        whole = any(part.is_Matrix for part in args(term))
-        if head(term) == "mul" and not whole:
-            for factor in args(term):
-                gather(factor, exponent)
-        elif head(term) == "pow" and term.args[1].is_Integer and not whole:
-            gather(term.args[0], exponent * int(term.args[1]))
-        elif term is not ONE:
-            powers[term] += exponent
-
-    gather(joined(top), 1)
-    gather(bottom, -1)
-    above = [power(base, exponent) for base, exponent in (+powers).items()]
-    below = [inverse(power(base, exponent)) for base, exponent in (-powers).items()]
-    return joined(above + below)
+    parts = monomial(*top, inverse(bottom))
+    above = [power(base, times) for base, times in parts.powers.items() if times > 0]
+    below = [inverse(power(base, -times)) for base, times in parts.powers.items() if times < 0]
+    return joined([factor for factor in (parts.number, *above, *below) if factor is not ONE])
 
 
 def is_diagonal(term: Term, context: Context) -> bool:
@@ -131,10 +119,8 @@ class Share(NamedTuple):
 
 def as_share(term: Term, context: Context) -> Share:
     scalars, chain = flatten(term, context)
-    depth = 0
-    while depth < len(chain) // 2 and [chain[depth]] == mirrored([chain[-1 - depth]], context):
-        depth += 1
-    return Share(joined(scalars), chain[len(chain) - depth :], chain[depth : len(chain) - depth])
+    weight, design = gram_factors(chain, lambda left, right: [left] == mirrored([right], context))
+    return Share(joined(scalars), design, weight)
 
 
 def gram_shares(matrix: Term, context: Context) -> list[Share]:
