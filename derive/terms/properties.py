@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from derive.terms.build import is_zero, neg, transpose
 from derive.terms.declarations import Context
+from derive.terms.gram import gram_factors, split_product
 from derive.terms.nodes import args, head, operation
 from derive.terms.shapes import ONE, Term, is_square, shape
 
@@ -65,30 +66,16 @@ def _all(name: str, terms: tuple[Term, ...] | list[Term], context: Context) -> b
     return all(has(name, term, context) for term in terms)
 
 
-def _split(term: Term) -> tuple[list[Term], list[Term]]:
-    """A product's scalars and its chain of matrices, with transposes taken inwards."""
-    if head(term) == "transpose" and head(term.args[0]) in ("mul", "transpose"):
-        scalars, chain = _split(term.args[0])
-        return scalars, [transpose(factor) for factor in reversed(chain)]
-    if head(term) != "mul":
-        return ([], [term]) if term.is_Matrix else ([term], [])
-    scalars, chain = [], []
-    for factor in args(term):
-        more = _split(factor) if factor.is_Matrix else ([factor], [])
-        scalars, chain = scalars + more[0], chain + more[1]
-    return scalars, chain
-
-
 def _sandwich(term: Term, context: Context) -> tuple[list[Term], list[Term], list[Term]] | None:
     """`c B^T M B` as its scalars, the factors of B, and M if there is one."""
-    scalars, chain = _split(term)
-    half = len(chain) // 2
-    for left, right in zip(chain[:half], reversed(chain)):
+
+    def mirrors(left: Term, right: Term) -> bool:
         left, right = context.unfold(left), context.unfold(right)
-        if transpose(left) != right and not (left == right and has("symmetric", left, context)):
-            return None
-    middle = chain[half : len(chain) - half]
-    return None if middle == [term] or not chain else (scalars, chain[len(chain) - half :], middle)
+        return transpose(left) == right or (left == right and has("symmetric", left, context))
+
+    scalars, chain = split_product(term)
+    middle, outer = gram_factors(chain, mirrors)
+    return None if middle[1:] or middle == [term] or not chain else (scalars, outer, middle)
 
 
 def _symmetric(term: Term, context: Context) -> str:
@@ -180,7 +167,7 @@ def _full_rank(wanted: str, mirrored: str) -> Callable[[Term, Context], str]:
 
 def _deficient(term: Term, context: Context) -> str:
     if head(term) == "mul" and term.is_Matrix and is_square(term):
-        chain = _split(term)[1]
+        chain = split_product(term)[1]
         if has("rank deficient", chain[0], context) or has("rank deficient", chain[-1], context):
             return "a factor is rank deficient"
     return "it is zero" * is_zero(term)

@@ -10,19 +10,18 @@ from derive.operations import DERIVATIVES
 from derive.terms.binders import contains, depends_on, free_symbols, substitute, subterms
 from derive.terms.build import add, eq, inverse, is_zero, mul, norm, power, sub, summands, transpose, zero
 from derive.terms.declarations import Context
+from derive.terms.gram import gram_factors
 from derive.terms.nodes import head, make
 from derive.terms.products import product, size, transposed
 from derive.terms.properties import has
 from derive.terms.shapes import HALF, ONE, Term, shape
 
 
-def sandwich(term: Term, context: Context) -> tuple[Term, tuple[Term, ...], Term] | None:
+def sandwich(term: Term, context: Context) -> tuple[Term, list[Term], Term] | None:
     """`c v^T B^T M B v` as c, the factors of M if any, and `B v`."""
     parts, key = opened(term), Keys(context)
-    chain, half = parts.chain, 0
-    while half < len(chain) // 2 and key(chain[half]) == key(chain[-1 - half], flip=True):
-        half += 1
-    return (parts.scalar(), chain[half:-half], mul(*chain[-half:])) if half and not term.is_Matrix else None
+    middle, outer = gram_factors(parts.chain, lambda left, right: key(left) == key(right, flip=True))
+    return (parts.scalar(), middle, mul(*outer)) if outer and not term.is_Matrix else None
 
 
 def as_square(term: Term, context: Context) -> Term:

@@ -19,6 +19,7 @@ from derive.operations.distributions import DISTRIBUTIONS
 from derive.terms.binders import free_symbols
 from derive.terms.build import eq, factors, is_zero, mul, transpose, zero
 from derive.terms.declarations import PROPERTIES, Context, Model
+from derive.terms.gram import gram_factors
 from derive.terms.nodes import args, head
 from derive.terms.properties import has
 from derive.terms.shapes import ONE, SCALAR, Shape, Term, shape
@@ -37,10 +38,9 @@ def _vanishing_part(term: Term, context: Context) -> Term | None:
     if head(term) in ("norm", "pow") and not term.is_Matrix:
         return term.args[0]
     chain = factors(term.args[0] if head(term) == "trace" else term)
-    half = len(chain) // 2
-    mirrored = all(transpose(left) == right for left, right in zip(chain[:half], reversed(chain)))
-    is_gram = mirrored and (len(chain) % 2 == 0 or has("positive semidefinite", chain[half], context))
-    return mul(*chain[half:]) if is_gram and chain[half:] != (term,) else None
+    middle, outer = gram_factors(chain, lambda left, right: transpose(left) == right)
+    is_gram = not middle or (len(middle) == 1 and has("positive semidefinite", middle[0], context))
+    return mul(*middle, *outer) if is_gram and middle != [term] else None
 
 
 class Setting:
