@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from derive.errors import DeriveError
 from derive.judge.prover.laws import normal_form
-from derive.operations import CLAIMS, DERIVATIVES
+from derive.operations import AVERAGES, CLAIMS, DERIVATIVES, OPTIMISERS
 from derive.operations.distributions import density
 from derive.solvers.structure import flatten, is_diagonal
-from derive.solvers.sums import fold_sum
+from derive.solvers.sums import ArrayRows
 from derive.terms.binders import contains, map_args, subterms
 from derive.terms.build import (
     add,
@@ -28,8 +28,8 @@ from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
 
 NO_VALUE = {
     **dict.fromkeys(CLAIMS, "a claim. Give one side of it"),
-    **dict.fromkeys(["argmin", "argmax"], "an optimisation. Derive its solution first"),
-    **dict.fromkeys(["expectation", "covariance"], "a moment of a random quantity. Simplify it first"),
+    **dict.fromkeys(OPTIMISERS, "an optimisation. Derive its solution first"),
+    **dict.fromkeys(AVERAGES, "a moment of a random quantity. Simplify it first"),
     **dict.fromkeys(["call", *DERIVATIVES], "a function or differential with no formula. Define it with :="),
 }
 
@@ -203,8 +203,8 @@ def _projected_twice(term: Term, context: Context) -> Term:
 
 
 def _fold_sum(term: Term, context: Context) -> Term:
-    folded = fold_sum(term, context)
-    return term if folded is term else prepare(folded, context)
+    folded = ArrayRows.fold(*args(term))
+    return term if folded is None else prepare(folded, context)
 
 
 _RULES: dict[str, list[Callable[[Term, Context], Term]]] = {

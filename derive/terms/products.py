@@ -29,6 +29,9 @@ class Monomial:
     powers: dict[Term, Term]  # each scalar's rational exponent; an inner product is one scalar
     chain: tuple[Term, ...] = ()
 
+    def scalars(self) -> list[Term]:
+        return [power(base, times) for base, times in self.powers.items()]
+
     def scalar(self) -> Term:
         return Monomial(self.number, self.powers).term()
 

@@ -45,6 +45,10 @@ BODIES = {
     "x_i (z_i - W^T x_i)^T": lambda i: np.outer(X[i], Z[i] - X[i] @ W),
     "x_i + c w": lambda i: X[i] + c * w,
     "y_i A": lambda i: y[i] * A,
+    "(x_i z_i^T)^T": lambda i: np.outer(Z[i], X[i]),
+    "(y_i x_i) (s_i z_i)^T": lambda i: y[i] * s[i] * np.outer(X[i], Z[i]),
+    "y_i (x_i - w)^T": lambda i: y[i] * (X[i] - w),
+    "(s_i / s_i) A": lambda i: A,
 }
 
 
@@ -65,6 +69,13 @@ def test_a_sum_over_rows_becomes_matrices_of_the_same_value(body):
     folded = changed(rf"\sum_{{i=1}}^m ({body})", ALL_ROWS_TO_MATRICES)
     assert "sum" not in map(head, subterms(folded))
     assert np.allclose(value(folded), sum(map(BODIES[body], range(5))))
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_a_solver_sums_over_rows_with_no_loop(body):
+    term = read(rf"\sum_{{i=1}}^m ({body})", CONTEXT)
+    assert " for " not in compile_solver(term, CONTEXT).source
+    assert np.allclose(value(term), sum(map(BODIES[body], range(5))))
 
 
 @pytest.mark.parametrize("body", BODIES)
