@@ -1,7 +1,6 @@
 """Formulas compiled to stable, fast NumPy and SciPy code."""
 
 from derive.solvers.comparison import Comparison, compare
-from derive.solvers.module import module_text
-from derive.solvers.solver import METHODS, Solver, compile_solver, methods_for
+from derive.solvers.solver import METHODS, Solver, compile_solver, methods_for, module_text
 
 __all__ = ["METHODS", "Comparison", "Solver", "compare", "compile_solver", "methods_for", "module_text"]

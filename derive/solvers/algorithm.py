@@ -7,9 +7,9 @@ from importlib.util import find_spec
 def algorithm_box(source: str) -> str:
     if find_spec("latexify") is None:
         return f"\\begin{{verbatim}}\n{source}\\end{{verbatim}}"
-    from derive.solvers.typesetting import Algorithm
+    from derive.solvers.typesetting import AlgorithmBox
 
-    return str(Algorithm().visit(ast.parse(source)))
+    return str(AlgorithmBox().visit(ast.parse(source)))
 
 
 def algorithm_lines(source: str) -> tuple[tuple[int, str], ...]:

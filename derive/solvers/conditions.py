@@ -12,7 +12,7 @@ from derive.solvers.kernels.properties import TESTS
 from derive.solvers.prepare import explicit
 from derive.solvers.structure import flatten, flatten_all, is_diagonal, joined, mirrored
 from derive.terms.binders import depends_on, free_symbols, subterms
-from derive.terms.build import is_zero, mul, sub, symbol
+from derive.terms.build import mul, sub, symbol
 from derive.terms.declarations import Context
 from derive.terms.nodes import args, head, make, operation
 from derive.terms.properties import has
@@ -23,14 +23,8 @@ _OF_ENTRIES = {
     "positive semidefinite": "nonnegative",
     "invertible": "nonzero",
 }
-_WITHOUT_TOLERANCE = (
-    "positive",
-    "nonzero",
-    "invertible",
-    "full column rank",
-    "full row rank",
-    "rank deficient",
-)
+_RANKS = ("invertible", "full column rank", "full row rank", "rank deficient")
+_WITHOUT_TOLERANCE = ("positive", "nonzero", *_RANKS)
 Test = tuple[str, tuple[Term, ...]]  # a key of TESTS, and its operands
 
 
@@ -66,7 +60,7 @@ def _magnitude(term: Term, context: Context) -> Term:
 
 
 def _property(name: str, term: Term, context: Context) -> Iterator[Test]:
-    """None if the property follows from those of the symbols."""
+    """The test of a property, unless it follows from those of the symbols."""
     if has(name, term, context):
         return
     scalars, chain = flatten(term, context)
@@ -87,9 +81,7 @@ def _claim(claim: Term, context: Context) -> Iterator[Test]:
     elif name == "eq":
         yield "equal", (*operands, _magnitude(sub(*operands), context))
     elif name in PROPERTY_OF_SIGN:
-        yield from _property(
-            PROPERTY_OF_SIGN[name], operands[0] if is_zero(operands[1]) else sub(*operands), context
-        )
+        yield from _property(PROPERTY_OF_SIGN[name], sub(*operands), context)
 
 
 def _closed(claim: Term) -> Term:
@@ -97,7 +89,7 @@ def _closed(claim: Term) -> Term:
 
 
 def _law(law: Term, draw: Term, context: Context, has_density: bool) -> Iterator[tuple[Test, str]]:
-    """The ends count: a waiting time may be recorded as 0, and a probability may be 1."""
+    """Bounds are closed: a waiting time may be recorded as 0, and a probability may be 1."""
     distribution = DISTRIBUTIONS[head(law)]
     of, domain = f"of the {distribution.title} distribution", distribution.domain(*args(law))
     for claim in map(_closed, domain) if distribution.discrete else domain:
@@ -132,7 +124,7 @@ def _stated(whole: Term, context: Context, known: Context) -> Iterator[tuple[Tes
 
 
 def of_symbols(context: Context) -> Context:
-    """What a condition may rely on, as it is checked first."""
+    """The context with only the properties of single symbols, which are checked first."""
     known = context.copy()
     known.properties = {term: names for term, names in context.properties.items() if head(term) == "symbol"}
     return known

@@ -1,7 +1,8 @@
 """How each inverse in a product is applied: by least squares, or by the factorisation that suits it."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from derive.solvers.base_printer import BasePrinter, Link, operator, scaling
 from derive.solvers.structure import (
     Chain,
     Share,
@@ -15,43 +16,23 @@ from derive.solvers.structure import (
 )
 from derive.terms import ONE, Term, add, has, head, inverse, make, mul, shape, transpose, zero
 
-if TYPE_CHECKING:
-    from derive.solvers.products import ProductPrinter
-
-
-class Link(NamedTuple):
-    """A factor of a product, as source."""
-
-    code: str
-    action: str = ""  # an operator's code for its product with {}; none for an array
-    entries: str = ""  # of a diagonal matrix
-
-
-def operator(code: str) -> Link:
-    return Link(code, code + ".solve({})")
-
-
-def scaling(entries: str) -> Link:
-    return Link(f"Diagonal({entries})", entries + " * {}", entries)
-
 
 class Problem(NamedTuple):
-    """A matrix as `scale (shares + ridge I)`."""
+    """The matrix `scale (X_1^T W_1 X_1 + X_2^T W_2 X_2 + ... + ridge I)`."""
 
     scale: Term
     shares: list[Share]
     ridge: list[Term]
 
+    @property
+    def size(self) -> Term:
+        return shape(self.shares[0].design[-1])[1]
 
-class Inverses:
-    def __init__(self, printer: "ProductPrinter", method: str) -> None:
-        self.printer, self.program, self.context = printer, printer.program, printer.context
-        self._method = method
-        self.verified: set[tuple[Term, str]] = set()  # the declarations that a factorisation tests anyway
 
+class InversePrinter(BasePrinter):
     @property
     def method(self) -> str:
-        return "auto" if self.program.indices else self._method  # a recipe needs lines of its own
+        return "auto" if self.program.indices else self._method  # a loop has no room for statements
 
     def problem(self, matrix: Term, scaled: bool = True) -> Problem | None:
         shares = gram_shares(matrix, self.context)
@@ -65,50 +46,48 @@ class Inverses:
     def _weighted(self, share: Share, matrix: str) -> str:
         parts = [matrix]
         if share.weight:
-            parts.append(self.printer.weight(joined(share.weight)).code)
+            parts.append(self.weight(joined(share.weight)).code)
         if share.scale is not ONE:
-            parts.append(f"scale={self.printer.code(share.scale)}")
+            parts.append(f"scale={self.code(share.scale)}")
         return f"Weighted({', '.join(parts)})" if len(parts) > 1 else matrix
 
     def _designs(self, problem: Problem) -> list[str]:
-        size = self.printer.code(shape(problem.shares[0].design[-1])[1])
-        return [
-            self.printer.code(joined(s.design)) if s.design else f"np.eye({size})" for s in problem.shares
-        ]
+        size = self.code(problem.size)
+        return [self.code(joined(s.design)) if s.design else f"np.eye({size})" for s in problem.shares]
 
     def _blame(self, problem: Problem) -> str:
-        """The designs' arguments. With no ridge and one design, a fit tests that design's rank."""
+        """The arguments to name if the fit fails. With one design and no ridge, it tests that one's rank."""
         design = joined(problem.shares[0].design)
         if len(problem.shares) == 1 and not problem.ridge and self.method != "svd":
             self.verified |= {(design, "full column rank"), (transpose(design), "full row rank")}
-        return self.printer.blame(*(part for share in problem.shares for part in share.design + share.weight))
+        return self.blame(*(part for share in problem.shares for part in share.design + share.weight))
 
     def fit(self, problem: Problem) -> str:
         parts = list(map(self._weighted, problem.shares, self._designs(problem)))
-        parts += [f"ridge={self.printer.code(add(*problem.ridge))}"] if problem.ridge else []
+        parts += [f"ridge={self.code(add(*problem.ridge))}"] if problem.ridge else []
         return self.program.value(f"least_squares({', '.join(parts)}, name={self._blame(problem)})", "F")
 
     def gram(self, problem: Problem) -> str:
         return self.program.value(f"{self.fit(problem)}.gram()", "G")
 
     def _stacked(self, problem: Problem, blocks: list[str], below: str, name: str) -> str:
-        """The blocks whitened, one above another, with what the ridge adds."""
+        """[W_1^(1/2) B_1; W_2^(1/2) B_2; ...], and then `below` if there is a ridge."""
         parts = []
         for share, block in zip(problem.shares, blocks):
             weighted = self._weighted(share, block)
             parts.append(block if weighted == block else f"whiten({weighted}, {self._blame(problem)})")
-        parts += [below] * bool(problem.ridge)
+        parts += [below] if problem.ridge else []
         return self.program.value(f"stack({', '.join(parts)})" if parts[1:] else parts[0], name)
 
     def _stacked_design(self, problem: Problem) -> str:
-        size = self.printer.code(shape(problem.shares[0].design[-1])[1])
-        ridge = self.printer.code(add(*problem.ridge)) if problem.ridge else ""
+        size, ridge = self.code(problem.size), self.code(add(*problem.ridge)) if problem.ridge else ""
         return self._stacked(problem, self._designs(problem), f"np.sqrt({ridge}) * np.eye({size})", "A")
 
     def _recipe(self, matrix: str, blame: str, full_rank: bool = False, gram: bool = False) -> list[Link]:
         """By the chosen method: A^+, or with `gram` the inverse of A^T A."""
         if self.method == "svd":
-            U, s, V = self.program.values(f"svd({matrix}, {blame}{', True' * full_rank})", "U", "s", "V")
+            call = f"svd({matrix}, {blame}, True)" if full_rank else f"svd({matrix}, {blame})"
+            U, s, V = self.program.values(call, "U", "s", "V")
             divide = Link(f"Diagonal(1 / {s})", "{} / " + s)
             return [Link(V), divide, *([divide, Link(f"{V}.T")] if gram else [Link(f"{U}.T")])]
         if self.method == "cholesky":
@@ -123,9 +102,19 @@ class Inverses:
         solver = f"triangular_solver({R}, {blame})"
         return [Link(solver, f"solve_upper({R}, {{}})"), Link(solver + ".T", f"solve_lower({R}.T, {{}})")]
 
+    def weight(self, matrix: Term) -> Link:
+        """A square matrix as one link, which knows its root if it has one."""
+        if not is_diagonal(matrix, self.context):
+            if head(matrix) == "inverse":
+                return operator(self.factorised(matrix.args[0]))
+            if head(matrix) == "symbol" and has("positive definite", matrix, self.context):
+                return operator(self.definite(matrix) + ".matrix")
+            return Link(self.code(matrix))
+        return scaling(self.entries(matrix))
+
     def definite(self, matrix: Term) -> str:
         self.verified |= {(matrix, "positive definite"), (matrix, "symmetric")}
-        code = f"cholesky_solver({self.printer.code(matrix)}, {self.printer.blame(matrix)})"
+        code = f"cholesky_solver({self.code(matrix)}, {self.blame(matrix)})"
         return self.program.value(code, "C")
 
     def factorised(self, matrix: Term) -> str:
@@ -135,14 +124,14 @@ class Inverses:
         if has("positive definite", matrix, self.context):
             return self.definite(matrix)
         self.verified |= {(matrix, "invertible")}
-        given = f"{self.printer.code(matrix)}, {self.printer.blame(matrix)}"
+        given = f"{self.code(matrix)}, {self.blame(matrix)}"
         for side, option in {"upper": "", "lower": ", lower=True"}.items():
             if has(f"{side} triangular", matrix, self.context):
                 return self.program.value(f"triangular_solver({given}{option})", "F")
         return self.program.value(f"lu_solver({given})", "F")
 
     def inverse(self, matrix: Term) -> list[Link]:
-        code, blame = self.printer.code, self.printer.blame(matrix)
+        code, blame = self.code, self.blame(matrix)
         if has("orthogonal", matrix, self.context):
             return [Link(code(transpose(matrix)))]
         if self.method == "auto":
@@ -158,16 +147,16 @@ class Inverses:
     def pseudoinverse(self, matrix: Term) -> list[Link]:
         if self.method == "auto":
             return [operator(self._pseudoinverse(matrix))]
-        return self._recipe(self.printer.code(matrix), self.printer.blame(matrix))
+        return self._recipe(self.code(matrix), self.blame(matrix))
 
     def _pseudoinverse(self, matrix: Term) -> str:
         if has("full column rank", matrix, self.context):
             return self.fit(Problem(ONE, [Share(ONE, [matrix], [])], []))
-        code = f"pseudoinverse({self.printer.code(matrix)}, {self.printer.blame(matrix)})"
+        code = f"pseudoinverse({self.code(matrix)}, {self.blame(matrix)})"
         return self.program.value(code, "F")
 
     def recognise(self, scalars: list[Term], chain: Chain) -> tuple[list[Term], Chain]:
-        """The same product, with each least-squares pattern replaced by stand-ins for its links."""
+        """The same product, with each least-squares pattern replaced by a symbol for its source."""
         for at, factor in reversed(list(enumerate(chain))):
             before, after = chain[:at], chain[at + 1 :]
             if head(factor) == "pinv":  # B^+ B^+T B^T = B^+ = B^T B^+T B^+
@@ -187,17 +176,17 @@ class Inverses:
             if new := self._with_design(problem, factor, before, after):
                 return self.recognise([quotient(scalars, problem.scale)], new)
             if self.method == "auto" and problem.scale is not ONE:  # so that G and G / scale share a fit
-                alone = self.printer.stand_in([operator(self.gram(problem))], shape(factor))
+                alone = self.stand_in([operator(self.gram(problem))], shape(factor))
                 return self.recognise([quotient(scalars, problem.scale)], [*before, alone, *after])
         return scalars, chain
 
     def _projector(self, fit: str, design: Term) -> Chain:
-        basis = self.printer.stand_in([Link(self.program.value(f"{fit}.basis()", "Q"))], shape(design))
+        basis = self.stand_in([Link(self.program.value(f"{fit}.basis()", "Q"))], shape(design))
         return [basis, transpose(basis)]
 
     def _with_design(self, problem: Problem, factor: Term, before: Chain, after: Chain) -> Chain:
         """G^-1 X^T W as one operator, its transpose, or the projector X G^-1 X^T."""
-        share, stand_in = problem.shares[0], self.printer.stand_in
+        share, stand_in = problem.shares[0], self.stand_in
         opening, plain = share.opening(self.context), not share.weight and not problem.ridge
         count, size = len(opening), shape(joined(opening))
         if len(problem.shares) > 1 or share.scale is not ONE:
@@ -217,7 +206,7 @@ class Inverses:
         return []
 
     def _with_targets(self, problem: Problem, scalars: list[Term], after: Chain) -> Term | None:
-        """G^-1 (X_1^T W_1 y_1 + X_2^T W_2 y_2 + ...) as one problem with a target for each share."""
+        """G^-1 (X_1^T W_1 y_1 + X_2^T W_2 y_2 + ...) as one least-squares problem with the targets y_k."""
         first = problem.shares[0]
         parts = pushed_summands(after[0]) if after else []
         simple = self.method == "auto" or not (first.weight or problem.ridge)
@@ -240,17 +229,15 @@ class Inverses:
             return None
         size = (shape(after[0])[0], shape(after[-1])[1])
         heights = [shape(joined(share.opening(self.context)))[1] for share in problem.shares]
-        blocks = [self.printer.code(add(zero((h, size[1])), *t)) for h, t in zip(heights, targets)]
+        blocks = [self.code(add(zero((h, size[1])), *t)) for h, t in zip(heights, targets)]
         if self.method == "auto":
             code = f"{self.fit(problem)}.solve({', '.join(blocks)})"
             gram = [operator(self.gram(problem))] if others else []
         else:
             design, blame = self._stacked_design(problem), self._blame(problem)
-            stacked = self._stacked(problem, blocks, self.printer.code(zero(size)), "b")
-            code = self.printer.applied(self._recipe(design, blame), stacked)
+            stacked = self._stacked(problem, blocks, self.code(zero(size)), "b")
+            code = self.applied(self._recipe(design, blame), stacked)
             gram = self._recipe(design, blame, gram=True)
         if others:
-            code += " + " + self.printer.applied(
-                gram, self.printer.code(mul(inverse(problem.scale), add(*others)))
-            )
-        return self.printer.stand_in([Link(self.program.value(code))], size)
+            code += " + " + self.applied(gram, self.code(mul(inverse(problem.scale), add(*others))))
+        return self.stand_in([Link(self.program.value(code))], size)

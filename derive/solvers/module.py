@@ -2,34 +2,16 @@
 
 import ast
 import inspect
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from derive.solvers.kernels import (
-    accuracy,
-    arguments,
-    calls,
-    decimals,
-    factors,
-    functions,
-    least_squares,
-    operators,
-    precise,
-    properties,
-    round_off,
-    scaling,
-    tall,
-)
-
-if TYPE_CHECKING:
-    from derive.solvers.solver import Solver
-
 # Each uses only those before it.
-_KERNELS = (operators, scaling, factors, tall, least_squares, functions, properties, arguments, round_off,
-            decimals, precise, accuracy, calls)  # fmt: skip
+_ORDER = """operators scaling factors tall least_squares functions properties arguments round_off decimals
+    precise accuracy calls"""
+_KERNELS = [import_module(f"derive.solvers.kernels.{name}") for name in _ORDER.split()]
 NAMESPACE: dict[str, Any] = {
     **{name: value for kernels in _KERNELS for name, value in vars(kernels).items() if name[0] != "_"},
     "np": np,
@@ -65,25 +47,6 @@ def _used(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
-def _decorated(solver: "Solver", name: str) -> str:
-    checks, listed = [], []
-    for at, ((text, blame, needs, _, formula), source) in enumerate(solver.conditions, 1):
-        checks.append(source.replace("def check(", f"def _{name}_check_{at}("))
-        listed.append(f"\n        Condition({text!r}, {blame!r}, {needs}, _{name}_check_{at}, {formula}),")
-    lines = [solver.axes, solver.formula, solver.signature.sums(), f"[{''.join(listed)}]"]
-    lines += [f"{keyword}=Argument{tuple(argument)}" for keyword, argument in solver.accepted.items()]
-    decorator = "@checked(\n" + "".join(f"    {line},\n" for line in lines) + ")\n"
-    return "\n\n".join([*checks, decorator + solver.source.replace(f"def {solver.name}(", f"def {name}(")])
-
-
-def _with_alternatives(solver: "Solver") -> str:
-    parts, decorators = [], ""
-    for keyword, other in solver.alternatives().items():
-        parts.append(_decorated(other, name := f"_{solver.name}_from_{keyword}"))
-        decorators += f"@also({keyword!r}, {name})\n"
-    return "\n\n".join([*parts, decorators + _decorated(solver, solver.name)])
-
-
 def _imports(statements: list[ast.stmt], needed: set[str]) -> str:
     lines = {
         (f"from {statement.module} " if isinstance(statement, ast.ImportFrom) else "")
@@ -96,9 +59,8 @@ def _imports(statements: list[ast.stmt], needed: set[str]) -> str:
     return "\n".join(sorted(lines))
 
 
-def module_text(solvers: Iterable["Solver"]) -> str:
-    """One module with these solvers and only the kernels that they reach. It needs NumPy and SciPy alone."""
-    functions = "\n\n".join(map(_with_alternatives, solvers))
+def with_kernels(functions: str) -> str:
+    """A module with this source and only the kernels that it reaches."""
     statements: list[ast.stmt] = []
     for text in [_PREAMBLE, *map(inspect.getsource, _KERNELS)]:
         statements += ast.parse(text).body

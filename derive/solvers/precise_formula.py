@@ -44,15 +44,11 @@ def formula(results: list[Term], keywords: dict[Term, str], context: Context) ->
         if name == "mul":
             return name, *map(place, _cheaper(term, context))
         if name not in OPERATIONS and operation(term).linear and (source := operation(term).numpy):
-            return (
-                "linear",
-                source.format(*(f"x[{at}]" for at in range(len(operands)))),
-                *map(place, operands),
-            )
-        sizes = shape(term) if name in ("identity", "zero", "ones", "sum", "product") else ()
-        return "entrywise_pow" if name == "pow" and not term.is_Matrix else name, *map(
-            place, (*operands, *sizes)
-        )
+            source = source.format(*(f"x[{at}]" for at in range(len(operands))))
+            return "linear", source, *map(place, operands)
+        name = "entrywise_pow" if name == "pow" and not term.is_Matrix else name
+        needs_sizes = operation(term).binds or (term.is_Matrix and not operands)
+        return name, *map(place, (*operands, *shape(term)) if needs_sizes else operands)
 
     def place(term: Term) -> int:
         if term not in places:

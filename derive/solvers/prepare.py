@@ -103,12 +103,10 @@ def _logarithm(x: Term, context: Context, positive: bool = False) -> Term:
         return make("logsumexp", z)
     if name == "mul" and not any(part.is_Matrix for part in operands) and splits(*operands):
         return add(*(_logarithm(part, context, positive) for part in operands))
-    if (
-        name == "pow"
-        and not x.is_Matrix
-        and (operands[1].is_Number and splits(operands[0]) or has("positive", operands[0], context))
-    ):
-        return mul(operands[1], _logarithm(operands[0], context, positive))
+    if name == "pow" and not x.is_Matrix:
+        base, exponent = operands
+        if (exponent.is_Number and splits(base)) or has("positive", base, context):
+            return mul(exponent, _logarithm(base, context, positive))
     if name == "product" and (head(operands[0]) == "exp" or splits(operands[0])):
         return _fold_sum(make("sum", _logarithm(operands[0], context), *operands[1:]), context)
     if (p := _beside_one(x)) is not None and head(neg(p)) == "sigmoid":
@@ -190,11 +188,7 @@ def _computed_svd(term: Term, context: Context) -> Term:
 def _projected_twice(term: Term, context: Context) -> Term:
     """y^T (I - P) y as y^T (I - P) (I - P) y, as a second pass removes the round-off that y magnifies."""
     parts = list(factors(term))
-    if (
-        term.is_Matrix
-        or len(parts) != 3
-        or [head(part) for part in summands(parts[1])] != ["identity", "mul"]
-    ):
+    if term.is_Matrix or len(parts) != 3 or list(map(head, summands(parts[1]))) != ["identity", "mul"]:
         return term
     scalars, chain = flatten(summands(parts[1])[1], context)
     X, *rest = chain or [ONE]

@@ -26,8 +26,6 @@ LOGARITHMS = {
     "gamma": "special.gammaln({})",
     "factorial": "special.gammaln({} + 1)",
 }
-# Operations that are the operand itself where that is a scalar.
-_PLAIN_ON_SCALARS = ("transpose", "trace", "det", "diag", "diagonal", "entry", "row", "column")
 _IN_PRODUCTS = ("mul", "inverse", "pinv", "diag")
 
 
@@ -38,7 +36,7 @@ class SourcePrinter(ProductPrinter):
         name, operands = head(term), args(term)
         if term in self._stand_ins or (name in _IN_PRODUCTS and term.is_Matrix):
             return self._product(*flatten(term, self.context), shape(term))
-        if name in _PLAIN_ON_SCALARS and not operands[0].is_Matrix:
+        if (operation(term).adjoint or name == "det") and not any(x.is_Matrix for x in (term, *operands)):
             return self.code(operands[0])
         if hasattr(self, "_print_" + name):
             return str(getattr(self, "_print_" + name)(term, *operands))
@@ -162,15 +160,15 @@ class SourcePrinter(ProductPrinter):
             return self.code(neg(make("log", make("det", matrix.args[0]))))
         if is_diagonal(matrix, self.context) and has("positive semidefinite", matrix, self.context):
             return f"np.log({self.entries(matrix)}).sum()"
-        if problem := self.inverses.problem(matrix):
-            volume = self.code(mul(shape(matrix)[0], make("log", problem.scale))) + " + "
-            return volume * (problem.scale is not ONE) + self.inverses.gram(problem) + ".log_det()"
+        if problem := self.problem(matrix):
+            volume = self.code(mul(shape(matrix)[0], make("log", problem.scale)))
+            code = self.gram(problem) + ".log_det()"
+            return code if problem.scale is ONE else f"{volume} + {code}"
         if has("positive definite", matrix, self.context):
-            return self.inverses.factorised(matrix) + ".log_det()"
+            return self.factorised(matrix) + ".log_det()"
         return f"log_det({self.code(matrix)})"
 
     def _print_trace(self, term: Term, matrix: Term) -> str:
-        return self._reduced("trace", matrix)
+        return self._reduced(head(term), matrix)
 
-    def _print_diagonal(self, term: Term, matrix: Term) -> str:
-        return self._reduced("diagonal", matrix)
+    _print_diagonal = _print_trace

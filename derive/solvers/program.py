@@ -42,7 +42,7 @@ class Program:
         return placeholder
 
     def values(self, code: str, *names: str) -> list[str]:
-        """Unpack a tuple, or with no names run a statement."""
+        """Unpack a tuple."""
         placeholders = self._assign(code, len(names))
         self._names.update(zip(placeholders, names))
         return placeholders
@@ -57,9 +57,8 @@ class Program:
         taken, lines = set(self.taken), []
 
         def spelled(code: str) -> str:
-            return ast.unparse(ast.parse(_VALUE.sub(lambda found: written[found[0]], code))).replace(
-                " + -", " - "
-            )
+            whole = _VALUE.sub(lambda found: written[found[0]], code)
+            return ast.unparse(ast.parse(whole)).replace(" + -", " - ")
 
         for code, targets in self._lines.items():
             text = spelled(code)
@@ -69,7 +68,7 @@ class Program:
                     written[targets[0]] = f"({text})"
                     continue
             written |= {target: unique(self._names.get(target, "T"), taken) for target in targets}
-            lines.append(", ".join(written[target] for target in targets) + " = " * bool(targets) + text)
+            lines.append(f"{', '.join(written[target] for target in targets)} = {text}")
         lines.append(f"return {spelled(result)}")
         words = set(re.findall(r"\w+", " ".join(lines)))
         opening = [f"{size} = {code}" for size, code in sizes.items() if size in words]

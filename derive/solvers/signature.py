@@ -58,16 +58,8 @@ class Signature:
         order = {symbol: at for at, symbol in enumerate(context.symbols.values())}
         self.compound = [size for size in lengths if args(size)]
         self.measured = {symbol for size in self.compound for symbol in free_symbols(size)}
-        wanted = sorted(
-            {*symbols, *self.counts},
-            key=lambda s: (
-                s not in needed,
-                s in self.optional | self.measured,
-                order.get(s, len(order)),
-                str(s),
-            ),
-        )
-        wanted.sort(key=self.sources.__contains__)
+        wanted = sorted({*symbols, *self.counts}, key=lambda s: (order.get(s, len(order)), str(s)))
+        wanted.sort(key=lambda s: (s in self.sources, s not in needed, s in self.optional | self.measured))
         taken: set[str] = set()
         self.spelt = {symbol: unique(identifier(symbol.name), taken) for symbol in wanted}
         self.keywords = {s: word for s, word in self.spelt.items() if s in needed and s not in self.sources}

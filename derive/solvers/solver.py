@@ -5,7 +5,7 @@ import inspect
 import io
 import pickle
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from derive.errors import DeriveError
@@ -14,7 +14,7 @@ from derive.solvers.algorithm import algorithm_box, algorithm_lines
 from derive.solvers.conditions import conditions, of_symbols
 from derive.solvers.kernels.arguments import read_arguments
 from derive.solvers.kernels.calls import Condition, checked
-from derive.solvers.module import NAMESPACE, module_text
+from derive.solvers.module import NAMESPACE, with_kernels
 from derive.solvers.plain import plain_value, relative_difference
 from derive.solvers.precise_formula import formula
 from derive.solvers.prepare import explicit, prepare
@@ -74,7 +74,7 @@ class Solver:
             s for s in signature.keywords if s not in signature.measured or signature.names[s] in words
         ]
         self.source = self._source(printer, self.name, parameters, result)
-        self.accepted = signature.arguments(parameters, printer.inverses.verified)
+        self.accepted = signature.arguments(parameters, printer.verified)
         self.arguments = {word: kind for word, kind in self.accepted.items() if kind.absent != "ignored"}
         axes = tuple(sum(size is not ONE for size in shape(part)) for part in self.results)
         self.axes = axes if head(whole) in DISTRIBUTIONS else axes[0]
@@ -106,30 +106,21 @@ class Solver:
 
     def _condition(self, count: Term, text: str, context: Context) -> tuple[Condition, str]:
         """A check, and its source."""
-        printer, prepared, spelt = (
-            self._printer(context, "auto"),
-            prepare(count, context),
-            self.signature.spelt,
-        )
-        parameters = needs(count)
+        printer, prepared = self._printer(context, "auto"), prepare(count, context)
+        parameters, spelt = needs(count), self.signature.spelt
         source = self._source(printer, "check", parameters, printer.code(prepared))
         words, steps = tuple(spelt[symbol] for symbol in parameters), formula([prepared], spelt, context)
-        return Condition(
-            text, printer.blame(count).strip("'"), words, _defined(source, "check"), steps
-        ), source
+        blame = printer.blame(count).strip("'")
+        return Condition(text, blame, words, _defined(source, "check"), steps), source
 
     def _definitions(self) -> list[Term]:
         return [name for name, definition in self.context.definitions.items() if not definition.parameters]
 
     def alternatives(self) -> dict[str, "Solver"]:
         """For each defined scalar that the formula names, the solver that takes it in place of its parts."""
-        named = [
-            name for name in self._definitions() if not name.is_Matrix and name in free_symbols(self.term)
-        ]
-        return {
-            keyword: self._variant(frozenset([keyword]))
-            for keyword in (identifier(name.name) for name in named)
-        }
+        used = free_symbols(self.term)
+        keywords = [identifier(s.name) for s in self._definitions() if not s.is_Matrix and s in used]
+        return {keyword: self._variant(frozenset([keyword])) for keyword in keywords}
 
     def _variant(self, keywords: frozenset[str]) -> "Solver":
         """The solver that takes these defined symbols in place of their parts."""
@@ -138,11 +129,9 @@ class Solver:
             for name in self._definitions():
                 if identifier(name.name) in keywords:
                     body = self.context.definitions[name].body
-                    known = [
-                        p for p in _INHERITED[: None if name.is_Matrix else 1] if has(p, body, self.context)
-                    ]
+                    inherited = _INHERITED if name.is_Matrix else ["nonnegative"]
                     del context.definitions[name]
-                    context.declare(name, *known)
+                    context.declare(name, *(p for p in inherited if has(p, body, self.context)))
                     term = term if head(body) == "symbol" else substitute(term, {body: name})
             same = context.definitions == self.context.definitions
             self._variants[keywords] = self if same else Solver(term, context, self.method, self.name)
@@ -211,6 +200,30 @@ def _dumps(parts: tuple[Any, ...]) -> bytes:
 
 def _restore(stored: bytes) -> Solver:
     return Solver(*pickle.loads(stored))
+
+
+def _decorated(solver: Solver, name: str) -> str:
+    checks, listed = [], []
+    for at, ((text, blame, words, _, steps), source) in enumerate(solver.conditions, 1):
+        checks.append(source.replace("def check(", f"def _{name}_check_{at}("))
+        listed.append(f"\n        Condition({text!r}, {blame!r}, {words}, _{name}_check_{at}, {steps}),")
+    lines = [solver.axes, solver.formula, solver.signature.sums(), f"[{''.join(listed)}]"]
+    lines += [f"{keyword}=Argument{tuple(argument)}" for keyword, argument in solver.accepted.items()]
+    decorator = "@checked(\n" + "".join(f"    {line},\n" for line in lines) + ")\n"
+    return "\n\n".join([*checks, decorator + solver.source.replace(f"def {solver.name}(", f"def {name}(")])
+
+
+def _with_alternatives(solver: Solver) -> str:
+    parts, decorators = [], ""
+    for keyword, other in solver.alternatives().items():
+        parts.append(_decorated(other, name := f"_{solver.name}_from_{keyword}"))
+        decorators += f"@also({keyword!r}, {name})\n"
+    return "\n\n".join([*parts, decorators + _decorated(solver, solver.name)])
+
+
+def module_text(solvers: Iterable[Solver]) -> str:
+    """One module with these solvers. It needs NumPy and SciPy alone."""
+    return with_kernels("\n\n".join(map(_with_alternatives, solvers)))
 
 
 def compile_solver(term: Term, context: Context, method: str = "auto", name: str = "solve") -> Solver:

@@ -78,12 +78,8 @@ def _flatten_pseudoinverse(matrix: Term, context: Context) -> tuple[list[Term], 
         return flatten(transpose(make("pinv", matrix.args[0])), context)
     scale, design, weight = as_share(matrix, context)
     W = joined(weight)
-    if (
-        design
-        and has("positive", scale, context)
-        and is_diagonal(W, context)
-        and has("positive semidefinite", W, context)
-    ):
+    has_root = is_diagonal(W, context) and has("positive semidefinite", W, context)
+    if design and has_root and has("positive", scale, context):
         half = make("pinv", joined([power(W, HALF), *design] if weight else design))  # (B^T B)^+ = B^+ B^+T
         return list(map(inverse, scalars)), flatten_all((half, transpose(half)), context)[1]
     return [], [make("pinv", matrix)]
@@ -113,7 +109,7 @@ class Share(NamedTuple):
     weight: Chain
 
     def opening(self, context: Context) -> Chain:
-        """What stands before a target in the normal equations."""
+        """X^T W, which stands before the targets in the normal equations."""
         return mirrored(self.design, context) + self.weight
 
 
@@ -124,7 +120,7 @@ def as_share(term: Term, context: Context) -> Share:
 
 
 def gram_shares(matrix: Term, context: Context) -> list[Share]:
-    """The matrix as that of a least-squares problem, with a share that has a design first, or else []."""
+    """The matrix as a sum of terms c X^T W X, of which the first has an X, or else []."""
     shares = sorted((as_share(part, context) for part in pushed_summands(matrix)), key=lambda s: not s.design)
     for _, design, weight in shares:
         if weight and not is_diagonal(joined(weight), context):

@@ -88,7 +88,7 @@ def _is_blame(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
-class Algorithm(AlgorithmicCodegen):  # type: ignore[misc]
+class AlgorithmBox(AlgorithmicCodegen):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self._expression_codegen = Expression()
@@ -110,6 +110,6 @@ def formulas(function: Any) -> tuple[tuple[int, str], ...]:
     lines = [(0, rf"\mathbf{{function}}\ {typeset(heading)}")]
     for statement in function.body:
         start = "".join(rf"{typeset(target)} \gets " for target in getattr(statement, "targets", []))
-        start += r"\mathbf{return}\ " * isinstance(statement, ast.Return)
+        start += r"\mathbf{return}\ " if isinstance(statement, ast.Return) else ""
         lines.append((1, start + typeset(statement.value)))
     return tuple(lines)

@@ -18,9 +18,7 @@ class Size(NamedTuple):
 
 
 class Argument(NamedTuple):
-    sizes: tuple[
-        Any, ...
-    ]  # none for a scalar. Each is a number, a name such as "n + 1", or None for any size
+    sizes: tuple[Any, ...]  # each a number, a name such as "n + 1", or None for any. A scalar has none
     properties: tuple[str, ...] = ()
     implied: tuple[str, ...] = ()  # the properties that a factorisation tests anyway
     absent: str = "error"  # or "zero", or "measured" from an array, or "ignored" if only a check needs it
