@@ -21,3 +21,8 @@ def file_errors(path: Path) -> Iterator[None]:
 def read_text(path: Path) -> str:
     with file_errors(path):
         return path.read_text(encoding="utf-8-sig")
+
+
+def blank(text: str) -> str:
+    """Only the line ends, so that the lines after keep their numbers."""
+    return "\n" * text.count("\n")

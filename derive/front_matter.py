@@ -5,6 +5,7 @@ import re
 import yaml
 
 from derive.errors import DeriveError
+from derive.files import blank
 
 _FRONT_MATTER = re.compile(
     r"""\s*^---[ \t]*\n((?:#.*\n)*|(?:[ \t]*(?:#.*)?\n)*[ \t]*["']?[\w.-]+["']?[ \t]*:(?s:.*?)\n)"""
@@ -25,9 +26,7 @@ def split(text: str) -> tuple[str, str]:
     """The front matter and the rest. Both keep their line numbers."""
     if not (found := _FRONT_MATTER.match(text)):
         return "", text
-    return "\n" * text.count("\n", 0, found.start(1)) + found[1], "\n" * found[0].count("\n") + text[
-        found.end() :
-    ]
+    return blank(text[: found.start(1)]) + found[1], blank(found[0]) + text[found.end() :]
 
 
 def entries(front_matter: str, path: str) -> list[tuple[yaml.Node, yaml.Node]]:

@@ -21,11 +21,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(build)
-app.command()(steps)
-app.command()(check)
-app.command()(grade)
-app.command()(practice)
+for command in (build, steps, check, grade, practice):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,18 +1,11 @@
 """`derive check`: judge one claim, or the mathematics in documents."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from derive.cli.options import Given
 from derive.errors import DeriveError
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    github = "github"
 
 
 def check(
@@ -24,7 +17,9 @@ def check(
     preamble: Annotated[
         list[str] | None, typer.Option(help="A file of macros. May repeat.", metavar="FILE")
     ] = None,
-    form: Annotated[Format, typer.Option("--format", help="How to print the report.")] = Format.text,
+    form: Annotated[
+        Literal["text", "json", "github"], typer.Option("--format", help="How to print the report.")
+    ] = "text",
     everything: Annotated[
         bool, typer.Option("--all", help="Also list the steps that hold, and what is assumed.")
     ] = False,
@@ -43,8 +38,8 @@ def check(
         report = documents.check_claim(claim, given or [], preamble or [])
     for message in (*(f"warning: {w}" for w in report.warnings), *(f"error: {e}" for e in report.errors)):
         typer.echo(message, err=True)
-    if form is not Format.text:
-        typer.echo(report.json() if form is Format.json else report.github())
+    if form != "text":
+        typer.echo(report.json() if form == "json" else report.github())
     elif claim is not None:
         typer.echo(report.findings[0].verdict)
     elif len(report.errors) < len(files or []):

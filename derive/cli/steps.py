@@ -2,24 +2,17 @@
 
 import os
 import sys
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from derive.cli.options import Bold, Detail, Given, Layout, Log, Transpose
 
 
-class Format(StrEnum):
-    text = "text"
-    latex = "latex"
-    markdown = "markdown"
-
-
 def steps(
     goal: Annotated[list[str], typer.Argument(help="Such as 'map w' or 'gradient w^T A w wrt w'.")],
     given: Given = None,
-    form: Annotated[Format, typer.Option("--format")] = Format.text,
+    form: Annotated[Literal["text", "latex", "markdown"], typer.Option("--format")] = "text",
     latex: Annotated[bool, typer.Option("--latex", help="The same as --format latex.")] = False,
     transpose: Transpose = None,
     bold: Bold = None,
@@ -37,9 +30,9 @@ def steps(
     context = read_given(given or [])
     context.layout = context.layout or settings["layout"] or None
     shown = run_goal(" ".join(goal), context), notation_of(settings), settings["detail"]
-    if latex or form is Format.latex:
+    if latex or form == "latex":
         typer.echo(render.derivation_latex(*shown))
-    elif form is Format.markdown:
+    elif form == "markdown":
         typer.echo(render.derivation_markdown(*shown))
     else:
         typer.echo(render.derivation_text(*shown, colour=sys.stdout.isatty() and not os.getenv("NO_COLOR")))

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from derive import front_matter
-from derive.documents.segments import DISPLAYS, LATEX, MARKDOWN, Piece, Source, blank, cut
+from derive.documents.segments import DISPLAYS, LATEX, MARKDOWN, Piece, Source, cut
 from derive.errors import DeriveError, LimitError
-from derive.files import file_errors, read_text
+from derive.files import blank, file_errors, read_text
 
 MAX_BYTES = 50_000_000
 MAX_INCLUDED = 500

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from derive.printing.layout import TOKEN
+
 Kind = Literal["prose", "inline", "display", "heading", "macro", "include", "comment"]
 
 
@@ -95,14 +97,9 @@ def _end_of_definition(text: str, start: int) -> int:
     """Where the brace groups after a macro's name end."""
     head = _DEFINITION_HEAD.match(text, start)
     end, depth = head.end() if head else start + 1, 0
-    for match in re.compile(r"\\.|.", re.DOTALL).finditer(text, end):
+    for match in TOKEN.finditer(text, end):
         if depth == 0 and match[0] != "{":
             break
         depth += {"{": 1, "}": -1}.get(match[0], 0)
         end = match.end()
     return end if depth == 0 else start + 1
-
-
-def blank(text: str) -> str:
-    """Only the line ends, so that the lines after keep their numbers."""
-    return "\n" * text.count("\n")

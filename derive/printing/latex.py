@@ -134,7 +134,7 @@ class Printer:
     def _number(self, value: Term) -> Piece:
         if value.q == 1:
             return Piece(str(value.p), ATOM if value.p >= 0 else PRODUCT)
-        return Piece(rf"{'-' * (value.p < 0)}\frac{{{abs(value.p)}}}{{{value.q}}}", FRACTION)
+        return Piece(rf"{'-' if value.p < 0 else ''}\frac{{{abs(value.p)}}}{{{value.q}}}", FRACTION)
 
     def _symbol(self, term: Term) -> Piece:
         text = typeset_name(term.name, self.is_bold(term))
@@ -368,7 +368,7 @@ class Printer:
     def optimiser(self, sign: str, objective: Term, variable: Term, *constraints: Term) -> Piece:
         over = self.small(variable) + (" : " + self.listed(constraints) if constraints else "")
         body = self.at(objective, OPEN)
-        gap = r"\," * body.lstrip("\x02").startswith(("(", r"\lVert"))  # TeX leaves none before a bracket
+        gap = r"\," if body.lstrip("\x02").startswith(("(", r"\lVert")) else ""  # TeX leaves none there
         return Piece(rf"\arg{sign}{script('_', over)}{gap} {body}", SUM)
 
     def _argmin(self, *operands: Term) -> Piece:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from derive.printing.text import TOKEN
+from derive.printing.layout import TOKEN, Box, layout
 
 START, END = "\x02", "\x03"  # round the part of a formula that a step changed
 INDENT = r"\qquad "
@@ -14,7 +14,9 @@ _ROW_COST = 4.0
 _RELATIONS = {"=", ">", r"\ge", r"\succeq", r"\succ", r"\propto", r"\sim", r"\in", r"\iff", r"\implies"}
 _OPERATORS = {"+", "-", r"\odot", r"\cdot"}
 _WIDTHS = {
-    **dict.fromkeys([" ", START, END, r"\hat", r"\bar", r"\tilde", r"\text", r"\mathrm", r"\mathcal"], 0.0),
+    **dict.fromkeys(
+        ["{", " ", START, END, r"\hat", r"\bar", r"\tilde", r"\text", r"\mathrm", r"\mathcal"], 0.0
+    ),
     **dict.fromkeys([r"\mathbf", r"\boldsymbol", r"\mathbb", r"\operatorname", r"\,"], 0.17),
     **dict.fromkeys(["(", ")", "[", "]", ",", "'", "i", "j", "l", "t", r"\left", r"\right"], 0.4),
     **dict.fromkeys([*_OPERATORS, r"\sqrt", r"\quad", r"\begin{bmatrix}", "&", "M", "W"], 1.15),
@@ -33,25 +35,16 @@ _LEADS_ON = re.compile(r"([(\[.]|\\l[Vv]ert|\\log|\\ln|\\mid|\\quad)$|(^|\W)\\(s
 
 @lru_cache(4096)  # slides are filled by trying several cuts
 def width(formula: str) -> float:
-    return _width(iter(TOKEN.findall(formula)))
+    return _width(layout(formula))
 
 
-def _width(tokens: Iterator[str], whole: bool = True) -> float:
-    total = 0.0
-    for token in tokens:
-        if token == "}":
-            break
-        if token == "{":
-            total += _width(tokens)
-        elif token == r"\frac":
-            total += max(_width(tokens, False), _width(tokens, False)) + 0.25
-        elif token in ("^", "_"):
-            total += 0.7 * _width(tokens, False) + 0.05
-        else:
-            total += _WIDTHS.get(token, 0.83 if token.lstrip("\\")[:1].isupper() else 0.57)
-        if not whole:
-            break
-    return total
+def _width(box: Box) -> float:
+    token, parts = box.token, list(map(_width, box.parts))
+    if token == r"\frac":
+        return max(parts) + 0.25
+    if token in ("^", "_"):
+        return 0.7 * parts[0] + 0.05
+    return _WIDTHS.get(token, 0.83 if token.lstrip("\\")[:1].isupper() else 0.57) + sum(parts)
 
 
 def height(formula: str) -> float:
@@ -117,10 +110,10 @@ def broken(formula: str, room: float) -> list[str]:
 
 def pieces(formula: str) -> list[str]:
     """A long formula in running text, cut before its outermost signs so that it can wrap."""
-    cuts = (
-        [gap.at for gap in _gaps(formula) if gap.cost <= 0 and not gap.joint] if width(formula) > 10 else []
-    )
-    return [_self_contained(formula[start:end]) for start, end in pairwise([0, *cuts, len(formula)])]
+    gaps = _gaps(formula) if width(formula) > 10 else ()
+    cuts = [gap.at for gap in gaps if gap.cost <= 0 and not gap.joint]
+    first, *rest = (_self_contained(formula[start:end]) for start, end in pairwise([0, *cuts, len(formula)]))
+    return [first, *("{}" + piece for piece in rest)]  # so that a leading sign keeps its space
 
 
 def _self_contained(row: str) -> str:

@@ -2,7 +2,8 @@
 
 import re
 
-from derive.printing.text import TOKEN, TYPESET_COMMANDS
+from derive.printing.layout import TOKEN
+from derive.printing.text import TYPESET_COMMANDS
 from derive.terms.names import GREEK, PLAIN_NAME
 
 _ACCENT_COMMANDS = {"bold": "boldsymbol", "cal": "mathcal", "bb": "mathbb"}

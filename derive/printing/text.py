@@ -1,15 +1,11 @@
 """LaTeX spelt without markup, for messages and terminals."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
+from derive.printing.layout import ACCENTS, FONTS, Box, layout
 from derive.terms.names import GREEK
 
-TOKEN = re.compile(r"\\(?:begin|end)\{[A-Za-z*]+\}|\\operatorname\*|\\[A-Za-z]+|\\.|.", re.DOTALL)
-
-_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "ddot": "\u0308"}
-_ACCENTS |= {"check": "\u030c", "widehat": "\u0302", "overline": "\u0304", "widetilde": "\u0303"}
-_FONTS = {"mathrm", "mathbf", "mathcal", "mathbb", "mathsf", "mathit", "boldsymbol", "text", "operatorname"}
 _SIGNS = {
     **GREEK,
     "top": "T", "lVert": "‖", "rVert": "‖", "|": "‖", "lvert": "|", "rvert": "|", "mid": "|",
@@ -25,14 +21,14 @@ _SIGNS = {
     **{word: word for word in ["log", "ln", "exp", "det", "sin", "cos", "tanh", "arg", "min", "max"]},
 }  # fmt: skip
 # The commands that do nothing but typeset.
-TYPESET_COMMANDS = {"\\" + name for name in [*_SIGNS, *_ACCENTS, *_FONTS, "frac", "sqrt", "vec"]} - {"\\\\"}
+TYPESET_COMMANDS = {"\\" + name for name in [*_SIGNS, *ACCENTS, *FONTS, "frac", "sqrt", "vec"]} - {"\\\\"}
 
 
 def spelt(formula: str) -> str:
     """A LaTeX formula as it would be typed: `\\frac{1}{2} X^\\top` is `(1/2) X^T`."""
     tight = re.sub(r"(?<=\\l[Vv]ert) | (?=\\r[Vv]ert)|(?<=\\partial) ", "{}", formula)
     tight = tight.replace(r"\left.", "(").replace(r"\right|_", ")|_")
-    return _joined(list(_pieces(iter(TOKEN.findall(tight)))))
+    return _spelt(layout(tight))
 
 
 def rewritten(phrase: str, words: Callable[[str], str], maths: Callable[[str], str]) -> str:
@@ -49,35 +45,23 @@ class _Fraction(str):
     """A quotient, which needs brackets beside a factor."""
 
 
-def _pieces(tokens: Iterator[str]) -> Iterator[str]:
-    for token in tokens:
-        if token == "}":
-            return
-        yield _piece(token, tokens)
-
-
-def _argument(tokens: Iterator[str]) -> str:
-    return _piece(next((token for token in tokens if token != " "), ""), tokens)
-
-
-def _piece(token: str, tokens: Iterator[str]) -> str:
+def _spelt(box: Box) -> str:
+    token, parts = box.token, list(map(_spelt, box.parts))
     name = token[1:].removesuffix("*") if token.startswith("\\") else None
     if token == "{":
-        return _joined(list(_pieces(tokens)))
+        return _joined(parts)
     if token in ("^", "_"):
-        text = _argument(tokens)
+        text = parts[0]
         bare = r"-?(\w|\d+)|[+*]" if token == "^" else r"\w+"
         enclosed = f"({text})" if token == "^" and "⊙" not in text else f"{{{text}}}"
         return token + (text if re.fullmatch(bare, text) else enclosed)
     if name in ("frac", "tfrac", "dfrac"):
-        quotient = "/".join(_as_unit(_argument(tokens)) for _ in range(2))
+        quotient = "/".join(map(_as_unit, parts))
         return quotient if re.match(r"∂(\^2)?/", quotient) else _Fraction(quotient)
     if name == "sqrt":
-        return f"sqrt({_argument(tokens)})"
-    if name in _ACCENTS:
-        return _argument(tokens) + _ACCENTS[name]
-    if name in _FONTS:
-        return _argument(tokens)
+        return f"sqrt({parts[0]})"
+    if name in ACCENTS or name in FONTS:
+        return parts[0] + ACCENTS.get(name, "")
     if token == "&":
         return ","
     return token if name is None else _SIGNS.get(name, token)

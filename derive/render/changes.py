@@ -9,7 +9,6 @@ from derive.printing.latex import Notation, Printer
 from derive.printing.line_breaks import END, START
 from derive.terms import Term, args, head
 
-# Marks stay in a formula as these two characters until a writer turns them into colour.
 Place = tuple[Term | None, Term]  # a part, after the node that holds it
 
 

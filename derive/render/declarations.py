@@ -7,13 +7,19 @@ from derive.printing.latex import Notation, latex
 from derive.terms import ONE, PROPERTIES, Context, Term, head, make, shape, subterms
 
 
-class Given(NamedTuple):
+class Declaration(NamedTuple):
     declaration: str
     phrase: str  # empty for what goes without saying, such as a size
 
 
-def givens(context: Context, notation: Notation) -> list[Given]:
+def givens(context: Context, notation: Notation) -> list[Declaration]:
     return [*_symbols(context, notation), *_relations(context, notation)]
+
+
+def declarations(context: Context, notation: Notation) -> tuple[str, ...]:
+    """The lines that make `derive check` read what follows in this context."""
+    layout = [f"layout: {notation.layout}"] if notation.layout else []
+    return "reset", *layout, *(given.declaration for given in givens(context, notation))
 
 
 def _properties(term: Term, context: Context) -> list[str]:
@@ -25,17 +31,17 @@ def _properties(term: Term, context: Context) -> list[str]:
     ]
 
 
-def _symbols(context: Context, notation: Notation) -> Iterator[Given]:
+def _symbols(context: Context, notation: Notation) -> Iterator[Declaration]:
     matrices = [term for term in context.symbols.values() if term.is_Matrix]
     sizes = {part for term in matrices for size in shape(term) for part in subterms(size)}
     for term in context.symbols.values():
         if term in context.indices:
-            yield Given(f"{latex(term)}: index in 1..{latex(context.indices[term])}", "")
+            yield Declaration(f"{latex(term)}: index in 1..{latex(context.indices[term])}", "")
         elif term not in context.definitions and term not in sizes:
             yield _symbol(term, context, notation)
 
 
-def _symbol(term: Term, context: Context, notation: Notation) -> Given:
+def _symbol(term: Term, context: Context, notation: Notation) -> Declaration:
     named, span = term, ""
     if term in context.functions:
         named = make("call", term, *context.functions[term])
@@ -44,14 +50,17 @@ def _symbol(term: Term, context: Context, notation: Notation) -> Given:
         named, span = make("member", term, index), f", for {index} = 1..{latex(context.indices[index])}"
     sizes = [latex(rows)] if columns is ONE else [latex(rows), latex(columns)]
     words = _properties(term, context)
-    extras = ["unknown"] * (term in context.unknowns) + _moments(term, context, Notation(), "{}")
+    extras = ["unknown"] if term in context.unknowns else []
+    extras += _moments(term, context, Notation(), "{}")
     kind = " x ".join(sizes) if term.is_Matrix else "scalar"
     declaration = f"{latex(named)}: " + ", ".join([kind, *words, *extras]) + span
     space = r" \in \mathbb{R}" + ("^{" + r" \times ".join(sizes) + "}" if term.is_Matrix else "")
     if not term.is_Matrix and words and words[0] in _SIGNS:
         space = _SIGNS[words.pop(0)]
     remarks = ", ".join(words + _moments(term, context, notation, "${}$"))
-    return Given(declaration, f"${latex(named, notation)}{space}$" + (f" ({remarks})" if remarks else ""))
+    return Declaration(
+        declaration, f"${latex(named, notation)}{space}$" + (f" ({remarks})" if remarks else "")
+    )
 
 
 _SIGNS = {"positive": " > 0", "nonnegative": r" \ge 0", "invertible": r" \ne 0"}
@@ -72,25 +81,20 @@ def _moments(term: Term, context: Context, notation: Notation, form: str) -> lis
     return ["random", *(f"{word} {form.format(latex(v, notation))}" for word, v in parts if v is not None)]
 
 
-def _relations(context: Context, notation: Notation) -> Iterator[Given]:
-    def given(left: Term, sign: str, right: Term, after: str = "") -> Given:
-        written = [
-            f"{latex(left, way)} {sign} {latex(right, way)}"
-            for way in (Notation(layout=context.layout), notation)
-        ]
-        return Given(written[0], f"${written[1]}${after}")
+def _relations(context: Context, notation: Notation) -> Iterator[Declaration]:
+    def given(left: Term, sign: str, right: Term, after: str = "") -> Declaration:
+        ways = Notation(layout=context.layout), notation
+        declaration, formula = (f"{latex(left, way)} {sign} {latex(right, way)}" for way in ways)
+        return Declaration(declaration, f"${formula}${after}")
 
     for name, definition in context.definitions.items():
-        yield given(
-            make("call", name, *definition.parameters) if definition.parameters else name,
-            ":=",
-            definition.body,
-        )
+        named = make("call", name, *definition.parameters) if definition.parameters else name
+        yield given(named, ":=", definition.body)
     for term in context.properties:
         if (head(term) != "symbol" or term in context.definitions) and (words := _properties(term, context)):
             listed = ", ".join(words)
-            yield Given(f"{latex(term)}: {listed}", f"${latex(term, notation)}$ {listed}")
+            yield Declaration(f"{latex(term)}: {listed}", f"${latex(term, notation)}$ {listed}")
     for claim in context.hypotheses:
-        yield Given(latex(claim), f"${latex(claim, notation)}$")
+        yield Declaration(latex(claim), f"${latex(claim, notation)}$")
     for model in context.models:
         yield given(model.variable, r"\sim", model.distribution, " independently" if model.index else "")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, TypeAlias
 from derive.errors import DeriveError
 from derive.operations import OPTIMISERS
 from derive.printing.latex import Notation, latex
-from derive.render.declarations import givens
+from derive.render.declarations import declarations
 from derive.render.drawing import Drawing
-from derive.render.lines import Line, in_notation, lines_of
+from derive.render.lines import Line, in_notation, lines_of, stacked
 from derive.render.programs import first_page, png
 from derive.steps import Working
 from derive.terms import Context, args, head
@@ -50,6 +50,10 @@ class Figure:
 class Algorithm:
     title: str
     lines: tuple[tuple[int, str], ...]  # each formula with its depth of indentation
+
+    @property
+    def formula(self) -> str:
+        return stacked("& " + r"\quad " * depth + formula for depth, formula in self.lines)
 
 
 Block: TypeAlias = "Prose | Worked | Figure | Algorithm"
@@ -90,6 +94,7 @@ class Document:
 
 
 def suited(notation: Notation, context: Context) -> Notation:
+    """The notation, with what the declarations decide: the sigmoid's name, bold letters and the layout."""
     sigmoid = notation.sigmoid if "sigma" in context.symbols else r"\sigma"
     names = [latex(term, notation) for term in context.symbols.values()]
     letters = frozenset(
@@ -97,11 +102,6 @@ def suited(notation: Notation, context: Context) -> Notation:
     )
     letters -= {name.split("_")[0] for name in names}
     return replace(notation, sigmoid=sigmoid, bold_letters=letters, layout=context.layout or notation.layout)
-
-
-def declarations(context: Context, notation: Notation) -> tuple[str, ...]:
-    layout = [f"layout: {notation.layout}"] if notation.layout else []
-    return "reset", *layout, *(given.declaration for given in givens(context, notation))
 
 
 def worked(working: Working, notation: Notation, detail: str = "normal") -> Worked:
@@ -122,11 +122,8 @@ def worked(working: Working, notation: Notation, detail: str = "normal") -> Work
 
 def _doubts(working: Working) -> list[str]:
     """What to say where a result is not proved to answer its goal."""
-    subject = (
-        "This claim"
-        if working.name is None and working.question is None
-        else "That this answers the question"
-    )
+    is_claim = working.name is None and working.question is None
+    subject = "This claim" if is_claim else "That this answers the question"
     return {
         "tested": [f"{subject} is tested on random instances, and not proved"],
         "unknown": [f"{subject} is not proved"],

@@ -16,7 +16,7 @@ COLOURS = {"blue": "0072B2", "orange": "D55E00", "green": "009E73", "pink": "CC7
 COLOURS |= {"ink": "222222", "grey": "888888", "pale": "E4EEF5"}
 
 
-class Shape(NamedTuple):
+class Graphic(NamedTuple):
     kind: str  # line, thin, dashed, area, dots, or a label's anchor: start, middle, end
     colour: str
     points: Sequence[Point]
@@ -25,12 +25,12 @@ class Shape(NamedTuple):
 
 @dataclass
 class Drawing:
-    shapes: list[Shape] = field(default_factory=list)
+    shapes: list[Graphic] = field(default_factory=list)
 
     def add(self, kind: str, colour: str, points: Iterable[Point], text: str = "") -> None:
         # Rounded twice, or round-off would decide a coordinate that ends in 5.
         rounded = [(round(round(x, 6), 1), round(round(y, 6), 1)) for x, y in points]
-        self.shapes.append(Shape(kind, colour, rounded, text))
+        self.shapes.append(Graphic(kind, colour, rounded, text))
 
     def arrow(self, colour: str, start: Point, end: Point) -> None:
         back = math.atan2(start[1] - end[1], start[0] - end[0])
@@ -107,7 +107,7 @@ def svg(drawing: Drawing) -> str:
             lines.append(f'<polygon points="{path}" fill="{colour}"/>')
         else:
             stroke = f'stroke="{colour}" stroke-width="{1 if kind == "line" else 0.5}"'
-            dashes = ' stroke-dasharray="3"' * (kind == "dashed")
+            dashes = ' stroke-dasharray="3"' if kind == "dashed" else ""
             lines.append(f'<polyline points="{path}" fill="none" {stroke}{dashes}/>')
     return "\n".join([*lines, "</g></svg>\n"])
 

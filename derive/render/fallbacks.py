@@ -18,7 +18,7 @@ _OTHER_SCRIPT = r"[^\x20-\u045f\u2010-\u2026]"  # not in the font of the formula
 _WORD = re.compile(r"[\u2e80-\uffef] ?|[^\s\u2e80-\uffef]{1,40} ?| ")
 
 
-class Box(NamedTuple):
+class TextRun(NamedTuple):
     width: float
     above: float
     below: float
@@ -64,16 +64,14 @@ def _draw(
             length = sum(box.width for box in line)
             x = left + indent + (max(room - length, 0) / 2 if centred or is_display else 0)
             if is_item and not at:
-                _word(f"{counts[level]}." if counts[level] else "•", size).content.drawon(
-                    root, x - 1.6 * size, y
-                )
+                bullet = f"{counts[level]}." if counts[level] else "•"
+                _word(bullet, size).content.drawon(root, x - 1.6 * size, y)
             scale = min(1.0, room / max(length, 1))
             group, x = SubElement(root, "g", transform=f"translate({x:.1f} {y:.1f}) scale({scale:.3f})"), 0.0
             for box in line:
                 if isinstance(box.content, str) and box.content:
-                    SubElement(
-                        group, "text", {"font-family": "STIX Two Math", "font-size": f"{size}"}, x=f"{x:.1f}"
-                    ).text = box.content
+                    font = {"font-family": "STIX Two Math", "font-size": f"{size}"}
+                    SubElement(group, "text", font, x=f"{x:.1f}").text = box.content
                 elif box.content:
                     box.content.drawon(group, x, 0)
                 x += box.width
@@ -84,9 +82,9 @@ def _draw(
 
 def _lines(
     paragraph: Element, formulas: Iterator[str], room: float, size: float
-) -> list[tuple[list[Box], bool]]:
+) -> list[tuple[list[TextRun], bool]]:
     """Each line's boxes, and whether it is a display."""
-    lines: list[tuple[list[Box], bool]] = [([], False)]
+    lines: list[tuple[list[TextRun], bool]] = [([], False)]
     for run in paragraph:
         if run.find("{*}oMathPara") is not None:
             lines += [([_formula(next(formulas), size, True)], True), ([], False)]
@@ -100,32 +98,31 @@ def _lines(
     return [line for line in lines if line[0]]
 
 
-def _boxes(run: Element, formulas: Iterator[str], size: float) -> list[Box]:
+def _boxes(run: Element, formulas: Iterator[str], size: float) -> list[TextRun]:
     if run.find("{*}oMath") is not None:
-        parts = pieces(next(formulas))
-        return [_formula(f"{{}}{part}" if at else part, size, False) for at, part in enumerate(parts)]
+        return [_formula(part, size, False) for part in pieces(next(formulas))]
     is_bold, is_italic = (run.find(f"{{*}}rPr[@{key}='1']") is not None for key in "bi")
     font = "bold" if is_bold else "italic" if is_italic else "normal"
     return [_word(word, size, font) for word in _WORD.findall(run.findtext("{*}t", ""))]
 
 
 @lru_cache(1024)
-def _formula(formula: str, size: float, display: bool) -> Box:
+def _formula(formula: str, size: float, display: bool) -> TextRun:
     try:
         drawn = typeset(formula, size, display)
     except Exception:  # pandoc knows LaTeX that ziamath does not, whose errors share no base class
-        return Box(0.5 * size * len(formula), 0, 0, coloured(formula))
+        return TextRun(0.5 * size * len(formula), 0, 0, coloured(formula))
     above, below = drawn.node.bbox.ymax, -drawn.node.bbox.ymin
     if r"\boxed" in formula:  # ziamath gives a frame its right height, but not its place about the axis
         above, below = (above + below) / 2 + 0.3 * size, (above + below) / 2 - 0.2 * size
-    return Box(drawn.node.bbox.xmax + 0.05 * size, above, below, drawn)
+    return TextRun(drawn.node.bbox.xmax + 0.05 * size, above, below, drawn)
 
 
 @lru_cache(4096)
-def _word(word: str, size: float, font: str = "normal") -> Box:
+def _word(word: str, size: float, font: str = "normal") -> TextRun:
     if word == " ":
-        return Box(0.28 * size, 0, 0, "")
+        return TextRun(0.28 * size, 0, 0, "")
     if re.search(_OTHER_SCRIPT, word):
-        return Box(size * sum(1 if letter >= "\u2e80" else 0.6 for letter in word), 0, 0, word)
+        return TextRun(size * sum(1 if letter >= "\u2e80" else 0.6 for letter in word), 0, 0, word)
     drawn = Math(f'<math><mtext mathvariant="{font}">{escape(word.strip())}</mtext></math>', size=size)
-    return Box(drawn.node.bbox.xmax + (0.28 * size if word.endswith(" ") else 0), 0, 0, drawn)
+    return TextRun(drawn.node.bbox.xmax + (0.28 * size if word.endswith(" ") else 0), 0, 0, drawn)

@@ -15,7 +15,7 @@ from derive.render.drawing import svg
 from derive.render.lines import Line, aligned, chains
 from derive.render.mathml import mathml
 from derive.render.programs import maths_font
-from derive.render.prose import DISPLAYS, Prose, prose, typed, words
+from derive.render.prose import DISPLAYS, Prose, inline, typed, words
 from derive.render.slides import Slide, introduction, slides
 
 Maths = Callable[[str, bool], str]  # of a formula, and whether it is displayed
@@ -28,7 +28,7 @@ def data_address(name: str, content: bytes) -> str:
 def _mathml(formula: str, display: bool) -> str:
     if display:
         return mathml(formula, block=True)
-    return "<wbr>".join(mathml("{}" * bool(at) + piece, False) for at, piece in enumerate(pieces(formula)))
+    return "<wbr>".join(mathml(piece, False) for piece in pieces(formula))
 
 
 def prose_html(node: SyntaxTreeNode, document: Document, maths: Maths = _mathml) -> str:
@@ -39,20 +39,14 @@ def prose_html(node: SyntaxTreeNode, document: Document, maths: Maths = _mathml)
         picture = document.pictures[str(node.attrs["src"])]
         viewer = "HTML" if maths is _mathml else "PowerPoint"
         address = data_address(picture.path_for(viewer), picture.content_for(viewer))
-        return f'<img src="{address}" alt="{escape(words(node))}">' + f"<small>{inside}</small>" * (
-            viewer == "HTML"
-        )
+        caption = f"<small>{inside}</small>" if viewer == "HTML" else ""
+        return f'<img src="{address}" alt="{escape(words(node))}">{caption}'
     if node.type in ("softbreak", "hardbreak", "hr"):
         return "\n" if node.type == "softbreak" else f"<{node.tag}>"
     if not node.children and node.token:
         text = escape(typed(node) if "html" in node.type else node.content)
-        return (
-            f"<pre><code>{text}</code></pre>"
-            if node.block and node.tag
-            else f"<code>{text}</code>"
-            if node.tag
-            else text
-        )
+        code = f"<pre><code>{text}</code></pre>" if node.block else f"<code>{text}</code>"
+        return code if node.tag else text
     if not node.tag or node.hidden:
         return inside
     attributes = "".join(f' {name}="{escape(str(value))}"' for name, value in node.attrs.items())
@@ -60,7 +54,7 @@ def prose_html(node: SyntaxTreeNode, document: Document, maths: Maths = _mathml)
 
 
 def inline_html(markdown: str, document: Document, maths: Maths = _mathml) -> str:
-    return "".join(prose_html(block.node, document, maths) for block in prose(markdown, inline=True))
+    return prose_html(inline(markdown), document, maths)
 
 
 def phrase_html(text: str, maths: Maths = _mathml) -> str:
@@ -68,31 +62,27 @@ def phrase_html(text: str, maths: Maths = _mathml) -> str:
 
 
 def heading_html(slide: Slide, document: Document, maths: Maths = _mathml) -> str:
-    if slide.heading is None:
-        return inline_html(document.title, document, maths)
-    return prose_html(slide.heading.children[0], document, maths)
+    return prose_html(slide.heading.children[0] if slide.heading else inline(document.title), document, maths)
 
 
 def deck(document: Document) -> Iterator[tuple[str, str]]:
-    yield (
-        f"{document.name}.html",
-        template("deck.html").substitute(
-            made_by=MADE_BY,
-            name=escape("".join(words(block.node) for block in prose(document.title, inline=True))),
-            title=inline_html(document.title, document),
-            author=inline_html(document.author, document),
-            opening=prose_html(first.node, document) if (first := introduction(document)) else "",
-            checked=document.checked,
-            font=data_address("font", maths_font().read_bytes()),
-            slides="\n".join(_slide(slide, document) for slide in slides(document)),
-        ),
+    page = template("deck.html").substitute(
+        made_by=MADE_BY,
+        name=escape(words(inline(document.title))),
+        title=inline_html(document.title, document),
+        author=inline_html(document.author, document),
+        opening=prose_html(first.node, document) if (first := introduction(document)) else "",
+        checked=document.checked,
+        font=data_address("font", maths_font().read_bytes()),
+        slides="\n".join(_slide(slide, document) for slide in slides(document)),
     )
+    yield f"{document.name}.html", page
 
 
 def _slide(slide: Slide, document: Document) -> str:
-    title = heading_html(slide, document) + " <small>(continued)</small>" * slide.continued
+    title = heading_html(slide, document) + (" <small>(continued)</small>" if slide.continued else "")
     body = "\n".join(_block(block, document) for block in slide.blocks)
-    kind = ' class="continued"' * slide.continued
+    kind = ' class="continued"' if slide.continued else ""
     return f'<section{kind}><h2>{title}</h2><div class="body">\n{body}\n</div></section>'
 
 
@@ -125,7 +115,7 @@ def lines_html(lines: Sequence[Line], kind: str = "step", resumes: bool = False)
                 reason += ' <button aria-expanded="false" aria-label="smaller steps"></button>'
             inner = lines_html(line.substeps, "substep")
             inner = inner and f'<div class="substeps" hidden>{inner}</div>'
-            classes = kind + " resumed" * (resumes and line is lines[0])
+            classes = f"{kind} resumed" if resumes and line is lines[0] else kind
             aside = f'<div class="reason" style="grid-row:1/{len(rows) + 1}">{reason}</div>'
             parts.append(f'<div class="{classes}">{aside}{cells}{inner}</div>')
         parts.append("</div>")

@@ -1,7 +1,7 @@
 """A derivation's steps as printed lines, and the lines as rows aligned on their signs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -70,18 +70,17 @@ def _printed(
 ) -> Iterator[Line]:
     for step, following in zip(steps, [*steps[1:], None]):
         left, term, sign = step.left, step.expr, _SIGNS.get(step.kind, "")
-        goes_on = (
-            following is not None and not _opens(following) and _SIGNS[following.kind] not in CONNECTIVES
-        )
+        goes_on = following and not _opens(following) and _SIGNS[following.kind] not in CONNECTIVES
         if not sign and left is None and head(term) == "eq" and goes_on:
             left, term = args(term)
         substeps = tuple(_printed(step.substeps, notation, before, constant and not _opens(step)))
         # Once a constant is dropped, each later line of the chain is short of one too.
         constant = step.kind == "constant" or (constant and not _opens(step) and step.kind == "equal")
-        right = marked(None if _opens(step) else before, term, notation) + r" + \text{const}" * constant
+        right = marked(None if _opens(step) else before, term, notation)
+        right += r" + \text{const}" if constant else ""
         reason = in_notation(step.remark, notation) + _CAVEATS.get(step.verdict.status, "")
         written = "" if left is None else latex(left, notation)
-        yield Line(written, sign or "=" * bool(written), right, reason, step.boxed, substeps=substeps)
+        yield Line(written, sign or (written and "="), right, reason, step.boxed, substeps=substeps)
         before = term
 
 
@@ -103,7 +102,13 @@ def _folded(steps: Sequence[Step]) -> Iterator[Step]:
     run: list[Step] = []
     for step, following in zip(steps, [*steps[1:], None]):
         run.append(step)
-        if _opens(step) or step.boxed or following is None or _opens(following) or _turns(step, following):
+        if (
+            _opens(step)
+            or step.boxed
+            or following is None
+            or _opens(following)
+            or _changes_sign(step, following)
+        ):
             weakest: list[Kind] = [other.kind for other in run if other.kind not in ("equal", "equivalent")]
             reason = "; ".join(other.remark for other in run) if len(run) < 3 else f"in {len(run)} steps"
             verdict = next((other.verdict for other in run if other.verdict.status != "proved"), step.verdict)
@@ -112,7 +117,7 @@ def _folded(steps: Sequence[Step]) -> Iterator[Step]:
             run = []
 
 
-def _turns(step: Step, following: Step) -> bool:
+def _changes_sign(step: Step, following: Step) -> bool:
     return following.kind != step.kind and following.kind not in ("equal", "equivalent")
 
 
@@ -145,7 +150,7 @@ def aligned(chain: Sequence[Line], room: float = FORMULA_WIDTH) -> list[list[Row
     """The rows of each line of a chain, broken to fit beside one shared left column."""
     lefts = [line.sign if line.sign in CONNECTIVES else line.left for line in chain]
     beside = max(_SHORT_LEFT, room - 1.5 - max(width(line.right) + line.boxed for line in chain))
-    column = max(width(left) * (width(left) <= beside) for left in lefts)
+    column = max((ems for ems in map(width, lefts) if ems <= beside), default=0)
     return [_rows(line, left, column, room - column, len(chain) == 1) for line, left in zip(chain, lefts)]
 
 
@@ -161,9 +166,12 @@ def _rows(line: Line, left: str, column: float, room: float, alone: bool) -> lis
     if line.blank:
         rows = [rf"\underline{{\hspace{{{min(max(width(right) + 4, 10), room - 2):.0f}em}}}}"]
     elif line.boxed:
-        stacked = r"\begin{aligned} & " + r" \\ & ".join(rows) + r" \end{aligned}"
-        rows = [rf"\boxed{{{stacked if len(rows) > 1 else rows[0]}}}"]
+        rows = [rf"\boxed{{{stacked(f'& {row}' for row in rows) if rows[1:] else rows[0]}}}"]
     return [*above, Row("" if above else left, sign + rows[0]), *(Row("", row) for row in rows[1:])]
+
+
+def stacked(rows: Iterable[str]) -> str:
+    return r"\begin{aligned} " + r" \\ ".join(rows) + r" \end{aligned}"
 
 
 def line_height(line: Line, rows: Sequence[Row]) -> float:
@@ -178,6 +186,4 @@ def resumed(chain: Sequence[Line]) -> Line:
     last, opening = chain[-1], chain[0]
     left = opening.left if width(opening.left) <= _LEFT_WIDTH and last.sign not in CONNECTIVES else ""
     sign = r"\propto" if any(line.sign == r"\propto" for line in chain) else "="
-    return replace(
-        last, left=left, sign=sign * bool(left), right=coloured(last.right), substeps=(), boxed=False
-    )
+    return Line(left, left and sign, coloured(last.right), last.reason, blank=last.blank)

@@ -33,10 +33,5 @@ def _block(block: Block, document: Document) -> str:
     if isinstance(block, Figure):
         return f"![{block.name}]({quote(document.name)}/{block.name}.svg)\n\n{block.caption}"
     if isinstance(block, Algorithm):
-        return f"**{phrase(block.title)}**\n\n$$\n{portable(stacked(block))}\n$$"
+        return f"**{phrase(block.title)}**\n\n$$\n{portable(block.formula)}\n$$"
     return steps_markdown(replace(block, declarations=()))
-
-
-def stacked(algorithm: Algorithm) -> str:
-    rows = ("& " + r"\quad " * depth + formula for depth, formula in algorithm.lines)
-    return r"\begin{aligned} " + r" \\ ".join(rows) + r" \end{aligned}"

@@ -53,7 +53,7 @@ def mathml_tree(formula: str) -> Element:
 
 
 def _mend_leaf(node: Element) -> None:
-    """Where the converter's output and MathML Core part ways."""
+    """Correct what the converter writes and MathML Core does not support."""
     text = node.text or ""
     node.attrib.pop("href", None)
     if node.tag == "mi" and text in ("⟺", "⟹", "≔", "∼", "~"):

@@ -48,12 +48,8 @@ def _reason(reason: str, typeset: Any) -> list[Any]:
         if lines[-1] and len(spelt_phrase(lines[-1] + word)) > 34:
             lines.append("")
         lines[-1] += word + " "
-    formulas = (
-        rewritten(line, lambda words: words and rf"\text{{{words}}}", "{{{}}}".format)
-        for line in lines
-        if line
-    )
-    return [typeset(rf"\textcolor{{#555555}}{{{formula}}}", 0.75 * _EM) for formula in formulas]
+    formulas = (rewritten(line, lambda text: text and rf"\text{{{text}}}", "{{{}}}".format) for line in lines)
+    return [typeset(rf"\textcolor{{#555555}}{{{formula}}}", 0.75 * _EM) for formula in formulas if formula]
 
 
 def _picture(lines: Sequence[Line], typeset: Any) -> str:
@@ -78,12 +74,9 @@ def _picture(lines: Sequence[Line], typeset: Any) -> str:
             ]
             top, y = middle - tall / 2, y + max(tall, aside)
             for (left, right), (up, down) in zip(rows, spans):
-                left.drawon(
-                    root,
-                    x - left.getsize()[0] - 0.3 * _EM * (line.sign in CONNECTIVES),
-                    top + up + 0.25 * _EM,
-                )
-                right.drawon(root, x, top + up + 0.25 * _EM)
+                baseline, gap = top + up + 0.25 * _EM, 0.3 * _EM if line.sign in CONNECTIVES else 0
+                left.drawon(root, x - left.getsize()[0] - gap, baseline)
+                right.drawon(root, x, baseline)
                 top += up + down + 0.5 * _EM
                 right_edge = max(right_edge, x + right.getsize()[0])
     for text, baseline in reasons:

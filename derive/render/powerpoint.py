@@ -16,17 +16,15 @@ from derive.render.document import Algorithm, Block, Document, Figure, sentence,
 from derive.render.drawing import svg
 from derive.render.fallbacks import picture
 from derive.render.html import data_address, heading_html, phrase_html, prose_html
-from derive.render.markdown import stacked
 from derive.render.programs import png, run
-from derive.render.prose import Prose, prose, words
+from derive.render.prose import Prose, inline, words
 from derive.render.slides import slides
 from derive.render.steps_markdown import displays
 
 # Pandoc drops colour from equations, so marks pass through it as these letters, and become colour after.
 _OPEN, _CLOSE = "\ue000", "\ue001"
-_COLOUR = '<a:rPr><a:solidFill><a:srgbClr val="C8410B"/></a:solidFill>{}</a:rPr>'.format(
-    '<a:latin typeface="Cambria Math"/>'
-)
+_FILL = '<a:solidFill><a:srgbClr val="C8410B"/></a:solidFill>'
+_COLOUR = f'<a:rPr>{_FILL}<a:latin typeface="Cambria Math"/></a:rPr>'
 _SIZES = {b"3300": b"2400", **dict.fromkeys([b"2400", b"2100", b"1800", b"1500"], b"1300")}  # 1/100 point
 _RUN = re.compile(r"<m:r>(<m:rPr>(?:(?!</m:rPr>).)*</m:rPr>)?(<m:t>([^<]*)</m:t>)</m:r>")
 _SLIDE = re.compile(r"ppt/slides/slide(\d+)\.xml")
@@ -43,11 +41,9 @@ _POINT = 12700  # of PowerPoint's units
 def powerpoint(document: Document) -> Iterator[tuple[str, bytes]]:
     parts = []
     for slide in slides(document, powerpoint=True):
-        parts.append(
-            f"<h2>{heading_html(slide, document, _maths)}{' (continued)' if slide.continued else ''}</h2>"
-        )
-        parts += [_block(block, document) for block in slide.blocks]
-    title = "".join(words(block.node) for block in prose(document.title, inline=True))
+        heading = heading_html(slide, document, _maths) + (" (continued)" if slide.continued else "")
+        parts += [f"<h2>{heading}</h2>", *(_block(block, document) for block in slide.blocks)]
+    title = words(inline(document.title))
     options = ["--slide-level=2", f"--metadata=title:{title}", f"--metadata=author:{document.author}"]
     formulas = map(unescape, re.findall(r'<script data-tex="([^"]*)"', "".join(parts)))
     with TemporaryDirectory() as name:
@@ -76,7 +72,7 @@ def _block(block: Block, document: Document) -> str:
         address = data_address("figure.png", png(svg(block.drawing)))
         return f'<p><img src="{address}" title="fig:" alt="{escape(spelt_phrase(block.caption))}"></p>'
     if isinstance(block, Algorithm):
-        return f"<p><b>{block.title}</b></p><p>{_maths(stacked(block), True)}</p>"
+        return f"<p><b>{block.title}</b></p><p>{_maths(block.formula, True)}</p>"
     steps = (
         paragraph(line.reason and sentence(line.reason, ":")) + f"<p>{_maths(formula, True)}</p>"
         for line, formula in displays(block)
@@ -152,6 +148,6 @@ def _highlighted(slide: str) -> str:
         if run[3] in (_OPEN, _CLOSE):
             inside = run[3] == _OPEN
             return ""
-        return f"<m:r>{run[1] or ''}{_COLOUR * inside}{run[2]}</m:r>"
+        return f"<m:r>{run[1] or ''}{_COLOUR if inside else ''}{run[2]}</m:r>"
 
     return _RUN.sub(recoloured, slide)

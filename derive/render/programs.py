@@ -76,9 +76,8 @@ def first_page(pdf: bytes) -> bytes:
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "page.pdf").write_bytes(pdf)
-        if run(
-            "pdftoppm", "-png", "-singlefile", "-scale-to", "1600", "page.pdf", "page", folder=folder
-        ).returncode:
+        options = ["-png", "-singlefile", "-scale-to", "1600"]
+        if run("pdftoppm", *options, "page.pdf", "page", folder=folder).returncode:
             raise DeriveError("a PDF picture cannot be read; save it again")
         return (folder / "page.png").read_bytes()
 

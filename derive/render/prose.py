@@ -18,7 +18,7 @@ _DISPLAY = re.compile(
 _AFTER_DISPLAY = re.compile(r"([.,;:]?) *(?:\{#[^{}]*\})?([.,;:]?)")  # a stop, and Quarto's label
 
 
-def parser() -> MarkdownIt:
+def _parser() -> MarkdownIt:
     """Markup such as `<b>` is text here, as no other format could follow it."""
     markdown = MarkdownIt("commonmark").enable("table").disable("html_block")
     markdown.use(
@@ -63,12 +63,11 @@ def _display(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _comment_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    return state.src.startswith("<!--", state.bMarks[line] + state.tShift[line]) and html_block(
-        state, line, end, silent
-    )
+    is_comment = state.src.startswith("<!--", state.bMarks[line] + state.tShift[line])
+    return is_comment and html_block(state, line, end, silent)
 
 
-_PARSER = parser()
+_PARSER = _parser()
 
 
 @dataclass(frozen=True)
@@ -94,6 +93,11 @@ def prose(text: str, inline: bool = False) -> list[Prose]:
         Prose("\n".join(lines[start:end]).strip("\n"), node, line + 1)
         for node, line, (start, end) in zip(nodes, starts, spans)
     ]
+
+
+def inline(text: str) -> SyntaxTreeNode:
+    """A title or a caption, which has no blocks."""
+    return prose(text, inline=True)[0].node
 
 
 def typed(node: SyntaxTreeNode) -> str:

@@ -1,4 +1,4 @@
-"""Dealing a document's blocks onto slides, so that nothing runs off one."""
+"""Dividing a document's blocks among slides, so that nothing runs off one."""
 
 import math
 import unicodedata
@@ -33,10 +33,8 @@ class Slide:
 def introduction(document: Document) -> Prose | None:
     """A short paragraph before the first heading, which belongs on the title slide."""
     opening = [block for block in document.blocks[:2] if isinstance(block, Prose)]
-    fits = [block.node.type for block in opening] == ["paragraph", "heading"] and _height(
-        opening[0], False
-    ) < 7
-    return opening[0] if fits else None
+    is_before_heading = [block.node.type for block in opening] == ["paragraph", "heading"]
+    return opening[0] if is_before_heading and _height(opening[0], False) < 7 else None
 
 
 def slides(document: Document, powerpoint: bool = False) -> list[Slide]:
@@ -58,7 +56,7 @@ def slides(document: Document, powerpoint: bool = False) -> list[Slide]:
             if parts:
                 slide.blocks.append(parts[0])
                 slide.used = HEIGHT
-            elif _leads_on(last := slide.blocks[-1]) and _height(last, False) < slide.used - 0.1:
+            elif _introduces_next(last := slide.blocks[-1]) and _height(last, False) < slide.used - 0.1:
                 waiting.append(slide.blocks.pop())
             deck.append(Slide(slide.heading, continued=True))
         else:
@@ -67,7 +65,7 @@ def slides(document: Document, powerpoint: bool = False) -> list[Slide]:
     return [slide for slide in deck if slide.used or (slide.heading and not slide.continued)]
 
 
-def _leads_on(block: Block) -> bool:
+def _introduces_next(block: Block) -> bool:
     return isinstance(block, Prose) and (
         block.source.endswith(":") or block.source.startswith(("**", "Given "))
     )
@@ -108,12 +106,12 @@ def _cut(block: Worked | Algorithm, count: int) -> tuple[Block, Block, float]:
 
 def _height(block: Block, powerpoint: bool) -> float:
     if isinstance(block, Worked):
-        remarks = sum(_prose_height(part.node, WIDTH) for part in prose(block.remarks))
+        remarks = sum(_height(part, False) for part in prose(block.remarks))
         return remarks + sum(sum(_chain_heights(chain, powerpoint)) for chain in chains(block.lines))
     if isinstance(block, Algorithm):
         return 2.6 + sum(max(height(formula) - 0.3, _TEXT_LINE) for _, formula in block.lines)
     if isinstance(block, Figure):
-        return 18.5 + sum(_prose_height(part.node, WIDTH) for part in prose(block.caption))
+        return 18.5 + sum(_height(part, False) for part in prose(block.caption))
     # Pandoc squeezes whatever shares a slide with a table or a picture into a narrow column.
     alone = powerpoint and any(node.type in ("table", "image") for node in block.node.walk())
     return max(_prose_height(block.node, WIDTH), alone * (HEIGHT - 2))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from derive.printing.text import rewritten
 from derive.render.changes import coloured
 from derive.render.document import Worked, sentence
-from derive.render.lines import CONNECTIVES, Line, aligned, chains, resumed
+from derive.render.lines import CONNECTIVES, Line, aligned, chains, resumed, stacked
 
 HIGHLIGHT = r"\textcolor{#1a7fd4}"  # legible on light and dark pages
 # GitHub bans `\operatorname`, and reads the others as Markdown before it sees the mathematics.
@@ -40,13 +40,8 @@ def displays(worked: Worked, room: float = 36.0) -> Iterator[tuple[Line, str]]:
             if at and line.sign not in CONNECTIVES and (again := resumed(chain[: at + 1])).left:
                 line = replace(line, left=again.left, sign=again.sign)
             (rows,) = aligned([line], room)
-            cells = [f"{row.left} {'&' * (len(rows) > 1)}{row.right}".strip() for row in rows]
-            yield (
-                line,
-                cells[0]
-                if len(cells) == 1
-                else r"\begin{aligned} " + r" \\ ".join(cells) + r" \end{aligned}",
-            )
+            cells = [f"{row.left} {'&' if rows[1:] else ''}{row.right}".strip() for row in rows]
+            yield line, stacked(cells) if rows[1:] else cells[0]
 
 
 def comments(declarations: Sequence[str]) -> str:
@@ -59,6 +54,6 @@ def steps_markdown(worked: Worked) -> str:
         if line.reason:
             # A rule that a reason quotes has letters of its own, so it is no claim about the model.
             quotes = re.search(r"=|\\(ge|succ)|[<>]", line.reason)
-            parts.append(phrase(sentence(line.reason, ":")) + " <!-- derive: ignore -->" * bool(quotes))
+            parts.append(phrase(sentence(line.reason, ":")) + (" <!-- derive: ignore -->" if quotes else ""))
         parts.append(f"$$\n{portable(coloured(formula, HIGHLIGHT))}\n$$")
     return "\n\n".join(filter(None, [*parts, phrase(worked.remarks)]))

@@ -38,13 +38,14 @@ def shrunk(formula: str, beside: float = 1.0) -> str:
 def steps_tex(worked: Worked, highlight: str = "", overlay: int | None = None) -> str:
     """`highlight` is the command for what changed. With `overlay`, Beamer reveals the lines from it on."""
     parts = [f"% derive: {declaration}" for declaration in worked.declarations]
+    opening = (_NO_EMPTY_LINE if highlight else "") + r"\begin{align*}"
     for chain in chains(worked.lines):
         rows = []
         for line, own in zip(chain, aligned(chain)):
             command = highlight if overlay is None else rf"\alert<{overlay}>"
             rows += [_row(row, line, row is own[-1], command, overlay) for row in own]
             overlay = overlay and overlay + 1
-        parts += [_NO_EMPTY_LINE * bool(highlight) + r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}"]
+        parts += [opening, " \\\\\n".join(rows), r"\end{align*}"]
     if worked.remarks:
         parts.append("\n" + _revealed(phrase(worked.remarks), overlay and overlay - 1))
     return "\n".join(parts)
@@ -56,8 +57,8 @@ def _row(row: Row, line: Line, last: bool, highlight: str, overlay: int | None) 
         right = shrunk(right, width(left) + 1)
     if overlay and overlay > 1:
         # A cell in braces no longer sees the cell beside it, so its sign is given something to follow.
-        left, right = left + "{}" * (left in CONNECTIVES), "{}" * bool(line.sign) + right
-    text = f"{_revealed(left, overlay)}{' ' * bool(left)}& {_revealed(right, overlay)}"
+        left, right = left + "{}" if left in CONNECTIVES else left, "{}" + right if line.sign else right
+    text = f"{_revealed(left, overlay)} & {_revealed(right, overlay)}".lstrip()
     if last and line.reason:
         reason = _revealed(phrase(line.reason), overlay)
         text += "\n" + rf"    \tag*{{\parbox{{0.3\linewidth}}{{\raggedright\footnotesize {reason}}}}}"

@@ -11,7 +11,7 @@ from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
 from derive.render.document import MADE_BY, Algorithm, Block, Document, Figure, Worked, template
 from derive.render.drawing import tikz
-from derive.render.prose import DISPLAYS, Prose, prose, typed, words
+from derive.render.prose import DISPLAYS, Prose, inline, typed, words
 from derive.render.slides import PICTURE_HEIGHT, Slide, introduction, slides
 from derive.render.steps_tex import escaped, phrase, shrunk, steps_tex
 
@@ -51,8 +51,8 @@ def _whole(name: str, document: Document, body: str, opening: str = "") -> str:
     title, author = (_inline(text, document) for text in (document.title, document.author))
     foreign = r"\otherscript{" in title + author + opening + body.replace(r"{\otherscript}", "")
     fonts = template("scripts.tex").substitute(font=escaped(document.font) or "Noto Sans") if foreign else ""
-    packages = fonts + "\\usepackage{tikz}\n" * ("{tikzpicture}" in body)
-    comments = "% !TeX program = xelatex\n" * foreign + f"% {MADE_BY}\n"
+    packages = fonts + ("\\usepackage{tikz}\n" if "{tikzpicture}" in body else "")
+    comments = ("% !TeX program = xelatex\n" if foreign else "") + f"% {MADE_BY}\n"
     values = {"title": title, "author": author, "checked": document.checked, "packages": packages}
     return comments + template(name).substitute(values, opening=opening, body=body)
 
@@ -69,7 +69,7 @@ def _frame(slide: Slide, document: Document) -> str:
             later = overlay > 2 and text and not text.startswith("%")
             parts.append(f"\\uncover<{overlay - 1}->{{{text.strip()}}}\n\n" if later else text)
     # `shrink` acts only where the estimate of a slide's height fell short, or the theme leaves less room.
-    title += r" {\small (continued)}" * slide.continued
+    title += r" {\small (continued)}" if slide.continued else ""
     return f"\\begin{{frame}}[t,shrink]{{{title}}}\\derivefit\n{''.join(parts).strip()}\n\\end{{frame}}\n\n"
 
 
@@ -86,15 +86,13 @@ def _block(block: Block, document: Document, overlay: int | None) -> str:
 
 
 def _algorithm(block: Algorithm) -> str:
-    lines = [
-        rf"\hspace*{{{1.5 * depth:g}em}}" * bool(depth) + f"${formula}$" for depth, formula in block.lines
-    ]
+    lines = [rf"\hspace*{{{1.5 * at:g}em}}${text}$" if at else f"${text}$" for at, text in block.lines]
     inside = "\\\\\n".join([rf"\textbf{{{phrase(block.title)}}}", *lines])
     return f"\\fbox{{\\parbox{{\\dimexpr\\linewidth-2\\fboxsep-2\\fboxrule}}{{\\raggedright\n{inside}}}}}\n\n"
 
 
 def _inline(markdown: str, document: Document) -> str:
-    return "".join(_node(block.node, document) for block in prose(markdown, inline=True)).strip()
+    return _node(inline(markdown), document).strip()
 
 
 def _children(node: SyntaxTreeNode, document: Document) -> str:
@@ -134,22 +132,19 @@ def _display(node: SyntaxTreeNode, document: Document) -> str:
         return f"{{$\\displaystyle {re.sub(_NUMBERED, '{aligned}', formula)}$}}"
     if not re.match(rf"\\begin{_NUMBERED}", formula):
         formula = f"\\[ {formula if '%' in formula or 'tag{' in formula else shrunk(formula)} \\]"
-    return formula + "\n" * node.block
+    return formula + "\n" if node.block else formula
 
 
 def _code(node: SyntaxTreeNode, document: Document) -> str:
     lines = (_text(line.expandtabs(4)).replace(" ", "\\ ") for line in node.content.splitlines())
-    return (
-        "{\\ttfamily\\small\\raggedright\n"
-        + "\\\\\n".join(r"\mbox{}" + line for line in lines)
-        + "\\par}\n\n"
-    )
+    body = "\\\\\n".join(r"\mbox{}" + line for line in lines)
+    return f"{{\\ttfamily\\small\\raggedright\n{body}\\par}}\n\n"
 
 
 def _comment(node: SyntaxTreeNode, document: Document) -> str:
     """A comment is left out, unless it speaks to `derive check`."""
     kept = "".join(f"% {line}\n" for line in re.findall(r"<!-- *(derive:.*?) *-->", node.content))
-    return kept + (rest := _text(typed(node).strip())) + "\n\n" * bool(rest)
+    return f"{kept}{rest}\n\n" if (rest := _text(typed(node).strip())) else kept
 
 
 def _heading(node: SyntaxTreeNode, document: Document) -> str:
@@ -202,11 +197,8 @@ def _table(node: SyntaxTreeNode, document: Document) -> str:
     lengths = [max(len(words(cell)) for cell in column) + 3 for column in zip(*rows)]
     columns = "".join(str(cell.attrs.get("style", ":l")).split(":")[1][0] for cell in rows[0])
     if sum(lengths) > 85:
-        shares = (
-            rf"\dimexpr{(length + 10) / (sum(lengths) + 10 * len(lengths)) - 0.001:.3f}\linewidth"
-            for length in lengths
-        )
-        columns = "".join(rf"p{{{share}-2\tabcolsep}}" for share in shares)
+        shares = ((length + 10) / (sum(lengths) + 10 * len(lengths)) - 0.001 for length in lengths)
+        columns = "".join(rf"p{{\dimexpr{share:.3f}\linewidth-2\tabcolsep}}" for share in shares)
     lines = [" & ".join(_children(cell, document) for cell in row) + r" \\" for row in rows]
     inside = "\n".join([rf"\begin{{tabular}}{{{columns}}}\hline", lines[0] + r"\hline", *lines[1:]])
     return f"\\nopagebreak{inside}\n\\hline\\end{{tabular}}\n\n"

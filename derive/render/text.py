@@ -22,13 +22,13 @@ def terminal(worked: Worked, colour: bool = False) -> str:
         beside = length <= column and column + len(reason) + 9 <= _COLUMNS
         gap = " " * (column - length + 3) if beside else "\n" + " " * 10
         aside = gap + (f"\x1b[2m[{reason}]\x1b[0m" if colour else f"[{reason}]")
-        lines.append(f"{number:>2}. {formula}{aside * bool(reason)}")
+        lines.append(f"{number:>2}. {formula}{reason and aside}")
     return "\n".join([*lines, spelt_phrase(worked.remarks)]).rstrip()
 
 
 def _formula(line: Line, colour: bool) -> str:
     right = line.right if colour and not line.boxed else coloured(line.right)
-    text = "  " * (not line.opens) + spelt(f"{line.left} {line.sign} {right}")
+    text = ("" if line.opens else "  ") + spelt(f"{line.left} {line.sign} {right}")
     if colour and line.boxed:
         return f"\x1b[1m{text}\x1b[0m"
     return text.replace(START, "\x1b[36m").replace(END, "\x1b[0m")

@@ -49,7 +49,7 @@ def asked(goal: Goal) -> Term:
 
 
 def statement(goal: Goal) -> str:
-    """The spelling of all that a student is told."""
+    """The goal and its declarations, as `spelling` gives them."""
     return spelling(
         " ; ".join([latex(asked(goal)), *(given.phrase for given in givens(goal.context, Notation()))])
     )
@@ -69,10 +69,10 @@ class Answer:
         return not self.problems.isdisjoint(_problems(goal))
 
     def is_in(self, phrases: Iterable[str], context: Context, known: Context, short: str) -> bool:
-        """`known` has the definitions that a student is shown.
+        """Whether a phrase shows the result. `known` has the definitions that a student is shown.
 
-        A `short` result counts "anywhere", "alone" on its side of a sign, or "never". One that is part of
-        the question itself counts only alone.
+        `short` says where a result of few symbols counts as given away: "anywhere", "alone" on its side of
+        a sign, or "never". A result that is part of the question itself counts only alone.
         """
         for phrase in phrases:
             terms = [known.unfold(term) for term in _read(sides(phrase), context)]
@@ -93,10 +93,8 @@ class Answer:
         # What was asked for equals the answer too, and so does any other form that is yet to be worked out.
         if contains(part, *DERIVATIVES, *AVERAGES, *OPTIMISERS, "density") or part in self.problems:
             return False
-        if self.goal.verb in ("expand", "simplify") and (head(part), len(args(part))) != (
-            head(form),
-            len(args(form)),
-        ):
+        is_like_form = head(part) == head(form) and len(args(part)) == len(args(form))
+        if self.goal.verb in ("expand", "simplify") and not is_like_form:
             return False
         with suppress(DeriveError):
             verdict = judge(eq(form, part), self.goal.context)

@@ -40,9 +40,7 @@ class Built:
     def summary(self) -> str:
         counted = [_count(self.counts[noun], noun) for noun in ("worksheet", "derivation", "step")]
         statuses = [
-            f"{self.counts[status]} {status}"
-            for status in ("proved", "tested", "unknown")
-            if self.counts[status]
+            f"{n} {status}" for status in ("proved", "tested", "unknown") if (n := self.counts[status])
         ]
         lines = [": ".join(filter(None, [", ".join(counted), ", ".join(statuses)]))]
         if tables := "".join(result.table for result in self.solvers):
@@ -110,13 +108,9 @@ def _merged(parts: Iterable[Built]) -> Built:
         for name in part.files:
             if (other := makers.setdefault(name.lower(), part.sources[0])) != part.sources[0]:
                 raise DeriveError(f"{other} and {part.sources[0]} would both write {name}; rename one")
-        whole.files |= part.files
-        whole.origins |= part.origins
-        whole.editions |= part.editions
-        whole.sources += part.sources
-        whole.counts += part.counts
-        whole.solvers += part.solvers
-        whole.notices += part.notices
+        for name, more in vars(part).items():
+            known = getattr(whole, name)
+            (known.extend if isinstance(known, list) else known.update)(more)
     return whole
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -10,17 +11,8 @@ from derive.errors import DeriveError, located
 from derive.files import file_errors
 from derive.printing.latex import Notation, latex
 from derive.reader.syntax.macros import Macro, scan, substitute
-from derive.render.declarations import givens
-from derive.render.document import (
-    PICTURE_KINDS,
-    Block,
-    Document,
-    Picture,
-    Worked,
-    declarations,
-    suited,
-    worked,
-)
+from derive.render.declarations import declarations, givens
+from derive.render.document import PICTURE_KINDS, Block, Document, Picture, Worked, suited, worked
 from derive.render.prose import DISPLAYS, Prose, prose
 from derive.render.steps_markdown import comments, escaped, phrase
 from derive.terms import Context
@@ -158,8 +150,5 @@ def _expanded(formula: str, macros: dict[str, Macro]) -> str:
             raise DeriveError(f"the macro {token.text} never stops expanding")
         else:
             stack += reversed(substitute(macros[token.text], token, stack))
-    spaced = (
-        " " * (before[-1:].isalpha() and text[0].isalpha()) + text
-        for before, text in zip(["", *texts], texts)
-    )
+    spaced = (f" {b}" if a[-1:].isalpha() and b[0].isalpha() else b for a, b in pairwise(["", *texts]))
     return "".join(spaced) if expansions else formula

@@ -49,9 +49,8 @@ def figure(kind: str, working: Working, notation: Notation) -> Figure:
     symbols = free_symbols(working.result)
     matrices = [term for term in symbols if ONE not in shape(term)]
     vectors = [term for term in symbols if term.is_Matrix and term not in matrices]
-    if len(matrices) != 1 or [shape(term) for term in (*vectors, working.result)] != [
-        (size, ONE) for size in shape(matrices[0])
-    ]:
+    shapes = [shape(term) for term in (*vectors, working.result)]
+    if len(matrices) != 1 or shapes != [(size, ONE) for size in shape(matrices[0])]:
         raise DeriveError("a figure needs the goal above to give coefficients from one matrix and one vector")
     scalars = [term for term in symbols if not term.is_Matrix and term not in shape(matrices[0])]
     drawing = Drawing()
@@ -61,10 +60,8 @@ def figure(kind: str, working: Working, notation: Notation) -> Figure:
 
 def _ticks(values: Array) -> dict[float, str]:
     step = max(1, round(np.ptp(values) / 5))
-    return {
-        tick: f"${tick}$"
-        for tick in range(int(min(values) // step) * step, int(-(-max(values) // step)) * step + 1, step)
-    }
+    first, last = int(np.floor(min(values) / step)), int(np.ceil(max(values) / step))
+    return {at * step: f"${at * step}$" for at in range(first, last + 1)}
 
 
 def _powers(exponents: range) -> dict[float, str]:

@@ -23,6 +23,7 @@ from derive.worksheets.source import blocks, is_derive, visible
 OPTIONS = ("show steps", "up to a constant", "row", "column")
 _QUESTION = re.compile(r"question\s+([^\s:(]+)\s*(?:\(([^)]*)\))?\s*:(.*)", re.IGNORECASE)
 _INSTRUCTIONS = ("name", "blank", "algorithm", "figure")  # about the goal above them
+_KEYWORDS = (*VERBS, *_INSTRUCTIONS, "question", "reset", "local")
 
 
 @dataclass(frozen=True)
@@ -135,12 +136,9 @@ class _Reader:
         try:
             declare(line, self.context)
         except DeriveError as error:
-            if close := get_close_matches(
-                word, [*VERBS, *_INSTRUCTIONS, "question", "reset", "local"], 1, 0.75
-            ):
-                raise DeriveError(
-                    f"there is no goal or instruction `{word}`; did you mean `{close[0]}`?"
-                ) from error
+            for close in get_close_matches(word, _KEYWORDS, 1, 0.75):
+                cause = f"there is no goal or instruction `{word}`; did you mean `{close}`?"
+                raise DeriveError(cause) from error
             raise
 
     def work(self, text: str, number: int, question: Question | None) -> None:
@@ -151,9 +149,8 @@ class _Reader:
         stem = "-".join(
             re.findall("[a-z0-9]+", (f"question {question.id}" if question else f"{verb} {about}").lower())
         )
-        name = next(
-            name for count in itertools.count(1) if (name := stem + f"-{count}" * (count > 1)) not in taken
-        )
+        numbered = (f"{stem}-{count}" for count in itertools.count(2))
+        name = next(name for name in itertools.chain([stem], numbered) if name not in taken)
         self.worksheet.parts.append(Goal(text, number, verb, name, given, derivation, question))
 
     def ask(self, line: str, number: int, prompt: str) -> None:

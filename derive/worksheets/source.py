@@ -21,6 +21,7 @@ _COMMENT_OR_CODE = re.compile(
 )
 # Text pasted from a web page has no-break spaces, and Markdown sees no heading, fence or list beside one.
 _MARKUP = re.compile(r"(?m)^([^\S\n]*)(#+\s|```|~~~|\$\$|\\begin|<!--|[-*+>]\s|\d+[.)]\s|\||---|$)(.*)")
+_UNCLOSED = "this block is never closed; end it with ```"
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\u200b\u2060\ufeff\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 
@@ -42,19 +43,13 @@ def blocks(text: str, path: str) -> list[Prose]:
         if line in run or (outer and _is_closed(outer) and not fence[1].startswith(outer.markup)):
             continue
         if outer and outer.map:
-            raise DeriveError(
-                "this block is never closed; end it with ```", f"{path}:{numbers[outer.map[0]]}"
-            )
+            raise DeriveError(_UNCLOSED, f"{path}:{numbers[outer.map[0]]}")
         start = max(block.line for block in found if block.line <= line)
-        raise DeriveError(
-            "a derive block cannot be indented, or in a list, a quotation or a sentence; move it out",
-            f"{path}:{numbers[start - 1]}",
-        )
+        cause = "a derive block cannot be indented, or in a list, a quotation or a sentence; move it out"
+        raise DeriveError(cause, f"{path}:{numbers[start - 1]}")
     for block in found:
         if block.line in run and not _is_closed(block.node):
-            raise DeriveError(
-                "this block is never closed; end it with ```", f"{path}:{numbers[block.line - 1]}"
-            )
+            raise DeriveError(_UNCLOSED, f"{path}:{numbers[block.line - 1]}")
     return [replace(block, line=numbers[block.line - 1]) for block in found]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from derive.errors import DeriveError, located
+from derive.errors import DeriveError
 from derive.printing.latex import Notation, latex
 from derive.printing.line_breaks import width
 from derive.render.declarations import givens
@@ -23,15 +23,11 @@ def blanks(goal: Goal, worksheet: Worksheet) -> set[int]:
     """The positions of the lines that `blank` names."""
     chosen = set[int]()
     for instruction in (instruction for instruction in goal.instructions if instruction.word == "blank"):
-        count, numbers = (
-            len(worked(goal.derivation, _PLAIN).lines),
-            instruction.text.replace(",", " ").split(),
-        )
-        with located(f"{worksheet.path}:{instruction.line}"):
-            if not numbers or not set(numbers) <= {str(number + 1) for number in range(count)}:
-                raise DeriveError(
-                    f"`blank` takes step numbers from 1 to {count}, as `derive steps` prints them"
-                )
+        count = len(worked(goal.derivation, _PLAIN).lines)
+        numbers = instruction.text.replace(",", " ").split()
+        if not numbers or not set(numbers) <= {str(number + 1) for number in range(count)}:
+            cause = f"`blank` takes step numbers from 1 to {count}, as `derive steps` prints them"
+            raise DeriveError(cause, f"{worksheet.path}:{instruction.line}")
         chosen |= {int(number) - 1 for number in numbers}
     return chosen
 
@@ -95,15 +91,12 @@ class StudentVersion:
         self._add(section)
 
     def _add(self, section: list[Part]) -> None:
-        """A section with an answer in it goes whole, unless it has an exercise of its own."""
+        """A section that shows an answer is left out whole, unless it has an exercise of its own."""
         known = set(self.withheld)
         checked = [(part, self._given_away(part), self._line) for part in section]
         leaks = [(line, "this", answer) for _, answer, line in checked if answer]
-        leaks += [
-            (self._line, f"`{text}`", answer)
-            for text in sorted(self.withheld - known)
-            if (answer := self._givens[text])
-        ]
+        new = sorted(self.withheld - known)
+        leaks += [(self._line, f"`{text}`", answer) for text in new if (answer := self._givens[text])]
         safe = [part for part, answer, _ in checked if not answer]
         if leaks and not any(answer.goal is part for answer in self.answers for part in safe):
             first, safe = section[0], []
@@ -113,17 +106,12 @@ class StudentVersion:
             leaks = [(leaks[0][0], name, leaks[0][2])]
         self.parts += safe
         for line, what, answer in leaks:
-            goal = answer.goal
-            secret = (
-                f"question {goal.question.id}" if goal.question else f"the blank step of line {goal.line}"
-            )
-            self.omissions.append(
-                f"{self.worksheet.path}:{line}: the student version leaves out {what}, "
-                f"which gives away {secret}"
-            )
+            goal, place = answer.goal, f"{self.worksheet.path}:{line}"
+            task = f"question {goal.question.id}" if goal.question else f"the blank step of line {goal.line}"
+            self.omissions.append(f"{place}: the student version leaves out {what}, which gives away {task}")
 
     def _given_away(self, part: Part) -> Answer | None:
-        """Prose and declarations before an exercise are what its author chose to tell."""
+        """The result that a part shows, if any. Prose and declarations before an exercise are allowed."""
         if not isinstance(part, Context):
             self._line = part.line
         last = self._line if isinstance(part, Context) else self._line - 1

@@ -1,0 +1,30 @@
+"""LaTeX as a tree of boxes, from which its plain spelling and its width are worked out."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+TOKEN = re.compile(r"\\(?:begin|end)\{[A-Za-z*]+\}|\\operatorname\*|\\[A-Za-z]+|\\.|.", re.DOTALL)
+ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "ddot": "\u0308"}
+ACCENTS |= {"check": "\u030c", "widehat": "\u0302", "overline": "\u0304", "widetilde": "\u0303"}
+FONTS = {"mathrm", "mathbf", "mathcal", "mathbb", "mathsf", "mathit", "boldsymbol", "text", "operatorname"}
+_ARITY = dict.fromkeys(["^", "_", *("\\" + name for name in [*ACCENTS, *FONTS, "sqrt", "operatorname*"])], 1)
+_ARITY |= dict.fromkeys([r"\frac", r"\tfrac", r"\dfrac"], 2)
+
+
+class Box(NamedTuple):
+    token: str
+    parts: tuple["Box", ...]  # a command's arguments, or what stands within `{`
+
+
+def layout(formula: str) -> Box:
+    tokens: Iterator[str] = iter(TOKEN.findall(formula))
+
+    def box(token: str) -> Box:
+        if token == "{":
+            return Box(token, tuple(map(box, takewhile("}".__ne__, tokens))))
+        arguments = (next(filter(" ".__ne__, tokens), "") for _ in range(_ARITY.get(token, 0)))
+        return Box(token, tuple(map(box, arguments)))
+
+    return box("{")
