@@ -39,14 +39,14 @@ def _findings(passages: Passages) -> Iterator[Finding]:
 
 
 class _Walk:
-    """Along one chain. Link `at` joins side `at` to the one before."""
+    """Checks one chain. Link `at` joins side `at` to the one before."""
 
     def __init__(self, passage: Passage, memory: Memory) -> None:
         self.passage, self.memory, self.sides = passage, memory, passage.chain.sides
         self.trees = [tree if isinstance(tree, Node) else None for tree in passage.trees]
         self.outcomes: dict[int, Outcome] = {}
         self.subjects: dict[int, Node] = {}  # the sides that the chain gives a value
-        self.sound = 0  # the last side that is not in doubt
+        self.sound = 0  # the last side that no failing link leads to
 
     def findings(self) -> Iterator[Finding]:
         for at, side in enumerate(self.sides[1:], 1):
@@ -80,10 +80,8 @@ class _Walk:
             return unknown("An approximation has no one meaning to check.")
         if sign == r"\sim":
             return self._distribution(left, right, self.sides[at].line)
-        is_broken = any(
-            isinstance(tree, DeriveError) and "never" in tree.cause
-            for tree in self.passage.trees[at - 1 : at + 1]
-        )
+        errors = (tree for tree in self.passage.trees[at - 1 : at + 1] if isinstance(tree, DeriveError))
+        is_broken = any("never" in error.cause for error in errors)  # a bracket is never closed
         if sign in _LOOSELY_EQUALS and not is_broken and (outcome := self._definition(at)):
             return outcome
         if left is None or right is None:
@@ -107,11 +105,7 @@ class _Walk:
         subject = tree and subject_of(tree)
         if not subject or self.memory.has_value(subject, self.passage):
             return None
-        others = (
-            self.memory.unfolded(other, self.passage, True)
-            for other in self.trees
-            if other and other is not tree
-        )
+        others = (self.memory.unfolded(x, self.passage, True) for x in self.trees if x and x is not tree)
         uses = (node for other in others for node in nodes(other) if node.kind == subject.kind != "index")
         return None if any(key(node) == key(subject) for node in uses) else subject
 
@@ -119,20 +113,14 @@ class _Walk:
         left, right, sign = self.trees[at - 1], self.trees[at], self.sides[at].sign
         subject = subject_of(left) if sign == ":=" and left else self._new_subject(at - 1)
         has_no_value = all(place in self.subjects for place in range(at - 1))
-        if (
-            subject
-            and sign != "=:"
-            and (has_no_value or (subject.kind != "name" and at - 1 not in self.subjects))
-        ):
+        is_new_function = subject and subject.kind != "name" and at - 1 not in self.subjects
+        if subject and sign != "=:" and (has_no_value or is_new_function):
             self.subjects[at - 1] = subject
             shown = self._shown(subject, right) if at == 1 and sign == "=" and right else None
             return shown or Outcome(None, f"It defines `{self.sides[at - 1].text}`.")
         subject = subject_of(right) if sign in ("=:", ":=") and right else self._new_subject(at)
-        if subject and (
-            sign in ("=:", ":=")
-            or subject.kind == "call"
-            or (at > 1 and subject.text not in self.memory.names)
-        ):
+        is_new = subject and (subject.kind == "call" or (at > 1 and subject.text not in self.memory.names))
+        if subject and (sign in ("=:", ":=") or is_new):
             self.subjects[at] = subject
             return Outcome(None, f"It defines `{self.sides[at].text}`.")
         return _CONDITION if sign in ("=:", ":=") else None
@@ -140,11 +128,8 @@ class _Walk:
     def _shown(self, subject: Node, value: Node) -> Outcome | None:
         """What looks like a definition may be an identity of moments, or solve the equation before."""
         if has(subject, *MOMENTS):
-            return (
-                Outcome(verdict)
-                if has(value, *MOMENTS) and (verdict := self._step(subject, "=", value).support())
-                else None
-            )
+            verdict = self._step(subject, "=", value).support() if has(value, *MOMENTS) else None
+            return Outcome(verdict) if verdict else None
         return consequence(relation(subject, "=", value), self.passage, self.memory)
 
     def _distribution(self, left: Node | None, right: Node | None, line: int) -> Outcome:

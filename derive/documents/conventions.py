@@ -3,23 +3,20 @@
 import re
 from collections import Counter
 
-from derive.documents.trees import group, mapped, name, relation, renamed, spelled, symbols, variable
-from derive.reader import Node, nodes
+from derive.documents import trees
+from derive.documents.trees import bound, group, mapped, name, of_kind, renamed, spelled, symbols, variable
+from derive.reader import Node
 from derive.reader.syntax.names import capitalised, is_declared
-from derive.reader.syntax.tree import TWO
+from derive.reader.syntax.tree import ONE, TWO
 from derive.terms import Context
 
 
 def by_parameters(claim: Node) -> Node:
     """Two distributions of one family are equal if their parameters are."""
-    laws = [
-        side
-        for side in claim.args
-        if side.kind == "distribution" and side.args[0].text[1:2] not in ("|", ";")
-    ]
+    laws = [x for x in claim.args if x.kind == "distribution" and x.args[0].text[1:2] not in ("|", ";")]
     if claim.kind != "chain" or len(laws) != 2 or laws[0].text != laws[1].text:
         return claim
-    return Node("all", tuple(relation(a, "=", b) for a, b in zip(laws[0].args[0].args, laws[1].args[0].args)))
+    return Node("all", tuple(trees.relation(a, "=", b) for a, b in zip(*(law.args[0].args for law in laws))))
 
 
 def with_frobenius(node: Node) -> Node:
@@ -34,60 +31,40 @@ def with_usual_meanings(tree: Node, has_means: bool, declared: Context) -> Node:
         mirror = re.sub(r"^((?:Sigma|Lambda)(?:_|\^\())(\w)(\w)(\)?)$", r"\1\3\2\4", text)
         if mirror in names and mirror < text:
             values[text] = group(Node("transpose", (name(mirror),), "T"))
-    sums = (node for node in nodes(tree) if node.kind == "big" and len(node.args) == 4 and has_means)
-    for total in sums:
-        for member in (
-            node for node in nodes(total) if node.kind == "index" and node.args[1:] == total.args[1:2]
-        ):
-            if (text := member.args[0].text + "_bar") in names:
+    for total in (node for node in of_kind("big", tree) if len(node.args) == 4 and has_means):
+        for member in of_kind("index", total):
+            if member.args[1:] == total.args[1:2] and (text := member.args[0].text + "_bar") in names:
                 body = member._replace(args=(member.args[0], name("i°")))
                 whole = total._replace(args=(body, name("i°"), *total.args[2:]), text="sum")
                 values[text] = group(Node("fraction", (whole, total.args[3])))
     return renamed(tree, values)
 
 
-def _bound(tree: Node) -> set[str]:
-    return {node.args[1].text for node in nodes(tree) if node.kind == "big"}
-
-
 def _places(tree: Node) -> set[str]:
-    return {
-        part.text
-        for node in nodes(tree)
-        if node.kind == "index"
-        for part in node.args[1:]
-        if part.kind == "name"
-    }
+    """The names that stand as indices."""
+    return {part.text for node in of_kind("index", tree) for part in node.args[1:] if part.kind == "name"}
 
 
-def with_summation(node: Node, bound: frozenset[str] = frozenset()) -> Node:
+def with_summation(node: Node, outer: frozenset[str] = frozenset()) -> Node:
     """Einstein's convention: an index that two factors share is summed over."""
     factors = node.args if node.kind == "product" else ()
-    counts = Counter(
-        index for factor in factors for index in sorted(_places(factor) - _bound(factor) - bound)
-    )
+    counts = Counter(index for factor in factors for index in sorted(_places(factor) - bound(factor) - outer))
     shared = [index for index in counts if counts[index] > 1]
-    inner = bound.union(shared, [node.args[1].text] if node.kind == "big" else [])
+    inner = outer.union(shared, [node.args[1].text] if node.kind == "big" else [])
     node = mapped(node, lambda part: with_summation(part, inner))
     for index in shared:
-        node = Node("big", (node, name(index), Node("number", (), "1")), "sum")
+        node = Node("big", (node, name(index), ONE), "sum")
     return node
 
 
 def with_members(tree: Node, declared: Context) -> Node:
     """`x_k` is a symbol of its own, unless the formula sums over k or also uses x or X."""
-    every, bound = list(nodes(tree)), _bound(tree)
-    indexed = [node for node in every if node.kind == "index" and node.args[0].kind == "name"]
-    bases = {id(node.args[0]) for node in indexed}
-    wholes = [node.text for node in every if node.kind == "name" and id(node) not in bases]
-    wholes += [
-        variable(part)
-        for node in every
-        if node.kind == "derivative"
-        for part in node.args[1:]
-        if part.kind == "index"
-    ]
-    wholes += [node.args[0].text for node in indexed if bound & _places(node)]
+    indexed = [node for node in of_kind("index", tree) if node.args[0].kind == "name"]
+    bases, summed = {id(node.args[0]) for node in indexed}, bound(tree)
+    variables = (part for node in of_kind("derivative", tree) for part in node.args[1:])
+    wholes = [node.text for node in of_kind("name", tree) if id(node) not in bases]
+    wholes += [variable(part) for part in variables if part.kind == "index"]
+    wholes += [node.args[0].text for node in indexed if summed & _places(node)]
     linked = {capitalised(text) for text in wholes if text}
     families = {node.args[0].text for node in indexed if capitalised(node.args[0].text) in linked}
 
@@ -98,17 +75,10 @@ def with_members(tree: Node, declared: Context) -> Node:
                 return Node("index", (node._replace(text=base), Node("number", (), script)))
             if re.fullmatch("[a-z]_[a-z]{2}", node.text) and base.upper() in wholes:
                 return Node("index", (node._replace(text=base), *map(name, script)))
-        if (
-            node.kind == "index"
-            and node.args[0].kind == "name"
-            and (base := node.args[0].text) not in families
-        ):
-            is_known = (
-                base in ("delta", "e")
-                or is_declared(declared, base)
-                or is_declared(declared, capitalised(base))
-            )
-            if not is_known:
+        if node.kind == "index" and node.args[0].kind == "name":
+            base = node.args[0].text
+            is_known = is_declared(declared, base) or is_declared(declared, capitalised(base))
+            if not is_known and base not in (*families, "delta", "e"):
                 return node.args[0]._replace(text=f"{base}_{''.join(map(spelled, node.args[1:]))}")
         return mapped(node, visit)
 

@@ -2,18 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from derive.documents import trees
 from derive.documents.notation import INTEGRAL
 from derive.documents.passages import Passage
-from derive.documents.trees import (
-    CONSTANTS,
-    MOMENTS,
-    group,
-    has,
-    is_calculus,
-    is_square_of_name,
-    spelled,
-    symbols,
-)
+from derive.documents.trees import CONSTANTS, group, has, is_calculus, is_square_of_name, spelled, symbols
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import unbracketed
 
@@ -39,12 +31,12 @@ def parameters_of(subject: Node) -> tuple[Node, ...]:
 
 
 def key(subject: Node) -> str:
-    """What a definition is filed under. A bold small letter is not the plain one."""
+    """The key of a definition. A bold small letter is not the plain one."""
     if is_square_of_name(subject):
         return subject.args[0].text
     if parameters := parameters_of(subject):
         return f"{key(subject.args[0])}/{subject.kind}/{len(parameters)}"
-    return spelled(subject) + "/bold" * (subject.font == "bold" and subject.text[:1].islower())
+    return spelled(subject) + ("/bold" if subject.font == "bold" and subject.text[:1].islower() else "")
 
 
 def subject_of(side: Node) -> Node | None:
@@ -55,7 +47,7 @@ def subject_of(side: Node) -> Node | None:
     if side.kind in ("call", "index", "power"):
         is_named = side.args[0].kind == "name" and not side.args[0].text.startswith(INTEGRAL)
         return side if is_named and (side.kind != "power" or is_square_of_name(side)) else None
-    if side.kind == "differential" or (side.kind == "apply" and side.text in MOMENTS):
+    if side.kind == "differential" or trees.is_moment(side):
         is_plain = all(part.kind in ("name", "index", "group") for part in nodes(side.args[0]))
         return side if is_plain else None
     if side.kind == "derivative":
@@ -73,14 +65,14 @@ class Definitions:
 
     def define(self, subject: Node, body: Node, passage: Passage, line: int) -> None:
         is_general = all(part.kind == "name" or is_square_of_name(part) for part in parameters_of(subject))
-        is_update = any(key(node) == key(subject) for node in nodes(body) if node.kind == subject.kind)
+        is_update = any(key(node) == key(subject) for node in trees.of_kind(subject.kind, body))
         if not is_general or is_update:  # such as `f(0) = 1`, or `w = w - g`
             return
         self.known[key(subject)] = Definition(subject, body, passage, line)
         if subject.kind in ("neg", "apply") and has(subject, "log"):
             value = Node("neg", (group(body),)) if subject.kind == "neg" else body
-            function = next(node for node in nodes(subject) if node.kind == "call")
-            self.define(function, Node("apply", (Node("group", (value,), "("),), "exp"), passage, line)
+            function = trees.of_kind("call", subject)[0]
+            self.define(function, trees.applied("exp", value), passage, line)
         if subject.kind == "call" and parameters_of(subject):
             self.known[subject.args[0].text] = self.known[key(subject)]
 
@@ -89,8 +81,8 @@ class Definitions:
 
     def incidental(self, claim: Node, passage: Passage) -> frozenset[str]:
         """The defined names that a claim more likely uses as plain data, such as y after `y = X w + e`."""
-        found, trees = set(), [claim]
-        for tree in trees:
+        found, waiting = set(), [claim]
+        for tree in waiting:
             present = set(symbols(tree))
             for node in nodes(tree):
                 if node.kind == "index" and self.of(node.args[0]) and node.args[0].kind == "name":
@@ -104,6 +96,6 @@ class Definitions:
                 is_stale = definition.passage.section is not passage.section and node.text.islower()
                 if node.text.isalpha() and (is_beside_parts or is_model or is_stale):
                     found.add(key(node))
-                elif definition.body not in trees:
-                    trees.append(definition.body)
+                elif definition.body not in waiting:
+                    waiting.append(definition.body)
         return frozenset(found)

@@ -33,7 +33,7 @@ class Finding:
     def details(self) -> list[str]:
         """The lines under the place: the step, then why."""
         why = str(self.verdict).partition(": ")[2] if self.verdict is not None else self.remark
-        return [self.claim, *why.split("\n"), *[f"mend: {self.mend}"] * bool(self.mend)]
+        return [self.claim, *why.split("\n"), *([f"mend: {self.mend}"] if self.mend else [])]
 
 
 @dataclass
@@ -53,34 +53,24 @@ class Report:
         return 2 if self.errors else 1 if totals["refuted"] else 3 if is_undecided else 0
 
     def summary(self) -> str:
-        count = len(self.findings)
-        return f"{count} relation{'s' * (count != 1)}: " + ", ".join(
-            f"{self.totals[name]} {name}" for name in STATUSES
-        )
+        totals = ", ".join(f"{self.totals[name]} {name}" for name in STATUSES)
+        return f"{len(self.findings)} {'relation' if len(self.findings) == 1 else 'relations'}: {totals}"
 
     def text(self, is_complete: bool = False) -> str:
         lines = []
         for finding in self.findings:
             if is_complete or finding.status in ("refuted", "unknown"):
-                claim, *rest = finding.details()
-                lines += [
-                    f"{finding.file}:{finding.line}: {finding.status}: {claim}",
-                    *("    " + line for line in rest),
-                ]
+                details = "\n    ".join(finding.details())
+                lines.append(f"{finding.file}:{finding.line}: {finding.status}: {details}")
         return "\n".join([*lines, self.summary()])
 
     def json(self) -> str:
         rows = []
         for finding in self.findings:
-            row: dict[str, object] = {
-                name: getattr(finding, name) for name in ("file", "line", "claim", "status", "reason")
-            }
+            row = {name: getattr(finding, name) for name in ("file", "line", "claim", "status", "reason")}
             if finding.verdict is not None:
                 values = finding.verdict.counterexample or {}
-                shown = {
-                    name: str(value.tolist() if hasattr(value, "tolist") else value)
-                    for name, value in values.items()
-                }
+                shown = {name: str(x.tolist() if hasattr(x, "tolist") else x) for name, x in values.items()}
                 extras = {"assumes": finding.verdict.assumes, "counterexample": shown, "mend": finding.mend}
                 row |= {name: value for name, value in extras.items() if value}
             rows.append(row)

@@ -10,7 +10,7 @@ from derive import terms
 from derive.documents.passages import Passage
 from derive.documents.prose import Fact
 from derive.documents.sizes import SCALAR, Pair, Size, Sizes, evidence, key_of
-from derive.documents.trees import symbols
+from derive.documents.trees import bound, symbols
 from derive.reader import Node, nodes, tokenize
 from derive.reader.declarations.symbols import read_size
 from derive.reader.syntax.names import capitalised, is_declared, lookup
@@ -29,12 +29,12 @@ _NEEDS_SQUARE |= {"idempotent", "identity"}
 
 @dataclass
 class Guess:
-    """The context for some trees."""
+    """A context that declares every symbol of some trees."""
 
     passage: Passage
     trees: Sequence[Node]
     opaque: dict[str, Node]
-    extra: Sequence[tuple[str, Fact]]  # what a reading supposes
+    extra: Sequence[tuple[str, Fact]]  # facts to try besides the document's
     trusts_document: bool = True
     stated: dict[str, Fact] = field(default_factory=dict)
     weak: list[str] = field(default_factory=list)  # matrices by their capital letter alone
@@ -42,10 +42,9 @@ class Guess:
     def __post_init__(self) -> None:
         self.context = self.passage.declared.copy()
         self._terms: dict[Size, Term] = {"1": ONE}
-        self._taken = {node.text for tree in self.trees for node in nodes(tree)}
-        self._bold = {
-            key_of(node) for tree in self.trees for node in nodes(tree) if core(node).font == "bold"
-        }
+        self._nodes = [node for tree in self.trees for node in nodes(tree)]
+        self._taken = {node.text for node in self._nodes}
+        self._bold = {key_of(node) for node in self._nodes if core(node).font == "bold"}
         self._uses: dict[str, set[str]] = defaultdict(set)
         for node, use in (pair for tree in self.trees for pair in evidence(tree)):
             self._uses[key_of(node)].add(use)
@@ -59,10 +58,9 @@ class Guess:
         fact = self.passage.about(re.sub(r"_[ijk](?:[+-]1)?$", "_i", key.rstrip("°")), is_bold)
         if fact == Fact() and not key.endswith("_i"):  # an estimate is like what it estimates
             fact = self.passage.about(re.sub(r"_hat.*|\^\*", "", key), is_bold)
-        if not self.trusts_document or ("scalar" in self._uses[key] and fact.kind in ("vector", "matrix")):
-            fact = Fact(
-                "", (), fact.properties - _NEEDS_SQUARE if "scalar" in self._uses[key] else fact.properties
-            )
+        is_scalar = "scalar" in self._uses[key]
+        if not self.trusts_document or (is_scalar and fact.kind in ("vector", "matrix")):
+            fact = Fact("", (), fact.properties - _NEEDS_SQUARE if is_scalar else fact.properties)
         for extra in (extra for text, extra in self.extra if text == key):
             fact = replace(extra if extra.kind else fact, properties=fact.properties | extra.properties)
         return fact
@@ -98,22 +96,17 @@ class Guess:
             return SCALAR
         is_large = bool(kind or uses - {"scalar"} or key in self._bold)
         if key in self.opaque:
-            is_any = (
-                self.opaque[key].kind in ("derivative", "apply")
-                or key[0].isupper()
-                and key[:2] not in ("P(", "L(", "J(")
-            )
+            is_capital = key[0].isupper() and key[:2] not in ("P(", "L(", "J(")
+            is_any = is_capital or self.opaque[key].kind in ("derivative", "apply")
             return sizes.fresh(is_large), sizes.fresh() if is_any else "1"
         if not is_large and _USUAL_SCALARS.fullmatch(key):
             return SCALAR
         if kind == "vector" or (kind != "matrix" and not letter.isupper()):
             pair = sizes.fresh(is_large), "1"
             return pair[::-1] if "row" in fact.properties else pair
-        self.weak += [key] * (not is_large)
+        self.weak += [] if is_large else [key]
         rows = sizes.fresh(is_large)
-        return rows, rows if fact.properties & _NEEDS_SQUARE else sizes.fresh(
-            kind == "matrix" or "matrix" in uses
-        )
+        return rows, rows if fact.properties & _NEEDS_SQUARE else sizes.fresh("matrix" in (kind, *uses))
 
     def size(self, size: Size) -> Term:
         size = self.sizes.find(size)
@@ -126,7 +119,7 @@ class Guess:
         return self._terms[size]
 
     def _settle_sizes(self) -> None:
-        """What nothing shows to be more than a scalar is one."""
+        """A size is 1 unless something shows that it is larger."""
         sizes = self.sizes
         for key, pair in sizes.shapes.items():
             if key not in self.opaque and key[0].isupper() and not key.endswith("_i"):
@@ -144,15 +137,14 @@ class Guess:
             elif stacked and whole != capitalised(whole) and sizes.find(sizes.shapes[key][0]) != "1":
                 sizes.alike(stacked, (members, sizes.shapes[key][0]))
         self._settle_sizes()
-        bound = {node.args[1].text for tree in self.trees for node in nodes(tree) if node.kind == "big"}
-        used = set(symbols(*self.trees))
+        used, indices = set(symbols(*self.trees)), {*bound(*self.trees), *sizes.ranges}
         for key in sorted(self.stated, key=lambda key: key in sizes.counts):
             shape = (self.size(sizes.shapes[key][0]), self.size(sizes.shapes[key][1]))
             if key in sizes.counts:
                 self._declare_family(key, shape)
-            elif (key in used or capitalised(key) == key) and key not in bound and key not in sizes.ranges:
+            elif (key in used or capitalised(key) == key) and key not in indices:
                 self._give(key, terms.symbol(key, shape))
-        for node in (node for tree in self.trees for node in nodes(tree) if node.args[1:]):
+        for node in (node for node in self._nodes if node.args[1:]):
             base = node.args[0].text
             if node.kind == "call" and base in self.opaque:
                 values = (
@@ -173,10 +165,8 @@ class Guess:
             self.context.spellings[base, "member"] = members
             whole = terms.symbol(base, shape)
         else:
-            whole = terms.symbol(
-                base if shape == terms.SCALAR else capitalised(base),
-                (members, terms.length(terms.zero(shape))),
-            )
+            name = base if shape == terms.SCALAR else capitalised(base)
+            whole = terms.symbol(name, (members, terms.length(terms.zero(shape))))
             old = self.context.symbols.get(whole.name, whole)
             whole = whole if old == whole else terms.symbol(whole.name + "'", terms.shape(whole))
         self.context.families[base] = whole
@@ -184,12 +174,11 @@ class Guess:
 
     def _give(self, key: str, term: Term) -> None:
         context, (rows, columns) = self.context, terms.shape(term)
-        wanted = set(self.stated[key].properties) | {
-            name for usual, name in _USUAL_PROPERTIES.items() if usual.fullmatch(key)
-        }
+        wanted = {name for usual, name in _USUAL_PROPERTIES.items() if usual.fullmatch(key)}
+        wanted |= self.stated[key].properties
         context.declare(term)
         if not term.is_Matrix or (key in self.sizes.counts and columns is ONE):
-            context.declare(term, *["positive"] * bool(wanted & {"positive", "positive definite"}))
+            context.declare(term, *["positive"] if wanted & {"positive", "positive definite"} else [])
             return
         wanted |= {"orthonormal columns"} if "orthogonal" in wanted else set()
         if rows != columns or (key in self.sizes.counts and (key[:-2], "member") not in context.spellings):

@@ -6,7 +6,7 @@ from derive.documents.definitions import Definitions, key
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
 from derive.documents.prose import Fact
-from derive.documents.trees import has, symbols
+from derive.documents.trees import MOMENTS, has, of_kind, symbols
 from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError
 from derive.reader import Node, nodes
@@ -39,26 +39,23 @@ class Memory:
     def has_value(self, subject: Node, passage: Passage) -> bool:
         """Whether a definition, a model or a declaration says what this is."""
         declared = passage.declared
+
+        def is_modelled(kind: str) -> bool:
+            return bool(declared.models) and has(Opaque(declared).whole(subject), kind)
+
         if subject.kind == "derivative" or (subject.kind == "call" and "'" in subject.args[0].text):
             is_declared = any(declared.symbols.get(text) in declared.definitions for text in symbols(subject))
-            is_known = is_declared or (
-                bool(declared.models) and has(Opaque(declared).whole(subject), "derivative")
-            )
-            return (
-                is_known or self.unfolded(subject, passage) != subject or subject.args[0] in subject.args[1:]
-            )
-        parts = [node for node in nodes(subject) if node.kind == "call"] or list(nodes(subject))
+            is_defined = self.unfolded(subject, passage) != subject or subject.args[0] in subject.args[1:]
+            return is_declared or is_modelled("derivative") or is_defined
+        parts = of_kind("call", subject) or list(nodes(subject))
         if subject.kind in ("name", "index", "power"):
             parts = [subject]
-        names = [node.text for node in nodes(subject) if node.kind == "name"]
-        is_moment = has(subject, "expectation", "covariance")
+        first = next((node.text for node in of_kind("name", subject)), "")
+        is_random = declared.models or declared.random or self.models.keys() & symbols(subject)
         return (
             any(key(part) in self.definitions.known for part in (subject, *parts))
-            or declared.symbols.get(names[0] if names else "") in declared.definitions
-            or not declared.indexed.keys().isdisjoint(names[:1])
-            or (
-                is_moment
-                and bool(declared.models or declared.random or self.models.keys() & symbols(subject))
-            )
-            or (bool(declared.models) and has(Opaque(declared).whole(subject), "call"))
+            or declared.symbols.get(first) in declared.definitions
+            or first in declared.indexed
+            or (has(subject, *MOMENTS) and bool(is_random))
+            or is_modelled("call")
         )

@@ -1,7 +1,7 @@
 """Whether a step that fails is a mistake, giving its author the benefit of every doubt.
 
 A counterexample alone shows little, since shapes may be guessed and conditions left unsaid. A step is refuted
-only if no plausible reading rescues it, and either one small mend makes it hold or nothing is left to guess.
+only if it fails in every plausible reading, and one small mend makes it hold or nothing is left to guess.
 """
 
 import re
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from derive.documents import cues
 from derive.documents.definitions import subject_of
-from derive.documents.other_readings import doubts, excuses
+from derive.documents.other_readings import doubts, other_readings
 from derive.documents.slips import INVERT, Slip, Slips
 from derive.documents.steps import Step
 from derive.documents.trees import has, is_zero, spelled, symbols
@@ -19,7 +19,7 @@ from derive.judge import Verdict
 from derive.judge.kernel.derivatives import differentiate
 from derive.printing.latex import plain
 from derive.reader import Node, nodes
-from derive.reader.syntax.tree import unbracketed
+from derive.reader.syntax.tree import unbracketed, with_arg
 from derive.terms import head
 
 MAX_SLIPS = 200
@@ -43,7 +43,7 @@ class Suspicion:
     step: Step
     sides: tuple[int, ...] = (1,)  # where a slip may be
     is_surely_a_step: bool = False  # and not a condition or a new definition
-    rival: Node | None = None  # a mend that only repeats this shows two cases, not a mistake
+    rival: Node | None = None  # an earlier value; a step one edit from it may be a second case
 
     def __post_init__(self) -> None:
         self.first, self.passage = self.step.first, self.step.passage
@@ -59,7 +59,7 @@ class Suspicion:
         for given in self.step.conditions[-1:]:
             if (trial := self.step.trial(replace(self.first.reading, conditions=given))).verdict.holds:
                 return Outcome(trial.verdict)
-        for reading, declaration in excuses(self.first):
+        for reading, declaration in other_readings(self.first):
             trial = self.step.trial(reading)
             if trial.verdict.holds:
                 return unknown(f"It holds only with more declared, such as `{declaration}`.")
@@ -84,7 +84,7 @@ class Suspicion:
             suspect, other = self.relation.args[side], self.relation.args[1 - side]
             slips = Slips(other, generous.context, bool(generous.problem), self._has_fixed_scale())
             for slip in slips.of(suspect)[:MAX_SLIPS]:
-                mended = self.relation._replace(args=(other, slip.mended) if side else (slip.mended, other))
+                mended = with_arg(self.relation, side, slip.mended)
                 if any(self._explains(slip, mended, trial) for trial in trials):
                     return slip
         return None
@@ -98,12 +98,12 @@ class Suspicion:
             return False
         if not self.is_implied:
             return trial.is_mended_by(mended)
-        whole = self.step.claim._replace(args=(self.step.claim.args[0], mended))
-        # A conclusion that needs no premise has been emptied, not mended.
+        whole = with_arg(self.step.claim, 1, mended)
+        # An edit that makes the conclusion true without its premise is no mend.
         return trial.is_mended_by(whole) and not trial.is_mended_by(mended, is_alone=True)
 
     def _diagnosis(self) -> str:
-        """A wider search than for slips, whose finds are too loose to count as evidence."""
+        """A hint from the marker's wider search for a mend, which is too loose to decide a verdict."""
         from derive.grading import diagnose  # seldom needed, and slow to import
 
         context, claims = self.first.context, self.first.claims
@@ -113,7 +113,7 @@ class Suspicion:
         return f"{mend.hint} It holds as `{plain(mend.mended)}`." if mend else ""
 
     def _has_fixed_scale(self) -> bool:
-        """A gradient that is set to zero, or a loss that is stated again, may have shed a factor."""
+        """A gradient that is set to zero, or a loss that is stated again, may drop a constant factor."""
         last = self.passage.trees[-1]
         is_set_to_zero = isinstance(last, Node) and is_zero(last)
         return not is_set_to_zero and (self.is_surely_a_step or not self.first.used)

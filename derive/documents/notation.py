@@ -56,8 +56,7 @@ class Notation:
 
     def _arguments_at(self, tokens: list[Token], place: int) -> int | None:
         """Where the arguments of the name at this place start, if it has any."""
-        word, cursor = tokens[place].text, Cursor(tokens)
-        cursor.move(place + 1)
+        word, cursor = tokens[place].text, _cursor(tokens, place + 1)
         marks, start = cursor.scripts()[1], cursor.place
         labels = "(*'" if word in self.functions and word.islower() else "(*"
         if cursor.next not in ("(", "[") or any(joined(mark)[0] not in labels for mark in marks):
@@ -71,6 +70,12 @@ class Notation:
         is_usual = joined(tokens[place:start]).rstrip("'") in self.functions and not is_value
         is_listed = cursor.next == "(" and _is_arguments(tokens, start, cursor.partner())
         return start if is_word or is_usual or is_listed else None
+
+
+def _cursor(tokens: list[Token], place: int) -> Cursor:
+    cursor = Cursor(tokens)
+    cursor.move(place)
+    return cursor
 
 
 def _may_be_new_function(tokens: list[Token], place: int, declared: Context) -> bool:
@@ -88,9 +93,7 @@ def _with_labels(tokens: list[Token]) -> list[Token]:
     tokens = list(tokens)
     for place in reversed(range(1, len(tokens) - 3)):
         if tokens[place].text + tokens[place + 1].text == "^{":
-            cursor = Cursor(tokens)
-            cursor.move(place + 1)
-            end = cursor.partner()
+            end = _cursor(tokens, place + 1).partner()
             inside = tokens[place + 2 : end]
             if re.fullmatch(r"\[.*\]", joined(inside)):
                 tokens[place + 2 : end] = [Token("("), *inside[1:-1], Token(")")]
@@ -127,25 +130,19 @@ def _with_known_operators(tokens: list[Token]) -> list[Token]:
         text = tokens[place].text
         if text not in (r"\langle", r"\sum", r"\prod", r"\int"):
             continue
-        cursor = Cursor(tokens)
-        cursor.move(place + (text != r"\langle"))
+        cursor = _cursor(tokens, place + (text != r"\langle"))
         if text == r"\langle":
             end = cursor.partner()
             if not {",", "|", r"\mid"} & {tokens[at].text for at in top_level(tokens, place + 1)}:
                 cursor.move(end + 1)
                 stop = cursor.script() and cursor.place if cursor.accept("_") else end + 1
-                tokens[place : stop or end + 1] = [
-                    Token("E", font="bb"),
-                    Token("["),
-                    *tokens[place + 1 : end],
-                    Token("]"),
-                ]
+                inside = tokens[place + 1 : end]
+                tokens[place : stop or end + 1] = [Token("E", font="bb"), Token("["), *inside, Token("]")]
             continue
         below, above = cursor.scripts()
         if text == r"\int":
-            _read_integral(
-                tokens, place, cursor.place, f"_{joined(below)}^{joined(above[0])}" if above else ""
-            )
+            bounds = f"_{joined(below)}^{joined(above[0])}" if above else ""
+            _read_integral(tokens, place, cursor.place, bounds)
         elif len(below) > 2 and below[1].text == r"\in":
             count = Token(f"|{joined(below[2:])}|", font="name")
             tokens[place + 1 : cursor.place] = [Token("_"), below[0], Token("^"), count]
@@ -155,16 +152,11 @@ def _with_known_operators(tokens: list[Token]) -> list[Token]:
 def _read_integral(tokens: list[Token], place: int, start: int, bounds: str) -> None:
     end = next((at for at in top_level(tokens, start) if tokens[at].text == "d" and at > start), len(tokens))
     if end + 1 < len(tokens):
-        cursor = Cursor(tokens)
-        cursor.move(end + 2)
+        cursor = _cursor(tokens, end + 2)
         cursor.scripts()
         arguments = [*tokens[start:end], Token(","), *tokens[end + 1 : cursor.place]]
-        tokens[place : cursor.place] = [
-            Token(f"{INTEGRAL}{bounds}()", font="name"),
-            Token("("),
-            *arguments,
-            Token(")"),
-        ]
+        function = Token(f"{INTEGRAL}{bounds}()", font="name")
+        tokens[place : cursor.place] = [function, Token("("), *arguments, Token(")")]
 
 
 def _with_opaque_groups(tokens: list[Token], context: Context) -> list[Token]:

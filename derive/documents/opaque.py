@@ -2,21 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from derive.documents import trees
 from derive.documents.notation import INTEGRAL
-from derive.documents.trees import (
-    MOMENTS,
-    ZERO,
-    group,
-    has,
-    mapped,
-    name,
-    renamed,
-    spelled,
-    symbols,
-    variable,
-)
+from derive.documents.trees import group, has, mapped, name, of_kind, renamed, spelled, symbols, variable
 from derive.errors import DeriveError
-from derive.reader import Node, interpret, nodes
+from derive.reader import Node, interpret
 from derive.reader.syntax.names import capitalised, is_declared
 from derive.terms import Context
 
@@ -27,12 +17,12 @@ _STEP = name("t°")
 class Opaque:
     declared: Context
     unknowns: tuple[str, ...] = ()  # what a constant is free of
-    random: frozenset[str] = frozenset()  # if any, an expectation is taken for any linear map
+    random: frozenset[str] = frozenset()  # with any, an expectation is read as an arbitrary linear map
     parts: dict[str, Node] = field(default_factory=dict)  # by the symbol's name
 
     def whole(self, tree: Node) -> Node:
-        self._derivatives = [node for node in nodes(tree) if node.kind == "derivative"]
-        optima = [node.args[1] for node in nodes(tree) if node.kind == "optimum"]
+        self._derivatives = of_kind("derivative", tree)
+        optima = [node.args[1] for node in of_kind("optimum", tree)]
         variables = [*optima, *(part for node in self._derivatives for part in node.args[1:])]
         self._moving = {*self.unknowns, *symbols(*variables)}
         return self._of(tree, ())
@@ -52,15 +42,14 @@ class Opaque:
         self.parts[symbol.text] = node
         used = [name(index) for index in indices if index in present]
         if node.kind == "call" and (moving := [name(text) for text in present if text in self._moving]):
-            return Node(
-                "call", (symbol, Node("group", (*moving, *used), "(" + "," * (len(moving + used) - 1)))
-            )
+            arguments = Node("group", (*moving, *used), "(" + "," * (len(moving + used) - 1))
+            return Node("call", (symbol, arguments))
         return Node("index", (symbol, *used[-2:])) if used else symbol
 
     def _is_opaque(self, node: Node) -> bool:
         if node.kind == "call":
             return not is_declared(self.declared, node.args[0].text) and not self._is_density(node)
-        if node.kind == "apply" and node.text in MOMENTS:
+        if trees.is_moment(node):
             return bool(self.random) or ("|" in node.args[0].text and not self.declared.models)
         if node.kind != "derivative" or node.args[1:] == (_STEP,):
             return False
@@ -69,32 +58,28 @@ class Opaque:
             return False
         # A body that does not show its variable depends on it in an unknown way.
         wanted = {capitalised(variable(part)) for part in node.args[1:] if variable(part)}
-        inner = [part for part in nodes(node.args[0]) if part.kind == "derivative"]
+        inner = of_kind("derivative", node.args[0])
         return not wanted or not wanted <= set(map(capitalised, shown)) or any(map(self._is_opaque, inner))
 
     def _is_density(self, node: Node) -> bool:
+        if not self.declared.models:
+            return False
         try:
-            return (
-                bool(self.declared.models) and interpret(node, self.declared.copy(), None, True) is not None
-            )
+            return interpret(node, self.declared.copy(), None, True) is not None
         except DeriveError:
             return False
 
     def _along_changes(self, node: Node) -> Node | None:
-        """The chain rule for matrices that depend on the variable only by the formula's own `dK/dt`."""
+        """d f(K)/dt as the derivative of f(K + s dK/dt) at s = 0, where the formula writes `dK/dt`."""
         body, moves = node.args[0], {}
         for change in self._derivatives if body.args and not has(body, "call", "derivative") else ():
             matrix = change.args[0]
             if change.args[1:] == node.args[1:] and matrix.kind == "name" and matrix.text[0].isupper():
-                moves[matrix.text] = group(
-                    Node("sum", (matrix, Node("product", (_STEP, self._of(change, ())))))
-                )
-        moved = renamed(body, moves)
-        return (
-            None
-            if moved == body
-            else Node("at", (Node("derivative", (moved, _STEP), "partial"), _STEP, ZERO))
-        )
+                step = Node("product", (_STEP, self._of(change, ())))
+                moves[matrix.text] = group(Node("sum", (matrix, step)))
+        if (moved := renamed(body, moves)) == body:
+            return None
+        return Node("at", (Node("derivative", (moved, _STEP), "partial"), _STEP, trees.ZERO))
 
     def _linear(self, operator: str, body: Node, moving: list[str]) -> Node:
         """A linear map as a weight times the body at one point, which keeps all that linearity allows."""

@@ -9,7 +9,7 @@ from derive.documents import cues
 from derive.documents.passages import Section
 from derive.documents.prose import Fact
 from derive.documents.steps import SIZE_NAMES, Step
-from derive.documents.trees import MOMENTS, has, is_calculus, symbols
+from derive.documents.trees import MOMENTS, has, is_calculus, of_kind, symbols
 from derive.documents.trials import Reading, Trial
 from derive.reader import nodes
 from derive.reader.syntax.tree import is_inverse
@@ -36,12 +36,12 @@ def doubts(step: Step) -> Iterator[str]:
         yield "It fails if its rows are one formula; join or part them with a sign."
     if guessed and claim.text in _INEQUALITIES:
         yield "It does not hold for all values; declare its symbols and their ranges to settle it."
-    is_primed = any(node.kind == "transpose" and node.text == "'" for node in nodes(claim))
+    is_primed = any(node.text == "'" for node in of_kind("transpose", claim))
     has_matrix = any(text[0].isupper() for text in guessed)
     if guessed and is_primed and (not has_matrix or re.search(r"\^\{?(?:T|\\top)", written)):
         yield "A prime may be a transpose, a derivative or a new name; declare the symbols."
-    bases = {id(node.args[0]) for node in nodes(claim) if node.kind == "index"}
-    fonts = {(n.text, n.font == "bold") for n in nodes(claim) if n.kind == "name" and id(n) not in bases}
+    bases = {id(node.args[0]) for node in of_kind("index", claim)}
+    fonts = {(n.text, n.font == "bold") for n in of_kind("name", claim) if id(n) not in bases}
     if any({(text, True), (text, False)} <= fonts for text in guessed):
         yield "A letter stands both in bold and plain; declare each, or write them alike."
 
@@ -62,7 +62,7 @@ def _lone_symbols(trial: Trial) -> list[str]:
     return [text for text in counts if counts[text] == 1]  # one that stands twice may cancel
 
 
-def excuses(trial: Trial) -> Iterator[tuple[Reading, str]]:
+def other_readings(trial: Trial) -> Iterator[tuple[Reading, str]]:
     """Other plausible readings, each with a declaration or a spelling that would say so."""
     tree, reading, context = trial.tree, trial.reading, trial.context
     if trial.guess is None:

@@ -69,7 +69,7 @@ class Passages:
         self._place = self._paragraph_place = self._display_place = 0
         self._words, self._last_lines, self._silences_next = "", range(0), False
         for piece in preamble:
-            self._define(piece) if piece.kind == "macro" else None
+            self._macro(piece) if piece.kind == "macro" else None
         self._reset()
 
     def read(self, pieces: Iterable[Piece]) -> None:
@@ -77,21 +77,13 @@ class Passages:
             self._place += 1
             if piece.kind not in ("prose", "inline"):
                 self._end_paragraph()
-            actions = {
-                "prose": self._prose,
-                "heading": self._heading,
-                "comment": self._comment,
-                "macro": self._define,
-            }
-            actions.get(piece.kind, self._maths)(piece)
+            is_maths = piece.kind in ("inline", "display")
+            (self._maths if is_maths else getattr(self, "_" + piece.kind))(piece)
         self._end_paragraph()
         notation = Notation()
         for at, passage in enumerate(self.found):
-            passage.ahead = [
-                later
-                for later in self.found[at + 1 : at + 1 + _LOOKAHEAD]
-                if later.section is passage.section
-            ]
+            following = self.found[at + 1 : at + 1 + _LOOKAHEAD]
+            passage.ahead = [later for later in following if later.section is passage.section]
             passage.trees = passage.trees or _trees(passage, notation)
 
     def _reset(self) -> None:
@@ -104,7 +96,7 @@ class Passages:
         self._section.end, self._section = self._place, Section()
         self._words = ""
 
-    def _define(self, piece: Piece) -> None:
+    def _macro(self, piece: Piece) -> None:
         try:
             define_macros(piece.text, self._chains.macros)
         except DeriveError:
@@ -153,7 +145,7 @@ class Passages:
         except DeriveError as error:
             left, sign, right = " ".join(piece.text.split()).partition("=")
             sides = [Side([], left), Side([], right, sign, piece.line(max(piece.text.find("="), 0)))]
-            self.found += [Passage(Chain(piece, sides), *setting, trees=[error, error])] * bool(sign)
+            self.found += [Passage(Chain(piece, sides), *setting, trees=[error, error])] if sign else []
             return []
         for chain in chains:
             if len(chain.sides) > 1 or piece.kind == "display":

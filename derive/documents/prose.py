@@ -142,10 +142,8 @@ class Facts:
         for is_later, fact in [*((False, fact) for fact in earlier), *((True, fact) for fact in later)]:
             if fact.is_bold and not is_bold and name[0].islower():
                 continue
-            differs = any(
-                old and new and old != new
-                for old, new in ((known.kind, fact.kind), (known.sizes, fact.sizes))
-            )
+            pairs = (known.kind, fact.kind), (known.sizes, fact.sizes)
+            differs = any(old and new and old != new for old, new in pairs)
             if is_later and (differs or (fact.is_new and known.sizes)):
                 break
             if differs or (fact.is_new and not is_later):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from derive.documents.memory import Memory
 from derive.documents.passages import Passage
-from derive.documents.trees import MOMENTS, mapped, name, relation, symbols
+from derive.documents.trees import MOMENTS, applied, is_moment, mapped, name, relation, symbols
 from derive.operations import AVERAGES
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import TWO
@@ -19,26 +19,22 @@ def random_names(claim: Node, passage: Passage, memory: Memory) -> list[str]:
         return []
     if claim.text == r"\sim":
         return [text for text in dict.fromkeys(symbols(claim.args[0])) if text in memory.models]
-    inside = dict.fromkeys(symbols(*(node.args[0] for node in nodes(claim) if _is_moment(node))))
+    inside = dict.fromkeys(symbols(*(node.args[0] for node in nodes(claim) if is_moment(node))))
     stated = [text for text in inside if text in memory.models or "random" in passage.about(text).properties]
     fixed = {*symbols(_without_moments(claim)), *"ijkn"}
     guessed = [text for text in inside if text not in fixed and not text.endswith("()")]
     return stated or [text for text in guessed if text not in _USUAL_CONSTANTS] or guessed
 
 
-def _is_moment(node: Node) -> bool:
-    return node.kind == "apply" and node.text in MOMENTS
-
-
 def _without_moments(node: Node) -> Node:
-    return TWO if _is_moment(node) else mapped(node, _without_moments)
+    return TWO if is_moment(node) else mapped(node, _without_moments)
 
 
 def laws(names: list[str], memory: Memory) -> list[Node]:
     """The model of each name, or else its mean and covariance."""
     found = [memory.models[text].tree for text in names if text in memory.models]
     for text, kind in ((text, kind) for text in names if text not in memory.models for kind in MOMENTS):
-        moment = Node("apply", (Node("group", (name(text),), "("),), kind)
+        moment = applied(kind, name(text))
         if definition := memory.definitions.of(moment):
             found.append(relation(moment, "=", definition.body))
     return found
@@ -46,10 +42,8 @@ def laws(names: list[str], memory: Memory) -> list[Node]:
 
 def declare_random(names: list[str], context: Context) -> None:
     for text in names:
-        for term in (
-            context.families.get(text),
-            *(context.symbols.get(text + end) for end in ("", "_i", "_j")),
-        ):
+        members = (context.symbols.get(text + end) for end in ("", "_i", "_j"))
+        for term in (context.families.get(text), *members):
             if term is not None:
                 context.random.setdefault(term, Moments())
 

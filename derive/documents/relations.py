@@ -56,8 +56,8 @@ _LEADING = re.compile(
 )
 
 
-def _spaces(text: str) -> str:
-    return " " * len(text)
+def _spaces(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 def _undecorated(text: str) -> str:
@@ -67,13 +67,13 @@ def _undecorated(text: str) -> str:
         if match[0] == "{" or match["brace"]:
             opened.append(match)
         elif match["brace"] is not None:
-            letters[match.start() : match.end()] = _spaces(match[0])
+            letters[match.start() : match.end()] = _spaces(match)
         elif match[0] == "}" and opened and (start := opened.pop())["brace"]:
             is_script = text[start.start() - 1 : start.start()] in ("^", "_")
             end = match.end() if start["hidden"] else start.end() - is_script
             letters[start.start() : end] = " " * (end - start.start())
             letters[match.start()] = "}" if is_script else " "
-    return _DECORATION.sub(lambda match: _spaces(match[0]), "".join(letters))
+    return _DECORATION.sub(_spaces, "".join(letters))
 
 
 @dataclass
@@ -102,7 +102,7 @@ class Chains:
     def read(self, piece: Piece) -> list[Chain]:
         text = _undecorated(define_macros(piece.text, self.macros))
         if _LAYOUT_ARRAY.match(text):
-            text = _LAYOUT_ARRAY.sub(lambda match: _spaces(match[0]), text)
+            text = _LAYOUT_ARRAY.sub(_spaces, text)
         found: list[Chain] = []
         for segment in _joined(_segments(self._tokens(text), len(text))):
             breaks = [token.text for token in segment.breaks]
@@ -171,7 +171,7 @@ def _segments(tokens: list[Token], length: int) -> list[_Segment]:
         elif text == r"\remark":
             segment.tokens.append(Token(f"[{token.font[1:-1]}]", token.at, "name"))
         elif text not in _GAPS:
-            segment.signs += [len(segment.tokens)] * (not depth and text in RELATIONS)
+            segment.signs += [len(segment.tokens)] if not depth and text in RELATIONS else []
             segment.tokens.append(token)
             depth = max(0, depth + (text in CLOSERS) - (text in CLOSERS.values()))
     segments[-1].end = length

@@ -8,14 +8,22 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 from typing import TypeAlias
 
-from derive.operations import ENTRYWISE
+from derive.documents.trees import has
 from derive.reader import Node, nodes
 from derive.reader.syntax.names import capitalised
 from derive.reader.syntax.tree import MINUS_ONE, factors_of, is_inverse, unbracketed
+from derive.terms import OPERATIONS, shapes
 
 Size: TypeAlias = str | int  # as written, or the number of one that is not known yet
 Pair: TypeAlias = tuple[Size, Size]
 SCALAR: Pair = ("1", "1")
+_MEANINGS = {"power": "pow", "root": "pow", "logdet": "det", "bars": "det"}  # syntax, and its operation
+_SCALAR_RULES = (shapes.scalar, shapes.scalar_of_square, shapes.scalar_of_vector)
+
+
+def _shape_rule(kind: str) -> object:
+    record = OPERATIONS.get(_MEANINGS.get(kind, kind))
+    return record and record.shape
 
 
 def key_of(node: Node) -> str:
@@ -23,6 +31,10 @@ def key_of(node: Node) -> str:
     if node.kind == "index" and len(node.args) == 2 and node.args[0].kind == "name":
         return node.args[0].text + "_i"
     return node.text if node.kind == "name" else ""
+
+
+def _capitals(tree: Node) -> list[Node]:
+    return [node for node in nodes(tree) if key_of(node)[:1].isupper()]
 
 
 def _ends(node: Node) -> Iterator[Node]:
@@ -45,21 +57,17 @@ def evidence(tree: Node) -> Iterator[tuple[Node, str]]:
             yield from ((end, "vector") for end in _ends(parts[0]))
         if kind == "fraction" or (kind == "power" and parts[1] != MINUS_ONE):
             for factor in factors_of(unbracketed(parts[1])):
-                if len(factors_of(parts[1])) == 1 or not any(n.kind == "transpose" for n in nodes(parts[1])):
+                if len(factors_of(parts[1])) == 1 or not has(parts[1], "transpose"):
                     yield factor.args[0] if factor.kind == "power" else factor, "scalar"
         if kind == "norm":
-            yield from ((inner, "gram") for inner in nodes(parts[0]) if key_of(inner)[:1].isupper())
+            yield from ((inner, "gram") for inner in _capitals(parts[0]))
         if kind in ("big", "sized"):
             yield from ((part, "scalar") for part in parts[1:])
-        if is_inverse(node) and any(n.kind == "transpose" for n in nodes(parts[0])):
-            yield from ((end, "matrix") for end in nodes(parts[0]) if key_of(end)[:1].isupper())
+        if is_inverse(node) and has(parts[0], "transpose"):
+            yield from ((end, "matrix") for end in _capitals(parts[0]))
         if kind == "product":
-            squared = (
-                part for part in parts if Node("transpose", (part,)) in [p._replace(text="") for p in parts]
-            )
-            yield from (
-                (inner, "gram") for part in squared for inner in nodes(part) if key_of(inner)[:1].isupper()
-            )
+            transposed = [part.args[0] for part in parts if part.kind == "transpose"]
+            yield from ((inner, "gram") for part in parts if part in transposed for inner in _capitals(part))
             for left, right in pairwise(parts):
                 if left.kind == "transpose" and key_of(right):
                     yield right, "vector"
@@ -132,9 +140,8 @@ class Sizes:
         return self.shapes[key_of(node)]
 
     def _range(self, place: Node) -> Size:
-        return (
-            self.ranges.setdefault(place.text, self.fresh(True)) if place.kind == "name" else self.fresh(True)
-        )
+        size = self.fresh(True)
+        return self.ranges.setdefault(place.text, size) if place.kind == "name" else size
 
     def _index(self, node: Node) -> Pair:
         base, *places = node.args
@@ -178,15 +185,11 @@ class Sizes:
     def _times(self, node: Node) -> Pair:
         result = self.of(node.args[0])
         for sign, part in zip(node.text.split(), map(self.of, node.args[1:])):
-            is_dot = result[1] == part[1] == "1" and not any(
-                self.is_loose(p[0]) or p == SCALAR for p in (result, part)
-            )
-            if sign in (r"\odot", r"\circ") or (is_dot and sign == r"\cdot"):
-                result = (
-                    self.alike(result, part)
-                    if sign != r"\cdot" or not self.unify(result[0], part[0])
-                    else SCALAR
-                )
+            are_columns = all(p[1] == "1" != p[0] and not self.is_loose(p[0]) for p in (result, part))
+            if sign in (r"\odot", r"\circ"):
+                result = self.alike(result, part)
+            elif sign == r"\cdot" and are_columns:
+                result = SCALAR if self.unify(result[0], part[0]) else self.alike(result, part)
             elif sign != "/" or not self.is_scalar(part):
                 result = self._product([result, part])
         return result
@@ -207,7 +210,7 @@ class Sizes:
             if open_runs and rows != "1":
                 self.unify(open_runs[-1][1], rows)
                 factor = open_runs.pop()[0], columns
-            open_runs += [factor] * (self.resolved(factor) != SCALAR)
+            open_runs += [] if self.resolved(factor) == SCALAR else [factor]
         for left, right in pairwise(open_runs):
             self.unify(left[1], right[0])
         return (open_runs[0][0], open_runs[-1][1]) if open_runs else SCALAR
@@ -222,14 +225,13 @@ class Sizes:
             sizes = [part.text or self.fresh(True) for part in node.args[1:]]
             return sizes[0], sizes[-1] if node.args[0].text == "I" or sizes[1:] else "1"
         if kind in ("sum", "chain") or (kind == "group" and len(parts) == 1):
-            return self.alike(
-                *([part for part, written in zip(parts, node.args) if written.kind != "const"] or parts)
-            )
+            values = [part for part, written in zip(parts, node.args) if written.kind != "const"]
+            return self.alike(*values or parts)
         if kind == "product":
             return self._product(parts)
-        if kind in ("transpose", "pinv"):
+        if (rule := _shape_rule(kind)) is shapes.flipped:
             return first[::-1]
-        if kind in ("power", "root", "trace", "det", "logdet", "bars", "inverse"):
+        if rule in (shapes.square, shapes.power, shapes.scalar_of_square):
             self.unify(*first)
         if kind in ("power", "root", "fraction"):
             self.is_scalar(parts[1])
@@ -237,17 +239,8 @@ class Sizes:
             self.is_scalar(first)
         if kind in ("inner", "at"):
             self.alike(*parts[-2:])
-        if kind in (
-            "power",
-            "root",
-            "fraction",
-            "neg",
-            "either",
-            "at",
-            "expectation",
-            "differential",
-            *ENTRYWISE,
-        ):
+        keeps_shape = rule in (shapes.first, shapes.vector, shapes.square, shapes.power)
+        if keeps_shape or kind in ("fraction", "neg", "either", "at", "differential"):
             return first
         return self._special(kind, node, parts)
 
@@ -274,5 +267,5 @@ class Sizes:
         if kind == "diag" and parts[0][1] == "1":
             self.large.add(parts[0][0])
             return parts[0][0], parts[0][0]
-        is_unknown = kind in ("group", "derivative", "diag", "softmax", "inverse")
+        is_unknown = kind in ("group", "derivative") or _shape_rule(kind) not in (None, *_SCALAR_RULES)
         return (self.fresh(), self.fresh()) if is_unknown else SCALAR

@@ -1,4 +1,4 @@
-"""Each formula that is one slip of the pen away from a given one."""
+"""Each formula that differs from a given one by one slip: a sign, transpose, inverse, order or factor 2."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,7 +39,8 @@ class Slips:
 
     def _within(self, node: Node, is_term: bool, may_scale: bool = True) -> Iterator[Slip]:
         for rank, words, new in self._at(node, is_term):
-            yield from [Slip(rank, words, node, new)] * (may_scale or rank < 4)
+            if may_scale or rank < 4:
+                yield Slip(rank, words, node, new)
         if node.kind == "call" and not node.args[0].text.startswith(INTEGRAL):
             return
         for at, part in enumerate(() if node in self._copied else node.args[: _VALUES.get(node.kind)]):

@@ -1,4 +1,4 @@
-"""A step, and the readings of it that the document backs."""
+"""A step in a document, and the readings of it that the text around it supports."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ class Step:
         )
 
     def support(self) -> Verdict | None:
-        """A verdict that the step holds, under any reading that the document backs."""
+        """A verdict that the step holds, under any reading that the text supports."""
         for trial in self._trials():
             if trial.is_promising() and trial.verdict.holds:
                 self.memory.shapes |= {text: fact for text, fact in trial.reading.facts if fact.sizes}
@@ -74,11 +74,7 @@ class Step:
         shapes = {text: guess.sizes.resolved(guess.sizes.shapes[text]) for text in guess.stated}
         free = SIZE_NAMES - {size for pair in shapes.values() for size in pair}
         sizes = [text for text, pair in shapes.items() if text in free and pair == ("1", "1")]
-        squares = {
-            rows: text
-            for text, (rows, columns) in shapes.items()
-            if rows == columns and isinstance(rows, int)
-        }
+        squares = {m: text for text, (m, n) in shapes.items() if m == n and isinstance(m, int)}
         for text, size in islice(((text, size) for text in squares.values() for size in sizes), 4):
             yield reading.having([text], Fact("matrix", (size, size)))
 
@@ -89,15 +85,15 @@ class Step:
         found = [
             given for given in latest if set() < set(symbols(given.tree)) <= present and self._stands(given)
         ]
-        if self.claim.kind == "logic":  # each is slow to solve beside a premise
+        if self.claim.kind == "logic":  # conditions are slow to meet together with a premise
             found = [given for given in found if not set(self.unknowns) & set(symbols(given.tree))][:1]
         # Two equations for one vector belong to two problems, and together would force it to be zero.
-        together = found[:1] + [given for given in found[1:3] if not _small(given) & _small(found[0])]
-        return [*((given,) for given in found[:3] if [given] != together), *[tuple(together)] * bool(found)]
+        together = found[:1] + [given for given in found[1:3] if not _lowercase(given) & _lowercase(found[0])]
+        return [*((given,) for given in found[:3] if [given] != together), tuple(together)] if found else []
 
     def _stands(self, given: Statement) -> bool:
-        """Only a property of matrices, or a comment, outlives its section."""
-        return given.passage.section is self.passage.section or given.passage.is_comment or not _small(given)
+        """Whether a condition still holds. Beyond its section, only a comment or one on matrices does."""
+        return given.passage.section is self.passage.section or not _lowercase(given)
 
     def _with_later_definitions(self) -> Memory | None:
         """A formula often comes before the `where` that defines its names."""
@@ -107,12 +103,8 @@ class Step:
             is_equation = {side.sign for side in later.chain.sides} in ({"", "="}, {"", ":="})
             if not (is_equation and isinstance(subject, Node) and isinstance(body, Node)):
                 continue
-            if (
-                subject.kind == "name"
-                and subject.text in present
-                and not old.of(subject)
-                and subject not in self.claim.args
-            ):
+            is_used = subject.kind == "name" and subject.text in present
+            if is_used and not old.of(subject) and subject not in self.claim.args:
                 found.append((subject, body, later))
                 present |= set(symbols(body))
         if not found:
@@ -123,12 +115,12 @@ class Step:
         return replace(self.memory, definitions=new)
 
 
-def _small(given: Statement) -> set[str]:
+def _lowercase(given: Statement) -> set[str]:
     return set() if given.passage.is_comment else {text for text in symbols(given.tree) if text[0].islower()}
 
 
 def variables(claim: Node, passage: Passage) -> tuple[str, ...]:
-    """What moves in a differential, or what a constant is free of."""
+    """The variable of a differential, or those that a constant does not depend on."""
     if has(claim, "differential"):  # it leads up to the next derivative
         trees = (
             tree for later in (passage, *passage.ahead) for tree in later.trees if isinstance(tree, Node)
@@ -156,9 +148,8 @@ def _differing_parts(claim: Node) -> Node | None:
     while claim.text == "=":
         left, right = unbracketed(left), unbracketed(right)
         pairs = [(a, b) for a, b in zip(left.args, right.args) if spelled(a) != spelled(b)]
-        if (left.kind, left.text, len(left.args)) != (right.kind, right.text, len(right.args)) or len(
-            pairs
-        ) != 1:
+        is_alike = (left.kind, left.text, len(left.args)) == (right.kind, right.text, len(right.args))
+        if not is_alike or len(pairs) != 1:
             break
         is_inside |= left.kind in ("call", "apply", "optimum", "distribution")
         left, right = pairs[0]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from derive.reader import Node, nodes
-from derive.reader.syntax.tree import TWO, unbracketed
+from derive.reader.syntax.tree import TWO, bracketed, unbracketed
 
 ZERO = Node("number", (), "0")
 CONSTANTS = frozenset({"I", "Id", "pi"})
@@ -23,7 +23,11 @@ def name(text: str) -> Node:
 
 
 def group(node: Node) -> Node:
-    return node if node.kind in ("group", "name", "number") else Node("group", (node,), "(")
+    return node if node.kind in ("name", "number") else bracketed(node)
+
+
+def applied(function: str, argument: Node) -> Node:
+    return Node("apply", (Node("group", (argument,), "("),), function)
 
 
 def relation(left: Node, sign: str, right: Node) -> Node:
@@ -40,13 +44,22 @@ def renamed(node: Node, values: Mapping[str, Node]) -> Node:
     return mapped(node, lambda part: renamed(part, values))
 
 
+def of_kind(kind: str, *trees: Node) -> list[Node]:
+    return [node for tree in trees for node in nodes(tree) if node.kind == kind]
+
+
+def bound(*trees: Node) -> set[str]:
+    """The indices of sums and products."""
+    return {node.args[1].text for node in of_kind("big", *trees)}
+
+
 def symbols(*trees: Node) -> list[str]:
     """Each use of a name that stands for a value. The index of a sum does not."""
     every = [node for tree in trees for node in nodes(tree)]
-    bound = {node.args[1].text for node in every if node.kind == "big"} | CONSTANTS
+    fixed = {node.args[1].text for node in every if node.kind == "big"} | CONSTANTS
     if not any(node.kind == "name" and node.text == "e" and node.font for node in every):
-        bound |= {node.args[0].text for node in every if node.kind == "power"} & {"e"}
-    return [node.text for node in every if node.kind == "name" and node.text not in bound]
+        fixed |= {node.args[0].text for node in every if node.kind == "power"} & {"e"}
+    return [node.text for node in every if node.kind == "name" and node.text not in fixed]
 
 
 def has(tree: Node, *kinds: str) -> bool:
@@ -57,6 +70,10 @@ def has(tree: Node, *kinds: str) -> bool:
 def variable(node: Node) -> str:
     """The name in `x`, `x^T`, `x_i` or `\\sigma^2`."""
     return next(iter(symbols(node)), "")
+
+
+def is_moment(node: Node) -> bool:
+    return node.kind == "apply" and node.text in MOMENTS
 
 
 def is_square_of_name(node: Node) -> bool:
@@ -76,10 +93,7 @@ def spelled(node: Node) -> str:
     if node.kind == "group":
         return "(" + "".join(a + b for a, b in zip(parts, [*node.text[1:], ""])) + ")"
     if node.kind in _FORMS and _FORMS[node.kind].count("{}") == len(parts):
-        wrapped = [
-            f"({text})" if part.args and part.kind != "group" else text
-            for part, text in zip(node.args, parts)
-        ]
+        wrapped = (f"({text})" if x.args and x.kind != "group" else text for x, text in zip(node.args, parts))
         return _FORMS[node.kind].format(*wrapped)
     if node.kind in ("call", "product", "sum", "index"):
         joint = {"call": "", "product": " ", "sum": " + ", "index": "_"}[node.kind]

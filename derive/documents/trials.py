@@ -17,7 +17,9 @@ from derive.errors import DeriveError
 from derive.judge import Probe, Verdict, judge, probes, verdict_of
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.prover import prove
+from derive.operations import OPTIMISERS
 from derive.reader import AmbiguousError, Node, interpret
+from derive.reader.syntax.tree import with_arg
 from derive.terms import Term, args, head
 
 
@@ -48,10 +50,8 @@ class Trial:
         self.problem: DeriveError | None = None
         self.claims: list[Term] = []  # one for each way to read it
         definitions = memory.definitions if reading.unfolds else Definitions(shown=memory.definitions.shown)
-        self._unfolding, self._opaque = (
-            Unfolding(definitions, passage.section),
-            Opaque(passage.declared, reading.unknowns),
-        )
+        self._unfolding = Unfolding(definitions, passage.section)
+        self._opaque = Opaque(passage.declared, reading.unknowns)
         self.used, self.opaque = self._unfolding.used, self._opaque.parts
         self._given: list[Node] = []
         try:
@@ -78,10 +78,7 @@ class Trial:
         random = randomness.random_names(claim, self.passage, memory)
         if reading.is_linear:
             self._opaque.random, random = frozenset(random), []
-        laws = [
-            law._replace(args=(law.args[0], self._unfolded(law.args[1])))
-            for law in randomness.laws(random, memory)
-        ]
+        laws = [with_arg(law, 1, self._unfolded(law.args[1])) for law in randomness.laws(random, memory)]
         self._given = [*laws, *(self._unfolded(given.tree) for given in reading.conditions)]
         trees = self._closed(claim)
         self.tree = trees[0]
@@ -92,11 +89,8 @@ class Trial:
         context.unknowns = context.unknowns or [
             context.symbols[x] for x in reading.unknowns if x in context.symbols
         ]
-        functions = [
-            text
-            for text, part in self.opaque.items()
-            if part.kind == "call" and set(symbols(part)) & set(random)
-        ]
+        calls = (pair for pair in self.opaque.items() if pair[1].kind == "call")
+        functions = [text for text, call in calls if set(symbols(call)) & set(random)]
         randomness.declare_random([*random, *functions], context)
         for at, tree in enumerate(trees[1:]):
             term = interpret(tree, context, free_indices=True)
@@ -113,7 +107,7 @@ class Trial:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """The kindest verdict on any way to read the claim."""
+        """The best verdict among the ways to read the claim."""
         if self.problem:
             return verdict_of(self.problem)
         verdicts = []
@@ -142,11 +136,11 @@ class Trial:
             return False
 
     def _may_hold(self, claim: Term) -> bool:
-        """One instance weeds out most equations."""
+        """False if an equation fails at one instance, which is quicker to find than a verdict."""
         name, parts = head(claim), args(claim)
         if name in ("all", "implies", "iff"):
             return all(map(self._may_hold, parts[name != "all" :]))
-        is_plain = name == "eq" and not any(head(side).startswith("arg") for side in parts)
+        is_plain = name == "eq" and OPTIMISERS.isdisjoint(map(head, parts))
         for left, right in (map(at.floats, parts) for at in (self._probes if is_plain else ())):
             pairs = list(zip(chain(*left), chain(*right))) if left and right else []
             if any(abs(a - b) > 1e-9 * (abs(a) + abs(b)) + 1e-60 for a, b in pairs):

@@ -1,4 +1,4 @@
-"""Marking a class: on all cores, in flat memory, into a file of marks and a list to review."""
+"""Marking a class: on all cores, a few answers at a time, into a file of marks and a list to review."""
 
 import csv
 import os

@@ -117,9 +117,8 @@ class _Search:
         yield from self.mends("extra term", edits.without_term)
         yield from self.slips("lost factor", edits.without_factor, right)
         yield from self.mends("extra factor", edits.without_factor)
-        yield from self.mends(
-            "wrong symbol", edits.renamed([n for n in self.context.symbols if n[0].isalpha()])
-        )
+        names = [name for name in self.context.symbols if name[0].isalpha()]
+        yield from self.mends("wrong symbol", edits.renamed(names))
         if self.wrong is not None and head(self.right) not in CLAIMS:
             from derive.engine import expand
 
@@ -146,12 +145,8 @@ class _Search:
                     context = self.context.copy()
                     context.properties[matrix] = declared - {"rank deficient"}
                     context.declare(matrix, name)
-                    yield (
-                        f"{'symmetry' if name == 'symmetric' else 'rank'} assumed",
-                        self.tree,
-                        self.right,
-                        context,
-                    )
+                    mistake = "symmetry assumed" if name == "symmetric" else "rank assumed"
+                    yield mistake, self.tree, self.right, context
 
     def is_constant(self, node: Node) -> bool:
         symbols = (self.context.symbols.get(name) for name in names_in(node))
@@ -159,7 +154,7 @@ class _Search:
         return node.kind in ("name", "number", "power") and node.text not in ("0", "1") and is_scalar
 
     def confirmed(self, tree: Node, target: Term, context: Context) -> Term | None:
-        """The mended formula, if a candidate meets its target at one instance and the judge concurs."""
+        """The mended formula, if a candidate equals its target at one instance, and then by the judge."""
         candidate = interpret(tree, context, shape(target))
         claim = sameness(candidate, target, self.variables)
         if (context is not self.context or self.fits(claim, target)) and judge(claim, context, [target]):
@@ -182,5 +177,5 @@ def _all_invertible(context: Context) -> Context:
     square, size = Context(), terms.symbol("size")
     for symbol in context.symbols.values():
         like = terms.symbol(symbol.name, tuple(side if side is ONE else size for side in shape(symbol)))
-        square.declare(like, *["invertible"] * (ONE not in shape(like)))
+        square.declare(like, *[] if ONE in shape(like) else ["invertible"])
     return square

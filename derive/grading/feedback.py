@@ -21,8 +21,9 @@ class Feedback(NamedTuple):
     feedback: str = ""
 
     def __str__(self) -> str:
-        place, name = f" at line {self.line}" * bool(self.line), f" ({self.mistake})" * bool(self.mistake)
-        return f"{self.outcome.capitalize()}{place}{name * bool(self.line)}. {self.feedback}".strip()
+        name = f" ({self.mistake})" if self.mistake else ""
+        place = f" at line {self.line}{name}" if self.line else ""
+        return f"{self.outcome.capitalize()}{place}. {self.feedback}".strip()
 
 
 def by_line(links: list[Link]) -> list[Link]:
@@ -50,9 +51,8 @@ def feedback(marked: Marked) -> Feedback:
     if marked:
         return Feedback("right", 1)
     if marked.status == "unknown":
-        return Feedback(
-            "review", None, link.line if link else None, "", remark(link) if link else marked.reason
-        )
+        line, reason = (link.line, remark(link)) if link else (None, marked.reason)
+        return Feedback("review", line=line, feedback=reason)
     if link is None:
         credit = _credit(marked) if marked.reason == STOPS.reason else 0
         return Feedback("incomplete", credit, None, FAULTS[marked.reason], marked.reason)

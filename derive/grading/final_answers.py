@@ -1,4 +1,4 @@
-"""Whether an answer whose lines are sound arrives: at the value asked for, or at each claim of a proof."""
+"""Whether an answer with no false line reaches the value asked for, or each claim of a proof."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -26,7 +26,7 @@ FAULTS = {
     CIRCLES.reason: "starts from the goal",
     LOOSE.reason: "constant left out",
 }
-_UNWORKED = DERIVATIVES | {*OPTIMISERS, "expectation", "covariance", "density"}
+_UNWORKED = {*DERIVATIVES, *OPTIMISERS, *AVERAGES, "density"}
 
 
 def outline(term: Term, powers: bool = False) -> Any:
@@ -43,7 +43,7 @@ def outline(term: Term, powers: bool = False) -> Any:
 
 
 def _brackets(term: Term) -> int:
-    """How many sums are still inside something, a common number aside."""
+    """How many sums are still in brackets. The one in `2 (a + b)` does not count."""
     outer = [part for part in terms.factors(term) if free_symbols(part)]
     return sum(head(part) == "add" and [part] != outer for part in subterms(term))
 
@@ -141,8 +141,8 @@ def _best(chain: Chain, task: Task) -> Verdict:
     return min(failures, key=lambda verdict: verdict.status != "unknown")
 
 
-def value_ending(chains: list[Chain], task: Task) -> tuple[Verdict, Chain | None]:
-    """The verdict, and the chain of a wrong value that was stated with no link that could show it wrong."""
+def judge_final_value(chains: list[Chain], task: Task) -> tuple[Verdict, Chain | None]:
+    """The verdict on the final value, and the chain to blame if it only states a wrong one."""
     ending, blamed = STOPS, None
     for at, chain in reversed(list(enumerate(chains))):
         verdict, first = _best(chain, task), chain.links[0].term
@@ -164,7 +164,7 @@ def value_ending(chains: list[Chain], task: Task) -> tuple[Verdict, Chain | None
 
 
 def is_a_step(link: Link) -> bool:
-    """Whether a link says something, and says it of the question's symbols."""
+    """Whether a link has symbols in it, and sides that differ by more than order or brackets."""
     return len(set(map(outline, link.sides))) == len(link.sides) and bool(free_symbols(link.term))
 
 
@@ -187,7 +187,7 @@ def _is_on_the_way(form: Term, task: Task) -> bool:
     return task.context.unknowns[0] in free_symbols(form) and head(form) not in DERIVATIVES
 
 
-def proof_ending(steps: list[Term], task: Task) -> Verdict:
+def judge_proof(steps: list[Term], task: Task) -> Verdict:
     """Whether the steps lead from one side of each goal to the other, by way of some other form."""
     context, goals, doubt = task.context, links(task.reference), None
     written = {side: outline(context.unfold(side)) for claim in (*goals, *steps) for side in claim.args[:2]}

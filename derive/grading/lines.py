@@ -40,16 +40,13 @@ def solves(value: Term, task: Task) -> Verdict:
 
 
 def is_gradient(task: Task) -> bool:
-    """Whether a gradient was asked for. If nothing says, it is a field with no curl that is no projection."""
+    """Whether a gradient was asked for. By default, g(x) is one if its Jacobian is symmetric and g(g) ≠ g."""
     if task.is_gradient is not None or task.unknown is not None or not task.reference.is_Matrix:
         return bool(task.is_gradient)
     field = task.context.unfold(task.reference)
     size = terms.shape(field)
-    slopes = (
-        make("jacobian", field, x)
-        for x in free_symbols(field)
-        if terms.shape(x) == size and size[1] is terms.ONE
-    )
+    variables = [x for x in free_symbols(field) if terms.shape(x) == size and size[1] is terms.ONE]
+    slopes = (make("jacobian", field, x) for x in variables)
     return any(
         decide(eq(slope, terms.transpose(slope)), task)
         and not decide(eq(terms.substitute(field, {slope.args[1]: field}), field), task)
@@ -85,16 +82,10 @@ def _verdict(link: Link, task: Task) -> Verdict:
     # By custom, `∝` beside a logarithm drops a term, and so may `=` where the question allows a constant.
     is_custom = head(claim) == "proportional" and contains(claim.args[0], "log")
     if is_custom or (head(claim) == "eq" and task.constant_in):
-        verdict = (
-            decide(make("up_to_constant", *link.sides, *(claim.args[2:] or task.constant_in)), task)
-            or verdict
-        )
-    is_set_to_zero = (
-        head(claim) == "eq"
-        and terms.is_zero(link.sides[1])
-        and not contains(claim, *DERIVATIVES)
-        and is_gradient(task)
-    )
+        loose = make("up_to_constant", *link.sides, *(claim.args[2:] or task.constant_in))
+        verdict = decide(loose, task) or verdict
+    equals_zero = head(claim) == "eq" and terms.is_zero(link.sides[1])
+    is_set_to_zero = equals_zero and not contains(claim, *DERIVATIVES) and is_gradient(task)
     has_own_vector = task.is_family and not set(free_symbols(claim)) <= set(task.context.symbols.values())
     if not verdict and (is_custom or is_set_to_zero or has_own_vector):
         return Verdict("unknown", "This is not true as it stands, but it may be meant as a condition.")
@@ -102,7 +93,7 @@ def _verdict(link: Link, task: Task) -> Verdict:
 
 
 class _Beliefs:
-    """What a student who has slipped takes to be true."""
+    """The wrong values and equation of earlier lines, from which a later line may still follow."""
 
     def __init__(self) -> None:
         self.values: dict[Term, Term] = {}
@@ -111,7 +102,7 @@ class _Beliefs:
     def put_in(self, term: Term) -> Term:
         return self.values[term] if term in self.values else terms.map_args(term, self.put_in)
 
-    def excuse(self, link: Link, task: Task) -> bool:
+    def imply(self, link: Link, task: Task) -> bool:
         claims = [self.put_in(link.term)]
         if link.is_equation and self.equation is not None:
             claims.append(make("implies", self.equation, link.term))
@@ -137,8 +128,8 @@ def judge_links(chains: list[Chain], task: Task) -> None:
             if link.verdict.status == "unknown" or (link.verdict and not has_slipped):
                 link.status = "right" if link.verdict else "unknown"
                 continue
-            is_excused = link.verdict or (not link.error and beliefs.excuse(link, task))
-            link.status, has_slipped = "follows" if is_excused else "wrong", True
+            follows = link.verdict or (not link.error and beliefs.imply(link, task))
+            link.status, has_slipped = "follows" if follows else "wrong", True
             if not (link.error or chain.links[0].error):
                 beliefs.add(link, chain.links[0].sides[0])
         values = (_solution_in(link.term, task) for link in chain.links if link.is_equation)

@@ -45,10 +45,8 @@ class Marked(Verdict):
             return None
         is_loose = not link.error and head(link.term) == "up_to_constant"
         variables = link.term.args[2:] if is_loose else reading.task.constant_in
-        mends = (
-            diagnose(*pair, reading.scope, variables) for pair in suspects(link, reading.task, reading.scope)
-        )
-        return next(filter(None, mends), None)
+        pairs = suspects(link, reading.task, reading.scope)
+        return next(filter(None, (diagnose(*pair, reading.scope, variables) for pair in pairs)), None)
 
     def __str__(self) -> str:
         return super().__str__() + (f"\n  mistake: {self.mistake.name}" if self.mistake else "")
@@ -68,13 +66,13 @@ def mark(answer: str, task: Task) -> Marked:
     if all(link.status == "right" for link in reading.links):
         if task.verb == "prove":
             steps = [link.term for link in reading.links if head(link.term) in CLAIMS]
-            verdict, blamed = final_answers.proof_ending(steps, task), None
+            verdict, blamed = final_answers.judge_proof(steps, task), None
         else:
-            verdict, blamed = final_answers.value_ending(reading.chains, task)
+            verdict, blamed = final_answers.judge_final_value(reading.chains, task)
         for at, link in enumerate(blamed.links if blamed else ()):
             link.status, link.verdict = ("follows", link.verdict) if at else ("wrong", verdict)
     if fault := next((link for link in reading.links if link.status != "right"), None):
-        place = f"Line {fault.line}: " * (reading.links[-1].line > 1)
+        place = f"Line {fault.line}: " if reading.links[-1].line > 1 else ""
         verdict = replace(fault.verdict, reason=place + fault.verdict.reason)
     elif verdict and any(link.verdict.status == "tested" for link in reading.links):
         verdict = replace(verdict, status="tested")

@@ -76,7 +76,7 @@ class _Header:
             written = cells.get(self.question, "")
             columns = {self.answer: _question_in(written, self.prompts) or written}
         for at, question in columns.items():
-            problem = "The worksheet has no such question." * (question not in self.prompts)
+            problem = "" if question in self.prompts else "The worksheet has no such question."
             if re.fullmatch(r"#[A-Z]+[?!]", cells.get(at, "")):
                 problem = "A spreadsheet ran this answer as a formula; mark the original export."
             if is_split or at not in cells:

@@ -32,7 +32,7 @@ class Task:
     spare: Sequence[Term] = ()  # declared symbols that may name the answer, as nothing else is said of them
     is_family: bool = False  # the reference is one of many solutions
     constant_in: tuple[Term, ...] = ()  # an answer may be off by a constant in these
-    is_gradient: bool | None = False  # None if only its form can tell
+    is_gradient: bool | None = False  # None if that must be told from the reference
     is_fixed: bool = False  # as a row, or as a column
     needs_steps: bool = False
 

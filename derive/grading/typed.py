@@ -66,10 +66,10 @@ def numbered(answer: str) -> list[tuple[int, str]]:
 
 
 def statements(line: str, context: Context) -> Iterator[Statement]:
-    """None if the line is only words."""
+    """A line that is only words has none."""
     for written, meant in _RESPELLED.items():
         line = re.sub(written, meant, line)
-    line = _OPENING.sub(lambda opening: opening[0] * (opening[1] in context.symbols), line)
+    line = _OPENING.sub(lambda opening: opening[0] if opening[1] in context.symbols else "", line)
     for formula in _formulas(_TEXT.sub(r" \1 ", line), context):
         clauses = re.split(r"\bw(?:here|ith)\b", _THEREFORE.sub(r" \\implies ", formula))
         for clause in reversed(clauses):  # a name is defined before its use
