@@ -18,7 +18,7 @@ from mpmath import mp, mpf
 from derive.errors import DeriveError
 from derive.printing.latex import plain
 from derive.solvers import compile_solver
-from derive.solvers.kernels import calls
+from derive.solvers.kernels import checked_calls
 from derive.terms import ONE, args, free_symbols, head, shape
 from scripts.random_formulas import HARD, HardFormulas, m, n
 
@@ -244,6 +244,6 @@ def main(count, first=0):
 
 if __name__ == "__main__":
     if "--floats" in sys.argv:
-        calls.precise_values = lambda *_: None
+        checked_calls.precise_values = lambda *_: None
     numbers = [int(word) for word in sys.argv[1:] if word.isdigit()]
     sys.exit(main(*numbers) if numbers else __doc__)

@@ -28,7 +28,7 @@ def grade(
     from rich.console import Console
     from rich.progress import Progress
 
-    from derive.grading.classes import mark_class, summary
+    from derive.grading.whole_class import mark_class, summary
 
     marks, review = (out / f"{answers.stem}-{kind}.csv" for kind in ("marks", "review"))
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from derive.documents import cues
 from derive.documents.consequences import consequence
 from derive.documents.definitions import key, subject_of
+from derive.documents.failing_steps import FailingStep, Outcome, unknown
 from derive.documents.findings import Finding
 from derive.documents.memory import Memory, Statement
-from derive.documents.mistakes import Outcome, Suspicion, unknown
 from derive.documents.passages import Passage, Passages
-from derive.documents.steps import Step, variables
-from derive.documents.trees import MOMENTS, group, has, is_calculus, is_zero, name, relation, symbols
+from derive.documents.syntax_trees import MOMENTS, group, has, is_calculus, is_zero, name, relation, symbols
+from derive.documents.written_steps import WrittenStep, variables
 from derive.errors import DeriveError
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import unbracketed
@@ -34,11 +34,11 @@ def _findings(passages: Passages) -> Iterator[Finding]:
     for at, passage in enumerate(passages.found):
         if at and passage.facts is not passages.found[at - 1].facts:  # there was a `reset`
             memory = Memory()
-        found = list(_Walk(passage, memory).findings())
+        found = list(_ChainChecker(passage, memory).findings())
         yield from () if passage.is_comment else found
 
 
-class _Walk:
+class _ChainChecker:
     """Checks one chain. Link `at` joins side `at` to the one before."""
 
     def __init__(self, passage: Passage, memory: Memory) -> None:
@@ -95,9 +95,9 @@ class _Walk:
             return Outcome(verdict)
         return self._first_link(step) if at == 1 else self._later_link(step, at)
 
-    def _step(self, left: Node, sign: str, right: Node) -> Step:
+    def _step(self, left: Node, sign: str, right: Node) -> WrittenStep:
         claim = relation(left, sign, right)
-        return Step(claim, self.passage, self.memory, variables(claim, self.passage))
+        return WrittenStep(claim, self.passage, self.memory, variables(claim, self.passage))
 
     def _new_subject(self, at: int) -> Node | None:
         """The side, if it is a name with no value yet that the other sides do not use."""
@@ -142,7 +142,7 @@ class _Walk:
         if left.kind != "distribution" and not (declared.models or self.memory.models.keys() & names):
             return _MODEL
         step = self._step(left, "=" if left.kind == "distribution" else r"\sim", right)
-        return Outcome(verdict) if (verdict := step.support()) else Suspicion(step).outcome()
+        return Outcome(verdict) if (verdict := step.support()) else FailingStep(step).outcome()
 
     def _from_sound_side(self, at: int) -> Outcome | None:
         """After a side that is wrong or unclear, the next may go on from the one before that."""
@@ -157,7 +157,7 @@ class _Walk:
             replace(verdict, reason=f"It goes on from `{self.sides[self.sound].text}`. {verdict.reason}")
         )
 
-    def _later_link(self, step: Step, at: int) -> Outcome:
+    def _later_link(self, step: WrittenStep, at: int) -> Outcome:
         before = self.outcomes.get(at - 1, _MODEL).verdict
         if outcome := self._from_sound_side(at):
             return outcome
@@ -165,9 +165,9 @@ class _Walk:
             return unknown("It goes on from a side that is wrong.")
         if not symbols(step.claim.args[1]) and cues.sets_up(self.passage):
             return _CONDITION
-        return Suspicion(step, (1,) if before else (1, 0), is_surely_a_step=True).outcome()
+        return FailingStep(step, (1,) if before else (1, 0), is_surely_a_step=True).outcome()
 
-    def _first_link(self, step: Step) -> Outcome:
+    def _first_link(self, step: WrittenStep) -> Outcome:
         (left, right), passage = step.claim.args, self.passage
         if step.claim.text == "=" and (follows := consequence(step.claim, passage, self.memory)):
             return follows
@@ -176,15 +176,15 @@ class _Walk:
             self.subjects[0] = subject
             if old.passage.section is not passage.section or passage.is_inline or cues.supposes(passage):
                 return Outcome(None, f"It defines `{self.sides[0].text}` anew.")
-            return Suspicion(step, rival=old.body).outcome()
+            return FailingStep(step, rival=old.body).outcome()
         if is_zero(right) and len(self.sides) == 2 and (is_calculus(left) or not cues.derives(passage)):
             return _CONDITION
         if is_calculus(left) or has(left, *MOMENTS) or (subject and subject.kind != "name"):
-            return Suspicion(step, is_surely_a_step=not cues.supposes(passage)).outcome()
+            return FailingStep(step, is_surely_a_step=not cues.supposes(passage)).outcome()
         first, second = (set(symbols(self.memory.unfolded(side, passage))) for side in (left, right))
         is_identity = (first == second or bool(step.first.used)) and not cues.sets_up(passage)
         if (is_identity and not subject) or (len(self.sides) > 2 and second <= first):
-            return Suspicion(step, (1, 0), rival=left).outcome()
+            return FailingStep(step, (1, 0), rival=left).outcome()
         return _CONDITION
 
     def _remember_values(self) -> None:

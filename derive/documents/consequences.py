@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from derive.documents import cues
 from derive.documents.definitions import subject_of
+from derive.documents.failing_steps import FailingStep, Outcome
 from derive.documents.memory import Memory, Statement
-from derive.documents.mistakes import Outcome, Suspicion
 from derive.documents.passages import Passage
-from derive.documents.steps import Step
-from derive.documents.trees import is_calculus, is_zero, name, renamed, symbols
+from derive.documents.syntax_trees import is_calculus, is_zero, name, renamed, symbols
+from derive.documents.written_steps import WrittenStep
 from derive.reader import Node
 
 _ESTIMATE = re.compile(r"_hat.*|\^\*|_(?:MLE|MAP|ML|LS|OLS|\*)$")
@@ -28,7 +28,7 @@ def consequence(equation: Node, passage: Passage, memory: Memory) -> Outcome | N
             return Outcome(replace(verdict, reason=f"It follows from line {earlier.line}. {verdict.reason}"))
     if latest and chain.connective and not steps[0] and equation.args[0].text in symbols(latest[0].tree):
         # A family of solutions has free symbols of its own, and is checked by putting it in.
-        verdict = Step(
+        verdict = WrittenStep(
             Node("logic", (equation, latest[0].tree), r"\implies"), passage, memory, (equation.args[0].text,)
         ).support()
         if verdict:
@@ -40,11 +40,11 @@ def consequence(equation: Node, passage: Passage, memory: Memory) -> Outcome | N
         cues.derives(passage) and passage.place - source.place <= _NEAR
     )
     if chain.connective or (is_next and len(set(symbols(equation))) > 1):
-        return Suspicion(steps[0], (1, 0), rival=None if chain.connective else latest[0].tree).outcome()
+        return FailingStep(steps[0], (1, 0), rival=None if chain.connective else latest[0].tree).outcome()
     return None
 
 
-def _implication(earlier: Statement, equation: Node, passage: Passage, memory: Memory) -> Step | None:
+def _implication(earlier: Statement, equation: Node, passage: Passage, memory: Memory) -> WrittenStep | None:
     arrow = passage.chain.connective
     if earlier.passage.section is not passage.section or (earlier.is_definition and not arrow):
         return None
@@ -68,4 +68,4 @@ def _implication(earlier: Statement, equation: Node, passage: Passage, memory: M
         return None
     sign = arrow if arrow and earlier is memory.equations[-1] else r"\implies"
     kept = frozenset(text + font for text in unknowns for font in ("", "/bold"))
-    return Step(Node("logic", (earlier.tree, equation), sign), passage, memory, unknowns, kept)
+    return WrittenStep(Node("logic", (earlier.tree, equation), sign), passage, memory, unknowns, kept)

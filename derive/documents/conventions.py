@@ -3,8 +3,18 @@
 import re
 from collections import Counter
 
-from derive.documents import trees
-from derive.documents.trees import bound, group, mapped, name, of_kind, renamed, spelled, symbols, variable
+from derive.documents import syntax_trees
+from derive.documents.syntax_trees import (
+    bound,
+    group,
+    mapped,
+    name,
+    of_kind,
+    renamed,
+    spelled,
+    symbols,
+    variable,
+)
 from derive.reader import Node
 from derive.reader.syntax.names import capitalised, is_declared
 from derive.reader.syntax.tree import ONE, TWO
@@ -16,7 +26,9 @@ def by_parameters(claim: Node) -> Node:
     laws = [x for x in claim.args if x.kind == "distribution" and x.args[0].text[1:2] not in ("|", ";")]
     if claim.kind != "chain" or len(laws) != 2 or laws[0].text != laws[1].text:
         return claim
-    return Node("all", tuple(trees.relation(a, "=", b) for a, b in zip(*(law.args[0].args for law in laws))))
+    return Node(
+        "all", tuple(syntax_trees.relation(a, "=", b) for a, b in zip(*(law.args[0].args for law in laws)))
+    )
 
 
 def with_frobenius(node: Node) -> Node:

@@ -2,10 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from derive.documents import trees
-from derive.documents.notation import INTEGRAL
+from derive.documents import syntax_trees
 from derive.documents.passages import Passage
-from derive.documents.trees import CONSTANTS, group, has, is_calculus, is_square_of_name, spelled, symbols
+from derive.documents.side_parser import INTEGRAL
+from derive.documents.syntax_trees import (
+    CONSTANTS,
+    group,
+    has,
+    is_calculus,
+    is_square_of_name,
+    spelled,
+    symbols,
+)
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import unbracketed
 
@@ -14,7 +22,7 @@ _NOISE = frozenset({"epsilon", "varepsilon", "E", "e", "u"})
 
 
 @dataclass(frozen=True)
-class Definition:
+class TreeDefinition:
     subject: Node
     body: Node
     passage: Passage
@@ -47,7 +55,7 @@ def subject_of(side: Node) -> Node | None:
     if side.kind in ("call", "index", "power"):
         is_named = side.args[0].kind == "name" and not side.args[0].text.startswith(INTEGRAL)
         return side if is_named and (side.kind != "power" or is_square_of_name(side)) else None
-    if side.kind == "differential" or trees.is_moment(side):
+    if side.kind == "differential" or syntax_trees.is_moment(side):
         is_plain = all(part.kind in ("name", "index", "group") for part in nodes(side.args[0]))
         return side if is_plain else None
     if side.kind == "derivative":
@@ -60,23 +68,23 @@ def subject_of(side: Node) -> Node | None:
 
 @dataclass
 class Definitions:
-    known: dict[str, Definition] = field(default_factory=dict)
+    known: dict[str, TreeDefinition] = field(default_factory=dict)
     shown: list[Node] = field(default_factory=list)  # the displayed functions
 
     def define(self, subject: Node, body: Node, passage: Passage, line: int) -> None:
         is_general = all(part.kind == "name" or is_square_of_name(part) for part in parameters_of(subject))
-        is_update = any(key(node) == key(subject) for node in trees.of_kind(subject.kind, body))
+        is_update = any(key(node) == key(subject) for node in syntax_trees.of_kind(subject.kind, body))
         if not is_general or is_update:  # such as `f(0) = 1`, or `w = w - g`
             return
-        self.known[key(subject)] = Definition(subject, body, passage, line)
+        self.known[key(subject)] = TreeDefinition(subject, body, passage, line)
         if subject.kind in ("neg", "apply") and has(subject, "log"):
             value = Node("neg", (group(body),)) if subject.kind == "neg" else body
-            function = trees.of_kind("call", subject)[0]
-            self.define(function, trees.applied("exp", value), passage, line)
+            function = syntax_trees.of_kind("call", subject)[0]
+            self.define(function, syntax_trees.applied("exp", value), passage, line)
         if subject.kind == "call" and parameters_of(subject):
             self.known[subject.args[0].text] = self.known[key(subject)]
 
-    def of(self, subject: Node) -> Definition | None:
+    def of(self, subject: Node) -> TreeDefinition | None:
         return self.known.get(key(subject))
 
     def incidental(self, claim: Node, passage: Passage) -> frozenset[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from derive import front_matter
-from derive.documents.segments import DISPLAYS, LATEX, MARKDOWN, Piece, Source, cut
+from derive.documents.text_pieces import DISPLAYS, LATEX, MARKDOWN, Source, TextPiece, cut
 from derive.errors import DeriveError, LimitError
 from derive.files import blank, file_errors, read_text
 
@@ -40,7 +40,7 @@ class Files:
     _shorthands: dict[str, str] = field(default_factory=dict)
     _included: int = 0
 
-    def read(self, file: str) -> Iterator[Piece]:
+    def read(self, file: str) -> Iterator[TextPiece]:
         path = Path(file)
         if path.suffix.lower() in LATEX_SUFFIXES:
             return self._latex(file, (path,))
@@ -49,7 +49,7 @@ class Files:
             source = Source(file, _without_code(source.text), source.lines)
         return cut(source, MARKDOWN)
 
-    def _latex(self, file: str, parents: tuple[Path, ...]) -> Iterator[Piece]:
+    def _latex(self, file: str, parents: tuple[Path, ...]) -> Iterator[TextPiece]:
         text = _NOT_TYPESET.sub(lambda match: match["kept"] or blank(match[0]), _text(Path(file)))
         self._shorthands.update(_SHORTHAND.findall(text))
         text = re.sub(r"\\[A-Za-z]+", lambda m: self._shorthands.get(m[0], m[0]), _SHORTHAND.sub("", text))
@@ -59,7 +59,7 @@ class Files:
             elif path := self._find(piece, parents):
                 yield from self._latex(str(path), (*parents, path))
 
-    def _find(self, piece: Piece, parents: tuple[Path, ...]) -> Path | None:
+    def _find(self, piece: TextPiece, parents: tuple[Path, ...]) -> Path | None:
         place, name = f"{piece.source.file}:{piece.line()}", piece.text.strip()
         is_package = "package" in piece.source.text[: piece.start].rpartition("\\")[2].lower()
         names = [name + ".sty"] if is_package else [name + ".tex", name]

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from derive import terms
+from derive.documents.name_facts import NameFact
 from derive.documents.passages import Passage
-from derive.documents.prose import Fact
-from derive.documents.sizes import SCALAR, Pair, Size, Sizes, evidence, key_of
-from derive.documents.trees import bound, symbols
+from derive.documents.shape_inference import SCALAR, Pair, Size, Sizes, evidence, key_of
+from derive.documents.syntax_trees import bound, symbols
 from derive.reader import Node, nodes, tokenize
 from derive.reader.declarations.symbols import read_size
 from derive.reader.syntax.names import capitalised, is_declared, lookup
@@ -34,9 +34,9 @@ class Guess:
     passage: Passage
     trees: Sequence[Node]
     opaque: dict[str, Node]
-    extra: Sequence[tuple[str, Fact]]  # facts to try besides the document's
+    extra: Sequence[tuple[str, NameFact]]  # facts to try besides the document's
     trusts_document: bool = True
-    stated: dict[str, Fact] = field(default_factory=dict)
+    stated: dict[str, NameFact] = field(default_factory=dict)
     weak: list[str] = field(default_factory=list)  # matrices by their capital letter alone
 
     def __post_init__(self) -> None:
@@ -53,14 +53,14 @@ class Guess:
             self.sizes.of(tree)
         self._declare()
 
-    def _fact(self, key: str) -> Fact:
+    def _fact(self, key: str) -> NameFact:
         is_bold = key in self._bold
         fact = self.passage.about(re.sub(r"_[ijk](?:[+-]1)?$", "_i", key.rstrip("°")), is_bold)
-        if fact == Fact() and not key.endswith("_i"):  # an estimate is like what it estimates
+        if fact == NameFact() and not key.endswith("_i"):  # an estimate is like what it estimates
             fact = self.passage.about(re.sub(r"_hat.*|\^\*", "", key), is_bold)
         is_scalar = "scalar" in self._uses[key]
         if not self.trusts_document or (is_scalar and fact.kind in ("vector", "matrix")):
-            fact = Fact("", (), fact.properties - _NEEDS_SQUARE if is_scalar else fact.properties)
+            fact = NameFact("", (), fact.properties - _NEEDS_SQUARE if is_scalar else fact.properties)
         for extra in (extra for text, extra in self.extra if text == key):
             fact = replace(extra if extra.kind else fact, properties=fact.properties | extra.properties)
         return fact

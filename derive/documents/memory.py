@@ -1,12 +1,12 @@
-"""What a document has said so far."""
+"""The definitions, conditions, equations and models that a document has stated so far."""
 
 from dataclasses import dataclass, field
 
 from derive.documents.definitions import Definitions, key
+from derive.documents.name_facts import NameFact
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
-from derive.documents.prose import Fact
-from derive.documents.trees import MOMENTS, has, of_kind, symbols
+from derive.documents.syntax_trees import MOMENTS, has, of_kind, symbols
 from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError
 from derive.reader import Node, nodes
@@ -26,7 +26,7 @@ class Memory:
     conditions: list[Statement] = field(default_factory=list)
     equations: list[Statement] = field(default_factory=list)  # those that a next one may follow from
     models: dict[str, Statement] = field(default_factory=dict)  # by the random name
-    shapes: dict[str, Fact] = field(default_factory=dict)  # sizes that made an earlier step hold
+    shapes: dict[str, NameFact] = field(default_factory=dict)  # sizes that made an earlier step hold
     names: set[str] = field(default_factory=set)
 
     def unfolded(self, tree: Node, passage: Passage, is_whole: bool = False) -> Node:

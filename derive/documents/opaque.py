@@ -2,9 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from derive.documents import trees
-from derive.documents.notation import INTEGRAL
-from derive.documents.trees import group, has, mapped, name, of_kind, renamed, spelled, symbols, variable
+from derive.documents import syntax_trees
+from derive.documents.side_parser import INTEGRAL
+from derive.documents.syntax_trees import (
+    group,
+    has,
+    mapped,
+    name,
+    of_kind,
+    renamed,
+    spelled,
+    symbols,
+    variable,
+)
 from derive.errors import DeriveError
 from derive.reader import Node, interpret
 from derive.reader.syntax.names import capitalised, is_declared
@@ -49,7 +59,7 @@ class Opaque:
     def _is_opaque(self, node: Node) -> bool:
         if node.kind == "call":
             return not is_declared(self.declared, node.args[0].text) and not self._is_density(node)
-        if trees.is_moment(node):
+        if syntax_trees.is_moment(node):
             return bool(self.random) or ("|" in node.args[0].text and not self.declared.models)
         if node.kind != "derivative" or node.args[1:] == (_STEP,):
             return False
@@ -79,7 +89,7 @@ class Opaque:
                 moves[matrix.text] = group(Node("sum", (matrix, step)))
         if (moved := renamed(body, moves)) == body:
             return None
-        return Node("at", (Node("derivative", (moved, _STEP), "partial"), _STEP, trees.ZERO))
+        return Node("at", (Node("derivative", (moved, _STEP), "partial"), _STEP, syntax_trees.ZERO))
 
     def _linear(self, operator: str, body: Node, moving: list[str]) -> Node:
         """A linear map as a weight times the body at one point, which keeps all that linearity allows."""

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from derive.documents import cues
+from derive.documents.name_facts import NameFact
 from derive.documents.passages import Section
-from derive.documents.prose import Fact
-from derive.documents.steps import SIZE_NAMES, Step
-from derive.documents.trees import MOMENTS, has, is_calculus, of_kind, symbols
-from derive.documents.trials import Reading, Trial
+from derive.documents.step_trials import Reading, StepTrial
+from derive.documents.syntax_trees import MOMENTS, has, is_calculus, of_kind, symbols
+from derive.documents.written_steps import SIZE_NAMES, WrittenStep
 from derive.reader import nodes
 from derive.reader.syntax.tree import is_inverse
 from derive.terms import ONE, shape
@@ -19,7 +19,7 @@ from derive.terms.names import GREEK
 _INEQUALITIES = ("<", ">", r"\le", r"\ge", r"\succ", r"\succeq", r"\prec", r"\preceq")
 
 
-def doubts(step: Step) -> Iterator[str]:
+def doubts(step: WrittenStep) -> Iterator[str]:
     """Reasons not to trust a counterexample at all, each with what would settle the step."""
     claim, chain, written = step.claim, step.passage.chain, step.passage.chain.piece.text
     guessed = [text for text in symbols(step.first.tree) if text not in step.passage.declared.symbols]
@@ -46,7 +46,7 @@ def doubts(step: Step) -> Iterator[str]:
         yield "A letter stands both in bold and plain; declare each, or write them alike."
 
 
-def _lone_symbols(trial: Trial) -> list[str]:
+def _lone_symbols(trial: StepTrial) -> list[str]:
     """Symbols of one side that no algebra could have brought in or taken out."""
     tree, known = trial.tree, trial.passage.declared.symbols.keys() | SIZE_NAMES
     if trial.guess is None or tree.kind != "chain" or tree.text == r"\sim":
@@ -62,7 +62,7 @@ def _lone_symbols(trial: Trial) -> list[str]:
     return [text for text in counts if counts[text] == 1]  # one that stands twice may cancel
 
 
-def other_readings(trial: Trial) -> Iterator[tuple[Reading, str]]:
+def other_readings(trial: StepTrial) -> Iterator[tuple[Reading, str]]:
     """Other plausible readings, each with a declaration or a spelling that would say so."""
     tree, reading, context = trial.tree, trial.reading, trial.context
     if trial.guess is None:
@@ -87,13 +87,13 @@ def other_readings(trial: Trial) -> Iterator[tuple[Reading, str]]:
     for phrase, names in candidates.items():
         if names:
             declaration = f"{', '.join(names)}: {'1 x n' if phrase == 'row' else phrase}"
-            yield reading.having(names, Fact(properties=frozenset(phrase.split(", ")))), declaration
+            yield reading.having(names, NameFact(properties=frozenset(phrase.split(", ")))), declaration
     # Nobody writes the inverses of two scalars with capitals.
     inverses = filter(is_inverse, nodes(tree))
     inverted = set(symbols(*inverses)).intersection(squares)
     weak = [text for text in trial.guess.weak if text not in inverted or len(inverted) < 2]
     for group in dict.fromkeys([tuple(weak), *((text,) for text in weak[:3])] if weak else []):
-        yield reading.having(list(group), Fact("scalar")), f"{', '.join(group)}: scalar"
+        yield reading.having(list(group), NameFact("scalar")), f"{', '.join(group)}: scalar"
     if found:
         yield replace(reading, trusts_document=False), f"{next(iter(matrices or found))}: n x n"
     if has(tree, "derivative") and not context.layout:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from derive.documents.notation import Notation
-from derive.documents.prose import Fact, Facts, declared_in
-from derive.documents.relations import Chain, Chains, Side
-from derive.documents.segments import Piece, Source
-from derive.documents.sizes import evidence, key_of
+from derive.documents.name_facts import NameFact, NameFacts, declared_in
+from derive.documents.relations import ChainFinder, RelationChain, Side
+from derive.documents.shape_inference import evidence, key_of
+from derive.documents.side_parser import SideParser
+from derive.documents.text_pieces import Source, TextPiece
 from derive.errors import DeriveError, located
 from derive.reader import Node, UndeclaredError, declare, define_macros, nodes, split
 from derive.reader.syntax.tree import core
@@ -37,11 +37,11 @@ class Section:
 
 @dataclass(eq=False)
 class Passage:
-    chain: Chain
+    chain: RelationChain
     place: int  # counted in pieces
     section: Section
     declared: Context
-    facts: Facts
+    facts: NameFacts
     before: str = ""  # the words since the last display
     after: str = ""
     trees: list[Node | DeriveError] = field(default_factory=list)  # one for each side
@@ -55,24 +55,24 @@ class Passage:
     def is_comment(self) -> bool:
         return self.chain.piece.kind == "comment"
 
-    def about(self, name: str, is_bold: bool = True) -> Fact:
+    def about(self, name: str, is_bold: bool = True) -> NameFact:
         return self.facts.about(name, is_bold, self.place, self.section.end)
 
 
 class Passages:
-    def __init__(self, preamble: Sequence[Piece], given: Sequence[str]) -> None:
+    def __init__(self, preamble: Sequence[TextPiece], given: Sequence[str]) -> None:
         self.found: list[Passage] = []
         self.silenced: set[tuple[str, int]] = set()
         self._given = [*(p.text for p in preamble if p.kind == "comment"), *"\n".join(given).splitlines()]
-        self._chains, self._section = Chains({}), Section()
-        self._paragraph: list[str | Chain] = []
+        self._chains, self._section = ChainFinder({}), Section()
+        self._paragraph: list[str | RelationChain] = []
         self._place = self._paragraph_place = self._display_place = 0
         self._words, self._last_lines, self._silences_next = "", range(0), False
         for piece in preamble:
             self._macro(piece) if piece.kind == "macro" else None
         self._reset()
 
-    def read(self, pieces: Iterable[Piece]) -> None:
+    def read(self, pieces: Iterable[TextPiece]) -> None:
         for piece in pieces:
             self._place += 1
             if piece.kind not in ("prose", "inline"):
@@ -80,29 +80,29 @@ class Passages:
             is_maths = piece.kind in ("inline", "display")
             (self._maths if is_maths else getattr(self, "_" + piece.kind))(piece)
         self._end_paragraph()
-        notation = Notation()
+        notation = SideParser()
         for at, passage in enumerate(self.found):
             following = self.found[at + 1 : at + 1 + _LOOKAHEAD]
             passage.ahead = [later for later in following if later.section is passage.section]
             passage.trees = passage.trees or _trees(passage, notation)
 
     def _reset(self) -> None:
-        self._declared, self._facts = Context(), Facts()
+        self._declared, self._facts = Context(), NameFacts()
         for number, line in enumerate(self._given, 1):
             with located(f"declaration {number}"):
                 self._declare(line)
 
-    def _heading(self, _: Piece) -> None:
+    def _heading(self, _: TextPiece) -> None:
         self._section.end, self._section = self._place, Section()
         self._words = ""
 
-    def _macro(self, piece: Piece) -> None:
+    def _macro(self, piece: TextPiece) -> None:
         try:
             define_macros(piece.text, self._chains.macros)
         except DeriveError:
             return  # TeX allows more than the reader does. A formula that uses this macro will be `unknown`
 
-    def _prose(self, piece: Piece) -> None:
+    def _prose(self, piece: TextPiece) -> None:
         text = re.sub(r"\]\([^()\s]*\)", "]", piece.text)  # a link's address
         for count, part in enumerate(_PARAGRAPH_END.split(text)):
             self._end_paragraph() if count else None
@@ -119,14 +119,14 @@ class Passages:
         self._facts.read_paragraph(self._paragraph, self._paragraph_place)
         self._paragraph, self._paragraph_place = [], self._place
 
-    def _maths(self, piece: Piece) -> None:
+    def _maths(self, piece: TextPiece) -> None:
         file, self._last_lines = piece.source.file, range(piece.line(), piece.line(len(piece.text)) + 1)
         for match in _COMMENT.finditer(piece.text):
             if match["text"].strip() == "ignore":
                 self.silenced.add((file, piece.line(match.end()) + bool(match["alone"])))
             else:
                 self._comment(
-                    Piece("comment", match["text"], piece.source, piece.start + match.start("text"))
+                    TextPiece("comment", match["text"], piece.source, piece.start + match.start("text"))
                 )
         if self._silences_next and (piece.kind == "display" or "=" in piece.text):
             self.silenced |= {(file, line) for line in self._last_lines}
@@ -138,21 +138,23 @@ class Passages:
         else:
             self._paragraph += chains
 
-    def _add(self, piece: Piece) -> list[Chain]:
+    def _add(self, piece: TextPiece) -> list[RelationChain]:
         setting = self._place, self._section, self._declared, self._facts
         try:
             chains = self._chains.read(piece)
         except DeriveError as error:
             left, sign, right = " ".join(piece.text.split()).partition("=")
             sides = [Side([], left), Side([], right, sign, piece.line(max(piece.text.find("="), 0)))]
-            self.found += [Passage(Chain(piece, sides), *setting, trees=[error, error])] if sign else []
+            self.found += (
+                [Passage(RelationChain(piece, sides), *setting, trees=[error, error])] if sign else []
+            )
             return []
         for chain in chains:
             if len(chain.sides) > 1 or piece.kind == "display":
                 self.found.append(Passage(chain, *setting, f"{self._words} {chain.remarks}"))
         return chains
 
-    def _comment(self, piece: Piece) -> None:
+    def _comment(self, piece: TextPiece) -> None:
         text, line = piece.text.strip(), piece.line()
         if text == "ignore":
             self._silences_next = line not in self._last_lines
@@ -174,12 +176,12 @@ class Passages:
             self._declared = draft
         except UndeclaredError:
             names, colon, words = line.partition(":") if ":=" not in line else (line, "", "")
-            chains = self._add(Piece("comment", names, Source("", names), 0))
+            chains = self._add(TextPiece("comment", names, Source("", names), 0))
             for chain in chains if colon else ():
                 self._facts.add(chain.sides[0].tokens, self._place, declared_in(words))
 
 
-def _trees(passage: Passage, notation: Notation) -> list[Node | DeriveError]:
+def _trees(passage: Passage, notation: SideParser) -> list[Node | DeriveError]:
     sides, trees = passage.chain.sides, list[Node | DeriveError]()
     for side, following in zip(sides, [*sides[1:], Side([], "")]):
         # In `y | X, w ~ ...` the distribution already shows what is given.

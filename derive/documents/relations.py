@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from derive.documents.segments import Piece
+from derive.documents.text_pieces import TextPiece
 from derive.reader import Token
 from derive.reader.syntax.macros import Macro, define_macros
 from derive.reader.syntax.tokens import expand
@@ -20,8 +20,8 @@ class Side:
 
 
 @dataclass
-class Chain:
-    piece: Piece
+class RelationChain:
+    piece: TextPiece
     sides: list[Side]
     connective: str = ""  # the arrow that joins it to the chain before
     remarks: str = ""  # the words in the display since the chain before
@@ -93,17 +93,17 @@ class _Segment:
 
 
 @dataclass
-class Chains:
+class ChainFinder:
     """Reads the pieces of a document in order, since a display may go on from the one before."""
 
     macros: dict[str, Macro]
-    _open: Chain | None = None
+    _open: RelationChain | None = None
 
-    def read(self, piece: Piece) -> list[Chain]:
+    def read(self, piece: TextPiece) -> list[RelationChain]:
         text = _undecorated(define_macros(piece.text, self.macros))
         if _LAYOUT_ARRAY.match(text):
             text = _LAYOUT_ARRAY.sub(_spaces, text)
-        found: list[Chain] = []
+        found: list[RelationChain] = []
         for segment in _joined(_segments(self._tokens(text), len(text))):
             breaks = [token.text for token in segment.breaks]
             sides = _sides(segment, text, piece)
@@ -116,7 +116,7 @@ class Chains:
             else:
                 remarks = " ".join(token.font for token in segment.breaks if token.text == r"\remark")
                 connective = next((text for text in breaks if text in CONNECTIVES), "")
-                found.append(Chain(piece, sides, connective, remarks, not found or r"\\" in breaks))
+                found.append(RelationChain(piece, sides, connective, remarks, not found or r"\\" in breaks))
                 is_aside = (
                     not found[-1].starts_row and not connective and (remarks or breaks.count(r"\amp") > 1)
                 )
@@ -210,7 +210,7 @@ def _joined(segments: list[_Segment]) -> list[_Segment]:
     return joined
 
 
-def _sides(segment: _Segment, text: str, piece: Piece) -> list[Side]:
+def _sides(segment: _Segment, text: str, piece: TextPiece) -> list[Side]:
     tokens, sides = segment.tokens, []
     for before, after in zip([-1, *segment.signs], [*segment.signs, len(tokens)]):
         mark = tokens[before] if before >= 0 else segment.breaks[-1] if segment.breaks else None

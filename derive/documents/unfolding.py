@@ -1,12 +1,12 @@
-"""Write a formula without the names that the document has defined."""
+"""Replace each name that the document has defined by its formula."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from derive.documents.definitions import Definition, Definitions, key, parameters_of, subject_of
-from derive.documents.notation import SHOWN
+from derive.documents.definitions import Definitions, TreeDefinition, key, parameters_of, subject_of
 from derive.documents.passages import Section
-from derive.documents.trees import group, is_square_of_name, mapped, name, renamed, symbols, variable
+from derive.documents.side_parser import SHOWN
+from derive.documents.syntax_trees import group, is_square_of_name, mapped, name, renamed, symbols, variable
 from derive.errors import LimitError
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import TWO, unbracketed
@@ -19,7 +19,7 @@ _OBJECTIVES = frozenset({"f", "J", "L", "E", "ell", "L_cal"})  # these keep thei
 class Unfolding:
     definitions: Definitions
     section: Section
-    used: list[Definition] = field(default_factory=list)
+    used: list[TreeDefinition] = field(default_factory=list)
 
     def whole(self, tree: Node, kept: frozenset[str]) -> Node:
         self._work = 0

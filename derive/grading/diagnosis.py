@@ -64,7 +64,7 @@ def diagnose(
 ) -> Mend | None:
     """The likeliest single edit that mends `wrong`. Both are expressions, or both equations."""
     with suppress(DeriveError):
-        search = _Search(_tree(wrong, context), read(right, context), context, variables)
+        search = _MendSearch(_tree(wrong, context), read(right, context), context, variables)
         most = MOST_WORK // len([*nodes(search.tree)])
         for name, tree, target, declared in islice(search.candidates(), most):
             with suppress(DeriveError):
@@ -80,7 +80,7 @@ def _tree(formula: Formula | Node, context: Context) -> Node:
     return formula if formula.kind == "chain" else bracketed(formula)
 
 
-class _Search:
+class _MendSearch:
     def __init__(self, tree: Node, right: Term, context: Context, variables: Sequence[Term]) -> None:
         self.tree, self.right, self.context, self.variables = tree, right, context, variables
         self.probes: dict[Term, list[Probe]] = {}

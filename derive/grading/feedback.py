@@ -3,9 +3,9 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from derive.grading.chains import Link
 from derive.grading.final_answers import FAULTS, STOPS, is_a_step
 from derive.grading.marking import Marked
+from derive.grading.parsed_answer import Link
 from derive.judge import verdict_of
 from derive.reader import UndeclaredError
 

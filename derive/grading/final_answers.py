@@ -5,9 +5,9 @@ from itertools import takewhile
 from typing import Any
 
 from derive import terms
-from derive.grading.chains import Chain, Link
 from derive.grading.diagnosis import sameness
-from derive.grading.lines import decide, is_gradient, solves
+from derive.grading.line_verdicts import decide, is_gradient, solves
+from derive.grading.parsed_answer import Link, LinkChain
 from derive.grading.task import POSTERIOR, SOLUTION, Task
 from derive.judge import Verdict
 from derive.judge.kernel.derivatives import differentiate
@@ -83,7 +83,7 @@ def _is_worked_out(term: Term, task: Task) -> bool:
     return bool(outline(whole) != outline(context.unfold(question)))
 
 
-def _compared(value: Term, chain: Chain, task: Task) -> Verdict:
+def _compared(value: Term, chain: LinkChain, task: Task) -> Verdict:
     reference, context = task.reference, task.context
     layout = "numerator" if shape(value)[0] is ONE else "denominator"
     is_derivative = chain.first is not None and chain.first.kind == "derivative"
@@ -109,7 +109,7 @@ def _compared(value: Term, chain: Chain, task: Task) -> Verdict:
     return verdict
 
 
-def _candidates(chain: Chain, task: Task) -> Iterator[Verdict]:
+def _candidates(chain: LinkChain, task: Task) -> Iterator[Verdict]:
     """A verdict on each thing in a chain that could be the answer, the last first."""
     equations = [link for link in chain.links if link.is_equation]
     for link in reversed(equations):
@@ -132,7 +132,7 @@ def _equivalent(claim: Term, task: Task) -> Verdict:
     return decide(make("iff", claim, task.condition), task) if _is_worked_out(claim, task) else RESTATES
 
 
-def _best(chain: Chain, task: Task) -> Verdict:
+def _best(chain: LinkChain, task: Task) -> Verdict:
     failures = [STOPS]
     for verdict in _candidates(chain, task):
         if verdict:
@@ -141,7 +141,7 @@ def _best(chain: Chain, task: Task) -> Verdict:
     return min(failures, key=lambda verdict: verdict.status != "unknown")
 
 
-def judge_final_value(chains: list[Chain], task: Task) -> tuple[Verdict, Chain | None]:
+def judge_final_value(chains: list[LinkChain], task: Task) -> tuple[Verdict, LinkChain | None]:
     """The verdict on the final value, and the chain to blame if it only states a wrong one."""
     ending, blamed = STOPS, None
     for at, chain in reversed(list(enumerate(chains))):
@@ -168,7 +168,7 @@ def is_a_step(link: Link) -> bool:
     return len(set(map(outline, link.sides))) == len(link.sides) and bool(free_symbols(link.term))
 
 
-def _has_steps(chains: list[Chain], task: Task) -> bool:
+def _has_steps(chains: list[LinkChain], task: Task) -> bool:
     """Whether some form stands between the question and the last line."""
     ends = [task.reference, chains[-1].links[-1].sides[-1]]
     ends += [task.question, *args(task.question)[:2]] if task.question is not None else []

@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 from derive import terms
 from derive.errors import DeriveError, LimitError, ReadError
 from derive.grading import final_answers
-from derive.grading.chains import Link, Reading, is_label, without_constant
 from derive.grading.diagnosis import Mend, diagnose
-from derive.grading.lines import decide, judge_links, suspects
+from derive.grading.line_verdicts import decide, judge_links, suspects
+from derive.grading.parsed_answer import Link, ParsedAnswer, is_label, without_constant
 from derive.grading.task import Task
 from derive.judge import Verdict, verdict_of
 from derive.operations import CLAIMS
@@ -27,7 +27,7 @@ _IFF = re.compile(r"iff\b|leftrightarrow|<==?>|[⇔⟺]", re.IGNORECASE)  # with
 class Marked(Verdict):
     """A verdict on an answer, with a status for each of its links."""
 
-    reading: Reading | None = field(default=None, repr=False, compare=False)
+    reading: ParsedAnswer | None = field(default=None, repr=False, compare=False)
 
     @property
     def links(self) -> list[Link]:
@@ -57,7 +57,7 @@ def mark(answer: str, task: Task) -> Marked:
     try:
         if task.verb == "prove" and head(task.reference) in ("implies", "iff"):
             raise ReadError("a person has to mark a proof of an implication")
-        reading = Reading(answer, task)
+        reading = ParsedAnswer(answer, task)
         if not reading.chains:
             raise ReadError("there is no formula here")
     except DeriveError as error:

@@ -7,15 +7,15 @@ from markupsafe import Markup
 
 from derive.errors import DeriveError
 from derive.grading import Task, mark, read_self_test, task_of
-from derive.grading.chains import Link, Reading
 from derive.grading.feedback import Feedback, feedback, remark
+from derive.grading.parsed_answer import Link, ParsedAnswer
 from derive.printing.latex import latex
-from derive.render.changes import coloured
 from derive.render.declarations import givens
 from derive.render.document import Document, sentence, worked
+from derive.render.external_programs import maths_font
+from derive.render.highlighting import coloured
 from derive.render.html import data_address, inline_html, prose_html
 from derive.render.mathml import mathml
-from derive.render.programs import maths_font
 from derive.render.prose import prose
 from derive.render.steps_markdown import phrase
 from derive.worksheets import Goal
@@ -83,7 +83,7 @@ def create_app(path: Path) -> Flask:
 
 def _preview(answer: str, task: Task) -> tuple[list[Link], Feedback | None]:
     try:
-        return Reading(answer, task).links, None
+        return ParsedAnswer(answer, task).links, None
     except DeriveError as error:
         return [], Feedback("review", feedback=sentence(error.cause))
 

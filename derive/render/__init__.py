@@ -6,7 +6,7 @@ from derive.printing.latex import Notation
 from derive.render.document import worked
 from derive.render.steps_markdown import steps_markdown
 from derive.render.steps_tex import steps_tex
-from derive.render.text import terminal
+from derive.render.terminal import terminal
 from derive.steps import Working
 
 __all__ = ["Notation", "derivation_latex", "derivation_markdown", "derivation_text"]

@@ -11,8 +11,8 @@ from derive.operations import OPTIMISERS
 from derive.printing.latex import Notation, latex
 from derive.render.declarations import declarations
 from derive.render.drawing import Drawing
-from derive.render.lines import Line, in_notation, lines_of, stacked
-from derive.render.programs import first_page, png
+from derive.render.external_programs import first_page, png
+from derive.render.lines import StepLine, in_notation, lines_of, stacked
 from derive.steps import Working
 from derive.terms import Context, args, head
 
@@ -31,7 +31,7 @@ PICTURE_KINDS = {
 class Worked:
     """A derivation, or the part of one that fits on a slide."""
 
-    lines: tuple[Line, ...]
+    lines: tuple[StepLine, ...]
     declarations: tuple[str, ...]  # written as comments, so that `derive check` can read the output
     remarks: str = ""  # what it assumes, and its closing notes
     verdict: str = ""  # how its steps were checked

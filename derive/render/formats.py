@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from derive.render.document import Document
-from derive.render.programs import pdf
+from derive.render.external_programs import pdf
 
 # Each format's module and writer. Some are slow to import, so only those asked for are.
 WRITERS = {

@@ -9,12 +9,12 @@ from markdown_it.tree import SyntaxTreeNode
 
 from derive.printing.line_breaks import pieces
 from derive.printing.text import rewritten
-from derive.render.changes import coloured
 from derive.render.document import MADE_BY, Algorithm, Block, Document, Figure, template
 from derive.render.drawing import svg
-from derive.render.lines import Line, aligned, chains
+from derive.render.external_programs import maths_font
+from derive.render.highlighting import coloured
+from derive.render.lines import StepLine, aligned, chains
 from derive.render.mathml import mathml
-from derive.render.programs import maths_font
 from derive.render.prose import DISPLAYS, Prose, inline, typed, words
 from derive.render.slides import Slide, introduction, slides
 
@@ -102,7 +102,7 @@ def _block(block: Block, document: Document) -> str:
     return lines_html(block.lines, "step", block.resumes) + remarks
 
 
-def lines_html(lines: Sequence[Line], kind: str = "step", resumes: bool = False) -> str:
+def lines_html(lines: Sequence[StepLine], kind: str = "step", resumes: bool = False) -> str:
     parts = []
     for chain in chains(lines):
         parts.append('<div class="chain">')

@@ -9,7 +9,7 @@ from derive.printing.latex import Notation, latex
 from derive.printing.line_breaks import START, broken, height, width
 from derive.printing.symbols import emboldened
 from derive.printing.text import rewritten
-from derive.render.changes import coloured, marked
+from derive.render.highlighting import coloured, marked
 from derive.steps import Kind, Step
 from derive.terms import Term, args, head
 
@@ -29,14 +29,14 @@ CONNECTIVES = (r"\iff", r"\implies")
 
 
 @dataclass(frozen=True)
-class Line:
+class StepLine:
     left: str  # empty unless the line opens a chain
     sign: str  # empty for an expression or a claim that stands alone
     right: str  # with marks round what changed
     reason: str
     boxed: bool = False
     blank: bool = False  # for the student to fill in
-    substeps: tuple["Line", ...] = ()
+    substeps: tuple["StepLine", ...] = ()
 
     @property
     def opens(self) -> bool:
@@ -48,7 +48,7 @@ class Row(NamedTuple):
     right: str
 
 
-def lines_of(steps: Sequence[Step], notation: Notation, detail: str = "normal") -> list[Line]:
+def lines_of(steps: Sequence[Step], notation: Notation, detail: str = "normal") -> list[StepLine]:
     shown = steps if detail == "normal" else list({"brief": _folded, "full": _unfolded}[detail](steps))
     lines = list(_printed(shown, notation, None, False))
     for at in reversed(range(len(lines) - 1)):
@@ -67,7 +67,7 @@ def _opens(step: Step) -> bool:
 
 def _printed(
     steps: Sequence[Step], notation: Notation, before: Term | None, constant: bool
-) -> Iterator[Line]:
+) -> Iterator[StepLine]:
     for step, following in zip(steps, [*steps[1:], None]):
         left, term, sign = step.left, step.expr, _SIGNS.get(step.kind, "")
         goes_on = following and not _opens(following) and _SIGNS[following.kind] not in CONNECTIVES
@@ -80,7 +80,7 @@ def _printed(
         right += r" + \text{const}" if constant else ""
         reason = in_notation(step.remark, notation) + _CAVEATS.get(step.verdict.status, "")
         written = "" if left is None else latex(left, notation)
-        yield Line(written, sign or (written and "="), right, reason, step.boxed, substeps=substeps)
+        yield StepLine(written, sign or (written and "="), right, reason, step.boxed, substeps=substeps)
         before = term
 
 
@@ -137,8 +137,8 @@ def _unfolded(steps: Sequence[Step]) -> Iterator[Step]:
         yield replace(step, substeps=())
 
 
-def chains(lines: Sequence[Line]) -> list[list[Line]]:
-    found: list[list[Line]] = []
+def chains(lines: Sequence[StepLine]) -> list[list[StepLine]]:
+    found: list[list[StepLine]] = []
     for line in lines:
         if line.opens or not found:
             found.append([])
@@ -146,7 +146,7 @@ def chains(lines: Sequence[Line]) -> list[list[Line]]:
     return found
 
 
-def aligned(chain: Sequence[Line], room: float = FORMULA_WIDTH) -> list[list[Row]]:
+def aligned(chain: Sequence[StepLine], room: float = FORMULA_WIDTH) -> list[list[Row]]:
     """The rows of each line of a chain, broken to fit beside one shared left column."""
     lefts = [line.sign if line.sign in CONNECTIVES else line.left for line in chain]
     beside = max(_SHORT_LEFT, room - 1.5 - max(width(line.right) + line.boxed for line in chain))
@@ -154,7 +154,7 @@ def aligned(chain: Sequence[Line], room: float = FORMULA_WIDTH) -> list[list[Row
     return [_rows(line, left, column, room - column, len(chain) == 1) for line, left in zip(chain, lefts)]
 
 
-def _rows(line: Line, left: str, column: float, room: float, alone: bool) -> list[Row]:
+def _rows(line: StepLine, left: str, column: float, room: float, alone: bool) -> list[Row]:
     sign = f"{line.sign} " if line.sign and line.sign not in CONNECTIVES else ""
     right = coloured(line.right) if line.boxed else line.right
     if line.left and alone and not line.blank and (line.boxed or width(left) > column):
@@ -174,16 +174,16 @@ def stacked(rows: Iterable[str]) -> str:
     return r"\begin{aligned} " + r" \\ ".join(rows) + r" \end{aligned}"
 
 
-def line_height(line: Line, rows: Sequence[Row]) -> float:
+def line_height(line: StepLine, rows: Sequence[Row]) -> float:
     letters = len(re.sub(r"\\[a-zA-Z]+|[${}^_]", "", line.reason))
     reason = 0.96 * -(-letters // REASON_LETTERS) + 0.4 + 0.3 * (r"\frac" in line.reason)
     heights = [height(row.left + row.right) + 0.8 * line.blank for row in rows]
     return sum(heights[:-1]) + max(heights[-1], reason)
 
 
-def resumed(chain: Sequence[Line]) -> Line:
+def resumed(chain: Sequence[StepLine]) -> StepLine:
     """The last line of a chain, as the first line of its continuation."""
     last, opening = chain[-1], chain[0]
     left = opening.left if width(opening.left) <= _LEFT_WIDTH and last.sign not in CONNECTIVES else ""
     sign = r"\propto" if any(line.sign == r"\propto" for line in chain) else "="
-    return Line(left, left and sign, coloured(last.right), last.reason, blank=last.blank)
+    return StepLine(left, left and sign, coloured(last.right), last.reason, blank=last.blank)

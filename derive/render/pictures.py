@@ -9,12 +9,12 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from ziamath.zmath import Math
 
 from derive.printing.text import rewritten, spelt_phrase
-from derive.render.changes import coloured
 from derive.render.document import Document, Figure, Worked
 from derive.render.drawing import svg
-from derive.render.lines import CONNECTIVES, Line, aligned, chains
+from derive.render.external_programs import png
+from derive.render.highlighting import coloured
+from derive.render.lines import CONNECTIVES, StepLine, aligned, chains
 from derive.render.mathml import mathml_tree
-from derive.render.programs import png
 
 _EM = 24  # pixels
 
@@ -52,7 +52,7 @@ def _reason(reason: str, typeset: Any) -> list[Any]:
     return [typeset(rf"\textcolor{{#555555}}{{{formula}}}", 0.75 * _EM) for formula in formulas if formula]
 
 
-def _picture(lines: Sequence[Line], typeset: Any) -> str:
+def _picture(lines: Sequence[StepLine], typeset: Any) -> str:
     root = Element("svg", xmlns="http://www.w3.org/2000/svg")
     SubElement(root, "rect", width="100%", height="100%", fill="white")
     y, right_edge, reasons = 0.4 * _EM, 0.0, []

@@ -14,9 +14,9 @@ from derive.printing.line_breaks import END, START
 from derive.printing.text import spelt_phrase
 from derive.render.document import Algorithm, Block, Document, Figure, sentence, template
 from derive.render.drawing import svg
-from derive.render.fallbacks import picture
+from derive.render.equation_images import picture
+from derive.render.external_programs import png, run
 from derive.render.html import data_address, heading_html, phrase_html, prose_html
-from derive.render.programs import png, run
 from derive.render.prose import Prose, inline, words
 from derive.render.slides import slides
 from derive.render.steps_markdown import displays

@@ -9,7 +9,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from derive.printing.line_breaks import height, width
 from derive.render.document import Algorithm, Block, Document, Figure, Worked
-from derive.render.lines import Line, aligned, chains, line_height, resumed
+from derive.render.lines import StepLine, aligned, chains, line_height, resumed
 from derive.render.prose import DISPLAYS, Prose, halves, leaves, prose, typed, words
 
 # A slide's body, in ems. Each deck sets its type so that the body has this size.
@@ -117,7 +117,7 @@ def _height(block: Block, powerpoint: bool) -> float:
     return max(_prose_height(block.node, WIDTH), alone * (HEIGHT - 2))
 
 
-def _chain_heights(chain: list[Line], powerpoint: bool) -> Iterator[float]:
+def _chain_heights(chain: list[StepLine], powerpoint: bool) -> Iterator[float]:
     """PowerPoint has each reason above its line, and the others beside it."""
     yield _GAP
     for line, rows in zip(chain, aligned(chain)):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from derive.printing.text import rewritten
-from derive.render.changes import coloured
 from derive.render.document import Worked, sentence
-from derive.render.lines import CONNECTIVES, Line, aligned, chains, resumed, stacked
+from derive.render.highlighting import coloured
+from derive.render.lines import CONNECTIVES, StepLine, aligned, chains, resumed, stacked
 
 HIGHLIGHT = r"\textcolor{#1a7fd4}"  # legible on light and dark pages
 # GitHub bans `\operatorname`, and reads the others as Markdown before it sees the mathematics.
@@ -33,7 +33,7 @@ def phrase(text: str) -> str:
     return rewritten(text, escaped, lambda formula: f"${portable(formula)}$")
 
 
-def displays(worked: Worked, room: float = 36.0) -> Iterator[tuple[Line, str]]:
+def displays(worked: Worked, room: float = 36.0) -> Iterator[tuple[StepLine, str]]:
     """Each line as a formula that stands alone, with its chain's left side again if that is short."""
     for chain in chains(worked.lines):
         for at, line in enumerate(chain):

@@ -4,9 +4,9 @@ import re
 
 from derive.printing.line_breaks import width
 from derive.printing.text import rewritten
-from derive.render.changes import coloured
 from derive.render.document import Worked
-from derive.render.lines import CONNECTIVES, Line, Row, aligned, chains
+from derive.render.highlighting import coloured
+from derive.render.lines import CONNECTIVES, Row, StepLine, aligned, chains
 
 _FULL_WIDTH = 36.0  # ems, with a margin for the estimate
 _NO_EMPTY_LINE = "\\par\\nointerlineskip\n"  # which TeX would put above a display that opens a paragraph
@@ -51,12 +51,12 @@ def steps_tex(worked: Worked, highlight: str = "", overlay: int | None = None) -
     return "\n".join(parts)
 
 
-def _row(row: Row, line: Line, last: bool, highlight: str, overlay: int | None) -> str:
+def _row(row: Row, line: StepLine, last: bool, highlight: str, overlay: int | None) -> str:
     left, right = row.left, coloured(row.right, highlight)
     if highlight and r"\begin" not in right:
         right = shrunk(right, width(left) + 1)
     if overlay and overlay > 1:
-        # A cell in braces no longer sees the cell beside it, so its sign is given something to follow.
+        # In `\uncover{...}` a sign at the edge of a cell loses its space, unless `{}` stands beside it.
         left, right = left + "{}" if left in CONNECTIVES else left, "{}" + right if line.sign else right
     text = f"{_revealed(left, overlay)} & {_revealed(right, overlay)}".lstrip()
     if last and line.reason:

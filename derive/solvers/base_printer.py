@@ -14,20 +14,20 @@ from derive.terms.nodes import args, head
 from derive.terms.shapes import MINUS_ONE, ONE, Shape, Term, shape
 
 
-class Link(NamedTuple):
-    """A factor of a product, as source."""
+class CodeLink(NamedTuple):
+    """A factor of a product, as source: an array, or an operator that is never formed."""
 
     code: str
     action: str = ""  # an operator's code for its product with {}; none for an array
     entries: str = ""  # of a diagonal matrix
 
 
-def operator(code: str) -> Link:
-    return Link(code, code + ".solve({})")
+def operator(code: str) -> CodeLink:
+    return CodeLink(code, code + ".solve({})")
 
 
-def scaling(entries: str) -> Link:
-    return Link(f"Diagonal({entries})", entries + " * {}", entries)
+def scaling(entries: str) -> CodeLink:
+    return CodeLink(f"Diagonal({entries})", entries + " * {}", entries)
 
 
 class BasePrinter(ABC):
@@ -39,7 +39,7 @@ class BasePrinter(ABC):
         self.keywords: dict[Term, str] = {}  # the arguments as the caller spells them
         self.verified: set[tuple[Term, str]] = set()  # the declarations that a factorisation tests anyway
         self._method = method
-        self._stand_ins: dict[Term, list[Link]] = {}
+        self._stand_ins: dict[Term, list[CodeLink]] = {}
         self._halved: set[tuple[Term, ...]] = set()
         self._printed: dict[tuple[Term, tuple[str, ...]], str] = {}
 
@@ -103,13 +103,13 @@ class BasePrinter(ABC):
             code = f"diagonal({self.code(matrix)})"
         return self.program.value(code)
 
-    def stand_in(self, links: list[Link], size: Shape) -> Term:
+    def stand_in(self, links: list[CodeLink], size: Shape) -> Term:
         """A symbol for a factor that is already source."""
         made = symbol(f"\0{len(self._stand_ins)}", size)
         self._stand_ins[made] = links
         return made
 
-    def applied(self, links: list[Link], code: str) -> str:
+    def applied(self, links: list[CodeLink], code: str) -> str:
         """The links times an array, from right to left."""
         for link in reversed(links):
             code = self.program.value((link.action or link.code + " @ {}").format(code))

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from derive.solvers.base_printer import BasePrinter, Link, operator, scaling
+from derive.solvers.base_printer import BasePrinter, CodeLink, operator, scaling
 from derive.solvers.structure import (
     Chain,
-    Share,
+    GramTerm,
     flatten_all,
-    gram_shares,
+    gram_terms,
     is_diagonal,
     joined,
     mirrored,
@@ -17,11 +17,11 @@ from derive.solvers.structure import (
 from derive.terms import ONE, Term, add, has, head, inverse, make, mul, shape, transpose, zero
 
 
-class Problem(NamedTuple):
+class GramMatrix(NamedTuple):
     """The matrix `scale (X_1^T W_1 X_1 + X_2^T W_2 X_2 + ... + ridge I)`."""
 
     scale: Term
-    shares: list[Share]
+    shares: list[GramTerm]
     ridge: list[Term]
 
     @property
@@ -34,16 +34,16 @@ class InversePrinter(BasePrinter):
     def method(self) -> str:
         return "auto" if self.program.indices else self._method  # a loop has no room for statements
 
-    def problem(self, matrix: Term, scaled: bool = True) -> Problem | None:
-        shares = gram_shares(matrix, self.context)
+    def problem(self, matrix: Term, scaled: bool = True) -> GramMatrix | None:
+        shares = gram_terms(matrix, self.context)
         if not shares or is_diagonal(matrix, self.context):
             return None
         scale = shares[0].scale if scaled and has("positive", shares[0].scale, self.context) else ONE
         shares = [share._replace(scale=quotient([share.scale], scale)) for share in shares]
         ridge = [share.scale for share in shares if not share.design and not share.weight]
-        return Problem(scale, [share for share in shares if share.design or share.weight], ridge)
+        return GramMatrix(scale, [share for share in shares if share.design or share.weight], ridge)
 
-    def _weighted(self, share: Share, matrix: str) -> str:
+    def _weighted(self, share: GramTerm, matrix: str) -> str:
         parts = [matrix]
         if share.weight:
             parts.append(self.weight(joined(share.weight)).code)
@@ -51,26 +51,26 @@ class InversePrinter(BasePrinter):
             parts.append(f"scale={self.code(share.scale)}")
         return f"Weighted({', '.join(parts)})" if len(parts) > 1 else matrix
 
-    def _designs(self, problem: Problem) -> list[str]:
+    def _designs(self, problem: GramMatrix) -> list[str]:
         size = self.code(problem.size)
         return [self.code(joined(s.design)) if s.design else f"np.eye({size})" for s in problem.shares]
 
-    def _blame(self, problem: Problem) -> str:
+    def _blame(self, problem: GramMatrix) -> str:
         """The arguments to name if the fit fails. With one design and no ridge, it tests that one's rank."""
         design = joined(problem.shares[0].design)
         if len(problem.shares) == 1 and not problem.ridge and self.method != "svd":
             self.verified |= {(design, "full column rank"), (transpose(design), "full row rank")}
         return self.blame(*(part for share in problem.shares for part in share.design + share.weight))
 
-    def fit(self, problem: Problem) -> str:
+    def fit(self, problem: GramMatrix) -> str:
         parts = list(map(self._weighted, problem.shares, self._designs(problem)))
         parts += [f"ridge={self.code(add(*problem.ridge))}"] if problem.ridge else []
         return self.program.value(f"least_squares({', '.join(parts)}, name={self._blame(problem)})", "F")
 
-    def gram(self, problem: Problem) -> str:
+    def gram(self, problem: GramMatrix) -> str:
         return self.program.value(f"{self.fit(problem)}.gram()", "G")
 
-    def _stacked(self, problem: Problem, blocks: list[str], below: str, name: str) -> str:
+    def _stacked(self, problem: GramMatrix, blocks: list[str], below: str, name: str) -> str:
         """[W_1^(1/2) B_1; W_2^(1/2) B_2; ...], and then `below` if there is a ridge."""
         parts = []
         for share, block in zip(problem.shares, blocks):
@@ -79,37 +79,42 @@ class InversePrinter(BasePrinter):
         parts += [below] if problem.ridge else []
         return self.program.value(f"stack({', '.join(parts)})" if parts[1:] else parts[0], name)
 
-    def _stacked_design(self, problem: Problem) -> str:
+    def _stacked_design(self, problem: GramMatrix) -> str:
         size, ridge = self.code(problem.size), self.code(add(*problem.ridge)) if problem.ridge else ""
         return self._stacked(problem, self._designs(problem), f"np.sqrt({ridge}) * np.eye({size})", "A")
 
-    def _recipe(self, matrix: str, blame: str, full_rank: bool = False, gram: bool = False) -> list[Link]:
+    def _recipe(self, matrix: str, blame: str, full_rank: bool = False, gram: bool = False) -> list[CodeLink]:
         """By the chosen method: A^+, or with `gram` the inverse of A^T A."""
         if self.method == "svd":
             call = f"svd({matrix}, {blame}, True)" if full_rank else f"svd({matrix}, {blame})"
             U, s, V = self.program.values(call, "U", "s", "V")
-            divide = Link(f"Diagonal(1 / {s})", "{} / " + s)
-            return [Link(V), divide, *([divide, Link(f"{V}.T")] if gram else [Link(f"{U}.T")])]
+            divide = CodeLink(f"Diagonal(1 / {s})", "{} / " + s)
+            return [CodeLink(V), divide, *([divide, CodeLink(f"{V}.T")] if gram else [CodeLink(f"{U}.T")])]
         if self.method == "cholesky":
-            return [*self._cholesky(f"{matrix}.T @ {matrix}", blame), Link(f"{matrix}.T")]
+            return [*self._cholesky(f"{matrix}.T @ {matrix}", blame), CodeLink(f"{matrix}.T")]
         Q, R = self.program.values(f"qr({matrix}, {blame})", "Q", "R")
-        return self._substitutions(R, blame) if gram else [self._substitutions(R, blame)[0], Link(f"{Q}.T")]
+        return (
+            self._substitutions(R, blame) if gram else [self._substitutions(R, blame)[0], CodeLink(f"{Q}.T")]
+        )
 
-    def _cholesky(self, matrix: str, blame: str) -> list[Link]:
+    def _cholesky(self, matrix: str, blame: str) -> list[CodeLink]:
         return self._substitutions(self.program.value(f"cholesky({matrix}, {blame})", "R"), blame)
 
-    def _substitutions(self, R: str, blame: str) -> list[Link]:
+    def _substitutions(self, R: str, blame: str) -> list[CodeLink]:
         solver = f"triangular_solver({R}, {blame})"
-        return [Link(solver, f"solve_upper({R}, {{}})"), Link(solver + ".T", f"solve_lower({R}.T, {{}})")]
+        return [
+            CodeLink(solver, f"solve_upper({R}, {{}})"),
+            CodeLink(solver + ".T", f"solve_lower({R}.T, {{}})"),
+        ]
 
-    def weight(self, matrix: Term) -> Link:
-        """A square matrix as one link, which knows its root if it has one."""
+    def weight(self, matrix: Term) -> CodeLink:
+        """The W of X^T W X as one factor, from which a kernel can take a square root if there is one."""
         if not is_diagonal(matrix, self.context):
             if head(matrix) == "inverse":
                 return operator(self.factorised(matrix.args[0]))
             if head(matrix) == "symbol" and has("positive definite", matrix, self.context):
                 return operator(self.definite(matrix) + ".matrix")
-            return Link(self.code(matrix))
+            return CodeLink(self.code(matrix))
         return scaling(self.entries(matrix))
 
     def definite(self, matrix: Term) -> str:
@@ -130,10 +135,10 @@ class InversePrinter(BasePrinter):
                 return self.program.value(f"triangular_solver({given}{option})", "F")
         return self.program.value(f"lu_solver({given})", "F")
 
-    def inverse(self, matrix: Term) -> list[Link]:
+    def inverse(self, matrix: Term) -> list[CodeLink]:
         code, blame = self.code, self.blame(matrix)
         if has("orthogonal", matrix, self.context):
-            return [Link(code(transpose(matrix)))]
+            return [CodeLink(code(transpose(matrix)))]
         if self.method == "auto":
             return [operator(self.factorised(matrix))]
         problem = self.problem(matrix, scaled=False)
@@ -144,14 +149,14 @@ class InversePrinter(BasePrinter):
             return self._recipe(self._stacked_design(problem), self._blame(problem), True, gram=True)
         return self._recipe(code(matrix), blame, True)
 
-    def pseudoinverse(self, matrix: Term) -> list[Link]:
+    def pseudoinverse(self, matrix: Term) -> list[CodeLink]:
         if self.method == "auto":
             return [operator(self._pseudoinverse(matrix))]
         return self._recipe(self.code(matrix), self.blame(matrix))
 
     def _pseudoinverse(self, matrix: Term) -> str:
         if has("full column rank", matrix, self.context):
-            return self.fit(Problem(ONE, [Share(ONE, [matrix], [])], []))
+            return self.fit(GramMatrix(ONE, [GramTerm(ONE, [matrix], [])], []))
         code = f"pseudoinverse({self.code(matrix)}, {self.blame(matrix)})"
         return self.program.value(code, "F")
 
@@ -181,10 +186,10 @@ class InversePrinter(BasePrinter):
         return scalars, chain
 
     def _projector(self, fit: str, design: Term) -> Chain:
-        basis = self.stand_in([Link(self.program.value(f"{fit}.basis()", "Q"))], shape(design))
+        basis = self.stand_in([CodeLink(self.program.value(f"{fit}.basis()", "Q"))], shape(design))
         return [basis, transpose(basis)]
 
-    def _with_design(self, problem: Problem, factor: Term, before: Chain, after: Chain) -> Chain:
+    def _with_design(self, problem: GramMatrix, factor: Term, before: Chain, after: Chain) -> Chain:
         """G^-1 X^T W as one operator, its transpose, or the projector X G^-1 X^T."""
         share, stand_in = problem.shares[0], self.stand_in
         opening, plain = share.opening(self.context), not share.weight and not problem.ridge
@@ -205,7 +210,7 @@ class InversePrinter(BasePrinter):
             return [*before[:-count], stand_in([operator(f"{self.fit(problem)}.T")], size[::-1]), *after]
         return []
 
-    def _with_targets(self, problem: Problem, scalars: list[Term], after: Chain) -> Term | None:
+    def _with_targets(self, problem: GramMatrix, scalars: list[Term], after: Chain) -> Term | None:
         """G^-1 (X_1^T W_1 y_1 + X_2^T W_2 y_2 + ...) as one least-squares problem with the targets y_k."""
         first = problem.shares[0]
         parts = pushed_summands(after[0]) if after else []
@@ -240,4 +245,4 @@ class InversePrinter(BasePrinter):
             gram = self._recipe(design, blame, gram=True)
         if others:
             code += " + " + self.applied(gram, self.code(mul(inverse(problem.scale), add(*others))))
-        return self.stand_in([Link(self.program.value(code))], size)
+        return self.stand_in([CodeLink(self.program.value(code))], size)

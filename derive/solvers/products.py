@@ -1,11 +1,11 @@
 """The printing of products, which decides their order and what is never formed."""
 
-from derive.solvers.base_printer import Link, operator, scaling
+from derive.solvers.base_printer import CodeLink, operator, scaling
 from derive.solvers.inverses import InversePrinter
 from derive.solvers.structure import (
     Chain,
-    as_share,
     flatten,
+    gram_term,
     is_diagonal,
     is_implicit_sum,
     joined,
@@ -40,10 +40,10 @@ class ProductPrinter(InversePrinter):
         scalars, chain = self.recognise(scalars, chain)
         return self._scaled(scalars, f"{kernel}({', '.join(link.code for link in self._links(chain))})")
 
-    def _links(self, chain: Chain) -> list[Link]:
+    def _links(self, chain: Chain) -> list[CodeLink]:
         return [link for factor in chain for link in self._link(factor)]
 
-    def _link(self, factor: Term) -> list[Link]:
+    def _link(self, factor: Term) -> list[CodeLink]:
         name = head(factor)
         if factor in self._stand_ins:
             return self._stand_ins[factor]
@@ -51,10 +51,12 @@ class ProductPrinter(InversePrinter):
             return [scaling(self.entries(factor))]
         if name == "transpose":
             links = reversed(self._link(factor.args[0]))
-            return [operator(link.code + ".T") if link.action else Link(link.code + ".T") for link in links]
+            return [
+                operator(link.code + ".T") if link.action else CodeLink(link.code + ".T") for link in links
+            ]
         if name == "inverse":
             return self.inverse(factor.args[0])
-        return self.pseudoinverse(factor.args[0]) if name == "pinv" else [Link(self.code(factor))]
+        return self.pseudoinverse(factor.args[0]) if name == "pinv" else [CodeLink(self.code(factor))]
 
     def _product(self, scalars: list[Term], chain: Chain, size: Shape) -> str:
         if not chain:
@@ -66,7 +68,7 @@ class ProductPrinter(InversePrinter):
         if inner:
             return self._distributed(scalars, chain, inner[-1], size)
         scalars, chain = self.recognise(scalars, chain)
-        _, design, middle = as_share(joined(chain), self.context)
+        _, design, middle = gram_term(joined(chain), self.context)
         short = len(design) == 1 or (len(design) == 2 and any(map(is_square, design)))
         if short and len(middle) == 1 and size[1] is not ONE and self.method == "auto":
             link = self.weight(middle[0])
@@ -81,7 +83,7 @@ class ProductPrinter(InversePrinter):
                 return self._scaled(scalars, code + mark)
         links = self._links(chain)
         if len(chain) == 1 and is_square(chain[0]) and links[-1].action and not links[-1].entries:
-            links = [*links, Link(self.code(identity(size[0])))]
+            links = [*links, CodeLink(self.code(identity(size[0])))]
         if not links[-1].action and (size[1] is ONE or len(links) <= 2):
             return self._scaled(scalars, self.applied(links[:-1], links[-1].code))
         return self._scaled(scalars, f"product({', '.join(link.code for link in links)})")
@@ -95,7 +97,7 @@ class ProductPrinter(InversePrinter):
         """A (B + C) D as A (B D + C D), with D computed once."""
 
         def held(term: Term) -> Term:
-            return self.stand_in([Link(self.code(term))], shape(term))
+            return self.stand_in([CodeLink(self.code(term))], shape(term))
 
         right = chain[at + 1] if at + 2 == len(chain) else held(joined(chain[at + 1 :]))
         total = add(*(mul(part, right) for part in pushed_summands(chain[at])))

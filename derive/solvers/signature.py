@@ -4,8 +4,8 @@ from typing import Any
 
 from derive.solvers.conditions import declared_tests
 from derive.solvers.kernels.arguments import Argument, Size
-from derive.solvers.module import NAMESPACE
 from derive.solvers.program import unique
+from derive.solvers.standalone import NAMESPACE
 from derive.solvers.structure import flatten, pushed_summands
 from derive.terms import Context, Term, args, free_symbols, head, shape, subterms, summands
 from derive.terms.names import identifier

@@ -13,14 +13,14 @@ from derive.operations.distributions import DISTRIBUTIONS
 from derive.solvers.algorithm import algorithm_box, algorithm_lines
 from derive.solvers.conditions import conditions, of_symbols
 from derive.solvers.kernels.arguments import read_arguments
-from derive.solvers.kernels.calls import Condition, checked
-from derive.solvers.module import NAMESPACE, with_kernels
+from derive.solvers.kernels.checked_calls import DataCheck, checked
 from derive.solvers.plain import plain_value, relative_difference
 from derive.solvers.precise_formula import formula
 from derive.solvers.prepare import explicit, prepare
 from derive.solvers.printer import SourcePrinter
 from derive.solvers.program import Program, unique
 from derive.solvers.signature import Signature, needs
+from derive.solvers.standalone import NAMESPACE, with_kernels
 from derive.terms.binders import free_symbols, substitute, subterms
 from derive.terms.declarations import Context, Model
 from derive.terms.names import identifier
@@ -104,14 +104,14 @@ class Solver:
         names = [self.signature.names[symbol] for symbol in parameters]
         return printer.program.source(name, names, self.signature.sizes(parameters), result)
 
-    def _condition(self, count: Term, text: str, context: Context) -> tuple[Condition, str]:
+    def _condition(self, count: Term, text: str, context: Context) -> tuple[DataCheck, str]:
         """A check, and its source."""
         printer, prepared = self._printer(context, "auto"), prepare(count, context)
         parameters, spelt = needs(count), self.signature.spelt
         source = self._source(printer, "check", parameters, printer.code(prepared))
         words, steps = tuple(spelt[symbol] for symbol in parameters), formula([prepared], spelt, context)
         blame = printer.blame(count).strip("'")
-        return Condition(text, blame, words, _defined(source, "check"), steps), source
+        return DataCheck(text, blame, words, _defined(source, "check"), steps), source
 
     def _definitions(self) -> list[Term]:
         return [name for name, definition in self.context.definitions.items() if not definition.parameters]
@@ -206,7 +206,7 @@ def _decorated(solver: Solver, name: str) -> str:
     checks, listed = [], []
     for at, ((text, blame, words, _, steps), source) in enumerate(solver.conditions, 1):
         checks.append(source.replace("def check(", f"def _{name}_check_{at}("))
-        listed.append(f"\n        Condition({text!r}, {blame!r}, {words}, _{name}_check_{at}, {steps}),")
+        listed.append(f"\n        DataCheck({text!r}, {blame!r}, {words}, _{name}_check_{at}, {steps}),")
     lines = [solver.axes, solver.formula, solver.signature.sums(), f"[{''.join(listed)}]"]
     lines += [f"{keyword}=Argument{tuple(argument)}" for keyword, argument in solver.accepted.items()]
     decorator = "@checked(\n" + "".join(f"    {line},\n" for line in lines) + ")\n"

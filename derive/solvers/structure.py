@@ -76,7 +76,7 @@ def _flatten_pseudoinverse(matrix: Term, context: Context) -> tuple[list[Term], 
         return flatten(inverse(matrix), context)
     if head(matrix) == "transpose":
         return flatten(transpose(make("pinv", matrix.args[0])), context)
-    scale, design, weight = as_share(matrix, context)
+    scale, design, weight = gram_term(matrix, context)
     W = joined(weight)
     has_root = is_diagonal(W, context) and has("positive semidefinite", W, context)
     if design and has_root and has("positive", scale, context):
@@ -101,7 +101,7 @@ def is_implicit_sum(term: Term, context: Context) -> bool:
     return any(len(c) != 1 or head(c[0]) in ("inverse", "diag") for c in chains)
 
 
-class Share(NamedTuple):
+class GramTerm(NamedTuple):
     """The term `scale design^T weight design` of a Gram matrix. An empty chain is the identity."""
 
     scale: Term
@@ -113,15 +113,17 @@ class Share(NamedTuple):
         return mirrored(self.design, context) + self.weight
 
 
-def as_share(term: Term, context: Context) -> Share:
+def gram_term(term: Term, context: Context) -> GramTerm:
     scalars, chain = flatten(term, context)
     weight, design = gram_factors(chain, lambda left, right: [left] == mirrored([right], context))
-    return Share(joined(scalars), design, weight)
+    return GramTerm(joined(scalars), design, weight)
 
 
-def gram_shares(matrix: Term, context: Context) -> list[Share]:
+def gram_terms(matrix: Term, context: Context) -> list[GramTerm]:
     """The matrix as a sum of terms c X^T W X, of which the first has an X, or else []."""
-    shares = sorted((as_share(part, context) for part in pushed_summands(matrix)), key=lambda s: not s.design)
+    shares = sorted(
+        (gram_term(part, context) for part in pushed_summands(matrix)), key=lambda s: not s.design
+    )
     for _, design, weight in shares:
         if weight and not is_diagonal(joined(weight), context):
             # H P H^T + R is a covariance, which is cheaper to form than to stack.

@@ -16,7 +16,7 @@ from derive.render.document import PICTURE_KINDS, Block, Document, Picture, Work
 from derive.render.prose import DISPLAYS, Prose, prose
 from derive.render.steps_markdown import comments, escaped, phrase
 from derive.terms import Context
-from derive.worksheets.answers import asked
+from derive.worksheets.answer_leaks import asked
 from derive.worksheets.numerics import instructed
 from derive.worksheets.reading import Goal, Part, Worksheet
 from derive.worksheets.settings import notation_of

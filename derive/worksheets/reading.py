@@ -17,8 +17,8 @@ from derive.reader import declare
 from derive.render.prose import Prose
 from derive.terms import Context
 from derive.worksheets.goals import VERBS, first_word, run_goal
+from derive.worksheets.markdown_blocks import blocks, is_derive, visible
 from derive.worksheets.settings import DEFAULTS, read_settings
-from derive.worksheets.source import blocks, is_derive, visible
 
 OPTIONS = ("show steps", "up to a constant", "row", "column")
 _QUESTION = re.compile(r"question\s+([^\s:(]+)\s*(?:\(([^)]*)\))?\s*:(.*)", re.IGNORECASE)

@@ -9,13 +9,13 @@ from derive.printing.latex import Notation, latex
 from derive.printing.line_breaks import width
 from derive.render.declarations import givens
 from derive.render.document import Worked, worked
-from derive.render.lines import Line
+from derive.render.lines import StepLine
 from derive.render.prose import DISPLAYS, Prose, leaves, words
 from derive.terms import Context
-from derive.worksheets.answers import Answer, asked, sides, spelling, statement
+from derive.worksheets.answer_leaks import HiddenResult, asked, sides, spelling, statement
 from derive.worksheets.reading import Goal, Part, Worksheet
 
-_ANSWER_SPACE = (Line("", "", "x" * 40, "", blank=True),) * 3
+_ANSWER_SPACE = (StepLine("", "", "x" * 40, "", blank=True),) * 3
 _PLAIN = Notation()
 
 
@@ -75,13 +75,15 @@ class StudentVersion:
 
     def __init__(self, worksheet: Worksheet, parts: Sequence[Part]) -> None:
         self.worksheet = worksheet
-        self.answers = [Answer(goal) for goal in worksheet.goals if hides_result(goal, worksheet)]
+        self.answers = [HiddenResult(goal) for goal in worksheet.goals if hides_result(goal, worksheet)]
         self.names = {item for answer in self.answers for item in answer.goal.names.definitions.items()}
         self.withheld = {given.declaration for a in self.answers for given in givens(a.goal.names, _PLAIN)}
         self.parts: list[Part] = []
         self.omissions: list[str] = []
         self._context, self._line = Context(), 0
-        self._givens: dict[str, Answer | None] = dict.fromkeys(self.withheld)  # and what each gives away
+        self._givens: dict[str, HiddenResult | None] = dict.fromkeys(
+            self.withheld
+        )  # and what each gives away
         section: list[Part] = []
         for part in parts:
             if isinstance(part, Prose) and part.node.type == "heading":
@@ -110,7 +112,7 @@ class StudentVersion:
             task = f"question {goal.question.id}" if goal.question else f"the blank step of line {goal.line}"
             self.omissions.append(f"{place}: the student version leaves out {what}, which gives away {task}")
 
-    def _given_away(self, part: Part) -> Answer | None:
+    def _given_away(self, part: Part) -> HiddenResult | None:
         """The result that a part shows, if any. Prose and declarations before an exercise are allowed."""
         if not isinstance(part, Context):
             self._line = part.line
@@ -149,13 +151,13 @@ class StudentVersion:
         )
 
     def _find(
-        self, answers: list[Answer], phrases: list[str], context: Context, short: str = "anywhere"
-    ) -> Answer | None:
+        self, answers: list[HiddenResult], phrases: list[str], context: Context, short: str = "anywhere"
+    ) -> HiddenResult | None:
         known = Context(definitions=dict(context.definitions.items() - self.names))
         return next((answer for answer in answers if answer.is_in(phrases, context, known, short)), None)
 
 
-def _phrases(lines: Sequence[Line]) -> Iterator[str]:
+def _phrases(lines: Sequence[StepLine]) -> Iterator[str]:
     for line in lines:
         yield from [f"${line.left}$", "" if line.blank else f"${line.right}$", line.reason]
         yield from _phrases(line.substeps)

@@ -9,12 +9,12 @@ from typer.testing import CliRunner
 
 from derive import DeriveError
 from derive.cli import app
-from derive.grading import classes
-from derive.grading.sheets import Answer, read_answers
+from derive.grading import whole_class
+from derive.grading.spreadsheets import Submission, read_answers
 
 SAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "class.csv"
 PROMPTS = {"a": "Find the *slope*.", "b": ""}
-BOTH = [Answer("s01", "a", "x, y"), Answer("s01", "b", "-z")]
+BOTH = [Submission("s01", "a", "x, y"), Submission("s01", "b", "-z")]
 
 
 def rows(path):
@@ -31,7 +31,7 @@ def run(tmp_path):
     def marked(table, marks=tmp_path / "marks.csv"):
         with sheet.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([["student", "a"], *table])
-        classes.mark_class(worksheet, sheet, marks, tmp_path / "review.csv", lambda done, total: None)
+        whole_class.mark_class(worksheet, sheet, marks, tmp_path / "review.csv", lambda done, total: None)
         return rows(marks)
 
     return marked
@@ -96,12 +96,12 @@ def test_a_hostile_answer_costs_only_its_own_row(run):
 
 
 def test_a_failure_in_marking_costs_only_its_own_row(run, monkeypatch):
-    monkeypatch.setattr(classes, "mark", lambda *_: 1 / 0)
+    monkeypatch.setattr(whole_class, "mark", lambda *_: 1 / 0)
     assert [row["outcome"] for row in run([["s01", "x"], ["s02", ""]])] == ["review", "blank"]
 
 
 def test_a_large_class_keeps_its_order_across_processes(run, monkeypatch):
-    monkeypatch.setattr(classes, "_BATCH", 3)
+    monkeypatch.setattr(whole_class, "_BATCH", 3)
     marks = run([[f"s{n}", f"{n % 2 + 1} (A + A^T) x + {n} - {n}"] for n in range(1, 80)])
     assert [row["student"] for row in marks] == [f"s{n}" for n in range(1, 80)]
     assert [row["outcome"] == "right" for row in marks] == [n % 2 == 0 for n in range(1, 80)]
@@ -110,12 +110,12 @@ def test_a_large_class_keeps_its_order_across_processes(run, monkeypatch):
 def work_or_die(answers):
     if any(answer.student == "fatal" for answer in answers):
         os._exit(1)
-    return classes._marker.batch(answers)
+    return whole_class._marker.batch(answers)
 
 
 def test_a_killed_worker_costs_only_its_own_row(run, monkeypatch):
-    monkeypatch.setattr(classes, "_BATCH", 2)
-    monkeypatch.setattr(classes, "_work", work_or_die)
+    monkeypatch.setattr(whole_class, "_BATCH", 2)
+    monkeypatch.setattr(whole_class, "_work", work_or_die)
     students = ["fatal" if n == 20 else f"s{n}" for n in range(60)]
     marks = run([[student, "A x + A^T x"] for student in students])
     assert [row["student"] for row in marks] == students

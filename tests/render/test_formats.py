@@ -11,8 +11,8 @@ import pytest
 
 from derive import DeriveError
 from derive.render.document import Worked
+from derive.render.external_programs import png
 from derive.render.formats import files
-from derive.render.programs import png
 from derive.worksheets import lessons, read_worksheet
 from derive.worksheets.build import build
 from derive.worksheets.compose import compose
@@ -173,7 +173,7 @@ def test_tex_reads_no_file_of_the_users(tmp_path, monkeypatch, words, name):
 
 @needs("pdflatex")
 def test_tex_is_stopped_if_it_never_ends(tmp_path, monkeypatch):
-    monkeypatch.setattr("derive.render.programs.SECONDS", 1)
+    monkeypatch.setattr("derive.render.external_programs.SECONDS", 1)
     (tmp_path / "a.md").write_text(r"$\def\a{\a}\a$")
     with pytest.raises(DeriveError, match="a.md: pdflatex was stopped at its time limit"):
         build([tmp_path / "a.md"], ["pdf"], tmp_path)

@@ -11,8 +11,8 @@ from derive.printing.latex import Notation, latex
 from derive.printing.line_breaks import broken, width
 from derive.reader import read, read_given
 from derive.render import derivation_latex, derivation_markdown, derivation_text
-from derive.render.changes import coloured, marked
 from derive.render.declarations import givens
+from derive.render.highlighting import coloured, marked
 from derive.render.lines import chains, lines_of, resumed
 from derive.steps import Step, Working
 from derive.terms import eq

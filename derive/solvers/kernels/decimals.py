@@ -19,7 +19,7 @@ from derive.solvers.kernels.round_off import Shaker
 ZERO: Array = Decimal(0)
 
 
-class Imprecise(Exception):
+class TooFewDigits(Exception):
     """The working precision is too low."""
 
 
@@ -43,7 +43,7 @@ def settled(A: Array) -> Array:
     error = abs(A[1] - A[0])
     unsure = ~(error * 10**6 <= abs(A[0])) & (abs(A[0]) < Decimal("inf"))
     if not (error[unsure] < Decimal("1e-330")).all():
-        raise Imprecise
+        raise TooFewDigits
     return np.where(unsure, ZERO, A)
 
 

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.linalg import blas
 
 from derive.errors import DeriveError
-from derive.solvers.kernels.factors import GramInverse, Inverse, dense_root, lu_solver
+from derive.solvers.kernels.factorisations import GramInverse, Inverse, dense_root, lu_solver
 from derive.solvers.kernels.operators import EPSILON, ILL_CONDITIONED, Array, Operator, product, times
 from derive.solvers.kernels.scaling import equilibrated
-from derive.solvers.kernels.tall import Tall
+from derive.solvers.kernels.tall_least_squares import Tall
 
 DEPENDENT = "it has lost rank, so the inverse does not exist. Drop what is redundant, or use a pseudoinverse"
 
 
 class Weighted(NamedTuple):
-    """The share `scale X^T weight X` of a Gram matrix."""
+    """One term `scale X^T weight X` of a Gram matrix."""
 
     X: Array
     weight: Array = None
@@ -40,7 +40,7 @@ class Weighted(NamedTuple):
 
 
 class Fit(Operator):
-    """G^-1 X^T W, for G = X^T W X + ridge I. `solve` takes one target for each share of G.
+    """G^-1 X^T W, for G = X^T W X + ridge I. `solve` takes one target for each term of G.
 
     `gram()` is G^-1 alone, and `basis()` has orthonormal columns that span those of X.
     """

@@ -11,7 +11,7 @@ import numpy as np
 
 from derive.solvers.kernels.decimals import (
     ZERO,
-    Imprecise,
+    TooFewDigits,
     circle,
     constant,
     eigen,
@@ -24,7 +24,7 @@ from derive.solvers.kernels.decimals import (
     shaken,
     sine,
 )
-from derive.solvers.kernels.factors import is_symmetric
+from derive.solvers.kernels.factorisations import is_symmetric
 from derive.solvers.kernels.functions import position, singular_values
 from derive.solvers.kernels.operators import Array
 from derive.solvers.kernels.properties import fails
@@ -35,7 +35,7 @@ Formula: TypeAlias = tuple[tuple[Any, ...], ...]
 QUICK, PATIENT = 2e5, 3e7  # budgets in multiplications: about 30 ms and 5 s
 
 
-class OutOfReach(Exception):
+class OverBudget(Exception):
     """The work is more than the budget, or an operation has no precise form."""
 
 
@@ -91,7 +91,7 @@ def _matrix_power(A: Array, p: Array) -> Array:
         base = A if _whole(p) >= 0 else inverted(A)
         return constant(0, A) + np.stack([np.linalg.matrix_power(copy, abs(_whole(p))) for copy in base])
     if not is_symmetric(settled(A)[0].astype(float)):
-        raise OutOfReach
+        raise OverBudget
     values, vectors = eigen(A)
     return vectors * values**p @ vectors.mT
 
@@ -177,7 +177,7 @@ class _Evaluation:
     def spend(self, work: float) -> None:
         self.budget -= len(self.like) * work * (1 + (getcontext().prec / 130) ** 2)
         if self.budget < 0:
-            raise OutOfReach
+            raise OverBudget
 
     def read(self, name: str) -> Array:
         A = np.atleast_2d(self.data[name]).astype(float)
@@ -231,7 +231,7 @@ class _Evaluation:
             self.spend(50 + prod(A[0].size for A in parts[1:]))
             return np.stack([eval(parts[0], {"np": np, "x": copies}) for copies in zip(*parts[1:])])
         if name not in OPERATIONS:
-            raise OutOfReach
+            raise OverBudget
         size = [_whole(n) for n in parts] if name in ("identity", "zero", "ones") else parts[0].shape[1:]
         each = _ELIMINATIONS.get(name, 0) * min(size) + (max(size) if name == "diag" else 2)
         if name.startswith(_FUNCTIONS) or (name in ("entrywise_pow", "norm") and parts[1][0].item() % 1):
@@ -259,8 +259,8 @@ def precise_values(formula: Formula, data: dict[str, Array], budget: float) -> l
             known: dict[int, Array] = {}
             try:
                 return [settled(evaluation.value(at, known))[0].astype(float) for at in formula[-1][1:]]
-            except Imprecise:
+            except TooFewDigits:
                 continue
-            except OutOfReach:
+            except OverBudget:
                 break
     return None

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
-from derive.solvers.kernels.factors import ROUND_OFF, dense_root, is_symmetric
+from derive.solvers.kernels.factorisations import ROUND_OFF, dense_root, is_symmetric
 from derive.solvers.kernels.least_squares import rank
 from derive.solvers.kernels.operators import EPSILON, Array
 from derive.solvers.kernels.scaling import BALANCED, spread

@@ -169,7 +169,7 @@ def _magnification(name: str, result: Array, operands: list[Any]) -> float:
 
 
 class Shaker:
-    """A step that moves what it rounds by a unit or two in the last place, and what underflows off zero."""
+    """A step that perturbs each rounded value by one or two units in the last place, and each underflow."""
 
     def __init__(self, seed: int) -> None:
         self.count, self.sign = 1000 * (seed // 2), (-1) ** seed

@@ -20,7 +20,7 @@ _USUAL_FUNCTIONS = frozenset({"f", "g", "p", "q", "J", "ell", "Pr"})
 
 
 @dataclass
-class Notation:
+class SideParser:
     """Remembers which names a document uses as functions."""
 
     functions: set[str] = field(default_factory=lambda: set(_USUAL_FUNCTIONS))

@@ -12,17 +12,17 @@ from pathlib import Path
 
 from derive.grading.feedback import Feedback, feedback
 from derive.grading.marking import mark
-from derive.grading.sheets import Answer, read_answers
+from derive.grading.spreadsheets import Submission, read_answers
 from derive.grading.task import Task, read_self_test, task_of
 from derive.outputs import writing
 
 _BATCH = 25
 _BATCHES_ALONE = 8  # a small class is done before more processes could start
 _LONGEST_CELL = 5_000
-_marker: "_Marker"  # of a worker process
+_marker: "_ClassMarker"  # of a worker process
 
 
-class _Marker:
+class _ClassMarker:
     def __init__(self, worksheet: Path) -> None:
         self.goals = read_self_test(worksheet).questions
         self.tasks: dict[str, Task] = {name: task_of(goal) for name, goal in self.goals.items()}
@@ -34,13 +34,13 @@ class _Marker:
         except Exception as error:  # whatever one answer does, the rest of the class is marked
             return Feedback("review", feedback=f"derive failed on this answer ({type(error).__name__}).")
 
-    def batch(self, answers: list[Answer]) -> list[tuple[Answer, Feedback]]:
+    def batch(self, answers: list[Submission]) -> list[tuple[Submission, Feedback]]:
         return [
             (a, Feedback("review", feedback=a.problem) if a.problem else self.remembered(a.question, a.text))
             for a in answers
         ]
 
-    def all(self, answers: Iterator[Answer], worksheet: Path) -> Iterator[tuple[Answer, Feedback]]:
+    def all(self, answers: Iterator[Submission], worksheet: Path) -> Iterator[tuple[Submission, Feedback]]:
         """In the order given, with only a few batches in memory."""
         batches = iter(lambda: list(islice(answers, _BATCH)), [])
         for batch in islice(batches, _BATCHES_ALONE):
@@ -54,11 +54,11 @@ class _Marker:
 
 
 def _in_workers(
-    batches: Iterator[list[Answer]], worksheet: Path, ahead: int
-) -> Generator[tuple[Answer, Feedback], None, list[Answer]]:
+    batches: Iterator[list[Submission]], worksheet: Path, ahead: int
+) -> Generator[tuple[Submission, Feedback], None, list[Submission]]:
     """Mark until the end, or until a worker dies. Return the answers that were taken and not marked."""
-    taken: deque[Answer] = deque()
-    waiting: deque[Future[list[tuple[Answer, Feedback]]]] = deque()
+    taken: deque[Submission] = deque()
+    waiting: deque[Future[list[tuple[Submission, Feedback]]]] = deque()
     pool = ProcessPoolExecutor(None if ahead else 1, initializer=_start, initargs=(worksheet,))
     with suppress(BrokenExecutor), pool:
         while (batch := next(batches, [])) or waiting:
@@ -72,10 +72,10 @@ def _in_workers(
 
 def _start(worksheet: Path) -> None:
     global _marker
-    _marker = _Marker(worksheet)
+    _marker = _ClassMarker(worksheet)
 
 
-def _work(answers: list[Answer]) -> list[tuple[Answer, Feedback]]:
+def _work(answers: list[Submission]) -> list[tuple[Submission, Feedback]]:
     return _marker.batch(answers)
 
 
@@ -89,7 +89,7 @@ def mark_class(
     worksheet: Path, sheet: Path, marks: Path, review: Path, progress: Callable[[int, int], object]
 ) -> dict[str, Counter[tuple[str, str]]]:
     """Write both files to one folder, and count the outcomes and mistakes. `progress` gets done and total."""
-    marker = _Marker(worksheet)
+    marker = _ClassMarker(worksheet)
     prompts = {name: goal.question.prompt for name, goal in marker.goals.items() if goal.question}
     counts: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in prompts}
     total = sum(1 for _ in read_answers(sheet, prompts))  # also finds a broken row before any work is done

@@ -17,7 +17,7 @@ from derive.solvers.kernels.round_off import estimated, watch
 NO_VALUE = "it overflows, divides by zero, or takes the root or logarithm of a negative number"
 
 
-class Condition(NamedTuple):
+class DataCheck(NamedTuple):
     """What the data must meet. `body` and `formula` count the failures."""
 
     text: str
@@ -48,7 +48,7 @@ def _result(value: Array, axes: int, inputs: list[Array]) -> Array:
 
 
 def checked(
-    axes: Any, formula: Formula, sums: list[Size], conditions: list[Condition], /, **arguments: Argument
+    axes: Any, formula: Formula, sums: list[Size], conditions: list[DataCheck], /, **arguments: Argument
 ) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
     """Make generated source a function of users' data. `axes` counts the axes of each result.
 

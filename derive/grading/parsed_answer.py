@@ -1,13 +1,13 @@
-"""An answer as chains of links, with the student's labels and names resolved. Nothing is judged here."""
+"""An answer as chains `a = b = c`, with the student's own names resolved. Nothing is judged here."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 from derive import terms
 from derive.errors import DeriveError, ReadError, ShapeError
+from derive.grading.answer_text import OPERATION, STEPS, Statement, numbered, statements
 from derive.grading.edits import swapped
 from derive.grading.task import EVIDENCE, POSTERIOR, SOLUTION, Task
-from derive.grading.typed import OPERATION, STEPS, Statement, numbered, statements
 from derive.judge import Verdict
 from derive.operations import CLAIMS
 from derive.reader import Node, UndeclaredError, interpret, nodes, parse
@@ -43,7 +43,7 @@ class Link:
 
 
 @dataclass
-class Chain:
+class LinkChain:
     first: Node | None = None
     last: Node | None = None  # the latest side that could be read
     links: list[Link] = field(default_factory=list)
@@ -87,10 +87,10 @@ def without_constant(tree: Node) -> Node:
     return tree._replace(args=tree.args[:-1]) if len(tree.args) > 2 else tree.args[0]
 
 
-class Reading:
+class ParsedAnswer:
     def __init__(self, answer: str, task: Task) -> None:
         self.task, self.scope, self.own = task, task.context.copy(), Context()
-        self.chains: list[Chain] = []
+        self.chains: list[LinkChain] = []
         self.labels: dict[Node, Node] = {}
         self.has_words = False
         for self.line, text in numbered(answer):
@@ -99,7 +99,7 @@ class Reading:
                 self.has_words |= not found
                 self.add_all(found)
             except DeriveError as error:
-                self.chains.append(Chain(links=[Link(self.line, error=error)]))
+                self.chains.append(LinkChain(links=[Link(self.line, error=error)]))
         STEPS.check(len(self.links))
 
     @property
@@ -130,7 +130,7 @@ class Reading:
         sides = [parse(part, self.scope) for part in parts if part]
         if swaps := {node: new for side in sides for node in nodes(side) if (new := self.meant(node, sides))}:
             sides = [swapped(side, swaps) for side in sides]
-        before = self.chains[-1] if self.chains else Chain()
+        before = self.chains[-1] if self.chains else LinkChain()
         if before.last and (not parts[0] or (not signs and self.goes_on(before, sides[0]))):
             self.extend(signs.pop(0) if signs else "=", sides[0])
         elif not parts[0] or not signs:
@@ -138,7 +138,7 @@ class Reading:
         elif self.is_name(sides[0], signs[0]):
             self.name(sides.pop(0), signs.pop(0), sides[0])
         else:
-            self.chains.append(Chain(sides[0], sides[0]))
+            self.chains.append(LinkChain(sides[0], sides[0]))
         for sign, side in zip(signs, sides[1:]):
             self.extend(sign, side)
 
@@ -176,11 +176,11 @@ class Reading:
             raise ReadError("a relation stands in brackets; leave them out")
         return Link(self.line, tree, written, self.own.unfold(written))
 
-    def open(self, label: Node | None, sign: str, value: Node) -> Chain:
+    def open(self, label: Node | None, sign: str, value: Node) -> LinkChain:
         if sign not in (*_DEFINING, r"\sim", r"\propto", r"\consteq"):
             raise ReadError(f"what stands before `{sign}` is not one of the question's terms")
         link, is_loose = self.link(value), sign not in _DEFINING or value != without_constant(value)
-        self.chains.append(Chain(label, None if link.error else value, [link], is_loose))
+        self.chains.append(LinkChain(label, None if link.error else value, [link], is_loose))
         return self.chains[-1]
 
     def extend(self, sign: str, side: Node) -> None:
@@ -190,7 +190,7 @@ class Reading:
             chain.is_loose |= not link.error and head(link.term) in ("up_to_constant", "proportional")
             chain.last = chain.last if link.error else side
 
-    def goes_on(self, chain: Chain, side: Node) -> bool:
+    def goes_on(self, chain: LinkChain, side: Node) -> bool:
         """Whether a line with no sign is the next form of the value before it, and no use of its name."""
         if chain.first in self.labels and mentions(side, _name_of(chain.first)):
             return False
@@ -212,7 +212,7 @@ class Reading:
     def name(self, label: Node, sign: str, value: Node) -> None:
         """A label may be used again, and a new name or function in later lines."""
         if label in self.labels:
-            self.chains.append(Chain(label, self.labels[label]))
+            self.chains.append(LinkChain(label, self.labels[label]))
             self.extend(sign, value)
         elif (chain := self.open(label, sign, value)).last and not chain.is_loose:
             self.labels[label] = value

@@ -4,9 +4,9 @@ import re
 
 from derive.printing.line_breaks import END, START
 from derive.printing.text import spelt, spelt_phrase
-from derive.render.changes import coloured
 from derive.render.document import Worked
-from derive.render.lines import Line
+from derive.render.highlighting import coloured
+from derive.render.lines import StepLine
 
 _COLUMNS = 100
 
@@ -26,7 +26,7 @@ def terminal(worked: Worked, colour: bool = False) -> str:
     return "\n".join([*lines, spelt_phrase(worked.remarks)]).rstrip()
 
 
-def _formula(line: Line, colour: bool) -> str:
+def _formula(line: StepLine, colour: bool) -> str:
     right = line.right if colour and not line.boxed else coloured(line.right)
     text = ("" if line.opens else "  ") + spelt(f"{line.left} {line.sign} {right}")
     if colour and line.boxed:

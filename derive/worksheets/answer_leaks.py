@@ -55,7 +55,7 @@ def statement(goal: Goal) -> str:
     )
 
 
-class Answer:
+class HiddenResult:
     def __init__(self, goal: Goal) -> None:
         self.goal, self.problems = goal, _problems(goal)
         working, self.told = goal.derivation, statement(goal)

@@ -28,7 +28,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextPiece:
     kind: Kind
     text: str
     source: Source
@@ -76,21 +76,21 @@ MARKDOWN = [
 _DEFINITION_HEAD = re.compile(r"\\let\s*\\\w+\s*=?\s*\\\w+|\\\w+\*?\s*(?:\{\s*\\\w+\s*\}|\\\w+)[^{\n]*\s*")
 
 
-def cut(source: Source, syntax: list[str]) -> Iterator[Piece]:
+def cut(source: Source, syntax: list[str]) -> Iterator[TextPiece]:
     pattern = re.compile("|".join(syntax), re.DOTALL | re.MULTILINE)
     text, done = source.text, 0
     while match := pattern.search(text, done):
         if text[done : match.start()].strip():
-            yield Piece("prose", text[done : match.start()], source, done)
+            yield TextPiece("prose", text[done : match.start()], source, done)
         done = match.end()
         group = match.lastgroup or ""
         if group == "macro":
             done = _end_of_definition(text, match.start())
-            yield Piece("macro", text[match.start() : done], source, match.start())
+            yield TextPiece("macro", text[match.start() : done], source, match.start())
         elif group not in ("", "ticks"):
             kind: Kind = group.partition("_")[0]  # type: ignore[assignment]
-            yield Piece(kind, match[group], source, match.start(group))
-    yield Piece("prose", text[done:], source, done)
+            yield TextPiece(kind, match[group], source, match.start(group))
+    yield TextPiece("prose", text[done:], source, done)
 
 
 def _end_of_definition(text: str, start: int) -> int:

@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import islice
 
 from derive.documents.memory import Memory, Statement
-from derive.documents.notation import Notation
+from derive.documents.name_facts import NameFact
 from derive.documents.passages import Passage
-from derive.documents.prose import Fact
-from derive.documents.trees import MOMENTS, has, is_calculus, relation, spelled, symbols
-from derive.documents.trials import Reading, Trial
+from derive.documents.side_parser import SideParser
+from derive.documents.step_trials import Reading, StepTrial
+from derive.documents.syntax_trees import MOMENTS, has, is_calculus, relation, spelled, symbols
 from derive.errors import DeriveError
 from derive.judge import Verdict
 from derive.reader import Node, nodes
@@ -21,18 +21,18 @@ SIZE_NAMES = frozenset("nmdpkvNMDK")
 
 
 @dataclass
-class Step:
+class WrittenStep:
     claim: Node  # a relation, or an implication between two
     passage: Passage
     memory: Memory
     unknowns: tuple[str, ...] = ()
     kept: frozenset[str] = frozenset()  # defined names to leave as they are
 
-    def trial(self, reading: Reading) -> Trial:
-        return Trial(self.claim, self.passage, self.memory, reading)
+    def trial(self, reading: Reading) -> StepTrial:
+        return StepTrial(self.claim, self.passage, self.memory, reading)
 
     @cached_property
-    def first(self) -> Trial:
+    def first(self) -> StepTrial:
         """The plainest reading."""
         claim, passage = self.claim, self.passage
         is_random = has(claim, *MOMENTS) or claim.text == r"\sim"
@@ -50,7 +50,7 @@ class Step:
                 return trial.verdict
         return None
 
-    def _trials(self) -> Iterator[Trial]:
+    def _trials(self) -> Iterator[StepTrial]:
         first, reading = self.first, self.first.reading
         yield first
         if first.used and not has(self.claim, "derivative"):
@@ -60,11 +60,11 @@ class Step:
         if has(first.tree, "expectation"):
             yield self.trial(replace(reading, is_linear=True))
         if inner := _differing_parts(self.claim):
-            yield Trial(inner, self.passage, self.memory, reading)
+            yield StepTrial(inner, self.passage, self.memory, reading)
         yield from map(self.trial, self.named_sizes(reading))
         yield from (self.trial(replace(reading, conditions=given)) for given in self.conditions)
         if memory := self._with_later_definitions():
-            yield Trial(self.claim, self.passage, memory, reading)
+            yield StepTrial(self.claim, self.passage, memory, reading)
 
     def named_sizes(self, reading: Reading) -> Iterator[Reading]:
         """The n of `\\operatorname{tr} I = n` may be a size that nobody named."""
@@ -76,7 +76,7 @@ class Step:
         sizes = [text for text, pair in shapes.items() if text in free and pair == ("1", "1")]
         squares = {m: text for text, (m, n) in shapes.items() if m == n and isinstance(m, int)}
         for text, size in islice(((text, size) for text in squares.values() for size in sizes), 4):
-            yield reading.having([text], Fact("matrix", (size, size)))
+            yield reading.having([text], NameFact("matrix", (size, size)))
 
     @cached_property
     def conditions(self) -> list[tuple[Statement, ...]]:
@@ -129,7 +129,7 @@ def variables(claim: Node, passage: Passage) -> tuple[str, ...]:
     if claim.text not in (r"\propto", r"\consteq") and not has(claim, "const"):
         return ()
     try:  # with nothing declared, since a declaration may make one name of `p(w | y)`
-        head = Notation().read(passage.chain.sides[0].tokens, Context())
+        head = SideParser().read(passage.chain.sides[0].tokens, Context())
     except DeriveError:
         return ()
     arguments = next(

@@ -24,7 +24,7 @@ _STUDENT = (
 _is_response = re.compile(r"\s*(response|answer)", re.IGNORECASE).match
 
 
-class Answer(NamedTuple):
+class Submission(NamedTuple):
     student: str
     question: str
     text: str
@@ -67,7 +67,7 @@ class _Header:
     def column(self, pattern: str) -> int | None:
         return next((at for at, cell in enumerate(self.cells) if re.fullmatch(pattern, _words(cell))), None)
 
-    def answers(self, row: list[str], line: int) -> Iterator[Answer]:
+    def answers(self, row: list[str], line: int) -> Iterator[Submission]:
         # A spreadsheet puts an apostrophe before text that looks like a formula.
         cells: dict[int | None, str] = {at: cell.strip().removeprefix("'") for at, cell in enumerate(row)}
         student = " ".join(cells.get(at, "") for at in self.student).strip() or f"line {line}"
@@ -81,7 +81,7 @@ class _Header:
                 problem = "A spreadsheet ran this answer as a formula; mark the original export."
             if is_split or at not in cells:
                 problem = "This row's cells do not match the header: an answer may lack its quotes."
-            yield Answer(student, question, cells.get(at, ""), problem)
+            yield Submission(student, question, cells.get(at, ""), problem)
 
 
 def _rows(path: Path, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -97,7 +97,7 @@ def _rows(path: Path, separator: str, strict: bool) -> Iterator[tuple[int, list[
             raise DeriveError(f"a quotation mark is out of place ({error})", f"{path}:{line}") from error
 
 
-def read_answers(path: Path, prompts: Mapping[str, str]) -> Iterator[Answer]:
+def read_answers(path: Path, prompts: Mapping[str, str]) -> Iterator[Submission]:
     """`prompts` holds each question's wording by its id."""
     headers = [
         (_Header(row, prompts), separator, line)

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from ziamath.zmath import Math
 
 from derive.printing.line_breaks import pieces
-from derive.render.changes import coloured
+from derive.render.highlighting import coloured
 from derive.render.pictures import typeset
 
 _MARGIN = 7.2  # points, as in PowerPoint's text boxes

@@ -8,10 +8,10 @@ from derive.documents import conventions, randomness
 from derive.documents.definitions import Definitions
 from derive.documents.guessed_declarations import Guess
 from derive.documents.memory import Memory, Statement
+from derive.documents.name_facts import NameFact
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
-from derive.documents.prose import Fact
-from derive.documents.trees import has, symbols
+from derive.documents.syntax_trees import has, symbols
 from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError
 from derive.judge import Probe, Verdict, judge, probes, verdict_of
@@ -28,7 +28,7 @@ class Reading:
     kept: frozenset[str] = frozenset()  # defined names to leave as they are
     unknowns: tuple[str, ...] = ()
     conditions: tuple[Statement, ...] = ()
-    facts: tuple[tuple[str, Fact], ...] = ()
+    facts: tuple[tuple[str, NameFact], ...] = ()
     layout: str | None = None
     unfolds: bool = True
     trusts_document: bool = True  # about shapes
@@ -36,11 +36,11 @@ class Reading:
     is_einstein: bool = False  # an index that two factors share is summed over
     is_frobenius: bool = False  # the 2-norm of a matrix
 
-    def having(self, names: list[str], fact: Fact) -> "Reading":
+    def having(self, names: list[str], fact: NameFact) -> "Reading":
         return replace(self, facts=(*self.facts, *((text, fact) for text in names)))
 
 
-class Trial:
+class StepTrial:
     """A claim as terms in a context. `problem` says why it has none."""
 
     def __init__(self, claim: Node, passage: Passage, memory: Memory, reading: Reading) -> None:

@@ -19,7 +19,7 @@ def marked(before: Term | None, after: Term, notation: Notation) -> str:
         # A sum or a product is marked part by part, so that its line can still be broken.
         by_parts = head(after) in ("add", "mul") or _is_edit(before, after) or before in args(after)
         places = set(_changes(before, after)) if by_parts else {(None, after)}
-    return _Marker(after, notation, places).show(after).text
+    return _Highlighter(after, notation, places).show(after).text
 
 
 def coloured(formula: str, command: str = "") -> str:
@@ -49,7 +49,7 @@ def _is_edit(old: Term, new: Term) -> bool:
     return bool(shared) or head(new) not in ("mul", "add", "pow")
 
 
-class _Marker(Printer):
+class _Highlighter(Printer):
     def __init__(self, whole: Term, notation: Notation, places: set[Place]) -> None:
         super().__init__(whole, notation)
         self.places = places

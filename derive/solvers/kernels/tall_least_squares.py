@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from derive.solvers.kernels.factors import inverse_norm
+from derive.solvers.kernels.factorisations import inverse_norm
 from derive.solvers.kernels.operators import EPSILON, Array, times, upper_gram
 from derive.solvers.kernels.scaling import BALANCED, row_spread
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from derive.documents.relations import Chain
+from derive.documents.relations import RelationChain
 from derive.reader import Node, Token
 from derive.reader.declarations.properties import known_phrases
 from derive.reader.declarations.symbols import plain_name
@@ -14,7 +14,7 @@ from derive.reader.syntax.tree import core, factors_of, unbracketed
 
 
 @dataclass(frozen=True)
-class Fact:
+class NameFact:
     kind: str = ""  # "scalar", "vector" or "matrix"
     sizes: tuple[str, ...] = ()
     properties: frozenset[str] = frozenset()
@@ -61,20 +61,22 @@ _PATTERNS = [
 _MARKUP = re.compile(r"\]\([^()\s]*\)|\\[A-Za-z]+|[\[\]{}*_]")
 
 
-def described(words: str) -> Fact:
+def described(words: str) -> NameFact:
     """The fact in a phrase such as `symmetric positive definite matrix`."""
     words, found = words.lower(), set()
     kind = next((kind for stem, kind in _KINDS.items() if stem in words), "")
     for pattern, name in _PROPERTIES.items():
         words, count = re.subn(pattern, "", words)
         found |= {name} if count else set()
-    return Fact(kind, (), frozenset(found - {"positive"} if kind in ("matrix", "vector") else found))
+    return NameFact(kind, (), frozenset(found - {"positive"} if kind in ("matrix", "vector") else found))
 
 
-def declared_in(words: str) -> Fact:
+def declared_in(words: str) -> NameFact:
     """The fact in a declaration that gives properties but no shape."""
     fact, phrases = described(words), [words.strip().lower().replace("-", " ") for words in words.split(",")]
-    others = [known for phrase in phrases if described(phrase) == Fact() for known in known_phrases(phrase)]
+    others = [
+        known for phrase in phrases if described(phrase) == NameFact() for known in known_phrases(phrase)
+    ]
     return replace(fact, properties=fact.properties.union(others))
 
 
@@ -93,51 +95,51 @@ def _sizes(tokens: list[Token]) -> tuple[str, ...]:
     return tuple(texts) if len(texts) <= 2 and all(re.fullmatch(r"[\w+-]+", text) for text in texts) else ()
 
 
-def _shaped(sizes: tuple[str, ...], fact: Fact) -> Fact:
+def _shaped(sizes: tuple[str, ...], fact: NameFact) -> NameFact:
     kind = "vector" if sizes[1:] in ((), ("1",)) else "matrix"
-    return Fact(kind, sizes, fact.properties) if sizes else fact
+    return NameFact(kind, sizes, fact.properties) if sizes else fact
 
 
-def _stated(chain: Chain) -> Fact | None:
+def _stated(chain: RelationChain) -> NameFact | None:
     """The facts in `x, y \\in \\mathbb{R}^n`, `\\lambda > 0` and `A \\succ 0`."""
     sign, right = chain.sides[1].sign, chain.sides[1].tokens
     fact = None
     if sign == r"\in" and right and right[0].text in ("R", "RR", "Re", "Real", "real", "bbR", "S", "S_cal"):
         text = joined(right[1:])
         if right[0].text[0] == "S":
-            fact = Fact("matrix", (), frozenset({"positive definite" if "++" in text else "symmetric"}))
+            fact = NameFact("matrix", (), frozenset({"positive definite" if "++" in text else "symmetric"}))
         elif text in ("", "^+", "_+", "_>0", "_++"):
-            fact = Fact("scalar", (), frozenset({"positive"} if text else ()))
+            fact = NameFact("scalar", (), frozenset({"positive"} if text else ()))
         elif text[0] == "^":
-            fact = _shaped(_sizes(right[2:]), Fact())
+            fact = _shaped(_sizes(right[2:]), NameFact())
     elif joined(right) == "0" and sign in (">", r"\ge", r"\succ", r"\succeq"):
         phrase = {r"\succ": "positive definite", r"\succeq": "positive semidefinite"}.get(sign, "positive")
-        fact = Fact("", (), frozenset({phrase}))
+        fact = NameFact("", (), frozenset({phrase}))
     return fact
 
 
 @dataclass
-class Facts:
+class NameFacts:
     """The facts about each name, by the place in the document from which they hold."""
 
     _places: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    _facts: dict[str, list[Fact]] = field(default_factory=lambda: defaultdict(list))
+    _facts: dict[str, list[NameFact]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, names: list[Token], place: int, fact: Fact) -> None:
+    def add(self, names: list[Token], place: int, fact: NameFact) -> None:
         """Add a fact about each name in a list."""
         for tokens in split(names, (",",))[0]:
             if subject := _subject(tokens):
                 self._insert(subject[0], place, replace(fact, is_bold=subject[1]))
 
-    def _insert(self, name: str, place: int, fact: Fact) -> None:
+    def _insert(self, name: str, place: int, fact: NameFact) -> None:
         at = bisect_right(self._places[name], place)
         self._places[name].insert(at, place)
         self._facts[name].insert(at, fact)
 
-    def about(self, name: str, is_bold: bool, place: int, end: int) -> Fact:
+    def about(self, name: str, is_bold: bool, place: int, end: int) -> NameFact:
         """What is said up to a place, filled in from what is said before the section's end."""
         places, facts = self._places.get(name, []), self._facts.get(name, [])
-        at, known = bisect_right(places, place), Fact()
+        at, known = bisect_right(places, place), NameFact()
         earlier, later = facts[max(at - 20, 0) : at], facts[at : min(at + 20, bisect_right(places, end))]
         for is_later, fact in [*((False, fact) for fact in earlier), *((True, fact) for fact in later)]:
             if fact.is_bold and not is_bold and name[0].islower():
@@ -147,13 +149,13 @@ class Facts:
             if is_later and (differs or (fact.is_new and known.sizes)):
                 break
             if differs or (fact.is_new and not is_later):
-                known = Fact()
-            known = Fact(
+                known = NameFact()
+            known = NameFact(
                 fact.kind or known.kind, fact.sizes or known.sizes, known.properties | fact.properties
             )
         return known
 
-    def read_formulas(self, chains: list[Chain], place: int) -> None:
+    def read_formulas(self, chains: list[RelationChain], place: int) -> None:
         for chain in chains:
             if len(chain.sides) > 1 and (fact := _stated(chain)):
                 self.add(chain.sides[0].tokens, place, fact)
@@ -164,26 +166,26 @@ class Facts:
             factors = factors_of(unbracketed(core(unbracketed(node.args[0].args[-1]))))
             matrices = [part for part in map(core, factors) if part.kind != "name" or part.text[0].isupper()]
             if len(matrices) == 1 and matrices[0].kind == "name":
-                self._insert(matrices[0].text, place, Fact(properties=frozenset({"positive definite"})))
+                self._insert(matrices[0].text, place, NameFact(properties=frozenset({"positive definite"})))
 
-    def read_paragraph(self, parts: list[str | Chain], place: int) -> None:
+    def read_paragraph(self, parts: list[str | RelationChain], place: int) -> None:
         """Read prose with its inline formulas."""
         if all(isinstance(part, str) for part in parts):
             return
         text = " ".join("".join(_placeholder(part, at) for at, part in enumerate(parts)).split())
-        self.read_formulas([part for part in parts if isinstance(part, Chain)], place)
-        firsts = [part.sides[0].tokens if isinstance(part, Chain) else [] for part in parts]
+        self.read_formulas([part for part in parts if isinstance(part, RelationChain)], place)
+        firsts = [part.sides[0].tokens if isinstance(part, RelationChain) else [] for part in parts]
         for match in (match for pattern in _PATTERNS for match in pattern.finditer(text)):
             fact = described(match["words"])
             if size := re.search(r"⟪(\d+)⟫|⟨(\d+)⟩-dimensional(?=.*vector)", match["words"]):
                 fact = _shaped(_sizes(firsts[int(size[1] or size[2])]), fact)
-            for number in re.findall(r"\d+", match["names"]) if fact != Fact() else ():
+            for number in re.findall(r"\d+", match["names"]) if fact != NameFact() else ():
                 self.add(
                     firsts[int(number)], place, replace(fact, is_new=bool(match["article"] and fact.sizes))
                 )
 
 
-def _placeholder(part: str | Chain, at: int) -> str:
+def _placeholder(part: str | RelationChain, at: int) -> str:
     if isinstance(part, str):
         return _MARKUP.sub("", part.replace("~", " "))
     return f"⟪{at}⟫" if len(part.sides) == 1 and len(_sizes(part.sides[0].tokens)) == 2 else f"⟨{at}⟩"

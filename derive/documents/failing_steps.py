@@ -12,9 +12,9 @@ from derive.documents import cues
 from derive.documents.definitions import subject_of
 from derive.documents.other_readings import doubts, other_readings
 from derive.documents.slips import INVERT, Slip, Slips
-from derive.documents.steps import Step
-from derive.documents.trees import has, is_zero, spelled, symbols
-from derive.documents.trials import Reading, Trial
+from derive.documents.step_trials import Reading, StepTrial
+from derive.documents.syntax_trees import has, is_zero, spelled, symbols
+from derive.documents.written_steps import WrittenStep
 from derive.judge import Verdict
 from derive.judge.kernel.derivatives import differentiate
 from derive.printing.latex import plain
@@ -39,8 +39,8 @@ def unknown(reason: str) -> Outcome:
 
 
 @dataclass
-class Suspicion:
-    step: Step
+class FailingStep:
+    step: WrittenStep
     sides: tuple[int, ...] = (1,)  # where a slip may be
     is_surely_a_step: bool = False  # and not a condition or a new definition
     rival: Node | None = None  # an earlier value; a step one edit from it may be a second case
@@ -66,14 +66,14 @@ class Suspicion:
             if declaration.endswith("definite") and trial.verdict.status == "refuted":
                 generous = trial
         if slip := self._slip(generous):
-            terms = Trial(slip.place, self.passage, self.step.memory, Reading(unfolds=False)).claims
+            terms = StepTrial(slip.place, self.passage, self.step.memory, Reading(unfolds=False)).claims
             return Outcome(verdict, slip.words.format(plain(terms[0]) if terms else spelled(slip.place)))
         if self._is_certain():
             return Outcome(verdict, self._diagnosis())
         why = verdict.reason if self.first.problem else "It does not hold for all values."
         return unknown(f"{why} It may rest on something unsaid: declare its symbols and conditions.")
 
-    def _slip(self, generous: Trial) -> Slip | None:
+    def _slip(self, generous: StepTrial) -> Slip | None:
         """A slip that explains the failure, under a reading in which the step as written still fails."""
         reading = generous.reading
         readings = [replace(reading, conditions=given) for given in self.step.conditions[-1:]]
@@ -89,7 +89,7 @@ class Suspicion:
                     return slip
         return None
 
-    def _explains(self, slip: Slip, mended: Node, trial: Trial) -> bool:
+    def _explains(self, slip: Slip, mended: Node, trial: StepTrial) -> bool:
         if self.rival and (_are_alike(self.rival, slip.mended, mended) or _are_alike(*mended.args)):
             return False
         # Beside a premise, a new inverse is a new condition, unless it solves the equation.

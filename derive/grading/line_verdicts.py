@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from derive import terms
 from derive.errors import DeriveError
-from derive.grading.chains import Chain, Link, without_constant
+from derive.grading.parsed_answer import Link, LinkChain, without_constant
 from derive.grading.task import Task
 from derive.judge import Verdict, judge, verdict_of
 from derive.operations import CLAIMS, DERIVATIVES, OPTIMISERS
@@ -92,7 +92,7 @@ def _verdict(link: Link, task: Task) -> Verdict:
     return verdict
 
 
-class _Beliefs:
+class _EarlierErrors:
     """The wrong values and equation of earlier lines, from which a later line may still follow."""
 
     def __init__(self) -> None:
@@ -117,9 +117,9 @@ class _Beliefs:
                 self.equation = eq(value, terms.zero(terms.shape(value)))
 
 
-def judge_links(chains: list[Chain], task: Task) -> None:
+def judge_links(chains: list[LinkChain], task: Task) -> None:
     """Give each link its status and its verdict."""
-    beliefs, is_solved = _Beliefs(), False
+    beliefs, is_solved = _EarlierErrors(), False
     for chain in chains:
         has_slipped = False
         for before, link in zip([None, *chain.links], chain.links):
