@@ -10,7 +10,7 @@ from derive.documents.failing_steps import FailingStep, Outcome, unknown
 from derive.documents.findings import Finding
 from derive.documents.memory import Memory, Statement
 from derive.documents.passages import Passage, Passages
-from derive.documents.syntax_trees import MOMENTS, group, has, is_calculus, is_zero, name, relation, symbols
+from derive.documents.tree_tools import MOMENTS, group, has, is_calculus, is_zero, name, relation, symbols
 from derive.documents.written_steps import WrittenStep, variables
 from derive.errors import DeriveError
 from derive.reader import Node, nodes

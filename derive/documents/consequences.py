@@ -8,7 +8,7 @@ from derive.documents.definitions import subject_of
 from derive.documents.failing_steps import FailingStep, Outcome
 from derive.documents.memory import Memory, Statement
 from derive.documents.passages import Passage
-from derive.documents.syntax_trees import is_calculus, is_zero, name, renamed, symbols
+from derive.documents.tree_tools import is_calculus, is_zero, name, renamed, symbols
 from derive.documents.written_steps import WrittenStep
 from derive.reader import Node
 

@@ -3,18 +3,8 @@
 import re
 from collections import Counter
 
-from derive.documents import syntax_trees
-from derive.documents.syntax_trees import (
-    bound,
-    group,
-    mapped,
-    name,
-    of_kind,
-    renamed,
-    spelled,
-    symbols,
-    variable,
-)
+from derive.documents import tree_tools
+from derive.documents.tree_tools import bound, group, mapped, name, of_kind, renamed, symbols
 from derive.reader import Node
 from derive.reader.syntax.names import capitalised, is_declared
 from derive.reader.syntax.tree import ONE, TWO
@@ -26,9 +16,8 @@ def by_parameters(claim: Node) -> Node:
     laws = [x for x in claim.args if x.kind == "distribution" and x.args[0].text[1:2] not in ("|", ";")]
     if claim.kind != "chain" or len(laws) != 2 or laws[0].text != laws[1].text:
         return claim
-    return Node(
-        "all", tuple(syntax_trees.relation(a, "=", b) for a, b in zip(*(law.args[0].args for law in laws)))
-    )
+    pairs = zip(laws[0].args[0].args, laws[1].args[0].args)
+    return Node("all", tuple(tree_tools.relation(a, "=", b) for a, b in pairs))
 
 
 def with_frobenius(node: Node) -> Node:
@@ -75,7 +64,7 @@ def with_members(tree: Node, declared: Context) -> Node:
     bases, summed = {id(node.args[0]) for node in indexed}, bound(tree)
     variables = (part for node in of_kind("derivative", tree) for part in node.args[1:])
     wholes = [node.text for node in of_kind("name", tree) if id(node) not in bases]
-    wholes += [variable(part) for part in variables if part.kind == "index"]
+    wholes += [tree_tools.variable(part) for part in variables if part.kind == "index"]
     wholes += [node.args[0].text for node in indexed if summed & _places(node)]
     linked = {capitalised(text) for text in wholes if text}
     families = {node.args[0].text for node in indexed if capitalised(node.args[0].text) in linked}
@@ -91,7 +80,7 @@ def with_members(tree: Node, declared: Context) -> Node:
             base = node.args[0].text
             is_known = is_declared(declared, base) or is_declared(declared, capitalised(base))
             if not is_known and base not in (*families, "delta", "e"):
-                return node.args[0]._replace(text=f"{base}_{''.join(map(spelled, node.args[1:]))}")
+                return node.args[0]._replace(text=f"{base}_{''.join(map(tree_tools.spelled, node.args[1:]))}")
         return mapped(node, visit)
 
     return visit(tree)

@@ -2,18 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from derive.documents import syntax_trees
+from derive.documents import tree_tools
 from derive.documents.passages import Passage
 from derive.documents.side_parser import INTEGRAL
-from derive.documents.syntax_trees import (
-    CONSTANTS,
-    group,
-    has,
-    is_calculus,
-    is_square_of_name,
-    spelled,
-    symbols,
-)
+from derive.documents.tree_tools import CONSTANTS, group, has, is_square_of_name, symbols
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import unbracketed
 
@@ -44,7 +36,9 @@ def key(subject: Node) -> str:
         return subject.args[0].text
     if parameters := parameters_of(subject):
         return f"{key(subject.args[0])}/{subject.kind}/{len(parameters)}"
-    return spelled(subject) + ("/bold" if subject.font == "bold" and subject.text[:1].islower() else "")
+    return tree_tools.spelled(subject) + (
+        "/bold" if subject.font == "bold" and subject.text[:1].islower() else ""
+    )
 
 
 def subject_of(side: Node) -> Node | None:
@@ -55,7 +49,7 @@ def subject_of(side: Node) -> Node | None:
     if side.kind in ("call", "index", "power"):
         is_named = side.args[0].kind == "name" and not side.args[0].text.startswith(INTEGRAL)
         return side if is_named and (side.kind != "power" or is_square_of_name(side)) else None
-    if side.kind == "differential" or syntax_trees.is_moment(side):
+    if side.kind == "differential" or tree_tools.is_moment(side):
         is_plain = all(part.kind in ("name", "index", "group") for part in nodes(side.args[0]))
         return side if is_plain else None
     if side.kind == "derivative":
@@ -73,14 +67,14 @@ class Definitions:
 
     def define(self, subject: Node, body: Node, passage: Passage, line: int) -> None:
         is_general = all(part.kind == "name" or is_square_of_name(part) for part in parameters_of(subject))
-        is_update = any(key(node) == key(subject) for node in syntax_trees.of_kind(subject.kind, body))
+        is_update = any(key(node) == key(subject) for node in tree_tools.of_kind(subject.kind, body))
         if not is_general or is_update:  # such as `f(0) = 1`, or `w = w - g`
             return
         self.known[key(subject)] = TreeDefinition(subject, body, passage, line)
         if subject.kind in ("neg", "apply") and has(subject, "log"):
             value = Node("neg", (group(body),)) if subject.kind == "neg" else body
-            function = syntax_trees.of_kind("call", subject)[0]
-            self.define(function, syntax_trees.applied("exp", value), passage, line)
+            function = tree_tools.of_kind("call", subject)[0]
+            self.define(function, tree_tools.applied("exp", value), passage, line)
         if subject.kind == "call" and parameters_of(subject):
             self.known[subject.args[0].text] = self.known[key(subject)]
 
@@ -99,7 +93,7 @@ class Definitions:
                 if definition is None:
                     continue
                 parts = set(symbols(definition.body))
-                is_beside_parts = len(parts) > 1 and parts <= present and is_calculus(claim)
+                is_beside_parts = len(parts) > 1 and parts <= present and tree_tools.is_calculus(claim)
                 is_model = node.text == "y" or any(part.text in _NOISE for part in definition.body.args[-1:])
                 is_stale = definition.passage.section is not passage.section and node.text.islower()
                 if node.text.isalpha() and (is_beside_parts or is_model or is_stale):

@@ -13,7 +13,7 @@ from derive.documents.definitions import subject_of
 from derive.documents.other_readings import doubts, other_readings
 from derive.documents.slips import INVERT, Slip, Slips
 from derive.documents.step_trials import Reading, StepTrial
-from derive.documents.syntax_trees import has, is_zero, spelled, symbols
+from derive.documents.tree_tools import has, is_zero, spelled, symbols
 from derive.documents.written_steps import WrittenStep
 from derive.judge import Verdict
 from derive.judge.kernel.derivatives import differentiate

@@ -10,7 +10,7 @@ from derive import terms
 from derive.documents.name_facts import NameFact
 from derive.documents.passages import Passage
 from derive.documents.shape_inference import SCALAR, Pair, Size, Sizes, evidence, key_of
-from derive.documents.syntax_trees import bound, symbols
+from derive.documents.tree_tools import bound, symbols
 from derive.reader import Node, nodes, tokenize
 from derive.reader.declarations.symbols import read_size
 from derive.reader.syntax.names import capitalised, is_declared, lookup

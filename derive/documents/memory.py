@@ -6,7 +6,7 @@ from derive.documents.definitions import Definitions, key
 from derive.documents.name_facts import NameFact
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
-from derive.documents.syntax_trees import MOMENTS, has, of_kind, symbols
+from derive.documents.tree_tools import MOMENTS, has, of_kind, symbols
 from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError
 from derive.reader import Node, nodes

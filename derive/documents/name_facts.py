@@ -74,10 +74,8 @@ def described(words: str) -> NameFact:
 def declared_in(words: str) -> NameFact:
     """The fact in a declaration that gives properties but no shape."""
     fact, phrases = described(words), [words.strip().lower().replace("-", " ") for words in words.split(",")]
-    others = [
-        known for phrase in phrases if described(phrase) == NameFact() for known in known_phrases(phrase)
-    ]
-    return replace(fact, properties=fact.properties.union(others))
+    others = (known_phrases(phrase) for phrase in phrases if described(phrase) == NameFact())
+    return replace(fact, properties=fact.properties.union(*others))
 
 
 def _subject(tokens: list[Token]) -> tuple[str, bool] | None:

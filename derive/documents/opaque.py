@@ -2,19 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from derive.documents import syntax_trees
+from derive.documents import tree_tools
 from derive.documents.side_parser import INTEGRAL
-from derive.documents.syntax_trees import (
-    group,
-    has,
-    mapped,
-    name,
-    of_kind,
-    renamed,
-    spelled,
-    symbols,
-    variable,
-)
+from derive.documents.tree_tools import group, has, mapped, name, of_kind, renamed, symbols
 from derive.errors import DeriveError
 from derive.reader import Node, interpret
 from derive.reader.syntax.names import capitalised, is_declared
@@ -40,7 +30,7 @@ class Opaque:
     def _of(self, node: Node, indices: tuple[str, ...]) -> Node:
         if node.kind == "call" and node.args[0].text.startswith(INTEGRAL) and node.args[1].args[1:]:
             body, *_, point = node.args[1].args
-            return self._linear(node.args[0].text[:-2], self._of(body, indices), [variable(point)])
+            return self._linear(node.args[0].text[:-2], self._of(body, indices), [tree_tools.variable(point)])
         if self.random and (node.kind, node.text) == ("apply", "expectation") and not node.args[0].args[1:]:
             return self._linear("E", self._of(node.args[0], indices), sorted(self.random))
         if not self._is_opaque(node):
@@ -48,7 +38,7 @@ class Opaque:
             return mapped(node, lambda part: self._of(part, inner))
         if node.kind == "derivative" and (along := self._along_changes(node)):
             return self._of(along, indices)
-        symbol, present = name(spelled(node)), dict.fromkeys(symbols(node))
+        symbol, present = name(tree_tools.spelled(node)), dict.fromkeys(symbols(node))
         self.parts[symbol.text] = node
         used = [name(index) for index in indices if index in present]
         if node.kind == "call" and (moving := [name(text) for text in present if text in self._moving]):
@@ -59,7 +49,7 @@ class Opaque:
     def _is_opaque(self, node: Node) -> bool:
         if node.kind == "call":
             return not is_declared(self.declared, node.args[0].text) and not self._is_density(node)
-        if syntax_trees.is_moment(node):
+        if tree_tools.is_moment(node):
             return bool(self.random) or ("|" in node.args[0].text and not self.declared.models)
         if node.kind != "derivative" or node.args[1:] == (_STEP,):
             return False
@@ -67,7 +57,9 @@ class Opaque:
         if shown and all(is_declared(self.declared, text) for text in shown):
             return False
         # A body that does not show its variable depends on it in an unknown way.
-        wanted = {capitalised(variable(part)) for part in node.args[1:] if variable(part)}
+        wanted = {
+            capitalised(tree_tools.variable(part)) for part in node.args[1:] if tree_tools.variable(part)
+        }
         inner = of_kind("derivative", node.args[0])
         return not wanted or not wanted <= set(map(capitalised, shown)) or any(map(self._is_opaque, inner))
 
@@ -89,7 +81,7 @@ class Opaque:
                 moves[matrix.text] = group(Node("sum", (matrix, step)))
         if (moved := renamed(body, moves)) == body:
             return None
-        return Node("at", (Node("derivative", (moved, _STEP), "partial"), _STEP, syntax_trees.ZERO))
+        return Node("at", (Node("derivative", (moved, _STEP), "partial"), _STEP, tree_tools.ZERO))
 
     def _linear(self, operator: str, body: Node, moving: list[str]) -> Node:
         """A linear map as a weight times the body at one point, which keeps all that linearity allows."""

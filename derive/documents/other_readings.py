@@ -9,7 +9,7 @@ from derive.documents import cues
 from derive.documents.name_facts import NameFact
 from derive.documents.passages import Section
 from derive.documents.step_trials import Reading, StepTrial
-from derive.documents.syntax_trees import MOMENTS, has, is_calculus, of_kind, symbols
+from derive.documents.tree_tools import MOMENTS, has, is_calculus, of_kind, symbols
 from derive.documents.written_steps import SIZE_NAMES, WrittenStep
 from derive.reader import nodes
 from derive.reader.syntax.tree import is_inverse

@@ -145,9 +145,8 @@ class Passages:
         except DeriveError as error:
             left, sign, right = " ".join(piece.text.split()).partition("=")
             sides = [Side([], left), Side([], right, sign, piece.line(max(piece.text.find("="), 0)))]
-            self.found += (
-                [Passage(RelationChain(piece, sides), *setting, trees=[error, error])] if sign else []
-            )
+            if sign:
+                self.found.append(Passage(RelationChain(piece, sides), *setting, trees=[error, error]))
             return []
         for chain in chains:
             if len(chain.sides) > 1 or piece.kind == "display":

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from derive.documents.memory import Memory
 from derive.documents.passages import Passage
-from derive.documents.syntax_trees import MOMENTS, applied, is_moment, mapped, name, relation, symbols
+from derive.documents.tree_tools import MOMENTS, applied, is_moment, mapped, name, relation, symbols
 from derive.operations import AVERAGES
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import TWO

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 from typing import TypeAlias
 
-from derive.documents.syntax_trees import has
+from derive.documents.tree_tools import has
 from derive.reader import Node, nodes
 from derive.reader.syntax.names import capitalised
 from derive.reader.syntax.tree import MINUS_ONE, factors_of, is_inverse, unbracketed

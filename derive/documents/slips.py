@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from derive.documents.side_parser import INTEGRAL
-from derive.documents.syntax_trees import group
+from derive.documents.tree_tools import group
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import MINUS_ONE, TWO, is_inverse, product, with_arg
 from derive.terms import Context, has, shape

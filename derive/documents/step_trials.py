@@ -11,7 +11,7 @@ from derive.documents.memory import Memory, Statement
 from derive.documents.name_facts import NameFact
 from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
-from derive.documents.syntax_trees import has, symbols
+from derive.documents.tree_tools import has, symbols
 from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError
 from derive.judge import Probe, Verdict, judge, probes, verdict_of

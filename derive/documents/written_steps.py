@@ -10,7 +10,7 @@ from derive.documents.name_facts import NameFact
 from derive.documents.passages import Passage
 from derive.documents.side_parser import SideParser
 from derive.documents.step_trials import Reading, StepTrial
-from derive.documents.syntax_trees import MOMENTS, has, is_calculus, relation, spelled, symbols
+from derive.documents.tree_tools import MOMENTS, has, is_calculus, relation, spelled, symbols
 from derive.errors import DeriveError
 from derive.judge import Verdict
 from derive.reader import Node, nodes

@@ -165,7 +165,7 @@ class _MendSearch:
         if target not in self.probes:
             used = [*self.context.symbols.keys() & set(names_in(self.tree))]
             drawn = [target, self.right, *(self.context.symbols[name] for name in sorted(used))]
-            self.probes[target] = probes(drawn, self.context, 1, [target] * (head(target) == "eq"))
+            self.probes[target] = probes(drawn, self.context, 1, [target] if head(target) == "eq" else [])
         pairs = [link.args[:2] for link in links(claim.args[0] if head(claim) == "iff" else claim)]
         if head(claim) == "up_to_constant":
             pairs = [[make("gradient", side, self.variables[0]) for side in pairs[0]]]

@@ -107,7 +107,7 @@ def typed(node: SyntaxTreeNode) -> str:
 
 def words(node: SyntaxTreeNode) -> str:
     """A node's text with no markup."""
-    return "".join(typed(leaf) or " " * ("break" in leaf.type) for leaf in leaves(node))
+    return "".join(typed(leaf) or (" " if "break" in leaf.type else "") for leaf in leaves(node))
 
 
 def leaves(node: SyntaxTreeNode) -> Iterator[SyntaxTreeNode]:

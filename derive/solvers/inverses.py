@@ -93,19 +93,16 @@ class InversePrinter(BasePrinter):
         if self.method == "cholesky":
             return [*self._cholesky(f"{matrix}.T @ {matrix}", blame), CodeLink(f"{matrix}.T")]
         Q, R = self.program.values(f"qr({matrix}, {blame})", "Q", "R")
-        return (
-            self._substitutions(R, blame) if gram else [self._substitutions(R, blame)[0], CodeLink(f"{Q}.T")]
-        )
+        back, forward = self._substitutions(R, blame)
+        return [back, forward if gram else CodeLink(f"{Q}.T")]
 
     def _cholesky(self, matrix: str, blame: str) -> list[CodeLink]:
         return self._substitutions(self.program.value(f"cholesky({matrix}, {blame})", "R"), blame)
 
     def _substitutions(self, R: str, blame: str) -> list[CodeLink]:
         solver = f"triangular_solver({R}, {blame})"
-        return [
-            CodeLink(solver, f"solve_upper({R}, {{}})"),
-            CodeLink(solver + ".T", f"solve_lower({R}.T, {{}})"),
-        ]
+        back = CodeLink(solver, f"solve_upper({R}, {{}})")
+        return [back, CodeLink(solver + ".T", f"solve_lower({R}.T, {{}})")]
 
     def weight(self, matrix: Term) -> CodeLink:
         """The W of X^T W X as one factor, from which a kernel can take a square root if there is one."""

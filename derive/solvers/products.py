@@ -51,9 +51,7 @@ class ProductPrinter(InversePrinter):
             return [scaling(self.entries(factor))]
         if name == "transpose":
             links = reversed(self._link(factor.args[0]))
-            return [
-                operator(link.code + ".T") if link.action else CodeLink(link.code + ".T") for link in links
-            ]
+            return [(operator if link.action else CodeLink)(link.code + ".T") for link in links]
         if name == "inverse":
             return self.inverse(factor.args[0])
         return self.pseudoinverse(factor.args[0]) if name == "pinv" else [CodeLink(self.code(factor))]

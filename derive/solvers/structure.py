@@ -121,9 +121,8 @@ def gram_term(term: Term, context: Context) -> GramTerm:
 
 def gram_terms(matrix: Term, context: Context) -> list[GramTerm]:
     """The matrix as a sum of terms c X^T W X, of which the first has an X, or else []."""
-    shares = sorted(
-        (gram_term(part, context) for part in pushed_summands(matrix)), key=lambda s: not s.design
-    )
+    shares = [gram_term(part, context) for part in pushed_summands(matrix)]
+    shares.sort(key=lambda share: not share.design)
     for _, design, weight in shares:
         if weight and not is_diagonal(joined(weight), context):
             # H P H^T + R is a covariance, which is cheaper to form than to stack.
