@@ -17,8 +17,9 @@ from derive.reader import AmbiguousError, Formula, Given, read, read_given, read
 from derive.reader.declarations.given import listed
 from derive.reader.meaning.dependence import context_for, context_for_models
 from derive.reader.meaning.interpretation import Rival
-from derive.steps import Working
-from derive.terms import Context, Term, eq, head, links, shape, zero
+from derive.steps import Step, Working
+from derive.symbolic import owned
+from derive.terms import Context, Definition, Term, eq, head, links, shape, zero
 
 if TYPE_CHECKING:
     from derive.solvers import Solver
@@ -153,7 +154,17 @@ def _derive(
     assumes = _strongest([*assumes, *working.assumes, *verdict.assumes])
     verdict = replace(verdict, assumes=tuple(assumes))
     checks = _checks(working, context, is_estimate=verb in ("mle", "map_estimate"))
+    if definitions := working.context.definitions:
+        steps = [_with_definitions(step, definitions) for step in working.steps]
+        working = replace(working, steps=steps, result=owned(working.result, definitions))
     return Derivation(**vars(replace(working, verdict=verdict, notes=notes, assumes=assumes, checks=checks)))
+
+
+def _with_definitions(step: Step, definitions: dict[Term, Definition]) -> Step:
+    substeps = tuple(_with_definitions(substep, definitions) for substep in step.substeps)
+    return replace(
+        step, expr=owned(step.expr, definitions), left=owned(step.left, definitions), substeps=substeps
+    )
 
 
 def _checks(working: Working, given: Context, is_estimate: bool) -> Context:
@@ -247,7 +258,8 @@ def solver(f: Formula, given: Given = None, method: str = "auto") -> "Solver":
 
 def parse(text: Formula, given: Given = None) -> Term:
     """A formula as an unevaluated SymPy expression."""
-    return read(text, read_given(given, text), free_indices=True)
+    context = read_given(given, text)
+    return owned(read(text, context, free_indices=True), context.definitions)
 
 
 def latex(expr: Formula, given: Given = None) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from derive.solvers.plain import VALUES
+from derive.symbolic.plain import VALUES
 from derive.terms import Term, args, head, shape
 
 Values = dict[Term, np.ndarray]

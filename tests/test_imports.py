@@ -9,7 +9,6 @@ import pytest
 def test_imports_have_no_circle():
     graph = grimp.build_graph("derive", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    imports["derive.terms.nodes"].discard("derive.terms.explicit")  # SymPy's hooks load it when called
     assert len(imports) > 100
     try:
         TopologicalSorter(imports).prepare()

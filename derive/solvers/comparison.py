@@ -1,15 +1,17 @@
-"""A formula's solvers against plain NumPy, on seeded data that meet the declarations."""
+"""A formula's solvers against plain NumPy and `sympy.lambdify`, on seeded data that meet the declarations."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+import sympy
 
 from derive.errors import DeriveError
-from derive.solvers.plain import plain_value, relative_difference
 from derive.solvers.prepare import NO_VALUE
 from derive.solvers.signature import Signature, needs
-from derive.solvers.solver import compile_solver, methods_for
+from derive.solvers.solver import Solver, compile_solver, methods_for
+from derive.symbolic import owned
+from derive.symbolic.plain import plain_value, relative_difference
 from derive.terms.binders import contains, map_args
 from derive.terms.build import factors, mul, transpose
 from derive.terms.declarations import Context
@@ -117,6 +119,18 @@ def _with_pseudoinverses(term: Term) -> Term:
     return make("pinv", term.args[0])
 
 
+def _references(term: Term, solver: Solver, values: dict[Term, Any], is_easy: bool) -> list[Any]:
+    """The parts of the result by other means. `lambdify` inverts as written, so it gets no hard data."""
+    if not is_easy:
+        return [[plain_value(_with_pseudoinverses(part), values) for part in solver.results]]
+    result = owned(term if args(term) else solver.context.unfold(term), solver.context.definitions)
+    found = sympy.lambdify(list(values), result, "numpy", dummify=True, docstring_limit=0)(*values.values())
+    return [
+        [plain_value(part, values) for part in solver.results],
+        found if isinstance(found, tuple) else [found],
+    ]
+
+
 def compare(term: Term, context: Context) -> list[Comparison]:
     """A row for each method and kind of data, leaving out the pairs that the solver rightly refuses."""
     context = context.copy()  # random data meet no model and few hypotheses, and the code depends on neither
@@ -137,8 +151,8 @@ def compare(term: Term, context: Context) -> list[Comparison]:
                 found = solver(**{keyword: values[symbol] for symbol, keyword in signature.keywords.items()})
             except DeriveError:
                 continue
-            formulas = solver.results if gap is None else map(_with_pseudoinverses, solver.results)
-            pairs = zip(found if isinstance(found, tuple) else [found], formulas)
-            worst = max(relative_difference(ours, plain_value(part, values), 1) for ours, part in pairs)
+            parts = found if isinstance(found, tuple) else [found]
+            references = _references(term, solver, values, gap is None)
+            worst = max(relative_difference(*pair, 1) for other in references for pair in zip(parts, other))
             rows.append(Comparison(solver.method, kind, worst, tolerance))
     return rows

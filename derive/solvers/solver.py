@@ -2,8 +2,6 @@
 
 import builtins
 import inspect
-import io
-import pickle
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,17 +12,17 @@ from derive.solvers.algorithm import algorithm_box, algorithm_lines
 from derive.solvers.conditions import conditions, of_symbols
 from derive.solvers.kernels.arguments import read_arguments
 from derive.solvers.kernels.checked_calls import DataCheck, checked
-from derive.solvers.plain import plain_value, relative_difference
 from derive.solvers.precise_formula import formula
 from derive.solvers.prepare import explicit, prepare
 from derive.solvers.printer import SourcePrinter
 from derive.solvers.program import Program, unique
 from derive.solvers.signature import Signature, needs
 from derive.solvers.standalone import NAMESPACE, with_kernels
+from derive.symbolic.plain import plain_value, relative_difference
 from derive.terms.binders import free_symbols, substitute, subterms
 from derive.terms.declarations import Context, Model
 from derive.terms.names import identifier
-from derive.terms.nodes import args, head, is_known, make
+from derive.terms.nodes import args, head
 from derive.terms.properties import has
 from derive.terms.shapes import ONE, Term, shape
 
@@ -177,29 +175,10 @@ class Solver:
         return module_text([self])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (_dumps((self.term, self.context, self.method, self.name)),)
+        return Solver, (self.term, self.context, self.method, self.name)
 
     def __repr__(self) -> str:
         return f"<solver {self.name}({', '.join(self.arguments)})>"
-
-
-class _TermPickler(pickle.Pickler):
-    """SymPy's own pickling evaluates and reorders a term, so each node is rebuilt as it stands."""
-
-    def reducer_override(self, value: Any) -> Any:
-        if is_known(value) and args(value):
-            return make, (head(value), *args(value))
-        return NotImplemented
-
-
-def _dumps(parts: tuple[Any, ...]) -> bytes:
-    buffer = io.BytesIO()
-    _TermPickler(buffer).dump(parts)
-    return buffer.getvalue()
-
-
-def _restore(stored: bytes) -> Solver:
-    return Solver(*pickle.loads(stored))
 
 
 def _decorated(solver: Solver, name: str) -> str:

@@ -10,7 +10,7 @@ from sympy.core.symbol import Str
 
 from derive.errors import ShapeError
 from derive.terms import shapes
-from derive.terms.nodes import args, head, make
+from derive.terms.nodes import OWN, args, head, make
 from derive.terms.shapes import HALF, MINUS_ONE, ONE, SCALAR, TWO, ZERO, Shape, Term, shape
 
 
@@ -19,11 +19,13 @@ def number(value: int | Fraction, denominator: int = 1) -> Term:
 
 
 def symbol(name: str, size: Shape = SCALAR) -> Term:
-    return sympy.Symbol(name) if size == SCALAR else Basic.__new__(sympy.MatrixSymbol, Str(name), *size)
+    kind = sympy.Symbol if size == SCALAR else sympy.MatrixSymbol
+    kind = kind if name.isidentifier() else OWN[kind]
+    return kind(name) if size == SCALAR else Basic.__new__(kind, Str(name), *size)
 
 
 def identity(size: Term) -> Term:
-    return ONE if size is ONE else Basic.__new__(sympy.Identity, size)
+    return ONE if size is ONE else Basic.__new__(OWN[sympy.Identity], size)
 
 
 def zero(size: Shape) -> Term:

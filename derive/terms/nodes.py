@@ -1,7 +1,7 @@
 """The one way to build and take apart a term.
 
-A term is an unevaluated SymPy expression. Each operation has a scalar class and a matrix class: SymPy's
-own where it has one, else a plain node made here. No matrix is 1 x 1: such a term is a scalar.
+A term is an unevaluated SymPy expression. Each operation has a scalar class and a matrix class: a subclass of
+SymPy's own where it has one, else a new one. No matrix is 1 x 1: such a term is a scalar.
 """
 
 from collections.abc import Callable
@@ -11,25 +11,49 @@ import sympy
 from sympy import Basic
 from sympy.logic.boolalg import Boolean
 
+from derive.errors import DeriveError
 from derive.terms import shapes
 from derive.terms.operation import Operation
 from derive.terms.shapes import MINUS_ONE, ONE, SCALAR, Shape, Term, shape
 
+# The methods by which SymPy's printers ask an object for Python source.
+CODE_PRINTERS = [
+    f"_{name}code" for name in ["numpy", "python", "lambda", "mpmath", "cmath", "numexpr", "jax", "cupy", "torch", "tensorflow"]
+]  # fmt: skip # noqa: SIM905
+
 
 class Node:
-    """Lets SymPy evaluate and print an operation that it lacks, or knows by that name as another."""
+    """An operation on its operands, equal to SymPy's own. `derive.symbolic` gives it SymPy's methods."""
+
+    _args: tuple[Term, ...]
+    func: type  # SymPy's class, or else its own
+    definitions: dict[Term, Any] = {}  # of its symbols, once a user has it
+    __hash__ = Basic.__hash__
+
+    def __eq__(self, other: Any) -> bool:
+        kind = type(other)
+        return self is other or ((kind is type(self) or kind is self.func) and self._args == other._args)
+
+
+class Name:
+    """A symbol whose name is no Python identifier. SymPy would write it into source, and so run it."""
+
+    __hash__ = Basic.__hash__
+
+    def __eq__(self: Any, other: Any) -> bool:
+        return OWN.get(type(other)) is type(self) and self._hashable_content() == other._hashable_content()
+
+    def _eval_subs(self, old: Term, new: Term) -> Term:
+        return new if self == old else None
+
+    def _refuse(self, printer: Any) -> str:
+        raise DeriveError(f"`{self}` must be among the arguments")
+
+
+class NewNode(Node):
+    """An operation that SymPy lacks, or knows by that name as another."""
 
     args: tuple[Term, ...]
-
-    def doit(self, **hints: Any) -> Term:
-        from derive.terms.explicit import evaluated
-
-        return evaluated(self, **hints)
-
-    def _latex(self, printer: Any, exp: str = "") -> str:
-        from derive.terms.explicit import typeset
-
-        return f"{{{typeset(self, printer)}}}^{{{exp}}}" if exp else typeset(self, printer)
 
     def _sympystr(self, printer: Any) -> str:
         return f"{type(self).__name__}({', '.join(map(printer._print, self.args))})"
@@ -38,12 +62,12 @@ class Node:
         return printer._print(str(self))
 
 
-class ScalarNode(Node, sympy.Expr):
+class ScalarNode(NewNode, sympy.Expr):
     is_commutative = True
     is_number = False
 
 
-class MatrixNode(Node, sympy.MatrixExpr):
+class MatrixNode(NewNode, sympy.MatrixExpr):
     @property
     def shape(self) -> Shape:
         # A user may have put in explicit matrices, whose sizes are Python's integers.
@@ -56,16 +80,12 @@ class Dot(ScalarNode):
 
     precedence = 50  # that of a product, so that SymPy brackets it under a power
 
-    def doit(self, **hints: Any) -> Term:
-        value = sympy.MatMul(*self.args).doit(**hints)
-        return value[0, 0] if isinstance(value, sympy.MatrixBase) else self
-
     def _sympystr(self, printer: Any) -> str:
         return "*".join(printer.parenthesize(factor, 50) for factor in self.args)
 
 
 OPERATIONS: dict[str, Operation] = {}  # `derive.operations` fills this
-_CLASSES: dict[str, tuple[type, type]] = {}
+CLASSES: dict[str, tuple[type, type]] = {}
 _LEAF = Operation("leaf", shape)
 _HEADS: dict[type, str] = {
     **dict.fromkeys([sympy.Integer, sympy.Rational], "number"),
@@ -78,22 +98,40 @@ _HEADS: dict[type, str] = {
     sympy.OneMatrix: "ones",
 }
 LEAVES = frozenset(_HEADS.values())
-_HEADS[Dot] = "mul"
+_HEADS[Dot], Dot.func = "mul", Dot
+OWN: dict[type, type] = {Dot: Dot}  # for each class that terms use, the one that derive makes
 
 
-def _node_class(name: str, *bases: type) -> type:
-    # A module attribute, so that terms can be pickled.
-    globals()[name] = made = type(name, bases, {"__module__": __name__})
-    return made
+def _new_class(head: str, name: str, *bases: type, like: type | None = None) -> type:
+    made: Any = type(name, bases, {"__module__": __name__})
+    made.func = made if like is None or Name in bases else like
+    for kind in made, like or made:
+        _HEADS[kind], OWN[kind] = head, made
+    globals()[name] = made  # where pickle finds it
+    return OWN[made]
+
+
+def _subclass(head: str, like: type | None, base: type = Node) -> type | None:
+    """It keeps the name of SymPy's class, by which SymPy hashes, sorts and prints."""
+    return like and _new_class(head, like.__name__, base, like, like=like)
+
+
+_subclass("identity", sympy.Identity)
+_subclass("symbol", sympy.Symbol, Name)
+_subclass("symbol", sympy.MatrixSymbol, Name)
+for _method in CODE_PRINTERS:
+    setattr(Name, _method, Name._refuse)
 
 
 def define(name: str, rule: Callable[..., Shape], **traits: Any) -> None:
     """Add an operation, with the fields of its record."""
     OPERATIONS[name] = record = Operation(name, rule, **traits)
     title, (scalar, matrix) = name.title().replace("_", ""), record.classes
-    scalar = scalar or _node_class(title, *((Node, Boolean) if record.role == "claim" else (ScalarNode,)))
-    _CLASSES[name] = scalar, matrix or _node_class("Matrix" + title, MatrixNode)
-    _HEADS.update(dict.fromkeys(_CLASSES[name], name))
+    bases = (NewNode, Boolean) if record.role == "claim" else (ScalarNode,)
+    CLASSES[name] = (
+        _subclass(name, scalar) or _new_class(name, title, *bases),
+        _subclass(name, matrix) or _new_class(name, "Matrix" + title, MatrixNode),
+    )
 
 
 def operation(term: Term) -> Operation:
@@ -114,13 +152,13 @@ def is_known(term: Term) -> bool:
 def args(term: Term) -> tuple[Term, ...]:
     """A term's operands. Use this, not `.args`, which also holds names and sizes."""
     name = _HEADS[type(term)]
-    operands: tuple[Term, ...] = () if name in LEAVES else term.args[:1] if name == "inverse" else term.args
+    operands: tuple[Term, ...] = () if name in LEAVES else term._args[:1] if name == "inverse" else term._args
     return operands
 
 
 def make(name: str, *operands: Term) -> Term:
     """Exactly this node, with its shapes checked and nothing evaluated, sorted or flattened."""
-    size, (scalar_class, matrix_class) = OPERATIONS[name].shape(*operands), _CLASSES[name]
+    size, (scalar_class, matrix_class) = OPERATIONS[name].shape(*operands), CLASSES[name]
     if size != SCALAR:
         stored = (*operands, MINUS_ONE) if name == "inverse" else operands
         node = Basic.__new__(matrix_class, *stored)

@@ -1,4 +1,4 @@
-"""A worksheet's solvers: their source, their algorithm boxes, and their cross-check against plain NumPy."""
+"""A worksheet's solvers: their source, their algorithm boxes, and their cross-check against NumPy and SymPy."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from derive.worksheets.reading import Goal, Instruction, Worksheet
 TOO_LARGE = "above"
 _TITLES = {"auto": "automatic", "cholesky": "Cholesky", "qr": "QR", "svd": "SVD"}
 _ESTIMATES = ("mle", "map", "posterior", "minimize", "maximize", "solve")
-_EXPLANATION = "Relative difference from an independent NumPy computation:"
+_EXPLANATION = "Relative difference from plain NumPy, and on well-conditioned data from `sympy.lambdify` too:"
 
 
 def instructed(goal: Goal, instruction: Instruction, notation: Notation) -> Iterator[Block]:
@@ -94,7 +94,7 @@ def _table(goal: Goal) -> str:
     for found in compare(goal.derivation.result, goal.derivation.context):
         if not found.agrees and found.data == "well-conditioned":
             raise DeriveError(
-                f"the {_TITLES[found.method]} solver differs from NumPy by {found.difference:.0e}"
+                f"the {_TITLES[found.method]} solver differs from NumPy or lambdify by {found.difference:.0e}"
             )
         # The difference itself is round-off, which changes with the machine.
         cells[found.method, found.data] = f"{'below' if found.agrees else TOO_LARGE} {found.tolerance:.0e}"

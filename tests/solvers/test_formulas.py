@@ -13,8 +13,8 @@ from derive.operations.distributions import DISTRIBUTIONS
 from derive.reader import read_given
 from derive.solvers import compare, compile_solver
 from derive.solvers.kernels.precise import precise_values
-from derive.solvers.plain import plain_value
 from derive.solvers.prepare import NO_VALUE
+from derive.symbolic.plain import plain_value
 from derive.terms import ONE, OPERATIONS, make, mul, number, symbol
 
 GIVEN = r"""X: m x n

@@ -10,7 +10,7 @@ from scipy import special
 from derive.errors import DeriveError
 from derive.operations import where
 from derive.operations.distributions import density
-from derive.terms import OPERATIONS, Term, args, head, shape
+from derive.terms import OPERATIONS, Term, args, head, shape, zero
 
 
 def _times(A: Any, B: Any) -> Any:
@@ -19,16 +19,25 @@ def _times(A: Any, B: Any) -> Any:
 
 def _power(A: Any, exponent: Any) -> Any:
     p = exponent.item()
-    if A.size == 1:
-        return A**p
-    if p == int(p):
+    if p == int(p) and A.size > 1:
         return np.linalg.matrix_power(A, int(p))
+    if not np.allclose(A, A.T, rtol=0, atol=1e-9 * np.abs(A).max()):
+        raise DeriveError("only a symmetric matrix has a fractional power")
     values, vectors = np.linalg.eigh(A)
-    return vectors @ np.diag(np.maximum(values, 0) ** p) @ vectors.T
+    values[np.abs(values) < len(A) * np.finfo(float).eps * np.abs(values).max()] = 0
+    return vectors @ np.diag(values**p) @ vectors.T
+
+
+def _whole(number: Any) -> int:
+    if number.item() != int(number.item()):
+        raise DeriveError(f"an index or a size must be a whole number, not {number.item()}")
+    return int(number.item())
 
 
 def _at(index: Any) -> int:
-    return int(index.item()) - 1
+    if _whole(index) < 1:
+        raise DeriveError("indices count from 1")
+    return _whole(index) - 1
 
 
 def _block(width: Any, *cells: Any) -> Any:
@@ -38,7 +47,7 @@ def _block(width: Any, *cells: Any) -> Any:
 
 def _compiled(source: str) -> Callable[..., Any]:
     """A record's own source as a function."""
-    operands = (f"x[{at}]" for at in range(3))
+    operands = (f"x[{at}]" for at in range(9))
     function: Callable[..., Any] = eval(
         "lambda *x: " + source.format(*operands), {"np": np, "special": special}
     )
@@ -59,6 +68,9 @@ VALUES: dict[str, Callable[..., Any]] = {
     "member": lambda A, i: A[_at(i)],
     "unit": lambda i, size: np.eye(int(size.item()))[:, _at(i), None],
     "block": _block,
+    "eq": np.equal,
+    "ge": np.greater_equal,
+    "gt": np.greater,
 }
 _CONSTANTS: dict[str, Callable[..., Any]] = {
     "identity": lambda size: np.eye(*size),
@@ -67,21 +79,29 @@ _CONSTANTS: dict[str, Callable[..., Any]] = {
 }
 
 
+EVALUATED = {"symbol", "number", "density", "sum", "product", *_CONSTANTS, *VALUES}
+_OF_SCALARS = {"mul": "hadamard", "pow": "entrywise_pow"}  # so that an array may stand for many scalars
+
+
 def _evaluate(term: Term, values: dict[Term, Any]) -> Any:
     if term not in values:
         name, operands = head(term), args(term)
         if name == "number":
             values[term] = float(term)
+        elif name == "symbol":
+            raise DeriveError(f"`{term}` must be among the arguments")
         elif name in _CONSTANTS:
-            values[term] = _CONSTANTS[name]([int(_evaluate(size, values).item()) for size in shape(term)])
+            values[term] = _CONSTANTS[name]([_whole(_evaluate(size, values)) for size in shape(term)])
         elif name == "density":
             values[term] = _evaluate(density(*operands), values)
         elif name in ("sum", "product"):
             given = {key: value for key, value in values.items() if head(key) == "symbol"}
-            steps = range(_at(_evaluate(operands[2], values)), _at(_evaluate(operands[3], values)) + 1)
-            parts = [_evaluate(operands[0], {**given, operands[1]: i + 1}) for i in steps]
-            values[term] = (np.sum if name == "sum" else np.prod)(parts, axis=0)
+            first, last = (_whole(_evaluate(limit, values)) for limit in operands[2:])
+            parts = [_evaluate(operands[0], {**given, operands[1]: i}) for i in range(first, last + 1)]
+            empty = _evaluate(zero(shape(term)), values)
+            values[term] = sum(parts, empty) if name == "sum" else np.prod(parts, axis=0)
         else:
+            name = name if any(part.is_Matrix for part in operands) else _OF_SCALARS.get(name, name)
             values[term] = VALUES[name](*(_evaluate(operand, values) for operand in operands))
     return np.atleast_2d(np.asarray(values[term], dtype=float))
 
@@ -90,7 +110,7 @@ def plain_value(term: Term, values: dict[Term, Any]) -> Any:
     try:
         with np.errstate(all="ignore"):
             return _evaluate(term, dict(values))
-    except np.linalg.LinAlgError as error:
+    except (np.linalg.LinAlgError, IndexError) as error:
         raise DeriveError(f"plain NumPy cannot evaluate the formula on these data: {error}") from None
 
 

@@ -1,0 +1,86 @@
+"""`diff`, by derive's own rules: SymPy's give 0 for a norm, and a wrong answer for log det."""
+
+from typing import Any
+
+import sympy
+
+from derive.errors import DeriveError, ReadError
+from derive.judge.kernel.derivatives import differentiate
+from derive.reader.from_sympy import adopt
+from derive.symbolic.nodes import Definitions, as_term, bare, owned
+from derive.terms import (
+    ONE,
+    Context,
+    Term,
+    args,
+    free_symbols,
+    head,
+    make,
+    operation,
+    shape,
+    subterms,
+    transpose,
+)
+from derive.terms.nodes import NewNode
+
+_ROLES = {
+    "claim": "a claim; take its sides from `args`",
+    "optimiser": "an optimisation; derive its solution first",
+    "average": "a moment of a random quantity; simplify it first",
+    "distribution": "a distribution; take its parameters from `args`",
+}
+
+
+def refusal(part: Term, lacking: str) -> DeriveError:
+    what = _ROLES.get(operation(part).role, f"`{part}`, for which derive has no formula")
+    return DeriveError(f"this has no {lacking}, as it holds {what}")
+
+
+def without_derivatives(term: Term, context: Context) -> Term:
+    """How an average moves depends on the model, which a term does not know."""
+    for part in subterms(context.unfold(term)):
+        if operation(part).role == "derivative":
+            inside = list(subterms(part.args[0]))
+            densities = {inner.args[0] for inner in inside if head(inner) == "density"}
+            for inner in inside:
+                if operation(inner).role in _ROLES and inner not in densities:
+                    raise refusal(inner, "derivative here")
+                is_counted = operation(inner).selects or head(inner) in ("sum", "product")
+                counts = (*shape(inner), *args(inner)[1 + bool(operation(inner).binds) :][: 2 * is_counted])
+                if any(part.args[1] in count.free_symbols for count in counts):
+                    raise DeriveError(
+                        f"there is no derivative in `{part.args[1]}`, which is a size or an index"
+                    )
+    return differentiate(term, context)
+
+
+def _derivative(node: Term, variable: Term, definitions: Definitions) -> Term:
+    try:
+        term, context = as_term(node, definitions)
+        x = adopt(variable, context)
+    except ReadError:  # it holds a function that only SymPy knows
+        if variable.is_Matrix or node.has(sympy.MatrixExpr, NewNode):
+            raise
+        return owned(bare(node).diff(variable), definitions)
+    if not free_symbols(x):
+        raise DeriveError("a derivative needs a variable, not a constant")
+    if not (term.is_Matrix and x.is_Matrix):
+        found = without_derivatives(make("gradient", term, x), context)
+    elif shape(term)[1] is ONE and shape(x)[1] is ONE:  # SymPy has a column for each output
+        found = transpose(without_derivatives(make("jacobian", term, x), context))
+    else:
+        raise DeriveError("the derivative of a matrix in a matrix is no matrix; differentiate one entry")
+    return owned(found, definitions).doit()
+
+
+def diff(node: Term, *variables: Any, **options: Any) -> Term:
+    if not variables and len(node.free_symbols) != 1:
+        raise DeriveError("name the variable of the derivative")
+    flat = sympy.flatten([v if isinstance(v, tuple | sympy.Tuple) else (v,) for v in variables], levels=1)
+    order: list[Term] = []
+    for given in map(sympy.sympify, flat or node.free_symbols):
+        order = order[:-1] + order[-1:] * int(given) if given.is_Integer and order else [*order, given]
+    definitions = node.definitions
+    for variable in order:
+        node = _derivative(node, variable, definitions)
+    return node
