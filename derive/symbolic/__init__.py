@@ -33,7 +33,9 @@ def _as_sympy_does(node: Term, method: str, *others: Any, **options: Any) -> Ter
     known = {k: v for part in (*others, node) if isinstance(part, Node) for k, v in part.definitions.items()}
     plain = bare(node)
     function = getattr(super(Node, plain) if isinstance(plain, Node) else plain, method, None)
-    return owned(function(*map(bare, others), **options), known) if function else NotImplemented
+    if function is None:
+        raise TypeError(f"`{node}` has no {method.strip('_')}")
+    return owned(function(*map(bare, others), **options), known)
 
 
 _ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "pow")
@@ -53,7 +55,7 @@ _METHODS = {
     "_op_priority": property(lambda node: 11.5 if node.is_Matrix else 10.0005),
     **{
         method: partialmethod(_as_sympy_does, method)
-        for method in ("__neg__", "transpose", "inverse", "expand", "simplify")
+        for method in ("__neg__", "transpose", "inv", "expand", "simplify")
         + tuple(f"__{side}{name}__" for name in _ARITHMETIC for side in ("", "r"))
     },
 }

@@ -3,16 +3,29 @@
 import pickle
 from collections.abc import Callable, Collection
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
+import sympy
 
 from derive.errors import DeriveError, ShapeError
 from derive.operations import DERIVATIVES
-from derive.symbolic.calculus import refusal, without_derivatives
+from derive.symbolic.calculus import parts, refusal, without_derivatives
 from derive.symbolic.plain import EVALUATED, plain_value
-from derive.terms import ONE, Context, Term, args, describe, free_symbols, head, operation, shape, subterms
+from derive.terms import (
+    ONE,
+    SCALAR,
+    Context,
+    Term,
+    args,
+    describe,
+    free_symbols,
+    head,
+    operation,
+    shape,
+    subterms,
+)
 
 _ON_ARRAYS = ("symbol", "number", "pi", "add", "mul", "pow", "eq", "ge", "gt")  # besides the entrywise ones
 
@@ -21,35 +34,46 @@ def _name(symbol: Term) -> str:
     return normalize("NFKC", str(symbol))  # as Python reads it
 
 
+def _has_parts(term: Term) -> bool:
+    return operation(term).role == "distribution" or isinstance(term, sympy.Tuple)
+
+
 def formulas(term: Term, context: Context, given: Collection[str] = ()) -> tuple[Term, ...]:
-    """The term written out, or a distribution's parameters. A defined symbol that is given stays."""
+    """The term written out, or its several parts. A defined symbol that is given stays."""
     moving = [
         s for p in subterms(context.unfold(term)) if head(p) in DERIVATIVES for s in free_symbols(p.args[1])
     ]
     held = [s for s in context.definitions if _name(s) in given and not context.unfold(s).has(*moving)]
     whole = without_derivatives(term, context.without(held))
-    results = args(whole) if operation(whole).role == "distribution" else (whole,)
-    parts = [part for result in results for part in subterms(result)]
-    laws = {part.args[0] for part in parts if head(part) == "density"}
-    for part in parts:
-        if head(part) not in EVALUATED and part not in laws:
+    results = args(whole) if _has_parts(whole) else (whole,)
+    for part in (part for result in results for part in parts(result)):
+        if head(part) not in EVALUATED:
             raise refusal(part, "numeric value")
     return results
 
 
+class _Plan(NamedTuple):
+    results: tuple[Term, ...]
+    names: dict[Term, str]  # of the arguments that are used
+    families: set[Term]  # whose arrays have an axis more
+    is_entrywise: bool  # whether an array may stand for many scalars
+    has_parts: bool
+
+
 @lru_cache(maxsize=256)
-def _plan(stored: bytes, given: tuple[str, ...]) -> tuple[Any, ...]:
-    term, context, is_inside, is_matrix = pickle.loads(stored)
+def _plan(stored: bytes, given: tuple[str, ...]) -> _Plan:
+    term, context = pickle.loads(stored)
     results = formulas(term, context, given)
-    parts = [part for result in results for part in subterms(result)]
+    inside = [part for result in results for part in subterms(result)]
     symbols = [symbol for result in results for symbol in free_symbols(result)]
-    symbols += [symbol for part in parts for size in shape(part) for symbol in free_symbols(size)]
-    families = {part.args[0] for part in parts if head(part) == "member"}
-    is_entrywise = not any(
-        p.is_Matrix or not (head(p) in _ON_ARRAYS or operation(p).entrywise) for p in parts
+    symbols += [symbol for part in inside for size in shape(part) for symbol in free_symbols(size)]
+    return _Plan(
+        results,
+        {symbol: _name(symbol) for symbol in symbols if _name(symbol) in given},
+        {part.args[0] for part in inside if head(part) == "member"},
+        not any(p.is_Matrix or not (head(p) in _ON_ARRAYS or operation(p).entrywise) for p in inside),
+        _has_parts(context.unfold(term)),
     )
-    names = {symbol: _name(symbol) for symbol in symbols if _name(symbol) in given}
-    return results, names, families, is_entrywise, is_inside, is_matrix, operation(context.unfold(term)).role
 
 
 def _fitted(arrays: dict[Term, Any], families: set[Term], is_inside: bool) -> dict[Term, Any]:
@@ -79,23 +103,26 @@ def _fitted(arrays: dict[Term, Any], families: set[Term], is_inside: bool) -> di
     return values
 
 
-def _derive_value(stored: bytes, scope: Callable[[], object]) -> Any:
-    given = dict(zip(scope.__code__.co_freevars, scope.__closure__ or ()))
-    results, names, families, is_entrywise, is_inside, is_matrix, role = _plan(stored, tuple(given))
-    if any(np.iscomplexobj(given[name].cell_contents) for name in names.values()):
+def _derive_value(stored: bytes, scope: Callable[[], object], is_inside: bool, is_matrix: bool) -> Any:
+    given = {
+        name: cell.cell_contents for name, cell in zip(scope.__code__.co_freevars, scope.__closure__ or ())
+    }
+    plan = _plan(stored, tuple(given))
+    if any(np.iscomplexobj(given[name]) for name in plan.names.values()):
         raise DeriveError("the data must be real")
-    arrays = {symbol: np.asarray(given[name].cell_contents, dtype=float) for symbol, name in names.items()}
-    size = np.broadcast_shapes(*(array.shape for array in arrays.values())) if is_entrywise else ()
-    values = arrays if is_entrywise else _fitted(arrays, families, is_inside)
+    arrays = {symbol: np.asarray(given[name], dtype=float) for symbol, name in plan.names.items()}
+    values = arrays if plan.is_entrywise else _fitted(arrays, plan.families, is_inside)
     is_flat = any(symbol.is_Matrix and array.ndim == 1 for symbol, array in arrays.items())
-    found = []
-    for result in results:
-        value = plain_value(result, values).astype(bool if role == "claim" else float)
-        if is_entrywise:
-            value = np.broadcast_to(value, np.broadcast_shapes(value.shape, size)).reshape(size).copy()[()]
-        elif not (sides := result.args[0] if role == "claim" else result).is_Matrix:
-            value = value if is_matrix and is_inside else value[0, 0]
-        elif is_flat and ONE in shape(sides):
-            value = value.ravel()
-        found.append(value)
-    return tuple(found) if role == "distribution" else found[0]
+
+    def value(result: Term) -> Any:
+        is_claim = operation(result).role == "claim"
+        found = plain_value(result, values).astype(bool if is_claim else float)
+        if plan.is_entrywise:
+            return found.reshape(np.broadcast_shapes(*(a.shape for s, a in arrays.items() if result.has(s))))[
+                ()
+            ]
+        if (size := shape(result.args[0] if is_claim else result)) == SCALAR:
+            return found if is_matrix and is_inside else found[0, 0]
+        return found.ravel() if is_flat and ONE in size else found
+
+    return tuple(map(value, plan.results)) if plan.has_parts else value(plan.results[0])

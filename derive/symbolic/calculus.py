@@ -21,8 +21,9 @@ from derive.terms import (
     subterms,
     transpose,
 )
-from derive.terms.nodes import NewNode
+from derive.terms.nodes import ScalarNode
 
+_POWERS = ("pow", "entrywise_pow")
 _ROLES = {
     "claim": "a claim; take its sides from `args`",
     "optimiser": "an optimisation; derive its solution first",
@@ -36,30 +37,37 @@ def refusal(part: Term, lacking: str) -> DeriveError:
     return DeriveError(f"this has no {lacking}, as it holds {what}")
 
 
+def parts(term: Term) -> list[Term]:
+    """The subterms, but for a distribution whose density is taken."""
+    found = list(subterms(term))
+    laws = {part.args[0] for part in found if head(part) == "density"}
+    return [part for part in found if part not in laws]
+
+
 def without_derivatives(term: Term, context: Context) -> Term:
     """How an average moves depends on the model, which a term does not know."""
-    for part in subterms(context.unfold(term)):
-        if operation(part).role == "derivative":
-            inside = list(subterms(part.args[0]))
-            densities = {inner.args[0] for inner in inside if head(inner) == "density"}
-            for inner in inside:
-                if operation(inner).role in _ROLES and inner not in densities:
-                    raise refusal(inner, "derivative here")
-                is_counted = operation(inner).selects or head(inner) in ("sum", "product")
-                counts = (*shape(inner), *args(inner)[1 + bool(operation(inner).binds) :][: 2 * is_counted])
-                if any(part.args[1] in count.free_symbols for count in counts):
-                    raise DeriveError(
-                        f"there is no derivative in `{part.args[1]}`, which is a size or an index"
-                    )
+    for outer in (part for part in subterms(context.unfold(term)) if operation(part).role == "derivative"):
+        for part in parts(outer.args[0]):
+            if (record := operation(part)).role not in ("value", "derivative"):
+                raise refusal(part, "derivative here")
+            indices = (
+                args(part)[1 + bool(record.binds) :] if record.indexed and record.name not in _POWERS else ()
+            )
+            if any(outer.args[1] in count.free_symbols for count in (*shape(part), *indices)):
+                raise DeriveError(
+                    f"there is no derivative in `{outer.args[1]}`, a size, an index or an order"
+                )
     return differentiate(term, context)
 
 
 def _derivative(node: Term, variable: Term, definitions: Definitions) -> Term:
+    if isinstance(node, sympy.Tuple):
+        return node.func(*(_derivative(part, variable, definitions) for part in node))
     try:
         term, context = as_term(node, definitions)
         x = adopt(variable, context)
     except ReadError:  # it holds a function that only SymPy knows
-        if variable.is_Matrix or node.has(sympy.MatrixExpr, NewNode):
+        if variable.is_Matrix or node.has(sympy.MatrixExpr, ScalarNode):
             raise
         return owned(bare(node).diff(variable), definitions)
     if not free_symbols(x):

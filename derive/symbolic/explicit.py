@@ -1,4 +1,4 @@
-"""`doit`: SymPy's order for its own operations, and values for the others once their operands are explicit."""
+"""`doit`: SymPy's order for its own operations, and values for the others at explicit operands."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,11 +7,13 @@ import sympy
 from sympy import ImmutableMatrix as Matrix
 
 from derive.errors import DeriveError
+from derive.operations import DERIVATIVES
+from derive.operations.distributions import density
 from derive.symbolic.calculus import without_derivatives
 from derive.symbolic.nodes import as_term, bare, is_root_of_power, owned, restored
-from derive.terms import ONE, Term, head, operation, zero
+from derive.terms import ONE, Term, contains, head, operation, zero
 from derive.terms.binders import has_variable
-from derive.terms.nodes import Dot, NewNode, Node
+from derive.terms.nodes import Dot, MatrixNode, NewNode, Node
 
 
 def doit(node: Term, **hints: Any) -> Term:
@@ -24,7 +26,7 @@ def _is_explicit(value: Term) -> bool:
 
 def _written_out(value: Term) -> Term:
     """SymPy leaves I, ones, and their sums with explicit matrices unevaluated."""
-    is_known = isinstance(value, sympy.MatrixExpr) and not value.has(sympy.MatrixSymbol, NewNode)
+    is_known = isinstance(value, sympy.MatrixExpr) and not value.has(sympy.MatrixSymbol, MatrixNode)
     return (
         Matrix(value.as_explicit()) if is_known and all(sympy.S(n).is_Integer for n in value.shape) else value
     )
@@ -41,15 +43,17 @@ def _evaluated(node: Term, hints: dict[str, Any]) -> Term:
         return sympy.Mul(*parts) if name == "product" else sum(parts[1:], parts[0]) if parts else empty
     if record.role == "derivative" or name == "subs":
         with suppress(DeriveError):
-            if (found := without_derivatives(*as_term(node, node.definitions))) != node:
+            if not contains(found := without_derivatives(*as_term(node, node.definitions)), *DERIVATIVES):
                 return _evaluated(found, hints)
+    if name == "density" and not node.free_symbols:
+        return _evaluated(density(*as_term(node, {})[0].args), hints)
     if has_variable(node):
         return node
     operands = [_evaluated(part, hints) if hints.get("deep", True) else part for part in term.args]
     if any(operand.has(Matrix) for operand in operands) or isinstance(node, NewNode):
         written = list(map(_written_out, operands))
         if all(map(_is_explicit, written)) and (value := _value(node, *written)) is not None:
-            return value
+            return sympy.sympify(value)
         operands = operands if isinstance(node, NewNode) else written
     kept = restored(term.func, operands)
     is_matrix_claim = record.role == "claim" and operands[0].is_Matrix

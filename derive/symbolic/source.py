@@ -13,7 +13,7 @@ from derive.terms.nodes import NewNode
 
 
 def for_numpy(node: Term, printer: Any) -> str:
-    """A call of `arrays`, as only the arrays give the sizes. It reads them from a closure that it never runs."""
+    """A call of `arrays`, as only the arrays give the sizes. It reads them from a closure."""
     from derive.symbolic.arrays import formulas
 
     try:
@@ -23,8 +23,9 @@ def for_numpy(node: Term, printer: Any) -> str:
     formulas(term, context)  # an error comes now, not at the first call
     names = sorted(set(map(str, whole(node).atoms(sympy.Symbol, sympy.MatrixSymbol))))
     names = [name for name in names if name.isidentifier() and not keyword.iskeyword(name)]
-    stored = pickle.dumps((term, context, printer._print_level > 1, node.is_Matrix))
-    return f"{printer._module_format('derive.symbolic.arrays._derive_value')}({stored!r}, lambda: [{', '.join(names)}])"
+    function = printer._module_format("derive.symbolic.arrays._derive_value")
+    stored, is_inside = pickle.dumps((term, context)), printer._print_level > 1
+    return f"{function}({stored!r}, lambda: [{', '.join(names)}], {is_inside}, {node.is_Matrix})"
 
 
 def of_scalars(node: Term, printer: Any) -> str:

@@ -107,25 +107,32 @@ def _at_once(term: Term, rule: Rule) -> Term:
 
 
 def _opened(node: Term, olds: Collection[Term]) -> tuple[Term, Definitions]:
-    """The node with each definition written out that holds one of these, and the other definitions."""
+    """The node with each definition written out that holds one of these, or a variable that may be renamed."""
     if not node.has(*node.definitions):
         return node, {}
     context = Context(definitions=node.definitions).without(olds)
-    opened = [
-        name for name, definition in context.definitions.items() if context.unfold(definition.body).has(*olds)
+    held = [
+        *olds,
+        *(s for part in node.atoms(NewNode) if has_variable(part) for s in _variables(part.args[1])),
     ]
+    opened = [name for name, d in context.definitions.items() if context.unfold(d.body).has(*held)]
     kept = context.without(opened).definitions
-    return context.without(kept).unfold(as_term(node, {})[0]) if node.has(*opened) else node, kept
+    return owned(
+        context.without(kept).unfold(as_term(node, {})[0]) if node.has(*opened) else node, kept
+    ), kept
 
 
 def one_subs(node: Term, old: Term, new: Term, **hints: Any) -> Term:
     def replace(part: Term, rule: Rule) -> Term:
         return part._subs(old, new, **hints) if rule else part
 
+    opened, definitions = _opened(node, [old])
+    if node == old or opened != node:
+        return new if node == old else owned(opened._subs(old, new, **hints), definitions)
     # SymPy finds x + y in x + y + z, by the sets of their operands.
     is_searched = not (old.is_symbol or isinstance(node, NewNode)) and len(set(node.args)) == len(node.args)
-    found = new if node == old else bare(node, deep=False)._eval_subs(bare(old), new) if is_searched else None
-    return owned(_replaced(node, {old: new}, replace) if found is None else found, node.definitions)
+    found = bare(node, deep=False)._eval_subs(bare(old), new) if is_searched else None
+    return owned(_replaced(opened, {old: new}, replace) if found is None else found, definitions)
 
 
 def _value(old: Term, new: Any) -> Any:
@@ -138,7 +145,7 @@ def _value(old: Term, new: Any) -> Any:
 
 
 def subs(node: Term, *given: Any, simultaneous: bool = False, **hints: Any) -> Term:
-    """An explicit matrix gives its sizes their values too. That changes shapes, so a matrix goes by its name."""
+    """An explicit matrix gives its sizes their values too. Shapes so change, and a matrix goes by name."""
     items = [given] if len(given) == 2 else given[0].items() if hasattr(given[0], "items") else given[0]
     named = {part.name: part for part in whole(node).atoms(*_SYMBOLS)}
     pairs = []

@@ -17,9 +17,8 @@ from derive.terms.operation import Operation
 from derive.terms.shapes import MINUS_ONE, ONE, SCALAR, Shape, Term, shape
 
 # The methods by which SymPy's printers ask an object for Python source.
-CODE_PRINTERS = [
-    f"_{name}code" for name in ["numpy", "python", "lambda", "mpmath", "cmath", "numexpr", "jax", "cupy", "torch", "tensorflow"]
-]  # fmt: skip # noqa: SIM905
+_LANGUAGES = ("numpy", "python", "lambda", "mpmath", "cmath", "numexpr", "jax", "cupy", "torch", "tensorflow")
+CODE_PRINTERS = [f"_{language}code" for language in _LANGUAGES]
 
 
 class Node:
@@ -103,11 +102,12 @@ OWN: dict[type, type] = {Dot: Dot}  # for each class that terms use, the one tha
 
 
 def _new_class(head: str, name: str, *bases: type, like: type | None = None) -> type:
-    made: Any = type(name, bases, {"__module__": __name__})
+    made: Any = type(name, bases, {"__module__": __name__, "__qualname__": f"Own{name}" if like else name})
     made.func = made if like is None or Name in bases else like
+    made.__hash__ = (like or Basic).__hash__
     for kind in made, like or made:
         _HEADS[kind], OWN[kind] = head, made
-    globals()[name] = made  # where pickle finds it
+    globals()[made.__qualname__] = made  # where pickle finds it
     return OWN[made]
 
 

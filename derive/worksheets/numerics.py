@@ -1,4 +1,4 @@
-"""A worksheet's solvers: their source, their algorithm boxes, and their cross-check against NumPy and SymPy."""
+"""A worksheet's solvers: their source, their algorithm boxes, and their cross-check."""
 
 import re
 from collections.abc import Iterator, Sequence

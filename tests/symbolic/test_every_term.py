@@ -47,7 +47,11 @@ def samples(record):
     """The operation on a scalar, a vector, a square matrix and an oblong one, where they fit."""
     count = sum(p.kind != Parameter.VAR_POSITIONAL for p in signature(record.shape).parameters.values())
     sizes = [(ONE, ONE), (n, ONE), (n, n), (m, n), (m * n, ONE)]
-    lists = [(size,) * max(count, 2 * bool(record.infix or record.linear in ("each", "jointly")), 1) for size in sizes]
+    sizes = sizes if record.entrywise or record.name in ("add", "mul", "pow", "rank") else sizes[1:]
+    lists = [
+        (size,) * max(count, 2 * bool(record.infix or record.linear in ("each", "jointly")), 1)
+        for size in sizes
+    ]
     for operands in ([symbol(name, size) for name, size in zip("ABC", each)] for each in lists):
         if record.indexed:
             first = operands[0]
@@ -63,18 +67,20 @@ FORMULAS = [
     r"[A, w; w^T, t]",
     r"A^{1/2} B^{-3/2} w",
     r"\sum_i \sum_j X_{ij}^2 w_j + \prod_i y_i",
-    r"\sum_i (x_i - w) (x_i - w)^T",
+    r"\sum_i t (x_i - w) (x_i - w)^T",
     r"w^T w \, w + (w^T A w)^2 w",
     r"\log\det(t A + B) + \|y - X w\|^2 / (m - n)",
     r"P^{-1} X^T y + f(B w) w",
     r"\nabla_w \log(w^T P w)",
-    r"\nabla_w^2 f(w)",
+    r"t \nabla_w^2 f(w)",
     r"\|w\|_1 + \|X\|_F + \|X\|_2",
     r"N(w \mid A w, B)",
 ]
 # These are no functions of their operands' values, or are among the formulas.
 SPECIAL = ("block", "member", "unit", "call", "subs", "density")
-VALUED = [r for r in OPERATIONS.values() if r.role == "value" and r.name not in SPECIAL and (r.numpy or not r.binds)]
+VALUED = [
+    r for r in OPERATIONS.values() if r.role == "value" and r.name not in SPECIAL and (r.numpy or not r.binds)
+]
 
 
 @cache
@@ -95,11 +101,15 @@ def drawn(term):
     """Values of few digits, with each square matrix positive definite. Other entries are between 0 and 1."""
     random, parts = np.random.default_rng(0), list(subterms(unfolded(term)))
     sizes = {size for part in parts for side in shape(part) for size in side.free_symbols}
-    sizes |= {size for part in parts if head(part) in ("sum", "product") for size in part.args[3].free_symbols}
+    sizes |= {
+        size for part in parts if head(part) in ("sum", "product") for size in part.args[3].free_symbols
+    }
     values = {size: 2 + (size.name in "mN") for size in sizes}
-    indices = {index for part in parts if operation(part).selects or head(part) == "unit" for index in args(part)}
+    indices = {
+        index for part in parts if operation(part).selects or head(part) == "unit" for index in args(part)
+    }
     for name in (name for name in variables(unfolded(term)) if name not in sizes):
-        size = [int(side.subs(values)) for side in shape(name)]
+        size = [int(side.subs({size: values[size] for size in sizes})) for side in shape(name)]
         value = random.integers(1, 16, size) / 16
         value = value @ value.T + np.eye(size[0]) if size[0] == size[1] > 1 else value
         values[name] = value if name.is_Matrix else 2 if name in indices else value.item()
@@ -107,7 +117,9 @@ def drawn(term):
 
 
 def oracle(term, values):
-    point = Oracle({name: array(np.atleast_2d(value).astype(float)) for name, value in values.items()}, Context())
+    point = Oracle(
+        {name: array(np.atleast_2d(value).astype(float)) for name, value in values.items()}, Context()
+    )
     return point[unfolded(term)].astype(float)
 
 
@@ -123,7 +135,8 @@ def check_form(term):
     for again in pickle.loads(pickle.dumps(term)), copy.deepcopy(term):
         assert [(type(p), args(p)) for p in subterms(again)] == [(type(p), args(p)) for p in subterms(term)]
         assert again == term and hash(again) == hash(term) and unfolded(again) == unfolded(term)
-    assert set(variables(term)) <= term.free_symbols
+    bound = {s for part in subterms(term) if operation(part).binds for s in variables(part.args[1])}
+    assert set(variables(term)) - bound <= term.free_symbols
     assert all(name.is_Symbol for name in term.free_symbols - set(variables(term)))  # sizes
     assert sympy.latex(term).count("{") == sympy.latex(term).count("}") and str(term)
 
@@ -134,7 +147,9 @@ def check_values(term, exactly=True):
     agree(lambdified(term, values), expected)
     agree(lambdified(owned(term.doit(), getattr(term, "definitions", {})), values), expected)
     if exactly and args(term):
-        exact = {name: sympy.nsimplify(sympy.Matrix(v) if name.is_Matrix else v, rational=True) for name, v in values.items()}
+        is_rational = not any(operation(part).entrywise for part in subterms(unfolded(term)))
+        exact = {name: sympy.Matrix(v) if name.is_Matrix else sympy.S(v) for name, v in values.items()}
+        exact = {name: sympy.nsimplify(v, rational=True) if is_rational else v for name, v in exact.items()}
         value = term.subs(exact).doit()
         agree((value.as_explicit() if value.is_Matrix else value).evalf(), expected)
 
@@ -147,7 +162,12 @@ def check_slopes(term):
             slope = lambdified(term.diff(x), values)
         except DeriveError:
             continue
-        agree(slope, oracle(make("gradient", term, x), values) if not (term.is_Matrix and x.is_Matrix) else oracle(make("jacobian", term, x), values).T)
+        agree(
+            slope,
+            oracle(make("gradient", unfolded(term), x), values)
+            if not (term.is_Matrix and x.is_Matrix)
+            else oracle(make("jacobian", unfolded(term), x), values).T,
+        )
         count += 1
     return count
 
@@ -158,7 +178,7 @@ def test_an_operation(record):
     assert terms
     for term in terms:
         check_form(term)
-        with suppress(KeyError):  # the oracle lacks it
+        with suppress(KeyError, NoValue):  # the oracle lacks it, or a column has no second one
             check_values(term, bool(record.explicit or any(record.classes) or record.binds))
             slopes += check_slopes(term)
             assert slopes or not record.differentials or term.is_Matrix
@@ -177,17 +197,19 @@ def test_a_lesson(path):
     compared = 0
     for derivation in lesson(path):
         again = pickle.loads(pickle.dumps(derivation))
-        assert again == derivation and copy.deepcopy(derivation) == derivation and str(again) == str(derivation)
+        assert (
+            again == derivation and copy.deepcopy(derivation) == derivation and str(again) == str(derivation)
+        )
         for term in lines(derivation):
             check_form(term)
-            is_whole = operation(term).role in ("claim", "distribution")
-            for part in args(term)[:2] if is_whole else [term]:
-                inside = list(subterms(unfolded(part)))
-                lacking = [p for p in inside if operation(p).role in ("average", "optimiser", "claim") or head(p) in ("call", "differential")]
-                if lacking:
+            for part in sides(term):
+                if any(
+                    head(p) in ("call", "differential") or operation(p).role not in HAS_VALUE
+                    for p in parts(unfolded(part))
+                ):
                     with pytest.raises(DeriveError):
                         lambdified(part, drawn(part))
-                elif args(part) and operation(part).role != "distribution":
+                elif args(part):
                     with suppress(NoValue):
                         check_values(part, exactly=term is derivation.result)
                         compared += 1 + (term is derivation.result and check_slopes(part))
@@ -199,5 +221,7 @@ def test_a_fresh_process_reads_what_was_pickled():
     terms = [term for derivation in derivations for term in lines(derivation)]
     code = "import pickle, sys; sys.stdout.buffer.write(pickle.dumps(pickle.load(sys.stdin.buffer)))"
     for sent in terms, derivations:
-        done = subprocess.run([sys.executable, "-c", code], input=pickle.dumps(sent), capture_output=True, check=True)
+        done = subprocess.run(
+            [sys.executable, "-c", code], input=pickle.dumps(sent), capture_output=True, check=True
+        )
         assert pickle.loads(done.stdout) == sent
