@@ -46,6 +46,7 @@ _METHODS = {
     "_subs": substitution.one_subs,
     "_xreplace": substitution.xreplace,
     "doit": explicit.doit,
+    "_eval_evalf": explicit.evalf,
     "diff": calculus.diff,
     "_eval_derivative": calculus.diff,
     "_latex": _latex,

@@ -76,6 +76,12 @@ def _plan(stored: bytes, given: tuple[str, ...]) -> _Plan:
     )
 
 
+def _misfit(symbol: Term, array: Any, known: str = "") -> ShapeError:
+    return ShapeError(
+        f"`{symbol}` is {describe(shape(symbol))}{known}, but its array has the shape {array.shape}"
+    )
+
+
 def _fitted(arrays: dict[Term, Any], families: set[Term], is_inside: bool) -> dict[Term, Any]:
     """The values of the symbols and of the sizes. Inside SymPy's own source a 1-D array would broadcast."""
     values, lengths = {}, []
@@ -84,9 +90,7 @@ def _fitted(arrays: dict[Term, Any], families: set[Term], is_inside: bool) -> di
         if symbol.is_Matrix and ONE in shape(symbol) and array.ndim == 1 + is_family and not is_inside:
             array = np.expand_dims(array, -1 if shape(symbol)[1] is ONE else -2)
         if array.ndim != 2 + is_family if symbol.is_Matrix else array.size != 1 and not is_family:
-            raise ShapeError(
-                f"`{symbol}` is {describe(shape(symbol))}, but its array has the shape {array.shape}"
-            )
+            raise _misfit(symbol, array)
         values[symbol] = array
         lengths += [(symbol, *pair) for pair in zip(shape(symbol), array.shape[-2:]) if symbol.is_Matrix]
     for _, size, length in lengths:
@@ -96,10 +100,7 @@ def _fitted(arrays: dict[Term, Any], families: set[Term], is_inside: bool) -> di
             values.setdefault(size, length)
     for symbol, size, length in lengths:
         if (wanted := plain_value(size, values).item()) != length:
-            raise ShapeError(
-                f"`{symbol}` is {describe(shape(symbol))} with {size} = {wanted:g}, "
-                f"but its array has the shape {arrays[symbol].shape}"
-            )
+            raise _misfit(symbol, arrays[symbol], "" if size.is_number else f" with {size} = {wanted:g}")
     return values
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy
 from sympy import ImmutableMatrix as Matrix
+from sympy.core.evalf import prec_to_dps
 
 from derive.errors import DeriveError
 from derive.operations import DERIVATIVES
@@ -18,6 +19,13 @@ from derive.terms.nodes import Dot, MatrixNode, NewNode, Node
 
 def doit(node: Term, **hints: Any) -> Term:
     return owned(_evaluated(node, hints), node.definitions)
+
+
+def evalf(node: Term, bits: int) -> Term:
+    value = bare(node.doit())
+    if isinstance(value, Node):
+        return None
+    return value._evalf(bits) if value.free_symbols else value.evalf(prec_to_dps(bits) + 2)
 
 
 def _is_explicit(value: Term) -> bool:
@@ -45,7 +53,7 @@ def _evaluated(node: Term, hints: dict[str, Any]) -> Term:
         with suppress(DeriveError):
             if not contains(found := without_derivatives(*as_term(node, node.definitions)), *DERIVATIVES):
                 return _evaluated(found, hints)
-    if name == "density" and not node.free_symbols:
+    if name == "density" and not term.free_symbols:
         return _evaluated(density(*as_term(node, {})[0].args), hints)
     if has_variable(node):
         return node

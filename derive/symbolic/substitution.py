@@ -61,7 +61,8 @@ def _renamed(term: Term, names: Rule) -> Term:
 
 def _replaced(node: Term, rule: Rule, replace: Callable[[Term, Rule], Term]) -> Term:
     """The node with its operands replaced. A derivative is taken before its variable gets a value."""
-    operands, inside, later, scope = list(node.args), dict(rule), {}, _scope(node)
+    operands, inside, scope = list(node.args), dict(rule), _scope(node)
+    later: dict[Term, Term] = {}
     for variable in sorted(_variables(node.args[1]), key=str) if has_variable(node) else ():
         inside = {old: new for old, new in inside.items() if variable not in old.free_symbols}
         captures = any(variable in new.free_symbols and node.has(old) for old, new in inside.items())
@@ -107,7 +108,7 @@ def _at_once(term: Term, rule: Rule) -> Term:
 
 
 def _opened(node: Term, olds: Collection[Term]) -> tuple[Term, Definitions]:
-    """The node with each definition written out that holds one of these, or a variable that may be renamed."""
+    """The node with each definition written out that holds one of these, or the variable of a binder."""
     if not node.has(*node.definitions):
         return node, {}
     context = Context(definitions=node.definitions).without(olds)

@@ -39,7 +39,9 @@ class Name:
 
     __hash__ = Basic.__hash__
 
-    def __eq__(self: Any, other: Any) -> bool:
+    _hashable_content: Callable[[], tuple[Any, ...]]
+
+    def __eq__(self, other: Any) -> bool:
         return OWN.get(type(other)) is type(self) and self._hashable_content() == other._hashable_content()
 
     def _eval_subs(self, old: Term, new: Term) -> Term:
@@ -101,8 +103,20 @@ _HEADS[Dot], Dot.func = "mul", Dot
 OWN: dict[type, type] = {Dot: Dot}  # for each class that terms use, the one that derive makes
 
 
+def _alias_of(function: type) -> type:
+    """The metaclass of a class that is this one as a key. SymPy looks up sin and cos by their classes."""
+    methods = {
+        "__eq__": lambda own, other: other is own or other is function,
+        "__hash__": lambda _: hash(function),
+    }
+    return type("Alias", (type(function),), methods)
+
+
 def _new_class(head: str, name: str, *bases: type, like: type | None = None) -> type:
-    made: Any = type(name, bases, {"__module__": __name__, "__qualname__": f"Own{name}" if like else name})
+    metaclass = _alias_of(like) if isinstance(like, sympy.FunctionClass) else type
+    made: Any = metaclass(
+        name, bases, {"__module__": __name__, "__qualname__": f"Own{name}" if like else name}
+    )
     made.func = made if like is None or Name in bases else like
     made.__hash__ = (like or Basic).__hash__
     for kind in made, like or made:

@@ -7,7 +7,6 @@ import sys
 from contextlib import suppress
 from functools import cache
 from inspect import Parameter, signature
-from itertools import product
 
 import numpy as np
 import pytest
@@ -17,6 +16,7 @@ from derive.api import parse
 from derive.errors import DeriveError
 from derive.operations.distributions import density
 from derive.symbolic import owned
+from derive.symbolic.calculus import parts
 from derive.terms import ONE, OPERATIONS, TWO, Context, args, head, make, operation, shape, subterms, symbol
 from derive.terms import free_symbols as variables
 from derive.worksheets import read_worksheet
@@ -76,6 +76,7 @@ FORMULAS = [
     r"\|w\|_1 + \|X\|_F + \|X\|_2",
     r"N(w \mid A w, B)",
 ]
+HAS_VALUE = ("value", "derivative")
 # These are no functions of their operands' values, or are among the formulas.
 SPECIAL = ("block", "member", "unit", "call", "subs", "density")
 VALUED = [
@@ -91,6 +92,12 @@ def lesson(path):
 def lines(derivation):
     steps = [*derivation.steps, *(substep for step in derivation.steps for substep in step.substeps)]
     return list(dict.fromkeys([derivation.result, *(step.expr for step in steps)]))
+
+
+def sides(term):
+    if operation(term).role in ("claim", "distribution") or isinstance(term, sympy.Tuple):
+        return [side for part in args(term)[:2] for side in sides(part)]
+    return [term]
 
 
 def unfolded(term):

@@ -11,6 +11,7 @@ from derive.errors import DeriveError
 
 GIVEN = r"""X: m x n
 y: m
+u: n, random
 w: n
 A: n x n
 x: scalar
@@ -44,8 +45,8 @@ def test_lambdify_takes_a_defined_symbol_or_its_parts(rest, dummify):
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        ((DESIGN, TARGET[:1], [1, 1]), "m = 3"),
-        ((DESIGN, TARGET[None], [1, 1]), "m = 3"),
+        ((DESIGN, TARGET[:1], [1, 1]), "with m = "),
+        ((DESIGN, TARGET[None], [1, 1]), "`y` is m x 1"),
         ((DESIGN, 1, [1, 1]), "`y` is m x 1"),
         ((TARGET, TARGET, [1]), "`X` is m x n"),
         ((DESIGN, TARGET * 1j, [1, 1]), "real"),
@@ -83,7 +84,7 @@ def test_a_distribution_gives_its_parameters():
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [(r"\arg\min_w \|y - X w\|^2", "optimisation"), ("E[y]", "moment"), ("f(x)", "no formula")],
+    [(r"\arg\min_w \|y - X w\|^2", "optimisation"), ("E[u]", "moment"), ("f(x)", "no formula")],
 )
 def test_a_term_with_no_value_is_an_error(text, words):
     with pytest.raises(DeriveError, match=words):
@@ -138,7 +139,7 @@ def test_diff():
     assert parse("X w").diff(w) == (X * w).diff(w)
     assert parse(r"\lambda x").diff(sigma) == 2 * sigma * x
     assert (parse("x^2") + sp.erf(x)).diff(x) == (x**2 + sp.erf(x)).diff(x)
-    for text, variable in ("X w", X), ("E[y^T y]", w), (r"\sum_i y_i", m), ("x = z", x):
+    for text, variable in ("X w", X), ("E[u^T w]", w), (r"\sum_i y_i", m), ("x = z", x):
         with pytest.raises(DeriveError):
             parse(text).diff(variable)
 
@@ -157,6 +158,7 @@ def test_sympys_own_expressions_are_equal_and_its_algorithms_work():
     assert derive.parse("w'", ["w': scalar"]) == sp.Symbol("w'")
     assert sp.simplify(parse("(x + 1)^2 - x^2")) == 2 * x + 1 and sp.solve(parse("x^2 = 4"), x) == [-2, 2]
     assert sp.solve(parse("sin(x) = 1"), x) == [sp.pi / 2] and sp.limit(parse("sin(x) / x"), x, 0) == 1
+    assert sp.fu(parse("2 sin(x) cos(x)")) == sp.sin(2 * x) and float(parse(r"\|w\|^2").subs(w, [3, 4])) == 25
     assert sp.integrate(parse("x^2 + x x"), x) == 2 * x**3 / 3
     assert sp.latex(RIDGE) == r"(X^\top X + \lambda I)^{-1} X^\top y"
 
