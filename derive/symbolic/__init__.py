@@ -38,9 +38,14 @@ def _as_sympy_does(node: Term, method: str, *others: Any, **options: Any) -> Ter
     return owned(function(*map(bare, others), **options), known)
 
 
+def _pickled(node: Term, protocol: int) -> tuple[Any, ...]:
+    """SymPy's own pickling evaluates and sorts."""
+    return restored, (type(node), node.args, node.definitions, getattr(node, "known_shape", None))
+
+
 _ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "pow")
 _METHODS = {
-    "__reduce_ex__": lambda node, protocol: (restored, (type(node), node.args, node.definitions)),
+    "__reduce_ex__": _pickled,
     "free_symbols": property(substitution.free_symbols),
     "subs": substitution.subs,
     "_subs": substitution.one_subs,

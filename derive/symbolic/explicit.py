@@ -41,8 +41,8 @@ def _written_out(value: Term) -> Term:
 
 
 def _evaluated(node: Term, hints: dict[str, Any]) -> Term:
-    if not isinstance(node, Node) or head(node) == "identity":
-        return node.doit(**hints) if not isinstance(node, Node) else bare(node)
+    if not isinstance(node, Node):
+        return node.doit(**hints)
     name, record, term = head(node), operation(node), bare(node, deep=False)
     if name in ("sum", "product") and all(limit.is_Integer for limit in term.args[2:]):
         body, index, start, end = term.args
@@ -55,10 +55,10 @@ def _evaluated(node: Term, hints: dict[str, Any]) -> Term:
                 return _evaluated(found, hints)
     if name == "density" and not term.free_symbols:
         return _evaluated(density(*as_term(node, {})[0].args), hints)
-    if has_variable(node):
-        return node
+    if has_variable(node) or name == "identity":
+        return term
     operands = [_evaluated(part, hints) if hints.get("deep", True) else part for part in term.args]
-    if any(operand.has(Matrix) for operand in operands) or isinstance(node, NewNode):
+    if sympy.Basic(*operands).has(Matrix) or isinstance(node, NewNode):
         written = list(map(_written_out, operands))
         if all(map(_is_explicit, written)) and (value := _value(node, *written)) is not None:
             return sympy.sympify(value)

@@ -7,19 +7,23 @@ from typing import Any
 from sympy import Basic, MatPow
 
 from derive.reader.from_sympy import adopt, declare_symbols
-from derive.terms import Context, Definition, Term
+from derive.terms import Context, Definition, Shape, Term
 from derive.terms.nodes import OWN, NewNode, Node
 
 Definitions = dict[Term, Definition]
 
 
-def restored(kind: type, operands: Iterable[Term], definitions: Definitions | None = None) -> Term:
+def restored(
+    kind: type, operands: Iterable[Term], definitions: Definitions | None = None, size: Shape | None = None
+) -> Term:
     """A node of this class, with nothing evaluated or sorted."""
     node = Basic.__new__(kind, *operands)
     if not node.is_Matrix and (node.is_Add or node.is_Mul or node.is_Pow):
         node.is_commutative = all(operand.is_commutative for operand in node.args)
     if definitions:
         node.definitions = definitions
+    if size:
+        node.known_shape = size
     return node
 
 
@@ -30,7 +34,11 @@ def owned(expression: Any, definitions: Definitions) -> Term:
     def visit(part: Any) -> Term:
         kind = OWN.get(type(part), object)
         is_kept = not issubclass(kind, Node) or (kind is type(part) and part.definitions == definitions)
-        return part if is_kept else restored(kind, map(visit, part.args), definitions)
+        return (
+            part
+            if is_kept
+            else restored(kind, map(visit, part.args), definitions, getattr(part, "known_shape", None))
+        )
 
     return visit(expression) if isinstance(expression, Basic) else expression
 

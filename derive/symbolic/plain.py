@@ -24,7 +24,7 @@ def _power(A: Any, exponent: Any) -> Any:
     if not np.allclose(A, A.T, rtol=0, atol=1e-9 * np.abs(A).max()):
         raise DeriveError("only a symmetric matrix has a fractional power")
     values, vectors = np.linalg.eigh(A)
-    values[np.abs(values) < len(A) * np.finfo(float).eps * np.abs(values).max()] = 0
+    values[(values < 0) & (values > -1e-9 * values.max())] = 0  # round-off
     return vectors @ np.diag(values**p) @ vectors.T
 
 

@@ -218,3 +218,9 @@ def test_plain_sympy_input():
 def test_a_formula_with_no_value_is_refused(formula):
     with pytest.raises(derive.DeriveError):
         derive.solver(formula, GIVEN)
+
+
+def test_the_comparison_asks_lambdify(monkeypatch):
+    monkeypatch.setattr("sympy.lambdify", lambda *_, **__: lambda *_: 0.0)
+    rows = compare(derive.parse("y^T P y", GIVEN), CONTEXT)
+    assert rows and all(row.agrees == (row.data != "well-conditioned") for row in rows)

@@ -128,6 +128,7 @@ def test_subs_takes_sizes_from_matrices_and_looks_into_definitions():
     for values in {X: DESIGN, y: [1, 2]}, {y: 1}:
         with pytest.raises(DeriveError, match="is m x"):
             RIDGE.subs(values)
+    assert [parse(r"w \ge 0").subs(w, v).doit() for v in ([1, 2], [1, -2])] == [True, False]
     assert parse("x + z + 1").subs(x + z, sigma) == sigma + 1
     assert parse("x + x + z + 1").subs(x + z, sigma).subs({x: 1, z: 1, sigma: 2}) == 4
 
