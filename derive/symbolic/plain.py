@@ -19,7 +19,9 @@ def _times(A: Any, B: Any) -> Any:
 
 def _power(A: Any, exponent: Any) -> Any:
     p = exponent.item()
-    if p == int(p) and A.size > 1:
+    if A.size == 1:
+        return A**p
+    if p == int(p):
         return np.linalg.matrix_power(A, int(p))
     if not np.allclose(A, A.T, rtol=0, atol=1e-9 * np.abs(A).max()):
         raise DeriveError("only a symmetric matrix has a fractional power")
