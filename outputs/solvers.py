@@ -535,7 +535,7 @@ DEPENDENT = 'it has lost rank, so the inverse does not exist. Drop what is redun
 
 
 class Weighted(NamedTuple):
-    """The share `scale X^T weight X` of a Gram matrix."""
+    """One term `scale X^T weight X` of a Gram matrix."""
     X: Array
     weight: Array = None
     scale: float = 1.0
@@ -558,7 +558,7 @@ class Weighted(NamedTuple):
 
 
 class Fit(Operator):
-    """G^-1 X^T W, for G = X^T W X + ridge I. `solve` takes one target for each share of G.
+    """G^-1 X^T W, for G = X^T W X + ridge I. `solve` takes one target for each term of G.
 
     `gram()` is G^-1 alone, and `basis()` has orthonormal columns that span those of X.
     """
@@ -1037,7 +1037,7 @@ def _magnification(name: str, result: Array, operands: list[Any]) -> float:
 
 
 class Shaker:
-    """A step that moves what it rounds by a unit or two in the last place, and what underflows off zero."""
+    """A step that perturbs each rounded value by one or two units in the last place, and each underflow."""
 
     def __init__(self, seed: int) -> None:
         self.count, self.sign = (1000 * (seed // 2), (-1) ** seed)
@@ -1087,7 +1087,7 @@ def _is_exact(name: str, value: Any, operands: list[Any]) -> bool:
 ZERO: Array = Decimal(0)
 
 
-class Imprecise(Exception):
+class TooFewDigits(Exception):
     """The working precision is too low."""
 
 
@@ -1111,7 +1111,7 @@ def settled(A: Array) -> Array:
     error = abs(A[1] - A[0])
     unsure = ~(error * 10 ** 6 <= abs(A[0])) & (abs(A[0]) < Decimal('inf'))
     if not (error[unsure] < Decimal('1e-330')).all():
-        raise Imprecise
+        raise TooFewDigits
     return np.where(unsure, ZERO, A)
 
 
@@ -1180,7 +1180,7 @@ Formula: TypeAlias = tuple[tuple[Any, ...], ...]
 QUICK, PATIENT = (200000.0, 30000000.0)
 
 
-class OutOfReach(Exception):
+class OverBudget(Exception):
     """The work is more than the budget, or an operation has no precise form."""
 
 
@@ -1256,7 +1256,7 @@ class _Evaluation:
     def spend(self, work: float) -> None:
         self.budget -= len(self.like) * work * (1 + (getcontext().prec / 130) ** 2)
         if self.budget < 0:
-            raise OutOfReach
+            raise OverBudget
 
     def read(self, name: str) -> Array:
         A = np.atleast_2d(self.data[name]).astype(float)
@@ -1302,7 +1302,7 @@ class _Evaluation:
             self.spend(50 + prod((A[0].size for A in parts[1:])))
             return np.stack([eval(parts[0], {'np': np, 'x': copies}) for copies in zip(*parts[1:])])
         if name not in OPERATIONS:
-            raise OutOfReach
+            raise OverBudget
         size = [_whole(n) for n in parts] if name in ('identity', 'zero', 'ones') else parts[0].shape[1:]
         each = _ELIMINATIONS.get(name, 0) * min(size) + (max(size) if name == 'diag' else 2)
         if name.startswith(_FUNCTIONS) or (name in ('entrywise_pow', 'norm') and parts[1][0].item() % 1):
@@ -1330,9 +1330,9 @@ def precise_values(formula: Formula, data: dict[str, Array], budget: float) -> l
             known: dict[int, Array] = {}
             try:
                 return [settled(evaluation.value(at, known))[0].astype(float) for at in formula[-1][1:]]
-            except Imprecise:
+            except TooFewDigits:
                 continue
-            except OutOfReach:
+            except OverBudget:
                 break
     return None
 
@@ -1424,7 +1424,7 @@ def confirmed(body: Any, formula: Formula, inputs: list[Array], found: list[Arra
 NO_VALUE = 'it overflows, divides by zero, or takes the root or logarithm of a negative number'
 
 
-class Condition(NamedTuple):
+class DataCheck(NamedTuple):
     """What the data must meet. `body` and `formula` count the failures."""
     text: str
     blame: str
@@ -1453,7 +1453,7 @@ def _result(value: Array, axes: int, inputs: list[Array]) -> Array:
     return A.ravel() if axes == 1 else A
 
 
-def checked(axes: Any, formula: Formula, sums: list[Size], conditions: list[Condition], /, **arguments: Argument) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
+def checked(axes: Any, formula: Formula, sums: list[Size], conditions: list[DataCheck], /, **arguments: Argument) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
     """Make generated source a function of users' data. `axes` counts the axes of each result.
 
     With no formula the source is a textbook recipe, whose round-off is left as it is.
@@ -1715,7 +1715,7 @@ def _gaussian_noise_mle_beta_2_svd_check_1(t, n):
     (),
     [],
     [
-        Condition('the assumption that [1_n, t ⊙ t, sin(2 π t)] is "full column rank"', 't', ('t', 'n'), _gaussian_noise_mle_beta_2_svd_check_1, (('number', '3', '1'), ('symbol', 'n'), ('number', '1', '1'), ('ones', 1, 2), ('symbol', 't'), ('hadamard', 4, 4), ('number', '2', '1'), ('pi',), ('mul', 6, 7, 4), ('sin', 8), ('block', 0, 3, 5, 9), ('fails', 'full column rank', 10), ('results', 11))),],
+        DataCheck('the assumption that [1_n, t ⊙ t, sin(2 π t)] is "full column rank"', 't', ('t', 'n'), _gaussian_noise_mle_beta_2_svd_check_1, (('number', '3', '1'), ('symbol', 'n'), ('number', '1', '1'), ('ones', 1, 2), ('symbol', 't'), ('hadamard', 4, 4), ('number', '2', '1'), ('pi',), ('mul', 6, 7, 4), ('sin', 8), ('block', 0, 3, 5, 9), ('fails', 'full column rank', 10), ('results', 11))),],
     t=Argument(('n', 1), (), (), 'error'),
     y=Argument(('n', 1), (), (), 'error'),
 )
@@ -1996,7 +1996,7 @@ def _factorisations_solve_w_2_check_1(X, R, n, m):
     (('symbol', 'R'), ('inverse', 0), ('transpose', 1), ('symbol', 'X'), ('transpose', 3), ('symbol', 'y'), ('mul', 1, 2, 4, 5), ('results', 6)),
     [],
     [
-        Condition('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
+        DataCheck('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), (), (), 'error'),
     R=Argument(('n', 'n'), ('upper triangular',), ('invertible',), 'error'),
@@ -2017,7 +2017,7 @@ def _factorisations_solve_w_2_cholesky_check_1(X, R, n, m):
     (),
     [],
     [
-        Condition('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_cholesky_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
+        DataCheck('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_cholesky_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), (), (), 'error'),
     R=Argument(('n', 'n'), ('upper triangular',), ('invertible',), 'error'),
@@ -2038,7 +2038,7 @@ def _factorisations_solve_w_2_qr_check_1(X, R, n, m):
     (),
     [],
     [
-        Condition('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_qr_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
+        DataCheck('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_qr_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), (), (), 'error'),
     R=Argument(('n', 'n'), ('upper triangular', 'invertible'), (), 'error'),
@@ -2060,7 +2060,7 @@ def _factorisations_solve_w_2_svd_check_1(X, R, n, m):
     (),
     [],
     [
-        Condition('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_svd_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
+        DataCheck('the hypothesis X^T X = R^T R', 'X, R', ('X', 'R', 'n', 'm'), _factorisations_solve_w_2_svd_check_1, (('symbol', 'X'), ('transpose', 0), ('mul', 1, 0), ('symbol', 'R'), ('transpose', 3), ('mul', 4, 3), ('abs', 0), ('transpose', 6), ('mul', 7, 6), ('abs', 3), ('transpose', 9), ('mul', 10, 9), ('add', 8, 11), ('fails', 'equal', 2, 5, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), (), (), 'error'),
     R=Argument(('n', 'n'), ('upper triangular', 'invertible'), (), 'error'),
@@ -2080,7 +2080,7 @@ def _factorisations_solve_w_3_check_1(X, Q, R, m, n):
     (('symbol', 'R'), ('inverse', 0), ('symbol', 'Q'), ('transpose', 2), ('symbol', 'y'), ('mul', 1, 3, 4), ('results', 5)),
     [],
     [
-        Condition('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
+        DataCheck('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
     y=Argument(('m', 1), (), (), 'error'),
     Q=Argument(('m', 'n'), ('orthonormal columns',), (), 'error'),
     R=Argument(('n', 'n'), ('upper triangular',), ('invertible',), 'error'),
@@ -2100,7 +2100,7 @@ def _factorisations_solve_w_3_cholesky_check_1(X, Q, R, m, n):
     (),
     [],
     [
-        Condition('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_cholesky_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
+        DataCheck('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_cholesky_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
     y=Argument(('m', 1), (), (), 'error'),
     Q=Argument(('m', 'n'), ('orthonormal columns',), (), 'error'),
     R=Argument(('n', 'n'), ('upper triangular',), ('invertible',), 'error'),
@@ -2120,7 +2120,7 @@ def _factorisations_solve_w_3_qr_check_1(X, Q, R, m, n):
     (),
     [],
     [
-        Condition('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_qr_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
+        DataCheck('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_qr_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
     y=Argument(('m', 1), (), (), 'error'),
     Q=Argument(('m', 'n'), ('orthonormal columns',), (), 'error'),
     R=Argument(('n', 'n'), ('upper triangular', 'invertible'), (), 'error'),
@@ -2140,7 +2140,7 @@ def _factorisations_solve_w_3_svd_check_1(X, Q, R, m, n):
     (),
     [],
     [
-        Condition('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_svd_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
+        DataCheck('the hypothesis X = Q R', 'X, Q, R', ('X', 'Q', 'R', 'm', 'n'), _factorisations_solve_w_3_svd_check_1, (('symbol', 'X'), ('symbol', 'Q'), ('symbol', 'R'), ('mul', 1, 2), ('abs', 0), ('abs', 1), ('abs', 2), ('mul', 5, 6), ('add', 4, 7), ('fails', 'equal', 0, 3, 8), ('results', 9))),],
     y=Argument(('m', 1), (), (), 'error'),
     Q=Argument(('m', 'n'), ('orthonormal columns',), (), 'error'),
     R=Argument(('n', 'n'), ('upper triangular', 'invertible'), (), 'error'),
@@ -2812,7 +2812,7 @@ def _bias_and_covariance_simplify_3_check_1(B, X, n, m):
     (('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 0, 1), ('symbol', 'X'), ('transpose', 3), ('mul', 4, 3), ('inverse', 5), ('symbol', 'B'), ('transpose', 7), ('mul', 7, 8), ('add', 6, 9), ('mul', 2, 10), ('results', 11)),
     [],
     [
-        Condition('the hypothesis B X = 0', 'B, X', ('B', 'X', 'n', 'm'), _bias_and_covariance_simplify_3_check_1, (('symbol', 'B'), ('symbol', 'X'), ('mul', 0, 1), ('symbol', 'n'), ('zero', 3, 3), ('abs', 0), ('abs', 1), ('mul', 5, 6), ('fails', 'equal', 2, 4, 7), ('results', 8))),],
+        DataCheck('the hypothesis B X = 0', 'B, X', ('B', 'X', 'n', 'm'), _bias_and_covariance_simplify_3_check_1, (('symbol', 'B'), ('symbol', 'X'), ('mul', 0, 1), ('symbol', 'n'), ('zero', 3, 3), ('abs', 0), ('abs', 1), ('mul', 5, 6), ('fails', 'equal', 2, 4, 7), ('results', 8))),],
     X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
     sigma=Argument((), ('positive',), (), 'error'),
     B=Argument(('n', 'm'), (), (), 'error'),
@@ -3291,7 +3291,7 @@ def gaussian_mean_and_covariance_log_likelihood_mu(X, mu, Sigma):
     k = Sigma.shape[0]
     n = X.shape[0]
     C = cholesky_solver(Sigma, 'Sigma')
-    T = X - (np.ones((n, 1)) @ mu.T)
+    T = X - np.ones((n, 1)) @ mu.T
     return -(n * k) * (np.log(2) + np.log(np.pi)) / 2 - n * C.log_det() / 2 - 1 / 2 * diagonal(T, C, T.T).sum()
 
 
@@ -3309,7 +3309,7 @@ def gaussian_mean_and_covariance_mle_mu(X):
 
 def _gaussian_mean_and_covariance_mle_sigma_check_1(n, X, mu, k):
     n = int(n)
-    T = X - (np.ones((n, 1)) @ mu.T)
+    T = X - np.ones((n, 1)) @ mu.T
     return fails('invertible', T.T @ T / n)
 
 
@@ -3318,13 +3318,13 @@ def _gaussian_mean_and_covariance_mle_sigma_check_1(n, X, mu, k):
     (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('symbol', 'X'), ('number', '1', '1'), ('ones', 0, 4), ('symbol', 'mu'), ('transpose', 6), ('mul', 1, 5, 7), ('add', 3, 8), ('transpose', 9), ('mul', 2, 10, 9), ('results', 11)),
     [],
     [
-        Condition('the assumption that (1/n) Σ_{i=1}^n (x_i - μ) (x_i - μ)^T is "positive definite"', 'X, mu', ('n', 'X', 'mu', 'k'), _gaussian_mean_and_covariance_mle_sigma_check_1, (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('symbol', 'X'), ('number', '1', '1'), ('ones', 0, 4), ('symbol', 'mu'), ('transpose', 6), ('mul', 1, 5, 7), ('add', 3, 8), ('transpose', 9), ('mul', 2, 10, 9), ('fails', 'invertible', 11), ('results', 12))),],
+        DataCheck('the assumption that (1/n) Σ_{i=1}^n (x_i - μ) (x_i - μ)^T is "positive definite"', 'X, mu', ('n', 'X', 'mu', 'k'), _gaussian_mean_and_covariance_mle_sigma_check_1, (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('symbol', 'X'), ('number', '1', '1'), ('ones', 0, 4), ('symbol', 'mu'), ('transpose', 6), ('mul', 1, 5, 7), ('add', 3, 8), ('transpose', 9), ('mul', 2, 10, 9), ('fails', 'invertible', 11), ('results', 12))),],
     X=Argument(('n', 'k'), (), (), 'error'),
     mu=Argument(('k', 1), (), (), 'error'),
 )
 def gaussian_mean_and_covariance_mle_sigma(X, mu):
     n = X.shape[0]
-    T = X - (np.ones((n, 1)) @ mu.T)
+    T = X - np.ones((n, 1)) @ mu.T
     return T.T @ T / n
 
 
@@ -3357,11 +3357,11 @@ def _counts_and_waiting_times_mle_theta_check_5(n, y):
     (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('number', '1', '1'), ('ones', 0, 3), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 2, 7, 3), ('results', 8)),
     [],
     [
-        Condition('the domain of the Bernoulli distribution, 1 - θ ≥ 0', 'theta', ('theta',), _counts_and_waiting_times_mle_theta_check_1, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'theta'), ('mul', 1, 2, 0), ('add', 0, 3), ('abs', 2), ('add', 0, 5), ('fails', 'nonnegative', 4, 6), ('results', 7))),
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'n'), _counts_and_waiting_times_mle_theta_check_2, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_mle_theta_check_3, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that n - Σ_{i=1}^n y_i is "nonnegative"', 'y', ('n', 'y'), _counts_and_waiting_times_mle_theta_check_4, (('symbol', 'n'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),
-        Condition('the assumption that 1 - (1/n) Σ_{i=1}^n y_i is "nonnegative"', 'y', ('n', 'y'), _counts_and_waiting_times_mle_theta_check_5, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'n'), ('entrywise_pow', 2, 1), ('ones', 2, 0), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 3, 7, 0), ('mul', 1, 8, 0), ('add', 0, 9), ('abs', 3), ('abs', 6), ('mul', 5, 12), ('mul', 11, 13, 0), ('add', 0, 14), ('fails', 'nonnegative', 10, 15), ('results', 16))),],
+        DataCheck('the domain of the Bernoulli distribution, 1 - θ ≥ 0', 'theta', ('theta',), _counts_and_waiting_times_mle_theta_check_1, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'theta'), ('mul', 1, 2, 0), ('add', 0, 3), ('abs', 2), ('add', 0, 5), ('fails', 'nonnegative', 4, 6), ('results', 7))),
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'n'), _counts_and_waiting_times_mle_theta_check_2, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_mle_theta_check_3, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that n - Σ_{i=1}^n y_i is "nonnegative"', 'y', ('n', 'y'), _counts_and_waiting_times_mle_theta_check_4, (('symbol', 'n'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),
+        DataCheck('the assumption that 1 - (1/n) Σ_{i=1}^n y_i is "nonnegative"', 'y', ('n', 'y'), _counts_and_waiting_times_mle_theta_check_5, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'n'), ('entrywise_pow', 2, 1), ('ones', 2, 0), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 3, 7, 0), ('mul', 1, 8, 0), ('add', 0, 9), ('abs', 3), ('abs', 6), ('mul', 5, 12), ('mul', 11, 13, 0), ('add', 0, 14), ('fails', 'nonnegative', 10, 15), ('results', 16))),],
     y=Argument(('n', 1), ('nonnegative',), (), 'error'),
     theta=Argument((), ('positive',), (), 'ignored'),
 )
@@ -3398,11 +3398,11 @@ def _counts_and_waiting_times_posterior_theta_check_5(n, y):
     (('symbol', 'a'), ('symbol', 'n'), ('number', '1', '1'), ('ones', 1, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('add', 0, 6), ('symbol', 'b'), ('number', '-1', '1'), ('mul', 9, 6, 2), ('add', 8, 1, 10), ('results', 7, 11)),
     [],
     [
-        Condition('the domain of the Bernoulli distribution, 1 - θ ≥ 0', 'theta', ('theta',), _counts_and_waiting_times_posterior_theta_check_1, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'theta'), ('mul', 1, 2, 0), ('add', 0, 3), ('abs', 2), ('add', 0, 5), ('fails', 'nonnegative', 4, 6), ('results', 7))),
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'n'), _counts_and_waiting_times_posterior_theta_check_2, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_posterior_theta_check_3, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that 1 - θ is "positive"', 'theta', ('theta',), _counts_and_waiting_times_posterior_theta_check_4, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'theta'), ('mul', 1, 2, 0), ('add', 0, 3), ('fails', 'positive', 4), ('results', 5))),
-        Condition('the assumption that n - Σ_{i=1}^n y_i is "nonnegative"', 'y', ('n', 'y'), _counts_and_waiting_times_posterior_theta_check_5, (('symbol', 'n'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the domain of the Bernoulli distribution, 1 - θ ≥ 0', 'theta', ('theta',), _counts_and_waiting_times_posterior_theta_check_1, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'theta'), ('mul', 1, 2, 0), ('add', 0, 3), ('abs', 2), ('add', 0, 5), ('fails', 'nonnegative', 4, 6), ('results', 7))),
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'n'), _counts_and_waiting_times_posterior_theta_check_2, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_posterior_theta_check_3, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that 1 - θ is "positive"', 'theta', ('theta',), _counts_and_waiting_times_posterior_theta_check_4, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'theta'), ('mul', 1, 2, 0), ('add', 0, 3), ('fails', 'positive', 4), ('results', 5))),
+        DataCheck('the assumption that n - Σ_{i=1}^n y_i is "nonnegative"', 'y', ('n', 'y'), _counts_and_waiting_times_posterior_theta_check_5, (('symbol', 'n'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     y=Argument(('n', 1), ('nonnegative',), (), 'error'),
     a=Argument((), ('positive',), (), 'error'),
     b=Argument((), ('positive',), (), 'error'),
@@ -3423,7 +3423,7 @@ def _counts_and_waiting_times_mle_lambda_check_1(y, n):
     (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('number', '1', '1'), ('ones', 0, 3), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 2, 7, 3), ('results', 8)),
     [],
     [
-        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_mle_lambda_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+        DataCheck('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_mle_lambda_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
     y=Argument(('n', 1), ('nonnegative',), (), 'error'),
 )
 def counts_and_waiting_times_mle_lambda(y):
@@ -3440,7 +3440,7 @@ def _counts_and_waiting_times_posterior_lambda_check_1(y, n):
     (('symbol', 'a'), ('symbol', 'n'), ('number', '1', '1'), ('ones', 1, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('add', 0, 6), ('symbol', 'b'), ('add', 8, 1), ('results', 7, 9)),
     [],
     [
-        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_posterior_lambda_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+        DataCheck('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'n'), _counts_and_waiting_times_posterior_lambda_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
     y=Argument(('n', 1), ('nonnegative',), (), 'error'),
     a=Argument((), ('positive',), (), 'error'),
     b=Argument((), ('positive',), (), 'error'),
@@ -3484,9 +3484,9 @@ def _logistic_regression_log_likelihood_w_check_3(m, y):
     (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'y'), ('symbol', 'X'), ('symbol', 'w'), ('mul', 5, 6), ('log sigmoid', 7), ('hadamard', 4, 8), ('number', '-1', '1'), ('mul', 10, 4), ('add', 2, 11), ('mul', 10, 5, 6), ('log sigmoid', 13), ('hadamard', 12, 14), ('add', 9, 15), ('mul', 3, 16), ('results', 17)),
     [],
     [
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_log_likelihood_w_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_log_likelihood_w_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_log_likelihood_w_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_log_likelihood_w_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_log_likelihood_w_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_log_likelihood_w_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3518,9 +3518,9 @@ def _logistic_regression_mle_w_check_3(m, y):
     (('symbol', 'w'), ('number', '-1', '1'), ('symbol', 'X'), ('transpose', 2), ('mul', 2, 0), ('sigmoid', 4), ('symbol', 'm'), ('number', '1', '1'), ('ones', 6, 7), ('mul', 1, 5), ('add', 8, 9), ('hadamard', 5, 10), ('symbol', 'n'), ('ones', 7, 12), ('mul', 11, 13), ('hadamard', 14, 2), ('mul', 3, 15), ('inverse', 16), ('symbol', 'y'), ('mul', 1, 18), ('add', 5, 19), ('mul', 1, 17, 3, 20), ('add', 0, 21), ('results', 22)),
     [],
     [
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3553,9 +3553,9 @@ def _logistic_regression_mle_w_cholesky_check_3(m, y):
     (),
     [],
     [
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_cholesky_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_cholesky_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_cholesky_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_cholesky_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_cholesky_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_cholesky_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3588,9 +3588,9 @@ def _logistic_regression_mle_w_qr_check_3(m, y):
     (),
     [],
     [
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_qr_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_qr_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_qr_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_qr_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_qr_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_qr_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3623,9 +3623,9 @@ def _logistic_regression_mle_w_svd_check_3(m, y):
     (),
     [],
     [
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_svd_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_svd_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_svd_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_mle_w_svd_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_mle_w_svd_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_mle_w_svd_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3658,9 +3658,9 @@ def _logistic_regression_map_w_check_3(m, y):
     (('symbol', 'w'), ('number', '-1', '1'), ('symbol', 'tau'), ('number', '2', '1'), ('entrywise_pow', 2, 3), ('entrywise_pow', 4, 1), ('symbol', 'n'), ('identity', 6, 6), ('mul', 5, 7), ('symbol', 'X'), ('transpose', 9), ('mul', 9, 0), ('sigmoid', 11), ('symbol', 'm'), ('number', '1', '1'), ('ones', 13, 14), ('mul', 1, 12), ('add', 15, 16), ('hadamard', 12, 17), ('ones', 14, 6), ('mul', 18, 19), ('hadamard', 20, 9), ('mul', 10, 21), ('add', 8, 22), ('inverse', 23), ('mul', 5, 0), ('symbol', 'y'), ('add', 26, 16), ('mul', 1, 10, 27), ('add', 25, 28), ('mul', 1, 24, 29), ('add', 0, 30), ('results', 31)),
     [],
     [
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3695,9 +3695,9 @@ def _logistic_regression_map_w_cholesky_check_3(m, y):
     (),
     [],
     [
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_cholesky_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_cholesky_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_cholesky_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_cholesky_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_cholesky_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_cholesky_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3734,9 +3734,9 @@ def _logistic_regression_map_w_qr_check_3(m, y):
     (),
     [],
     [
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_qr_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_qr_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_qr_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_qr_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_qr_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_qr_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3773,9 +3773,9 @@ def _logistic_regression_map_w_svd_check_3(m, y):
     (),
     [],
     [
-        Condition('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_svd_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
-        Condition('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_svd_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
-        Condition('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_svd_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
+        DataCheck('the support of the Bernoulli distribution, 1 - y_i ≥ 0', 'y', ('y', 'm'), _logistic_regression_map_w_svd_check_1, (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('number', '-1', '1'), ('symbol', 'y'), ('mul', 3, 4), ('add', 2, 5), ('abs', 4), ('add', 2, 7), ('fails', 'nonnegative', 6, 8), ('results', 9))),
+        DataCheck('the support of the Bernoulli distribution, which is whole numbers', 'y', ('y', 'm'), _logistic_regression_map_w_svd_check_2, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),
+        DataCheck('the assumption that m - Σ_{i=1}^m y_i is "nonnegative"', 'y', ('m', 'y'), _logistic_regression_map_w_svd_check_3, (('symbol', 'm'), ('number', '-1', '1'), ('number', '1', '1'), ('ones', 0, 2), ('transpose', 3), ('symbol', 'y'), ('mul', 4, 5), ('mul', 1, 6, 2), ('add', 0, 7), ('abs', 0), ('abs', 5), ('mul', 4, 10), ('add', 9, 11), ('fails', 'nonnegative', 8, 12), ('results', 13))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3817,9 +3817,9 @@ def _softmax_and_poisson_log_likelihood_w_check_3(Y, m, k):
     (('symbol', 'm'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'Y'), ('symbol', 'W'), ('transpose', 5), ('symbol', 'X'), ('transpose', 7), ('mul', 4, 6, 8), ('diagonal', 9), ('number', '-1', '1'), ('mul', 7, 5), ('logsumexp of rows', 12), ('mul', 11, 13), ('add', 10, 14), ('mul', 3, 15), ('results', 16)),
     [],
     [
-        Condition('the domain of the categorical distribution, 1_k^T softmax(W^T x_i) = 1', 'W, X', ('W', 'X', 'm', 'k', 'n'), _softmax_and_poisson_log_likelihood_w_check_1, (('symbol', 'X'), ('symbol', 'W'), ('mul', 0, 1), ('softmax of rows', 2), ('symbol', 'k'), ('number', '1', '1'), ('ones', 4, 5), ('mul', 3, 6), ('symbol', 'm'), ('ones', 8, 5), ('abs', 3), ('mul', 10, 6), ('add', 11, 9), ('fails', 'equal', 7, 9, 12), ('results', 13))),
-        Condition('the support of the categorical distribution, 1_k^T y_i = 1', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_log_likelihood_w_check_2, (('symbol', 'Y'), ('symbol', 'k'), ('number', '1', '1'), ('ones', 1, 2), ('mul', 0, 3), ('symbol', 'm'), ('ones', 5, 2), ('abs', 0), ('mul', 7, 3), ('add', 8, 6), ('fails', 'equal', 4, 6, 9), ('results', 10))),
-        Condition('the support of the categorical distribution, which is whole numbers', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_log_likelihood_w_check_3, (('symbol', 'Y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+        DataCheck('the domain of the categorical distribution, 1_k^T softmax(W^T x_i) = 1', 'W, X', ('W', 'X', 'm', 'k', 'n'), _softmax_and_poisson_log_likelihood_w_check_1, (('symbol', 'X'), ('symbol', 'W'), ('mul', 0, 1), ('softmax of rows', 2), ('symbol', 'k'), ('number', '1', '1'), ('ones', 4, 5), ('mul', 3, 6), ('symbol', 'm'), ('ones', 8, 5), ('abs', 3), ('mul', 10, 6), ('add', 11, 9), ('fails', 'equal', 7, 9, 12), ('results', 13))),
+        DataCheck('the support of the categorical distribution, 1_k^T y_i = 1', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_log_likelihood_w_check_2, (('symbol', 'Y'), ('symbol', 'k'), ('number', '1', '1'), ('ones', 1, 2), ('mul', 0, 3), ('symbol', 'm'), ('ones', 5, 2), ('abs', 0), ('mul', 7, 3), ('add', 8, 6), ('fails', 'equal', 4, 6, 9), ('results', 10))),
+        DataCheck('the support of the categorical distribution, which is whole numbers', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_log_likelihood_w_check_3, (('symbol', 'Y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
     X=Argument(('m', 'n'), (), (), 'error'),
     Y=Argument(('m', 'k'), ('nonnegative',), (), 'error'),
     W=Argument(('n', 'k'), (), (), 'error'),
@@ -3859,10 +3859,10 @@ def _softmax_and_poisson_gradient_w_check_4(Y, m, k):
     (('symbol', 'X'), ('transpose', 0), ('symbol', 'Y'), ('number', '-1', '1'), ('symbol', 'W'), ('mul', 0, 4), ('softmax of rows', 5), ('mul', 3, 6), ('add', 2, 7), ('mul', 1, 8), ('results', 9)),
     [],
     [
-        Condition('the domain of the categorical distribution, 1_k^T softmax(W^T x_i) = 1', 'W, X', ('W', 'X', 'm', 'k', 'n'), _softmax_and_poisson_gradient_w_check_1, (('symbol', 'X'), ('symbol', 'W'), ('mul', 0, 1), ('softmax of rows', 2), ('symbol', 'k'), ('number', '1', '1'), ('ones', 4, 5), ('mul', 3, 6), ('symbol', 'm'), ('ones', 8, 5), ('abs', 3), ('mul', 10, 6), ('add', 11, 9), ('fails', 'equal', 7, 9, 12), ('results', 13))),
-        Condition('the support of the categorical distribution, y_i ≥ 0', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_gradient_w_check_2, (('symbol', 'Y'), ('abs', 0), ('fails', 'nonnegative', 0, 1), ('results', 2))),
-        Condition('the support of the categorical distribution, 1_k^T y_i = 1', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_gradient_w_check_3, (('symbol', 'Y'), ('symbol', 'k'), ('number', '1', '1'), ('ones', 1, 2), ('mul', 0, 3), ('symbol', 'm'), ('ones', 5, 2), ('abs', 0), ('mul', 7, 3), ('add', 8, 6), ('fails', 'equal', 4, 6, 9), ('results', 10))),
-        Condition('the support of the categorical distribution, which is whole numbers', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_gradient_w_check_4, (('symbol', 'Y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+        DataCheck('the domain of the categorical distribution, 1_k^T softmax(W^T x_i) = 1', 'W, X', ('W', 'X', 'm', 'k', 'n'), _softmax_and_poisson_gradient_w_check_1, (('symbol', 'X'), ('symbol', 'W'), ('mul', 0, 1), ('softmax of rows', 2), ('symbol', 'k'), ('number', '1', '1'), ('ones', 4, 5), ('mul', 3, 6), ('symbol', 'm'), ('ones', 8, 5), ('abs', 3), ('mul', 10, 6), ('add', 11, 9), ('fails', 'equal', 7, 9, 12), ('results', 13))),
+        DataCheck('the support of the categorical distribution, y_i ≥ 0', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_gradient_w_check_2, (('symbol', 'Y'), ('abs', 0), ('fails', 'nonnegative', 0, 1), ('results', 2))),
+        DataCheck('the support of the categorical distribution, 1_k^T y_i = 1', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_gradient_w_check_3, (('symbol', 'Y'), ('symbol', 'k'), ('number', '1', '1'), ('ones', 1, 2), ('mul', 0, 3), ('symbol', 'm'), ('ones', 5, 2), ('abs', 0), ('mul', 7, 3), ('add', 8, 6), ('fails', 'equal', 4, 6, 9), ('results', 10))),
+        DataCheck('the support of the categorical distribution, which is whole numbers', 'Y', ('Y', 'm', 'k'), _softmax_and_poisson_gradient_w_check_4, (('symbol', 'Y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
     X=Argument(('m', 'n'), (), (), 'error'),
     Y=Argument(('m', 'k'), (), (), 'error'),
     W=Argument(('n', 'k'), (), (), 'error'),
@@ -3880,7 +3880,7 @@ def _softmax_and_poisson_mle_w_check_1(y, m):
     (('symbol', 'w'), ('number', '-1', '1'), ('symbol', 'X'), ('transpose', 2), ('mul', 2, 0), ('exp', 4), ('number', '1', '1'), ('symbol', 'n'), ('ones', 6, 7), ('mul', 5, 8), ('hadamard', 9, 2), ('mul', 3, 10), ('inverse', 11), ('symbol', 'y'), ('mul', 1, 13), ('add', 5, 14), ('mul', 1, 12, 3, 15), ('add', 0, 16), ('results', 17)),
     [],
     [
-        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+        DataCheck('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
     X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3901,7 +3901,7 @@ def _softmax_and_poisson_mle_w_cholesky_check_1(y, m):
     (),
     [],
     [
-        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_cholesky_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+        DataCheck('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_cholesky_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3921,7 +3921,7 @@ def _softmax_and_poisson_mle_w_qr_check_1(y, m):
     (),
     [],
     [
-        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_qr_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+        DataCheck('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_qr_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
     X=Argument(('m', 'n'), (), ('full column rank',), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),
@@ -3942,7 +3942,7 @@ def _softmax_and_poisson_mle_w_svd_check_1(y, m):
     (),
     [],
     [
-        Condition('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_svd_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
+        DataCheck('the support of the Poisson distribution, which is whole numbers', 'y', ('y', 'm'), _softmax_and_poisson_mle_w_svd_check_1, (('symbol', 'y'), ('abs', 0), ('fails', 'integer', 0, 1), ('results', 2))),],
     X=Argument(('m', 'n'), ('full column rank',), (), 'error'),
     y=Argument(('m', 1), ('nonnegative',), (), 'error'),
     w=Argument(('n', 1), (), (), 'error'),

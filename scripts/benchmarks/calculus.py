@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -44,6 +45,13 @@ def _cold(job: Callable[[], object]) -> float:
     return median(times)
 
 
+def _residual_network(depth: int) -> list[str]:
+    given = ["h_0, y: n", rf"L := \|y - h_{{{depth}}}\|^2"]
+    for k in range(1, depth + 1):
+        given += [f"W_{{{k}}}: n x n", rf"h_{{{k}}} := h_{{{k - 1}}} + \tanh(W_{{{k}}} h_{{{k - 1}}})"]
+    return given
+
+
 def run(data: Path | None) -> Iterator[Row]:
     for title, (text, expression, variable) in OBJECTIVES.items():
         peer = _cold(lambda: expression.diff(variable))  # noqa: B023
@@ -52,3 +60,5 @@ def run(data: Path | None) -> Iterator[Row]:
             yield Row(f"gradient of {title}, from {form}", own, "SymPy's diff", peer, "diff shows no steps")
     logistic = r"\sum_i (\log(1 + \exp(x_i^T w)) - y_i x_i^T w)"
     yield Row("Newton's step for logistic loss", _cold(lambda: derive.minimize(logistic, "w", GIVEN)))
+    few, many = (_cold(partial(derive.gradient, "L", "W_1", _residual_network(depth))) for depth in (3, 30))
+    yield Row("gradient through 30 residual blocks", many, "through 3", few, "the target is 20")
