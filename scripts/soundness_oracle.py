@@ -1,8 +1,9 @@
 """Claims evaluated with mpmath at 150 digits: an oracle that shares no code with the judge."""
 
 import math
+import operator
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from random import Random
 
@@ -134,11 +135,19 @@ def _block(width: Array, *cells: Array) -> Array:
     return np.block([list(cells[at : at + step]) for at in range(0, len(cells), step)])
 
 
+def _indicator(test: Callable[[object, int], bool], a: Array, b: Array) -> int:
+    return int(test(_sign((a - b).item()), 0))
+
+
 _ENTRYWISE: dict[str, Callable[..., object]] = {
     "exp": _exp,
     "log": _log,
     "tanh": lambda x: 1 - 2 / (1 + _exp(2 * x)),
     "sin": mp.sin,
+    "arctan": mp.atan,
+    "arcsin": mp.asin,
+    "arccos": mp.acos,
+    "erf": mp.erf,
     "cos": mp.cos,
     "abs": abs,
     "sign": _sign,
@@ -164,6 +173,13 @@ _OPERATIONS: dict[str, Callable[..., object]] = {
     "norm": _norm,
     "spectral_norm": lambda a: _scalar_power(max(_spectrum(a.T @ a)), mp.mpf(0.5)),
     "hadamard": lambda *parts: math.prod(parts),
+    "kron": np.kron,
+    "vec": lambda a: a.T.reshape(-1, 1),
+    "unvec": lambda v, m, n: v.reshape(int(n.item()), -1).T,
+    **{
+        f"is_{name}": partial(_indicator, getattr(operator, name))
+        for name in ("eq", "ne", "ge", "gt", "le", "lt")
+    },
     "diag": np.diagflat,
     "diagonal": np.diag,
     "entry": _entry,
@@ -205,6 +221,9 @@ class Point:
         if name in ("gradient", "jacobian", "hessian"):
             slopes = self.slopes(make("gradient", *parts) if name == "hessian" else parts[0], parts[1])
             return slopes.T if name == "jacobian" else slopes
+        if name in ("cases", "only_if"):
+            _require((applies := self[parts[1]].item()) or name == "cases")
+            return self[parts[0 if applies else 2]]
         if name == "subs":
             return self.moved(parts[1], self[parts[2]])[parts[0]]
         if name == "expectation":

@@ -19,6 +19,7 @@ from derive.terms.build import (
     trace,
     transpose,
 )
+from derive.terms.laws import laws
 from derive.terms.nodes import define, head, make
 from derive.terms.operation import Differential
 from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
@@ -30,9 +31,9 @@ def function(name: str, identity: str, slope: str, *composites: Differential, **
     define(name, shapes.first, entrywise=True, indexed=True, slope=slope, differentials=rules, **traits)
 
 
-def _sympy(name: str) -> dict[str, Any]:
+def _sympy(name: str, in_sympy: str = "") -> dict[str, Any]:
     """The traits of a function that SymPy, NumPy and LaTeX know by this name."""
-    own = getattr(sympy, name)
+    own = getattr(sympy, in_sympy or name)
     return {"classes": (own, None), "explicit": own, "numpy": f"np.{name}({{}})", "latex": "\\" + name}
 
 
@@ -70,6 +71,53 @@ function(
 )
 function("sin", r"\sin' = \cos", "cos(u)", **_sympy("sin"))
 function("cos", r"\cos' = -\sin", "-sin(u)", **_sympy("cos"))
+function(
+    "arctan",
+    r"\arctan' u = 1/(1 + u^2)",
+    "(1 + u ** 2) ** -1",
+    spellings="arctan atan",
+    keeps=("positive", "nonnegative"),
+    **_sympy("arctan", "atan"),
+)
+function(
+    "arcsin",
+    r"\arcsin' u = 1/\sqrt{1 - u^2}",
+    "(1 - u ** 2) ** (-1 / 2)",
+    spellings="arcsin asin",
+    singularity="pole",
+    **_sympy("arcsin", "asin"),
+)
+function(
+    "arccos",
+    r"\arccos' u = -1/\sqrt{1 - u^2}",
+    "-((1 - u ** 2) ** (-1 / 2))",
+    spellings="arccos acos",
+    definition="pi() / 2 - arcsin(u)",
+    singularity="pole",
+    sign="nonnegative",
+    **_sympy("arccos", "acos"),
+)
+function(
+    "erf",
+    r"\operatorname{erf}' u = 2 e^{-u^2} / \sqrt{\pi}",
+    "2 / pi() ** (1 / 2) * exp(-(u ** 2))",
+    keeps=("positive", "nonnegative"),
+    **_sympy("erf") | {"latex": "", "numpy": "special.erf({})"},
+)
+laws(
+    "simplify the inverse function",
+    *(("the function is odd", f"{name}(-A)", f"-{name}(A)") for name in ("arctan", "arcsin", "erf")),
+    *(("the function is odd", f"{name}(0)", "0") for name in ("arctan", "arcsin", "erf")),
+    (r"$\tan(\pi/4) = 1$", "arctan(1)", "pi() / 4"),
+    (r"$\sin(\pi/2) = 1$", "arcsin(1)", "pi() / 2"),
+    (r"$\sin$ undoes $\arcsin$", "sin(arcsin(A))", "A"),
+    (r"$\cos$ undoes $\arccos$", "cos(arccos(A))", "A"),
+    (r"$\sin^2 + \cos^2 = 1$", "cos(arcsin(a))", "(1 - a ** 2) ** (1 / 2)"),
+    (r"$\sin^2 + \cos^2 = 1$", "sin(arccos(a))", "(1 - a ** 2) ** (1 / 2)"),
+    (r"$\sin^2 + \cos^2 = 1$", "cos(arctan(a))", "(1 + a ** 2) ** (-1 / 2)"),
+    (r"$\sin^2 + \cos^2 = 1$", "sin(arctan(a))", "a * (1 + a ** 2) ** (-1 / 2)"),
+    use="tidy",
+)
 function(
     "tanh",
     r"\tanh' = 1 - \tanh^2",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from derive.operations.distributions import DISTRIBUTIONS
+from derive.operations.piecewise import INDICATORS
 from derive.printing.brackets import (
     ATOM,
     CLAIM,
@@ -97,6 +98,8 @@ class Printer:
             piece = Piece(f"{left} {_RELATIONS[name]} {right}{constant}", CLAIM)
         elif name in _CONNECTIVES:
             piece = Piece(self.listed(args(term), _CONNECTIVES[name]), CLAIM)
+        elif name in INDICATORS:
+            piece = Piece(r"\mathbb{1}" + fenced(self.condition(term), "[", "]"), INDEXED)
         elif sign := operation(term).infix:
             piece = Piece(f" {sign} ".join(self.at(part, FRACTION) for part in args(term)), ENTRYWISE)
         else:
@@ -314,6 +317,23 @@ class Printer:
 
     def _product(self, *operands: Term) -> Piece:
         return self.ranging(r"\prod", *operands)
+
+    # Cases
+
+    def condition(self, term: Term) -> str:
+        parts = (self.listed(args(part), f" {INDICATORS[head(part)].latex} ") for part in factors(term))
+        return r" \text{ and } ".join(parts)
+
+    def _cases(self, *operands: Term) -> Piece:
+        rows = []
+        while operands:
+            value, condition, *other = operands
+            rows.append(f"{self.show(value).text} & {self.condition(condition)}")
+            operands = args(other[0]) if other and operation(other[0]).is_lazy else ()
+        rows += [self.show(value).text + r" & \text{otherwise}" for value in other]
+        return Piece(r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}", OPEN)
+
+    _only_if = _cases
 
     # Calculus and probability
 

@@ -19,6 +19,7 @@ _SIGNS = {
     **dict.fromkeys([",", ";", " ", "quad", "qquad"], " "),
     **dict.fromkeys(["left", "right", "!"], ""),
     **{word: word for word in ["log", "ln", "exp", "det", "sin", "cos", "tanh", "arg", "min", "max"]},
+    **{word: word for word in ["arctan", "arcsin", "arccos"]}, "begin{cases}": "cases(", "end{cases}": ")",
 }  # fmt: skip
 # The commands that do nothing but typeset.
 TYPESET_COMMANDS = {"\\" + name for name in [*_SIGNS, *ACCENTS, *FONTS, "frac", "sqrt", "vec"]} - {"\\\\"}

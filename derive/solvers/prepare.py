@@ -1,30 +1,43 @@
 """Rewrite a term into one that is made only of operations with a value, each in a form that is safe."""
 
 from collections.abc import Callable
-
 from derive.errors import DeriveError
 from derive.judge.prover.laws import normal_form
-from derive.operations import AVERAGES, CLAIMS, DERIVATIVES, OPTIMISERS
+from derive.judge.refuter.existence import conditions_of
+from derive.operations import AVERAGES
+from derive.operations import CLAIMS
+from derive.operations import DERIVATIVES
+from derive.operations import OPTIMISERS
 from derive.operations.distributions import density
-from derive.solvers.structure import flatten, is_diagonal
+from derive.solvers.structure import flatten
+from derive.solvers.structure import is_diagonal
 from derive.solvers.sums import ArrayRows
-from derive.terms.binders import contains, map_args, subterms
-from derive.terms.build import (
-    add,
-    factors,
-    inverse,
-    is_reciprocal,
-    mul,
-    neg,
-    summands,
-    symbol,
-    transpose,
-    zero,
-)
+from derive.terms import identity
+from derive.terms import ones
+from derive.terms import operation
+from derive.terms import sub
+from derive.terms.binders import contains
+from derive.terms.binders import map_args
+from derive.terms.binders import subterms
+from derive.terms.build import add
+from derive.terms.build import factors
+from derive.terms.build import inverse
+from derive.terms.build import is_reciprocal
+from derive.terms.build import mul
+from derive.terms.build import neg
+from derive.terms.build import summands
+from derive.terms.build import symbol
+from derive.terms.build import transpose
+from derive.terms.build import zero
 from derive.terms.declarations import Context
-from derive.terms.nodes import args, head, make
+from derive.terms.nodes import args
+from derive.terms.nodes import head
+from derive.terms.nodes import make
 from derive.terms.properties import has
-from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
+from derive.terms.shapes import MINUS_ONE
+from derive.terms.shapes import ONE
+from derive.terms.shapes import Term
+from derive.terms.shapes import shape
 
 NO_VALUE = {
     **dict.fromkeys(CLAIMS, "a claim. Give one side of it"),
@@ -55,6 +68,8 @@ def prepare(term: Term, context: Context) -> Term:
             name = head(part)
             if name == "density":  # its factors may overflow where it does not
                 done[part] = make("exp", _logarithm(visit(density(*args(part))), context, positive=True))
+            elif callable(definition := operation(part).definition):
+                done[part] = visit(_by_cases(part) if operation(part).is_lazy else definition(*args(part)))
             else:
                 done[part] = map_args(part, visit)
                 for rule in _RULES.get(name, ()):
@@ -62,6 +77,26 @@ def prepare(term: Term, context: Context) -> Term:
         return done[part]
 
     return visit(normal_form(term, context, "tidy", "simplify", "compute"))
+
+
+def _by_cases(term: Term) -> Term:
+    """A sum in which each value is weighed by its case, and outside of it inverts and takes roots of 1."""
+
+    def guarded(value: Term, applies: Term) -> Term:
+        value = map_args(
+            _by_cases(value) if operation(value).is_lazy else value, lambda u: guarded(u, applies)
+        )
+        if not conditions_of(value):
+            return value
+        u, is_matrix_function = value.args[0], head(value) in ("inverse", "pow")
+        harmless = identity(shape(u)[0]) if is_matrix_function else ones(shape(u))
+        return make(head(value), add(mul(applies, u), mul(sub(ONE, applies), harmless)), *args(value)[1:])
+
+    value, condition, *other = args(term)
+    if not other:
+        return make("mul", guarded(value, condition), make("pow", condition, MINUS_ONE))
+    rest = sub(ONE, condition)
+    return add(mul(condition, guarded(value, condition)), mul(rest, guarded(other[0], rest)))
 
 
 def _is_one(term: Term) -> bool:

@@ -232,6 +232,7 @@ _CONSTRUCTORS: dict[str, Any] = {
     "pow": power,
     "inverse": inverse,
     "identity": identity,
+    "pi": lambda: sympy.pi,
     "rows": lambda term: shape(term)[0],
     "columns": lambda term: shape(term)[1],
 }

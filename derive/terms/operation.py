@@ -36,7 +36,8 @@ class Operation:
     sign: Literal["", "positive", "nonnegative"] = ""  # of each entry of its value
     keeps: tuple[str, ...] = ()  # the properties that its value has if its operands do
     commutes_with_transpose: bool = False  # its transpose is its value at the transposed operands
-    definition: str = ""  # of an entrywise function, as a pattern in the scalar `u`
+    definition: str | Callable[..., Term] = ""  # of its operands, or if entrywise a pattern in the scalar `u`
+    is_lazy: bool = False  # it may exist where an operand does not
 
     # Calculus.
     slope: str = ""  # of an entrywise function, as a pattern in the scalar `u`

@@ -20,7 +20,7 @@ CONTEXT = read_given(
 A, P, X, u, r, n = (CONTEXT.symbols[name] for name in "APXurn")
 SAMPLES = [
     *(
-        make(name, r if name in ("log", "gamma", "factorial") else u)
+        make(name, r if name in ("log", "gamma", "factorial") else make("tanh", u) if "arc" in name else u)
         for name in ENTRYWISE
         if name != "polygamma"
     ),
@@ -31,6 +31,8 @@ SAMPLES = [
     *(make(name, terms.norm(make("tanh", u)), u) for name in ("gradient", "hessian")),
     make("jacobian", terms.mul(X, make("softmax", u)), u),
     make("polygamma", r, ONE),
+    read(r"unvec((A \otimes P) vec(A), n, n)", CONTEXT),
+    read(r"\begin{cases} u & u_1 < r_1 \\ r & u_1 \ge r_1 \end{cases}", CONTEXT),
     make("entrywise_pow", r, terms.number(-3, 2)),
     make("pow", P, terms.number(-1, 3)),
     make("unit", TWO, n),

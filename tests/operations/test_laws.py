@@ -2,6 +2,7 @@
 
 import random
 from contextlib import suppress
+from functools import partial
 from inspect import Parameter, signature
 from itertools import product
 
@@ -132,7 +133,11 @@ def samples(record):
             yield operands, at, at(*operands)
 
 
-TESTED = [r for r in OPERATIONS.values() if r.role == "value" and r.name not in ("block", "member", "unit")]
+TESTED = [
+    r
+    for r in OPERATIONS.values()
+    if r.role == "value" and r.name not in ("block", "member", "unit") and not r.is_lazy
+]
 
 
 def with_trait(trait):
@@ -174,7 +179,8 @@ def test_transposes(record):
 
 @with_trait("definition")
 def test_definitions(record):
-    check_each(record, lambda operands, at, term: eq(term, entrywise(record.definition, operands[0])))
+    meaning = record.definition if callable(record.definition) else partial(entrywise, record.definition)
+    check_each(record, lambda operands, at, term: eq(term, meaning(*operands)))
 
 
 @with_trait("slope")

@@ -10,6 +10,7 @@ from scipy import special, stats
 import derive
 from derive.operations import ENTRYWISE
 from derive.operations.distributions import DISTRIBUTIONS
+from derive.operations.piecewise import INDICATORS
 from derive.reader import read_given
 from derive.solvers import compare, compile_solver
 from derive.solvers.kernels.precise import precise_values
@@ -41,6 +42,9 @@ OPERANDS = {
     **dict.fromkeys(["pow", "entrywise_pow"], (C, number(3))),
     **dict.fromkeys(["sum", "product"], (mul(i, make("entry", y, i)), i, two, m)),
     "polygamma": (t, ONE),
+    **dict.fromkeys(INDICATORS, (make("entry", w, two), make("entry", w, ONE))),
+    "cases": (A, make("is_lt", make("entry", w, ONE), two), C),
+    "only_if": (A, make("is_gt", make("trace", C), ONE)),
     "kron": (X, A),
     "vec": (X,),
     "unvec": (make("kron", y, w), n, m),
@@ -59,7 +63,9 @@ def test_each_operation_agrees_with_plain_numpy(name):
     assert rows and all(row.agrees for row in rows)
 
 
-@pytest.mark.parametrize("name", sorted(OPERANDS.keys() - {"polygamma", "member"}))
+@pytest.mark.parametrize(
+    "name", sorted(OPERANDS.keys() - {"polygamma", "member", "arctan", "arcsin", "arccos", "erf"})
+)
 def test_each_operation_agrees_with_plain_numpy_in_decimal_arithmetic(name):
     random, solver = np.random.default_rng(0), compile_solver(make(name, *OPERANDS[name]), CONTEXT)
     B = random.normal(size=(3, 3))

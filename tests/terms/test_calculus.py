@@ -6,6 +6,7 @@ import pytest
 from derive.errors import DeriveError
 from derive.judge.kernel.derivatives import differentiate, rule_for
 from derive.operations import DERIVATIVES
+from derive.operations.piecewise import INDICATORS
 from derive.terms import (
     HALF,
     ONE,
@@ -62,6 +63,10 @@ SAMPLES = [
     *(make(name, M, i) for name in ("row", "column")),
     *(make(name, power(M, p)) for name in ("trace", "det") for p in (-2, k)),
     make("entry", M, i, j),
+    *(make(name, mul(number(1, 9), make("tanh", v))) for name in ("arctan", "arcsin", "arccos", "erf")),
+    *(make(name, s, ONE) for name in INDICATORS),
+    make("only_if", v, make("is_gt", s, ONE)),
+    make("cases", x, make("is_lt", s, ONE), make("only_if", v, make("is_gt", s, ONE))),
     make("kron", M, mul(t, X)),
     make("vec", mul(X, M, B)),
     make("unvec", make("kron", v, x), n, n),

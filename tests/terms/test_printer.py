@@ -46,6 +46,11 @@ ridge = mul(inverse(add(mul(transpose(X), X), mul(lam, identity(n)))), transpose
 FORMS = [
     (ridge, r"(X^\top X + \lambda I)^{-1} X^\top y"),
     (add(neg(mul(X, w)), y), "-X w + y"),
+    (
+        make("cases", w, make("is_lt", a, b), make("only_if", v, make("is_ne", a, ONE))),
+        r"\begin{cases} w & a < b \\ v & a \ne 1 \end{cases}",
+    ),
+    (mul(make("is_ge", a, b), w), r"\mathbb{1}[a \ge b] w"),
     (sub(w, sub(v, w)), "w - (v - w)"),
     (make("mul", ONE, A), "A"),
     (make("mul", TWO, number(3), A), r"2 \cdot 3 A"),

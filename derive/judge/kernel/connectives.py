@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from derive.errors import DeriveError
+from derive.judge.kernel.cases import split_into_cases
 from derive.judge.kernel.certificates import Kernel, Rejected, Search
 from derive.judge.kernel.claims import CHECKS
 from derive.judge.kernel.convexity import minimises, stationarity
@@ -110,6 +111,9 @@ class _Proof:
             )
         if name == "eq" and parts[0] == parts[1]:
             return True
+        if (cases := split_into_cases(claim)) is not None:
+            self.sources.add("each case in turn")
+            return all(self._split(part, self._supposing(context, case), written) for case, part in cases)
         optimisers = [side for side in parts if name == "eq" and head(side) in OPTIMISERS]
         if name == "minimises" or len(optimisers) == 1:
             self.sources.add("convexity")

@@ -19,6 +19,7 @@ from derive.judge.kernel.polynomials import (
     total,
 )
 from derive.judge.kernel.signs import invertible, semidefinite
+from derive.judge.refuter.existence import open_conditions
 from derive.operations.distributions import density
 from derive.terms.binders import contains, free_symbols, substitute
 from derive.terms.build import mul, number, symbol, transpose
@@ -301,10 +302,10 @@ def _differential(expand: Expansion, term: Term, function: Term, variable: Term)
 def _by_record(expand: Expansion, term: Term, *operands: Term) -> Poly:
     """By the operation's definition, or else as an atom of its normalised operands."""
     record, ring = operation(term), expand.ring
-    if record.definition:
-        return expand(entrywise(record.definition, operands[0]))
-    if record.binds or record.role != "value":
+    if record.binds or record.role != "value" or (record.is_lazy and open_conditions([term], expand.context)):
         return expand.opaque(term)
+    if meaning := record.definition:
+        return expand(meaning(*operands) if callable(meaning) else entrywise(meaning, operands[0]))
     count, known = len(record.arguments(operands)), ["nonnegative"] * bool(record.sign)
     indices = [expand.reduced(operand) for operand in operands[count:]]
     if record.entrywise:

@@ -13,6 +13,7 @@ from derive.judge.refuter.existence import is_real
 from derive.judge.refuter.instance import Instance, Rule
 from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, like, matrix, scalar, tabulate
 from derive.operations.distributions import density
+from derive.operations.piecewise import INDICATORS
 from derive.printing.latex import plain
 from derive.terms import TWO, Term, args, head
 
@@ -182,6 +183,22 @@ def _polygamma(x: Number, order: Number) -> Number:
     return acb(numbers.off_poles(x)).polygamma(acb(order)).real
 
 
+def _indicator(signs: tuple[int, ...]) -> Rule:
+    return _on_values(lambda a, b: scalar(int(numbers.sign((a - b)[0, 0]) in signs)))
+
+
+def _case(at: Instance, term: Term) -> Value:
+    if at.number(term.args[1]) == 0 and head(term) == "only_if":
+        raise Undefined
+    return at.value(term.args[0 if at.number(term.args[1]) == 1 else 2])
+
+
+def _arcsin(x: Number) -> Number:
+    if numbers.sign(1 - x * x) < 0:
+        raise Undefined
+    return arb(x).asin()
+
+
 def _no_value(at: Instance, term: Term) -> Value:
     raise OutOfReach(f"no numerical value can be given to {plain(term)}")
 
@@ -248,6 +265,13 @@ RULES = _Rules(
     tanh=_entrywise(lambda x: (numbers.moderate(2 * x) / 2).tanh()),
     sin=_entrywise(lambda x: arb(x).sin()),
     cos=_entrywise(lambda x: arb(x).cos()),
+    arctan=_entrywise(lambda x: arb(x).atan()),
+    arcsin=_entrywise(_arcsin),
+    arccos=_entrywise(lambda x: arb.pi() / 2 - _arcsin(x)),
+    erf=_entrywise(lambda x: arb(x).erf()),
+    cases=_case,
+    only_if=_case,
+    **{name: _indicator(comparison.signs) for name, comparison in INDICATORS.items()},
     abs=_entrywise(abs),
     sign=_entrywise(numbers.sign),
     gamma=_entrywise(numbers.gamma),

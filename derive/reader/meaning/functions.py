@@ -7,7 +7,7 @@ from inspect import signature
 from derive import terms
 from derive.errors import ReadError, ShapeError
 from derive.operations import ENTRYWISE
-from derive.reader.meaning import probability
+from derive.reader.meaning import dots, probability
 from derive.reader.meaning.arithmetic import as_size, entrywise, is_square_matrix, is_vector, raised
 from derive.reader.meaning.products import quotient
 from derive.reader.meaning.scope import NO_HINT, Hint, Rule, Scope
@@ -122,6 +122,8 @@ def _by_record(record: Operation, operands: list[Term]) -> Term:
 
 
 def _diag(scope: Scope, group: Node) -> Term:
+    if dots.DOTS in group.args:
+        return _of_vector("diag", dots.stacked(scope, group.args))
     items = [scope.term(scope.as_ones(item)) for item in group.args]
     if len(items) > 1:
         cells = [terms.zero((shape(down)[0], shape(across)[1])) for down in items for across in items]

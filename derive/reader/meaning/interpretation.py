@@ -11,7 +11,9 @@ from derive.reader.meaning import (
     arithmetic,
     blocks,
     derivatives,
+    dots,
     functions,
+    piecewise,
     probability,
     products,
     relations,
@@ -27,6 +29,7 @@ _SIZE_MATTERS = ("apply", "bars", "norm", "inner", "index", "transpose", "matrix
 _RULES = (
     arithmetic.RULES | blocks.RULES | products.RULES | subscripts.RULES | functions.RULES | derivatives.RULES
 )
+_RULES |= piecewise.RULES | dots.with_dots(dict(_RULES))
 
 
 class Rival(NamedTuple):

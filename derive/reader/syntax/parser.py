@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from derive.errors import ReadError
 from derive.reader import limits
-from derive.reader.syntax import precedence, prefix_operators, scripts
+from derive.reader.syntax import piecewise, precedence, prefix_operators, scripts
 from derive.reader.syntax.macros import Token
 from derive.reader.syntax.names import gather_names
 from derive.reader.syntax.spacing import spaced_cells, with_mixed_number, with_remarks
@@ -166,6 +166,12 @@ class _Grammar(Parser):
         elif text in ENDS:
             raise self.unexpected()
         token = self.take()
+        if text in ("1", "I") and (found := piecewise.indicator(self)):
+            return scripts.postfix(self, found)
+        if text == "cases" and self.next == "(":
+            return piecewise.cases(self)
+        if text == r"\dots":
+            return Node("dots")
         if text in prefix_operators.RULES and (operator := prefix_operators.operator(self, token)):
             return operator
         if text[0].isalpha() or text in ("0", "1") or token.font == "name":
@@ -204,7 +210,10 @@ class _Grammar(Parser):
         if text == r"\binom":
             return Node("binomial", (self.part(self.argument(text)), self.part(self.argument(text))))
         if text == r"\begin":
-            return self.matrix(token.font)
+            if token.font != "cases":
+                return self.matrix(token.font)
+            self.move(self.place - 1)
+            return piecewise.cases(self)
         if text == r"\infty":
             return Node("infinity")
         self.move(self.place - 1)

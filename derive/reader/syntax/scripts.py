@@ -76,6 +76,12 @@ def _is_index(parser: Parser, script: Script, name: str, is_below: bool) -> bool
         usual, owner = set("ijk" if is_below else "i"), lookup(context, name)
         if is_below and owner is not None and owner.is_Matrix and ONE in shape(owner):  # `x_n` is the last
             indices |= {size.name for size in length(owner).free_symbols}
+        elif (
+            is_below
+            and owner is None
+            and (rows := context.families.get(name) or lookup(context, capitalised(name)))
+        ):
+            indices |= {size.name for size in shape(rows)[0].free_symbols}
         return all(word in indices or usual.issuperset(word) for word in letters)
     if not re.fullmatch(r"(?:[1-9][0-9]*+|:|\\cdot|,)+", joined(script)):
         return False

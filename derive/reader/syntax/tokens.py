@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
+from itertools import accumulate
 
 from derive.errors import ReadError
 from derive.reader import limits
@@ -200,6 +201,8 @@ class _Expander:
         start = self.lefts.pop() if token.text == r"\right" and self.lefts else None
         if token.text == r"\left":
             self.lefts.append(len(done) if bracket == "." else None)
+        if bracket == "." and token.text == r"\right" and done and done[-1].text == r"\end":
+            _as_cases(done)
         if bracket.startswith("."):
             stack += reversed(scan(stack.pop().text[1:]))
         elif start is not None and _DELIMITERS.get(bracket) == "vert":  # a value at a point
@@ -216,6 +219,14 @@ class _Expander:
                 take_argument(stack, token.text)
         elif name not in words.LAYOUTS:
             raise ReadError(f"the environment `{name}` is not supported")
+
+
+def _as_cases(done: list[Token]) -> None:
+    """The array that has just ended is a list of cases if a lone brace stands before it."""
+    depths = accumulate((t.text == r"\end") - (t.text == r"\begin") for t in reversed(done))
+    start = len(done) - 1 - next((at for at, depth in enumerate(depths) if not depth), len(done))
+    if start > 0 and done[start - 1].text == r"\{":
+        done[start - 1 : start + 1] = [done[start]._replace(font="cases")]
 
 
 def _from_unicode(text: str) -> str:

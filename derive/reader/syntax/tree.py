@@ -24,6 +24,9 @@ class Node(NamedTuple):
     primed (call or apply)          `f'(x)`
     distribution (group)            text is the distribution's head
     matrix (rows...)                each a `row` of cells
+    dots                            a leaf among the terms of a sum, a product or a list
+    cases (rows...)                 each a `row` of a value and a `condition`, which `otherwise` lacks
+    condition (chains...)           an indicator, of all its comparisons together
     big (body, index, from?, to?)   text is `sum` or `product`
     derivative (body, variables...) text is `partial`, `nabla` or `hessian`; a nabla may have no variable
     differential (x)

@@ -72,7 +72,7 @@ MARKED_EQUALS = _table({
 })  # fmt: skip
 # Each matrix environment, with what its fence means.
 MATRICES = dict.fromkeys(_set("matrix pmatrix bmatrix Bmatrix smallmatrix array"), "")
-MATRICES |= {"vmatrix": "bars", "Vmatrix": "norm"}
+MATRICES |= {"vmatrix": "bars", "Vmatrix": "norm", "cases": "cases", "dcases": "cases"}
 LAYOUTS = _set("align aligned equation split gather gathered multline eqnarray displaymath")
 
 CLOSERS = {
@@ -90,13 +90,15 @@ ENDS = (
     SIGNS | PRODUCTS | {"", *CLOSERS.values()} | _set(r"+ - , ; : & \row \mid \over subject and for \forall")
 )
 UNSUPPORTED = _table({
-    "integrals": r"\int \iint \oint", "limits": r"\lim", "dots": r"\dots",
+    "integrals": r"\int \iint \oint", "limits": r"\lim",
     "two signs at once": r"\pm \mp", "quantifiers": r"\exists", "sets": r"\cup \cap \subset \subseteq \notin",
     "struck-out terms": r"\cancel \not", "roundings": r"\lfloor \lceil",
 })  # fmt: skip
 # Commands that the parser knows. Any other is a word: `\sigma`, `\log`, or a macro that nobody defined.
 COMMANDS = ENDS | {*CLOSERS, *UNSUPPORTED}
-COMMANDS |= _set(r"\frac \sqrt \sum \prod \partial \nabla \infty \top \dagger \quad \binom \triangle \perp")
+COMMANDS |= _set(
+    r"\frac \sqrt \sum \prod \partial \nabla \infty \top \dagger \quad \binom \triangle \perp \dots"
+)
 
 FUNCTIONS = _table({name: record.spellings for name, record in OPERATIONS.items()} | {"total": "sum"})
 # These are read as formulas in other operations.
@@ -104,5 +106,5 @@ FUNCTIONS |= {name: name for name in _set("sqrt eye solve dot outer max min mean
 FUNCTIONS |= {name: name for name in _set("logdet tan cosh sinh softplus logit")}
 DISTRIBUTION_NAMES = {name: head for head, entry in DISTRIBUTIONS.items() for name in entry.names}
 CONSTANTS = _set("const constant constants cst Const")
-KEYWORDS = CONSTANTS | _set("arg argmin argmax subject and for all inf")
+KEYWORDS = CONSTANTS | _set("arg argmin argmax subject and for all inf cases if otherwise else")
 WORDS = KEYWORDS | {*FUNCTIONS, *DISTRIBUTION_NAMES, *GREEK}
