@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 from derive.engine.chain import Chain
+from derive.engine.moves.add_and_subtract import ABSORBING
 from derive.engine.moves.completing_the_square import SQUARES
 from derive.engine.moves.definitions import defined_in, folding, hypotheses, unfolding
 from derive.engine.moves.expand_and_factor import (
@@ -57,6 +58,8 @@ def _routes(term: Term, context: Context) -> Iterator[Sequence[Rule]]:
         yield (*tidying, *EXP_LAWS)
         if known or contains(term, "add", "norm", "pow", "log", "sum"):
             yield (*tidying, *EXPANDING, *LOG_LAWS, *SUM_LAWS)
+        if any(head(part) == "inverse" and head(part.args[0]) == "add" for part in subterms(term)):
+            yield (*tidying, *EXPANDING, *ABSORBING[0])
 
 
 def _is_easy(factor: Term, context: Context) -> bool:
@@ -108,7 +111,8 @@ def simplest_path(term: Term, context: Context) -> Path:
             lines = lines[: seen.index(line) + 1] if line in seen else [*lines, (line, reason)]
         end = min(range(len(lines)), key=lambda at: cost(lines[at][0]))
         best = min(best, lines[: end + 1], key=lambda one: (cost(one[-1][0]), len(one)))
-    return best[1:]
+    is_open = any(head(part) == "inverse" and head(part.args[0]) == "mul" for part in subterms(best[-1][0]))
+    return best[1:] + (simplest_path(best[-1][0], context) if best[1:] and is_open else [])
 
 
 def simplest(term: Term, context: Context) -> Term:
@@ -128,7 +132,8 @@ def expand(term: Term, context: Context) -> Working:
     """Substitute the definitions, multiply out, and collect like terms."""
     chain = Chain(context)
     chain.start(term)
-    chain.apply([*unfolding(defined_in(term, context), context), *EXPANDING, *MOMENTS, *LOG_LAWS])
+    cycling = [rule for rule in OPENING if rule.name == "cycle the trace"][:1]
+    chain.apply([*unfolding(defined_in(term, context), context), *EXPANDING, *MOMENTS, *LOG_LAWS, *cycling])
     chain.apply(POWERS)
     return chain.finish(question=term)
 

@@ -21,7 +21,10 @@ class UndeclaredError(ReadError):
 
     def __init__(self, name: str) -> None:
         shown = typeset_name(name) if not name.isalpha() or name in GREEK else name
-        super().__init__(f"`{shown}` is not declared; add a line such as `{shown}: n` or `{shown}: scalar`")
+        kind = "positive integer" if name in ("k", "m", "n") else "n"
+        super().__init__(
+            f"`{shown}` is not declared; add a line such as `{shown}: {kind}` or `{shown}: scalar`"
+        )
         self.name = name
 
 

@@ -1,8 +1,10 @@
 """The goals `gradient`, `jacobian` and `hessian`."""
 
 from derive.engine.chain import Chain
+from derive.engine.moves.definitions import defined_in
+from derive.engine.moves.known_values import KnownValues
 from derive.engine.moves.logarithms import LOG_LAWS
-from derive.engine.moves.sums import ROWS_TO_MATRICES, SUM_LAWS
+from derive.engine.moves.sums import ALL_ROWS_TO_MATRICES, ROWS_TO_MATRICES, SUM_LAWS
 from derive.engine.rewriting import rewritten
 from derive.engine.strategies.differentiate.backpropagation import Backpropagation
 from derive.engine.strategies.differentiate.chain_rule import Layers
@@ -17,6 +19,7 @@ from derive.judge.prover.laws import beyond_polynomials, normal_form
 from derive.operations import DERIVATIVES
 from derive.printing.latex import latex, plain
 from derive.steps import Working
+from derive.terms import contains
 from derive.terms.binders import fresh, substitute, subterms
 from derive.terms.build import eq, factors, inner, inverse, summands
 from derive.terms.declarations import Context
@@ -26,6 +29,7 @@ from derive.terms.products import monomial, size, transposed
 from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
 
 _IMPLICIT = frozenset({"density", "expectation", "covariance", *DERIVATIVES})
+LONG = 12  # marks in a result, from which it is worth seeking a shorter one
 _PARTS = {"entry": "an entry", "row": "a row", "column": "a column", "transpose": "the transpose"}
 
 
@@ -247,10 +251,34 @@ def _fold(chain: Chain, question: Term, x: Variable) -> Term:
     if {"sum", "unit"} <= {*map(head, subterms(matrices))}:  # a sum over entries may fold once it is split
         split = rewritten(expanded(matrices, x.context), (*ROWS_TO_MATRICES, *SUM_LAWS), x.context)
         matrices = min(matrices, split, key=size)
+    if {"sum", "exp"} <= {*map(head, subterms(matrices))}:  # a sum of exponentials may make a softmax
+        whole = simplest_slope(rewritten(matrices, ALL_ROWS_TO_MATRICES, x.context), x.context)
+        matrices = whole if contains(whole, "softmax") else matrices
     if matrices != chain.line:
         chain.equal(simplest_slope(matrices, x.context), "write the sum with matrices")
     chain.equal(x.named_parts(chain.line, question.args[0]), "use the definitions")
+    _use_known_values(chain, question.args[0], x)
     return chain.line
+
+
+def _use_known_values(chain: Chain, f: Term, x: Variable) -> None:
+    """Shorten the line by what its parts are known to equal, after multiplying out if that shows more."""
+    context, line = x.context, chain.line
+    names = [
+        name for name in defined_in(f, context) if name != f and not context.definitions[name].parameters
+    ]
+    if not (context.hypotheses or contains(line, "softmax", "ones") or (names and size(line) > LONG)):
+        return
+    known, paths = KnownValues(line, names, context), []
+    for start in ([], [(expanded(line, context), "multiply out")] if size(line) < 3 * LONG else []):
+        shorter = known.shortened(start[-1][0] if start else line)
+        if known.used:
+            paths.append(
+                [*start, (shorter, known.reason), (simplest_slope(shorter, context), "collect and factor")]
+            )
+    best = min(paths, key=lambda path: size(path[-1][0]), default=[])
+    if best and size(best[-1][0]) < size(line):
+        chain.follow(best)
 
 
 def _in_one_step(derivative: Term, f: Term, x: Variable) -> Term:

@@ -11,6 +11,7 @@ from derive.engine.rewriting import Match, Rule, rewritten
 from derive.engine.strategies.simplify import tidy
 from derive.errors import LimitError
 from derive.operations import ENTRYWISE
+from derive.terms import ZERO, column, total
 from derive.terms.binders import contains, subterms
 from derive.terms.build import (
     add,
@@ -42,6 +43,26 @@ def _as_sigmoid(m: Match) -> Term | None:
             if powers.get(rest[0], -ONE).p > 0:
                 return product(m.term, base, power(rest[0], -1), make("sigmoid", *rest[0].args))
             return product(m.term, base, make("sigmoid", product(neg(*rest[0].args))))
+    return None
+
+
+def _as_softmax(m: Match) -> Term | None:
+    """e^u / (1ᵀ e^u) = softmax(u)"""
+    parts = monomial(m.term)
+    for at, factor in enumerate(parts.chain):
+        vector = column(factor) if ONE in shape(factor) else factor
+        if (
+            head(vector) == "exp"
+            and shape(vector)[1] is ONE
+            and parts.powers.get(whole := total(vector), ZERO).p < 0
+        ):
+            weights = make("softmax", *vector.args)
+            chain = (
+                *parts.chain[:at],
+                weights if vector == factor else transpose(weights),
+                *parts.chain[at + 1 :],
+            )
+            return product(parts.scalar(), whole, *chain)
     return None
 
 
@@ -162,6 +183,7 @@ _SIMPLIFYING = (
     *MOMENTS,
     CONSTANTS_OUT,
     _rule("mul(...)", _as_sigmoid),
+    _rule("mul(...)", _as_softmax),
     _rule("add(...)", _one_sigmoid),
     _rule("mul(...)", _one_sigmoid),
     _rule("softmax(A).T * B", "1", lambda m: head(m.B) == "ones" and _same_shape(m)),

@@ -12,9 +12,11 @@ from derive.engine.strategies.differentiate.variable import Variable
 from derive.judge.kernel.adjoints import Linear
 from derive.judge.kernel.derivatives import by_rule, rule_for
 from derive.printing.latex import latex
-from derive.terms import ONE, TWO, Term, add, args, has, head, make, mul, shape, subterms, zero
+from derive.terms import ONE, TWO, Term, add, args, free_symbols, has, head, make, mul, shape, subterms, zero
 from derive.terms.patterns import Pattern, match, parse
 from derive.terms.products import product
+
+_LETTER = re.compile(r"\\operatorname\{\w+\}|\\[A-Za-z]+|_F|([A-Za-z])")
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,25 @@ class Identity:
         found = (bound for pattern in self.patterns for bound in match(pattern, term, {"W": x.term}))
         return any(all(allowed(*pair) for pair in bound.items()) for bound in found)
 
-    def sentence(self, x: Term, as_row: bool) -> str:
-        """The identity in the author's own letter, unless it uses that letter for something else."""
+    def sentence(self, x: Term, part: Term, as_row: bool, used: set[str]) -> str:
+        """The identity in the author's variable, and in no letter that the author uses for something else."""
         text = rf"$\nabla\,{self.function} = {self.column}$"
         text = rf"$\partial({self.function})/\partial x = {self.row}$" if as_row else text
-        letter, text = latex(x), text + self.condition
-        taken = re.findall(
-            "[A-Za-z]", re.sub(r"\\operatorname\{\w+\}|\\[A-Za-z]+", "", "".join(text.split("$")[1::2]))
-        )
-        return text if letter in taken else re.sub("[xX]", lambda _: letter, text)
+        pieces = (text + self.condition).split("$")
+        own = dict.fromkeys(letter for piece in pieces[1::2] for letter in _LETTER.findall(piece) if letter)
+        names = {"x": latex(x), "X": latex(x)}
+
+        def renamed(formula: str) -> str:
+            return _LETTER.sub(lambda found: names.get(found[1], found[0]), formula)
+
+        if renamed(self.function).replace(" ", "") != latex(part).replace(" ", ""):
+            for letter in (each for each in own if each in used and each not in "xXIei"):
+                spare = "MNKGHJ" if letter.isupper() else "cdrsgh"
+                names[letter] = next(
+                    (new for new in spare if new not in {*used, *own, *names.values()}), letter
+                )
+        pieces[1::2] = map(renamed, pieces[1::2])
+        return "$".join(pieces)
 
 
 _SYMMETRIC = " for symmetric $A$"
@@ -108,18 +120,18 @@ class Termwise:
     def lines(self, f: Term) -> list[tuple[Term, str]]:
         """The lines that follow the gradient of f, or none if some part of f has no named identity."""
         spread = self._spread(f)
-        named = [identity for identity in self.atoms.values() if identity]
+        named = {part: identity for part, identity in self.atoms.items() if identity}
         if len(named) < len(self.atoms):
             return []
         values = {self.node(atom): self.x.differentiated(self.node(atom)) for atom in self.atoms}
 
         how = "differentiate term by term"
         how = f"the chain rule, with {listed(self.chain_rules)}" if self.chain_rules else how
-        why = (
-            listed(identity.sentence(self.x.term, self.as_row) for identity in named)
-            if named
-            else "a constant"
-        )
+        used = {each.name for each in free_symbols(self.x.written_out(f))}
+        sentences = [
+            identity.sentence(self.x.term, part, self.as_row, used) for part, identity in named.items()
+        ]
+        why = listed(sentences or ["a constant"])
         lines = [(spread, how), (tidy_slope(replaced(spread, values), self.x.context), why)]
         return lines[1:] if spread in values else lines
 

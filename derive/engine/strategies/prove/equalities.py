@@ -1,6 +1,6 @@
 """Finding the steps between two equal terms: rewrite each until they meet."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby, pairwise
 
 from derive.engine.moves.blocks import BLOCKS, determinants
@@ -32,10 +32,10 @@ from derive.engine.strategies.simplify import Path, path, tidy
 from derive.operations import BINDERS, DERIVATIVES
 from derive.printing.latex import plain
 from derive.terms.binders import subterms
-from derive.terms.build import add, eq, factors, identity, inverse, is_zero, mul, sub, symbol, transpose
+from derive.terms.build import eq, factors, is_zero, mul, sub, symbol, transpose
 from derive.terms.declarations import Context
 from derive.terms.nodes import head
-from derive.terms.products import monomial, product, size
+from derive.terms.products import product, size
 from derive.terms.properties import has
 from derive.terms.shapes import ONE, Term, is_square, shape
 
@@ -57,27 +57,6 @@ def _diagonals_sorted(m: Match) -> Term | None:
     return mul(*(factor for commute, run in runs for factor in (sorted(run, key=plain) if commute else run)))
 
 
-def _absorbing(choose: Callable[..., Term]) -> tuple[Rule, ...]:
-    """`(A + B)^{-1} B = I - (A + B)^{-1} A`, where B is the longest term or the shortest."""
-
-    def result(m: Match, order: int) -> Term | None:
-        m.D = choose(m.A.args, key=lambda term: (sum(map(size, monomial(term).chain)), plain(term)))
-        if (parts := monomial(m.D)).chain != factors(m.B):
-            return None
-        m.C = add(*(term for term in m.A.args if term != m.D))
-        return product(
-            inverse(parts.scalar()), sub(identity(shape(m.A)[0]), product(*(inverse(m.A), m.C)[::order]))
-        )
-
-    reason = "add and subtract $<C>$ beside $<D>$, and cancel the inverse"
-    return move(
-        "add and subtract to cancel the inverse",
-        (reason, "A.I * B", lambda m: result(m, 1), lambda m: head(m.A) == "add"),
-        (reason, "B * A.I", lambda m: result(m, -1), lambda m: head(m.A) == "add"),
-    )
-
-
-ABSORBING = (_absorbing(max), _absorbing(min))
 _LAWS = (
     *DIFFERENTIATING,
     *CANCELLING,

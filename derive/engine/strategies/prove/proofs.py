@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product as combinations
 
 from derive.engine.chain import Chain, State
+from derive.engine.moves.add_and_subtract import ABSORBING
 from derive.engine.moves.definitions import defined_in, equations, unfolding
 from derive.engine.moves.expand_and_factor import EXPANDING
 from derive.engine.moves.like_terms import opened, shared
@@ -13,7 +14,7 @@ from derive.engine.rewriting import last_line
 from derive.engine.strategies.differentiate.derivatives import gradient, hessian, jacobian
 from derive.engine.strategies.infer.posteriors import posterior
 from derive.engine.strategies.optimise.stationary_points import maximize, minimize
-from derive.engine.strategies.prove.equalities import ABSORBING, backwards, meeting
+from derive.engine.strategies.prove.equalities import backwards, meeting
 from derive.engine.strategies.prove.implications import by_multiplying, by_solving
 from derive.engine.strategies.prove.inequalities import show_inequality
 from derive.engine.strategies.simplify import Path, path, simplest_path
