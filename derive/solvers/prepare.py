@@ -1,43 +1,32 @@
 """Rewrite a term into one that is made only of operations with a value, each in a form that is safe."""
 
 from collections.abc import Callable
+
 from derive.errors import DeriveError
 from derive.judge.prover.laws import normal_form
 from derive.judge.refuter.existence import conditions_of
-from derive.operations import AVERAGES
-from derive.operations import CLAIMS
-from derive.operations import DERIVATIVES
-from derive.operations import OPTIMISERS
+from derive.operations import AVERAGES, CLAIMS, DERIVATIVES, OPTIMISERS
 from derive.operations.distributions import density
-from derive.solvers.structure import flatten
-from derive.solvers.structure import is_diagonal
+from derive.solvers.structure import flatten, is_diagonal
 from derive.solvers.sums import ArrayRows
-from derive.terms import identity
-from derive.terms import ones
-from derive.terms import operation
-from derive.terms import sub
-from derive.terms.binders import contains
-from derive.terms.binders import map_args
-from derive.terms.binders import subterms
-from derive.terms.build import add
-from derive.terms.build import factors
-from derive.terms.build import inverse
-from derive.terms.build import is_reciprocal
-from derive.terms.build import mul
-from derive.terms.build import neg
-from derive.terms.build import summands
-from derive.terms.build import symbol
-from derive.terms.build import transpose
-from derive.terms.build import zero
+from derive.terms import identity, ones, operation, sub
+from derive.terms.binders import contains, map_args, subterms
+from derive.terms.build import (
+    add,
+    factors,
+    inverse,
+    is_reciprocal,
+    mul,
+    neg,
+    summands,
+    symbol,
+    transpose,
+    zero,
+)
 from derive.terms.declarations import Context
-from derive.terms.nodes import args
-from derive.terms.nodes import head
-from derive.terms.nodes import make
+from derive.terms.nodes import args, head, make
 from derive.terms.properties import has
-from derive.terms.shapes import MINUS_ONE
-from derive.terms.shapes import ONE
-from derive.terms.shapes import Term
-from derive.terms.shapes import shape
+from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
 
 NO_VALUE = {
     **dict.fromkeys(CLAIMS, "a claim. Give one side of it"),

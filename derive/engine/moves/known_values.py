@@ -71,7 +71,7 @@ class KnownValues:
 
     def shortened(self, term: Term) -> Term:
         """`used` then holds the equalities."""
-        self.used, tried = [], set()
+        self.used, tried = [], set[Term]()
         while self.probes and len(tried) < MOST_PARTS:
             for part, whole, place in _parts(term):
                 if part not in tried and (option := self._shorter(part)) is not None:
