@@ -15,6 +15,7 @@ import sympy
 from derive.api import parse
 from derive.errors import DeriveError
 from derive.operations.distributions import density
+from derive.operations.piecewise import INDICATORS
 from derive.symbolic import owned
 from derive.symbolic.calculus import parts
 from derive.terms import ONE, OPERATIONS, TWO, Context, args, head, make, operation, shape, subterms, symbol
@@ -36,10 +37,6 @@ class Oracle(Point):
         name, parts = head(term), args(term)
         if name == "density":
             return self[density(*parts)]
-        if name == "kron":
-            return np.kron(self[parts[0]], self[parts[1]])
-        if name in ("vec", "unvec"):
-            return self[parts[0]].T.reshape(size[::-1]).T
         return super()._evaluate(term, size)
 
 
@@ -47,7 +44,9 @@ def samples(record):
     """The operation on a scalar, a vector, a square matrix and an oblong one, where they fit."""
     count = sum(p.kind != Parameter.VAR_POSITIONAL for p in signature(record.shape).parameters.values())
     sizes = [(ONE, ONE), (n, ONE), (n, n), (m, n), (m * n, ONE)]
-    sizes = sizes if record.entrywise or record.name in ("add", "mul", "pow", "rank") else sizes[1:]
+    sizes = (
+        sizes if record.entrywise or record.name in ("add", "mul", "pow", "rank", *INDICATORS) else sizes[1:]
+    )
     lists = [
         (size,) * max(count, 2 * bool(record.infix or record.linear in ("each", "jointly")), 1)
         for size in sizes
@@ -74,11 +73,12 @@ FORMULAS = [
     r"\nabla_w \log(w^T P w)",
     r"t \nabla_w^2 f(w)",
     r"\|w\|_1 + \|X\|_F + \|X\|_2",
+    r"\begin{cases} t w & t > 1 \\ A w & t \le 1 \end{cases}",
     r"N(w \mid A w, B)",
 ]
 HAS_VALUE = ("value", "derivative")
 # These are no functions of their operands' values, or are among the formulas.
-SPECIAL = ("block", "member", "unit", "call", "subs", "density")
+SPECIAL = ("block", "member", "unit", "call", "subs", "density", "cases", "only_if")
 VALUED = [
     r for r in OPERATIONS.values() if r.role == "value" and r.name not in SPECIAL and (r.numpy or not r.binds)
 ]
