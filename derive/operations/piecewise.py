@@ -1,10 +1,11 @@
 """Indicators, and values by cases. They are differentiated away from the edges of their cases."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import sympy
 
-from derive.terms import ONE, ZERO, Shape, Term, add, make, mul, power, shapes, sub
+from derive.terms import ONE, ZERO, Shape, Term, add, factors, head, make, mul, power, shapes, sub
 from derive.terms.nodes import define
 from derive.terms.operation import Differential
 
@@ -51,6 +52,11 @@ def _indicator(name: str, comparison: Comparison) -> None:
 _EACH = r"(u \text{ if } c)' = u' \text{ if } c"
 
 
+def _has_open_cases(term: Term, moves: Callable[[Term], bool], _: object) -> bool:
+    """The slope at a single point is not that of the formula for that point."""
+    return not any(head(part) in ("is_eq", "is_ne") and moves(part) for part in factors(term.args[1]))
+
+
 def _by_cases(value: Term, condition: Term, *other: Term) -> Shape:
     shapes.same(ONE, condition)
     return shapes.same(value, *other)
@@ -66,7 +72,11 @@ define(
     singularity="jump",
     is_lazy=True,
     definition=lambda value, condition, other: add(mul(condition, value), mul(sub(ONE, condition), other)),
-    differentials=(Differential(_EACH, lambda d, t, value, c, other: make("cases", d(value), c, d(other))),),
+    differentials=(
+        Differential(
+            _EACH, lambda d, t, value, c, other: make("cases", d(value), c, d(other)), _has_open_cases
+        ),
+    ),
     numpy="np.where({1}, {0}, {2})",
     explicit=lambda value, condition, other: value if condition == 1 else other,
 )
@@ -76,7 +86,9 @@ define(
     singularity="jump",
     is_lazy=True,
     definition=lambda value, condition: value,
-    differentials=(Differential(_EACH, lambda d, t, value, c: make("only_if", d(value), c)),),
+    differentials=(
+        Differential(_EACH, lambda d, t, value, c: make("only_if", d(value), c), _has_open_cases),
+    ),
     numpy="np.where({1}, {0}, np.nan)",
     explicit=lambda value, condition: value if condition == 1 else sympy.nan,
 )

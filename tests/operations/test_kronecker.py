@@ -25,6 +25,7 @@ GIVEN += ["S: n x n, positive definite", "T: p x p, positive definite"]
         (r"\det(C \otimes D) = \det(C)^n \det(D)^p", "refuted"),
         (r"tr(I \otimes C) = m tr(C)", "unknown"),  # nothing gives the size of I
         (r"S \otimes T \succ 0", "proved"),
+        (r"C \otimes S = C \odot S", "refuted"),
         (r"C \otimes S = S \otimes C", "refuted"),
         (r"u \otimes v = u v^T", "proved"),  # some texts mean the outer product
         (r"v \otimes u = vec(u v^T)", "proved"),

@@ -43,6 +43,12 @@ unknown  x_1 - x_2 + \dots + x_n = sum(x)
 unknown  x_1 - x_2 + x_3 + \dots + x_n = sum(x)
 unknown  1 + 2 + 4 + \dots + n = 0
 unknown  1 + \frac12 + \frac14 + \dots + \frac1n = 0
+unknown  1 + 2 + \dots + 64 = 127
+proved   1 + 2 + \dots + 100 = 5050
+holds    1 \cdot 2 \cdots n = n!
+proved   a - x_1 - \dots - x_n = a - sum(x)
+unknown  x_1 - \dots - x_n = 0
+refuted  \frac{d}{da} \begin{cases} 0 & a = 0 \\ a & \text{otherwise} \end{cases} = 1[a \ne 0]
 unknown  1 + a + \dots = 1 / (1 - a)
 proved   \mathbb{1}[a > 0] + \mathbb{1}[a \le 0] = 1
 refuted  \mathbb{1}[a > 0] + \mathbb{1}[a < 0] = 1

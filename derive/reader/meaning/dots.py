@@ -99,6 +99,13 @@ def _fits(before: Sequence[Term], after: Sequence[Term], context: Context) -> It
                 )
 
 
+def _may_be_geometric(before: Sequence[Term], last: Term) -> bool:
+    """Of `1 + 2 + \\dots + 64`."""
+    if len(before) != 2 or not all(item.is_Rational and item != 0 for item in (*before, last)):
+        return False
+    return any(before[0] * (before[1] / before[0]) ** times == last for times in range(2, 64))
+
+
 def _series(scope: Scope, written: Sequence[Node], hint: Hint = NO_HINT, commutes: bool = False) -> Series:
     place = written.index(DOTS)
     if written.count(DOTS) > 1 or not 0 < place < len(written) - 1:
@@ -121,6 +128,8 @@ def _series(scope: Scope, written: Sequence[Node], hint: Hint = NO_HINT, commute
     ):
         raise ReadError("these dots do not show one pattern; write a sum or a product over an index")
     series = found[0]
+    if _may_be_geometric(items[:place], items[place]):
+        raise ReadError("these dots may stand for equal steps or for equal ratios; write a sum over an index")
     indexed = (part for part in terms.subterms(series.item) if head(part) in ("entry", "row", "column"))
     if series.first is ZERO and any(series.index in part.args[1:] for part in indexed):
         raise ReadError("these dots start at 0, but entries are counted from 1")
@@ -170,11 +179,23 @@ def _list(scope: Scope, written: Sequence[Node], is_across: bool, may_turn: bool
     return terms.transpose(whole) if is_across and not is_turned else whole
 
 
+def _items(node: Node) -> Sequence[Node]:
+    if node.kind in ("matrix", "times"):
+        return [
+            item for part in node.args for item in (part.args if part.kind in ("row", "product") else [part])
+        ]
+    is_minus = [part.kind == "neg" for part in node.args]  # `- x_1 - \dots - x_n`
+    return [
+        DOTS if part == Node("neg", (DOTS,)) and is_minus[at - 1 : at + 2] == [True] * 3 else part
+        for at, part in enumerate(node.args)
+    ]
+
+
 def with_dots(rules: dict[str, Rule]) -> dict[str, Rule]:
     """The rules for the nodes that may hold dots, each falling back on the one that is there."""
 
     def rule(scope: Scope, node: Node, hint: Hint) -> Term:
-        parts = [cell for row in node.args for cell in row.args] if node.kind == "matrix" else node.args
+        parts = _items(node)
         if DOTS not in parts:
             return rules[node.kind](scope, node, hint)
         if node.kind in ("sum", "product") or (

@@ -101,8 +101,6 @@ def _infix(scope: Scope, node: Node, cut: int, hint: Hint) -> Term:
             scope.usual_size = usual
         if is_vector(left) and is_vector(right) and scope.other_way(f"{sign} as an outer product", False):
             return mul(terms.column(left), terms.transpose(terms.column(right)))
-        if shape(left) == shape(right) and scope.other_way(f"{sign} on each entry", plausible=False):
-            return terms.hadamard(left, right)
         return make(INFIXES[sign], left, right)
 
     try:
