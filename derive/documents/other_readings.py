@@ -36,6 +36,8 @@ def doubts(step: WrittenStep) -> Iterator[str]:
         yield "It fails if its rows are one formula; join or part them with a sign."
     if guessed and claim.text in _INEQUALITIES:
         yield "It does not hold for all values; declare its symbols and their ranges to settle it."
+    if guessed and any(r"\otimes" in node.text for node in of_kind("times", claim)):
+        yield "`⊗` may be a Kronecker, an outer or an entrywise product; declare the symbols."
     is_primed = any(node.text == "'" for node in of_kind("transpose", claim))
     has_matrix = any(text[0].isupper() for text in guessed)
     if guessed and is_primed and (not has_matrix or re.search(r"\^\{?(?:T|\\top)", written)):
