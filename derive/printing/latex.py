@@ -283,6 +283,9 @@ class Printer:
 
     def _entry(self, term: Term, *indices: Term) -> Piece:
         texts = [self.small(index) for index in indices]
+        if head(term) == "eigenvalues":
+            which = {shape(term)[0]: r"\min", ONE: r"\max"}.get(indices[0], texts[0])
+            return Piece(self.applied(rf"\lambda_{{{which}}}", *args(term)).text, INDEXED)
         letters = all(len(text) == 1 and text.isalpha() for text in texts)
         return self.indexed(term, ("" if letters else ",").join(texts))
 

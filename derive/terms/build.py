@@ -233,6 +233,8 @@ _CONSTRUCTORS: dict[str, Any] = {
     "inverse": inverse,
     "identity": identity,
     "pi": lambda: sympy.pi,
+    "dot": dot,
+    "infinity": lambda: sympy.oo,
     "rows": lambda term: shape(term)[0],
     "columns": lambda term: shape(term)[1],
 }

@@ -220,7 +220,9 @@ def _positive(term: Term, context: Context) -> str:
     ):
         some = (any if name == "add" else all)(_positive_entries(part, context) for part in operands)
         return "its parts are positive" * (some and _all("nonnegative", operands, context))
-    if name in ("det", "trace", "diagonal") or (name == "entry" and operands[1:2] == operands[2:]):
+    if name in ("det", "trace", "diagonal", "eigenvalues") or (
+        name == "entry" and operands[1:2] == operands[2:]
+    ):
         return _why("positive definite", operands[0], context)
     if name == "entrywise_pow" or (name == "pow" and not term.is_Matrix):
         even = operands[1].is_even and not term.is_Matrix and has("invertible", operands[0], context)
@@ -232,8 +234,8 @@ def _positive(term: Term, context: Context) -> str:
     if name == "density":
         draws = [(context.unfold(model.distribution), model.variable) for model in context.models]
         return "a density is positive at its draws" * ((context.unfold(operands[0]), operands[1]) in draws)
-    if name in ("norm", "abs") and not operands[0].is_Matrix:
-        return _why("invertible", operands[0], context)
+    if name in ("norm", "spectral_norm") or (name == "abs" and not term.is_Matrix):
+        return _why("full column rank", operands[0], context)
     return "" if term.is_Matrix else _definite_gram(term, context)
 
 
@@ -257,7 +259,7 @@ def _never_negative(term: Term, context: Context) -> str:
         if exponent.is_even or (head(exponent) == "number" and exponent.q > 1):
             return "a square or a root is never negative"
         return _why("nonnegative", operands[0], context)
-    if name in ("det", "trace", "diagonal"):
+    if name in ("det", "trace", "diagonal", "eigenvalues"):
         return _why("positive semidefinite", operands[0], context)
     if name == "covariance" and not term.is_Matrix and operands[0] == operands[1]:
         return "it is a variance"

@@ -26,6 +26,7 @@ from derive.terms.build import mul, number, symbol, transpose
 from derive.terms.declarations import Context
 from derive.terms.nodes import args, head, make, operation
 from derive.terms.patterns import entrywise
+from derive.terms.properties import has
 from derive.terms.shapes import ONE, SCALAR, TWO, Shape, Term, length, shape
 
 LONGEST_UNROLLED = 12
@@ -307,6 +308,13 @@ def _by_record(expand: Expansion, term: Term, *operands: Term) -> Poly:
     if meaning := record.definition:
         return expand(meaning(*operands) if callable(meaning) else entrywise(meaning, operands[0]))
     count, known = len(record.arguments(operands)), ["nonnegative"] * bool(record.sign)
+    if (
+        term.is_Matrix
+        and shape(term)[1] is ONE
+        and not record.entrywise
+        and expand.bound.keys().isdisjoint(free_symbols(term))
+    ):
+        known = [name for name in ("positive", "nonnegative") if has(name, term, expand.context)]
     indices = [expand.reduced(operand) for operand in operands[count:]]
     if record.entrywise:
         return expand.entrywise(

@@ -22,9 +22,15 @@ _PHRASES = {
     "nonnegative": ("no entry of ${}$ is negative", "${} \\geq 0$"),
     "positive semidefinite": ("${}$ is positive semidefinite", "${} \\geq 0$"),
     "with a principal root": ("${}$ has a principal root", "${} \\geq 0$"),
+    "with real eigenvalues": ("the eigenvalues of ${}$ are real",) * 2,
     "integer": ("the entries of ${}$ are integers", "${}$ is an integer"),
     "holds": ("${}$",) * 2,
     "solves": ("there is a solution, that is, ${}$",) * 2,
+}
+_ENOUGH = {
+    "nonzero": "positive",
+    "with a principal root": "positive semidefinite",
+    "with real eigenvalues": "symmetric",
 }
 _SIGNS = {
     "positive": "gt",
@@ -52,9 +58,7 @@ class Condition(NamedTuple):
     @property
     def enough(self) -> str:
         """A property under which the condition is met."""
-        return {"nonzero": "positive", "with a principal root": "positive semidefinite"}.get(
-            self.name, self.name
-        )
+        return _ENOUGH.get(self.name, self.name)
 
     @property
     def claim(self) -> Term | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
+from derive.judge.kernel.domains import conditions_of
 from derive.judge.kernel.ranges import Condition
 from derive.judge.refuter.setting import root_of
 from derive.operations.distributions import DISTRIBUTIONS
@@ -10,23 +11,6 @@ from derive.terms.build import add, neg, summands
 from derive.terms.declarations import Context
 from derive.terms.nodes import OPERATIONS, args, head
 from derive.terms.shapes import Term, shape
-
-
-def conditions_of(term: Term) -> list[Condition]:
-    """What the top operation of a term asks of its operand."""
-    name = head(term)
-    if name in ("inverse", "log"):
-        return [Condition(term.args[0], "invertible" if name == "inverse" else "positive")]
-    if name not in ("pow", "entrywise_pow"):
-        return []
-    (base, exponent), entrywise = args(term), name == "entrywise_pow" or not term.is_Matrix
-    if not exponent.is_Rational:
-        return [Condition(base, "nonnegative")] * entrywise
-    if exponent.q == 1:
-        return [Condition(base, "nonzero" if name == "entrywise_pow" else "invertible")] * (exponent.p < 0)
-    if entrywise:
-        return [Condition(base, "positive" if exponent.p < 0 else "nonnegative")]
-    return [Condition(base, "with a principal root"), *[Condition(base, "invertible")] * (exponent.p < 0)]
 
 
 def has_conditions(term: Term) -> bool:
@@ -61,7 +45,11 @@ def _plainest(condition: Condition, context: Context) -> list[Condition]:
 def _is_safe(term: Term, context: Context) -> bool:
     if head(term) == "log":
         return head(term.args[0]) == "density" and head(term.args[0].args[0]) == "normal"
-    return head(term) != "inverse" and not term.args[1].is_Rational and not is_real(term.args[1], context)
+    return (
+        head(term) in ("pow", "entrywise_pow")
+        and not term.args[1].is_Rational
+        and not is_real(term.args[1], context)
+    )
 
 
 def is_real(exponent: Term, context: Context) -> bool:

@@ -243,6 +243,25 @@ def eigenvalues(value: Value, spend: Callable[[int], None] = lambda work: None) 
         raise OutOfReach("a matrix has eigenvalues that cannot be told apart") from None
 
 
+def real_eigenvalues(value: Value) -> Value:
+    """All eigenvalues, the largest first. Those of a symmetric ball are near its midpoint's, by Weyl."""
+    size, exact = value.nrows(), midpoint(value)
+    if type(value) is arb_mat:
+        if not is_zero(value - value.transpose()):
+            raise OutOfReach("the eigenvalues of a rounded matrix that is not symmetric cannot be found")
+        exact = (exact + exact.transpose()) / 2
+    roots: list[Number] = []
+    for factor, count in exact.charpoly().factor()[1]:
+        found = [root for root, _ in factor.complex_roots()]
+        if not all(root.imag == 0 for root in found):
+            raise Undefined
+        roots += ([-factor[0] / factor[1]] if len(found) == 1 else [root.real for root in found]) * count
+    # Two roots that the balls do not part are within their radii of each other.
+    spectrum = matrix(size, 1, sorted(roots, key=lambda root: arb(root).mid(), reverse=True))
+    radii = [x.rad() for x in (*value.entries(), *roots) if type(x) is arb]
+    return widen(spectrum, 2 * size * max(radii)) if radii else spectrum
+
+
 def matrix_power(base: Value, exponent: Number) -> Value:
     """The principal power, interpolated on the eigenvalues unless the exponent is whole."""
     if (times := whole(exponent)) is not None:

@@ -119,6 +119,12 @@ def _spectral_norm(at: Instance, term: Term) -> Value:
     return scalar(numbers.power(squared, fmpq(1, 2)))
 
 
+def _eigenvalues(at: Instance, term: Term) -> Value:
+    value = at.value(term.args[0])
+    at.setting.spend(4 * numbers.effort(value) + value.nrows() ** 3)
+    return numbers.real_eigenvalues(value)
+
+
 def _entry(at: Instance, term: Term) -> Value:
     value, (first, *second) = at.value(term.args[0]), term.args[1:]
     if second:
@@ -226,6 +232,7 @@ RULES = _Rules(
     rank=_by_elimination(lambda a: scalar(numbers.rank(a))),
     norm=_norm,
     spectral_norm=_spectral_norm,
+    eigenvalues=_eigenvalues,
     hadamard=_on_values(lambda *parts: like(parts[0], [*map(prod, zip(*(p.entries() for p in parts)))])),
     kron=_on_values(
         lambda a, b: tabulate(

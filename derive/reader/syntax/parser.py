@@ -9,6 +9,7 @@ from derive.reader.syntax import piecewise, precedence, prefix_operators, script
 from derive.reader.syntax.macros import Token
 from derive.reader.syntax.names import gather_names
 from derive.reader.syntax.spacing import spaced_cells, with_mixed_number, with_remarks
+from derive.reader.syntax.spectra import spectral_value
 from derive.reader.syntax.state import Parser
 from derive.reader.syntax.tokens import joined, split, top_level
 from derive.reader.syntax.tree import CLAIM_KINDS, ONE, TWO, Node, bracketed, unbracketed
@@ -172,6 +173,8 @@ class _Grammar(Parser):
             return piecewise.cases(self)
         if text == r"\dots":
             return Node("dots")
+        if spectral := spectral_value(self, token):
+            return spectral
         if text in prefix_operators.RULES and (operator := prefix_operators.operator(self, token)):
             return operator
         if text[0].isalpha() or text in ("0", "1") or token.font == "name":

@@ -60,6 +60,16 @@ def norm(A: Array, p: float = 2) -> Array:
     return largest and largest * np.linalg.norm(np.ravel(A) / largest, p)
 
 
+def eigenvalues(A: Array) -> Array:
+    """The largest first. Round-off gives those of a matrix that is not symmetric small imaginary parts."""
+    if np.abs(A - A.T).max() <= rank_tolerance(A) * np.abs(A).max():
+        return scipy.linalg.eigvalsh(A)[::-1, None]
+    values = scipy.linalg.eigvals(A)
+    if np.abs(values.imag).max() > rank_tolerance(A) ** 0.5 * np.abs(A).max():
+        raise DeriveError("a matrix has eigenvalues that are not real")
+    return np.sort(values.real)[::-1, None]
+
+
 def position(index: float, size: int) -> int:
     """Where the entry numbered from 1 stands."""
     if index != int(index) or not 1 <= index <= size:

@@ -25,7 +25,7 @@ from derive.solvers.kernels.decimals import (
     sine,
 )
 from derive.solvers.kernels.factorisations import is_symmetric
-from derive.solvers.kernels.functions import position, singular_values
+from derive.solvers.kernels.functions import eigenvalues, position, singular_values
 from derive.solvers.kernels.operators import Array
 from derive.solvers.kernels.properties import fails
 from derive.solvers.kernels.scaling import BALANCED, root_mean_square, spread
@@ -113,6 +113,10 @@ def _in_floats(function: Callable[..., Array], *operands: Array) -> Array:
     return constant(0, operands[0]) + _each(Decimal, np.atleast_2d(value))
 
 
+def _eigenvalues(A: Array) -> Array:
+    return _in_floats(eigenvalues, A) if settled(A - A.mT)[0].any() else eigen(A)[0].mT[:, ::-1]
+
+
 OPERATIONS: dict[str, Callable[..., Array]] = {
     "add": lambda *parts: sum(parts),
     "hadamard": lambda *parts: prod(parts),
@@ -126,6 +130,7 @@ OPERATIONS: dict[str, Callable[..., Array]] = {
     "rank": lambda A: constant(len(row_reduced(A, A.shape[2])[1]), A),
     "norm": _p_norm,
     "spectral_norm": lambda A: np.sqrt(eigen(A.mT @ A)[0][:, :, -1:]),
+    "eigenvalues": _eigenvalues,
     "trace": lambda A: A.trace(0, 1, 2)[:, None, None],
     "diagonal": lambda A: A.diagonal(0, 1, 2)[:, :, None],
     "diag": lambda v: v * constant(np.eye(v[0].size), v),
@@ -163,7 +168,16 @@ OPERATIONS: dict[str, Callable[..., Array]] = {
     "singular values": lambda *parts: _in_floats(singular_values, *parts),
 }
 # The work for each entry, in multiplications, where it is more than a few. Elimination's grows with the size.
-_ELIMINATIONS = {"inverse": 4, "det": 2, "det sign": 2, "rank": 2, "pinv": 8, "pow": 40, "spectral_norm": 40}
+_ELIMINATIONS = {
+    "inverse": 4,
+    "det": 2,
+    "det sign": 2,
+    "rank": 2,
+    "pinv": 8,
+    "pow": 40,
+    "spectral_norm": 40,
+    "eigenvalues": 40,
+}
 _FUNCTIONS = ("exp", "log", "sigmoid", "tanh", "softmax", "sin", "cos", "gamma", "factorial")
 _EXACT = {"transpose", "rank", "diagonal", "diag", "identity", "zero", "ones", "unit", "entry", "row",
           "column", "member", "block", "abs", "relu", "sign", "det sign", "step", "fails"}  # fmt: skip

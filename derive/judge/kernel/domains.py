@@ -1,0 +1,23 @@
+"""Where inverses, logarithms, roots and eigenvalues exist."""
+
+from derive.judge.kernel.ranges import Condition
+from derive.terms import Term, args, head
+
+
+def conditions_of(term: Term) -> list[Condition]:
+    """What the top operation of a term asks of its operand."""
+    name = head(term)
+    if name in ("inverse", "log"):
+        return [Condition(term.args[0], "invertible" if name == "inverse" else "positive")]
+    if name == "eigenvalues":
+        return [Condition(term.args[0], "with real eigenvalues")]
+    if name not in ("pow", "entrywise_pow"):
+        return []
+    (base, exponent), entrywise = args(term), name == "entrywise_pow" or not term.is_Matrix
+    if not exponent.is_Rational:
+        return [Condition(base, "nonnegative")] * entrywise
+    if exponent.q == 1:
+        return [Condition(base, "nonzero" if name == "entrywise_pow" else "invertible")] * (exponent.p < 0)
+    if entrywise:
+        return [Condition(base, "positive" if exponent.p < 0 else "nonnegative")]
+    return [Condition(base, "with a principal root"), *[Condition(base, "invertible")] * (exponent.p < 0)]
