@@ -4,11 +4,14 @@ from collections.abc import Callable, KeysView
 from importlib import import_module
 from pkgutil import iter_modules
 
+from derive.operations.convexity import theorems_of
 from derive.terms.nodes import OPERATIONS
 from derive.terms.operation import Operation
 
 for _family in iter_modules(__path__):
     import_module(f"{__name__}.{_family.name}")
+for _record in OPERATIONS.values():
+    theorems_of(_record)
 
 
 def where(test: Callable[[Operation], object]) -> KeysView[str]:

@@ -41,7 +41,15 @@ def _of(inside: str) -> Callable[..., bool]:
     return lambda term, *_: head(term.args[0]) == inside
 
 
-function("exp", r"(e^u)' = e^u", "exp(u)", sign="positive", **_sympy("exp"))
+function(
+    "exp",
+    r"(e^u)' = e^u",
+    "exp(u)",
+    sign="positive",
+    curvature="convex",
+    monotone="increasing",
+    **_sympy("exp"),
+)
 function(
     "log",
     r"(\log u)' = 1/u",
@@ -67,6 +75,8 @@ function(
         _of("softmax"),
     ),
     spellings="log ln",
+    curvature="concave",
+    monotone="increasing",
     **_sympy("log"),
 )
 function("sin", r"\sin' = \cos", "cos(u)", **_sympy("sin"))
@@ -124,6 +134,7 @@ function(
     "1 - tanh(u) ** 2",
     definition="2 * sigmoid(2 * u) - 1",
     keeps=("positive", "nonnegative"),
+    monotone="increasing",
     **_sympy("tanh"),
 )
 function(
@@ -133,6 +144,7 @@ function(
     spellings="sigmoid sigma sigm logistic expit",
     definition="1 / (1 + exp(-u))",
     sign="positive",
+    monotone="increasing",
     numpy="1 / (1 + np.exp(-{}))",
     tuned="special.expit({})",
     explicit=lambda x: 1 / (1 + sympy.exp(-x)),
@@ -145,6 +157,7 @@ function(
     "sign(u)",
     singularity="corner",
     sign="nonnegative",
+    curvature="convex",
     numpy="np.abs({})",
     classes=(sympy.Abs, None),
     explicit=sympy.Abs,
@@ -157,6 +170,8 @@ function(
     definition="(u + abs(u)) / 2",
     singularity="corner",
     sign="nonnegative",
+    curvature="convex",
+    monotone="nondecreasing",
     numpy="np.maximum({}, 0)",
     explicit=lambda x: sympy.Max(x, 0),
 )
@@ -232,6 +247,7 @@ define(
     "logsumexp",
     shapes.scalar_of_vector,
     spellings="logsumexp LSE lse",
+    curvature="convex",
     differentials=(
         Differential(
             r"d \operatorname{logsumexp}(u) = \operatorname{softmax}(u)^\top du",

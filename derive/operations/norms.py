@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+from derive.operations.convexity import curved
 from derive.operations.powers import less_one, raised
 from derive.terms import ONE, TWO, Term, div, hadamard, head, inner, make, shapes
+from derive.terms.laws import in_size, theorems
 from derive.terms.nodes import define
 from derive.terms.operation import Differential
 
@@ -44,6 +46,103 @@ define(
     shapes.scalar,
     singularity="corner",
     sign="nonnegative",
+    curvature="convex",
     numpy="np.linalg.norm(np.atleast_2d({}), 2)",
     explicit=lambda a: a.norm(2),
+)
+
+_LARGEST, _ENTRIES = "norm(A, infinity())", "rows(A) * columns(A)"
+_ROOT = "({}) ** (1 / 2)".format
+_NORMS = (("norm({}, p)", "ge(p, 1)"), ("norm({}, infinity())",), ("spectral_norm({})",))
+
+for _norm, *_order in _NORMS[:2]:
+    curved("a norm", _norm, "convex", "A", *_order, *[{"p": "a number"} for _ in _order])
+for _norm, *_order in (*_NORMS, ("abs({})",)):
+    _f, (_A, _B) = _norm.format, "ab" if _norm == "abs({})" else "AB"
+    theorems(
+        "the triangle inequality",
+        (f"ge({_f(_A)} + {_f(_B)}, {_f(f'{_A} + {_B}')})", *_order),
+        (f"ge({_f(_A)} + {_f(_B)}, {_f(f'{_A} - {_B}')})", *_order),
+        (
+            f"ge(sum({_f(_A)}, i, 1, n), {_f(f'sum({_A}, i, 1, n)')})",
+            *(o for o in _order),
+            *[{"p": "a number"} for _ in _order],
+        ),
+    )
+    theorems(
+        "the reverse triangle inequality",
+        (f"ge({_f(f'{_A} - {_B}')}, abs({_f(_A)} - {_f(_B)}))", *_order),
+        (f"ge({_f(f'{_A} - {_B}')} ** 2, ({_f(_A)} - {_f(_B)}) ** 2)", *_order),
+    )
+for _norm, *_order in _NORMS:
+    theorems("a norm is homogeneous", (f"eq({_norm.format('c * A')}, abs(c) * {_norm.format('A')})", *_order))
+
+theorems(
+    "the Cauchy–Schwarz inequality",
+    *in_size("norm(A, 2) * norm(B, 2)", "dot(A, B)"),
+    *in_size(f"{_ROOT('sum(a ** 2, i, 1, n)')} * {_ROOT('sum(b ** 2, i, 1, n)')}", "sum(a * b, i, 1, n)"),
+    *in_size(f"{_ROOT('expectation(a ** 2)')} * {_ROOT('expectation(b ** 2)')}", "expectation(a * b)"),
+    *in_size(f"{_ROOT('covariance(a, a)')} * {_ROOT('covariance(b, b)')}", "covariance(a, b)"),
+    f"ge({_ROOT(_ENTRIES)} * norm(A, 2), norm(A, 1))",
+    ("ge(sum(a, i, 1, n), n ** 2 / sum(1 / a, i, 1, n))", "gt(a, 0)"),
+)
+theorems(
+    "the Cauchy–Schwarz inequality in the inner product of $<M>$",
+    *in_size(
+        f"{_ROOT('dot(A, M * A)')} * {_ROOT('dot(B, M * B)')}",
+        "dot(A, M * B)",
+        {"M": "positive semidefinite"},
+    ),
+    *in_size(
+        f"{_ROOT('dot(A, M * A)')} * {_ROOT('dot(B, M.I * B)')}", "dot(A, B)", {"M": "positive definite"}
+    ),
+)
+theorems(
+    "Hölder's inequality",
+    *in_size(f"norm(B, 1) * {_LARGEST}", "dot(A, B)"),
+    *in_size(f"norm(B, 1) * {_LARGEST}", "dot(B, A)"),
+    *in_size("norm(A, p) * norm(B, q)", "dot(A, B)", "gt(p, 1)", "eq(p + q, p * q)"),
+    f"ge({_ROOT(f'norm(A, 1) * {_LARGEST}')}, norm(A, 2))",
+)
+theorems(
+    "the $p$-norm falls as $p$ grows",
+    "ge(norm(A, 1), norm(A, 2))",
+    f"ge(norm(A, 2), {_LARGEST})",
+    (f"ge(norm(A, p), {_LARGEST})", "ge(p, 1)"),
+    ("ge(norm(A, p), norm(A, q))", "ge(q, p)", "ge(p, 1)"),
+)
+theorems(
+    "no entry exceeds the largest",
+    f"ge({_ROOT(_ENTRIES)} * {_LARGEST}, norm(A, 2))",
+    f"ge({_ENTRIES} * {_LARGEST}, norm(A, 1))",
+    *in_size(_LARGEST, "entry(A, j)"),
+)
+theorems(
+    "the norm is submultiplicative",
+    "ge(norm(A, 2) * norm(B, 2), norm(A * B, 2))",
+    "ge(spectral_norm(A) * spectral_norm(B), spectral_norm(A * B))",
+    ("ge(spectral_norm(A) ** k, spectral_norm(A ** k))", "ge(k, 1)", {"k": "integer"}),
+    "ge(norm(A, 2) * norm(B, 2), norm(hadamard(A, B), 2))",
+)
+theorems(
+    "the spectral norm is the greatest stretch",
+    "ge(spectral_norm(A) * norm(B, 2), norm(A * B, 2))",
+    "ge(norm(A, 2) * spectral_norm(B), norm(A * B, 2))",
+    ("ge(spectral_norm(A) ** k * norm(B, 2), norm(A ** k * B, 2))", "ge(k, 1)", {"k": "integer"}),
+    "ge(norm(A * B, 2), norm(B, 2) / spectral_norm(A.I))",
+    *in_size("spectral_norm(A)", "entry(A, j, k)"),
+    ("eq(spectral_norm(A), 1)", {"A": "orthonormal columns"}),
+    ("ge(1, spectral_norm(A))", "eq(A.T * A, A)"),
+    ("eq(spectral_norm(A * B), spectral_norm(A))", "eq(B * B.T, identity(rows(B)))"),
+    ("eq(spectral_norm(A * B), norm(A, 2) * norm(B, 2))", {"A": "a column", "B": "a row"}),
+    ("eq(spectral_norm(A), norm(A, 2))", {"A": "a column"}),
+    "ge(spectral_norm(A) * spectral_norm(A.I), 1)",
+)
+theorems(
+    r"$\lVert \cdot \rVert_F^2$ is the sum of the squared singular values",
+    "ge(norm(A, 2), spectral_norm(A))",
+    (f"ge({_ROOT('rank(A)')} * spectral_norm(A), norm(A, 2))", {"A": "a matrix"}),
+)
+theorems(
+    "a matrix and its transpose have the same singular values", "eq(spectral_norm(A.T), spectral_norm(A))"
 )

@@ -233,7 +233,7 @@ _CONSTRUCTORS: dict[str, Any] = {
     "inverse": inverse,
     "identity": identity,
     "pi": lambda: sympy.pi,
-    "dot": dot,
+    "dot": lambda left, right: dot(*eq(left, right).args),  # of equal shapes
     "infinity": lambda: sympy.oo,
     "rows": lambda term: shape(term)[0],
     "columns": lambda term: shape(term)[1],

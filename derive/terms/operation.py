@@ -34,6 +34,8 @@ class Operation:
     role: Literal["value", "derivative", "average", "optimiser", "distribution", "claim"] = "value"
     singularity: Literal["", "corner", "jump", "pole"] = ""  # how it may fail to be smooth
     sign: Literal["", "positive", "nonnegative"] = ""  # of each entry of its value
+    curvature: Literal["", "convex", "concave"] = ""  # wherever it exists
+    monotone: Literal["", "increasing", "nondecreasing"] = ""  # of an entrywise function
     keeps: tuple[str, ...] = ()  # the properties that its value has if its operands do
     commutes_with_transpose: bool = False  # its transpose is its value at the transposed operands
     definition: str | Callable[..., Term] = ""  # of its operands, or if entrywise a pattern in the scalar `u`

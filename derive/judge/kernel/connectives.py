@@ -1,11 +1,13 @@
 """A proof of a whole claim: laws and derivatives are worked out, and its connectives split it into goals."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from derive.errors import DeriveError
 from derive.judge.kernel.cases import split_into_cases
+from derive.judge.kernel.arguments import Argument, Checker
 from derive.judge.kernel.certificates import Kernel, Rejected, Search
 from derive.judge.kernel.claims import CHECKS
 from derive.judge.kernel.convexity import minimises, stationarity
@@ -15,6 +17,7 @@ from derive.judge.kernel.independence import drawn
 from derive.judge.kernel.laws import Rewrite, rewritten
 from derive.judge.kernel.monotone_maps import at_newton_point, objective, same_optimisers
 from derive.judge.kernel.polynomials import OutOfReach
+from derive.judge.kernel.ring import WORK_LIMIT
 from derive.judge.kernel.singular_points import misses_singular_points
 from derive.operations import AVERAGES, DERIVATIVES, OPTIMISERS
 from derive.terms import Context, Term, args, contains, eq, free_symbols, head, make, power, shape, subterms
@@ -27,13 +30,15 @@ class Hints(NamedTuple):
 
     certificates: Callable[[], Search]
     rewrites: Callable[[Term, Context], list[Rewrite]]
+    argument: Callable[[Term, Context], Argument | None] | None = None
+    work: int = WORK_LIMIT  # of one proof by algebra
 
 
 def prove(claim: Term, context: Context, hints: Hints) -> str | None:
     """One sentence that names the proof which the kernel accepted, or None if none was found."""
     if head(claim) == "eq" and claim.args[0] == claim.args[1]:
         return "Both sides are the same."
-    proof = _Proof(hints)
+    proof = Proof(hints)
     if not proof.holds(claim, context) or misses_singular_points(claim, context) or _is_mixed(claim, context):
         return None
     found = "Both sides expand to the same terms" if head(claim) == "eq" else "It follows by algebra"
@@ -64,7 +69,7 @@ def _signs_a_draw(term: Term, random: set[Term]) -> bool:
     return name not in AVERAGES and any(_signs_a_draw(operand, random) for operand in operands)
 
 
-class _Proof:
+class Proof:
     def __init__(self, hints: Hints) -> None:
         self.hints = hints
         self.sources: set[str] = set()
@@ -121,12 +126,22 @@ class _Proof:
                 parts = (parts[parts[0] == side], objective(side), *side.args[1:])
             return minimises(self.holds, context, *parts, only=bool(optimisers))
         kernel, check = Kernel(self.hints.certificates()), same_optimisers if optimisers else CHECKS[name]
-        for effort in range(PASSES):
-            kernel.effort = effort
-            if check(Setting(kernel, context, claim, written, last=effort == PASSES - 1), *parts):
-                self.sources |= kernel.sources
-                return True
-        return False
+        kernel.ring.limit = self.hints.work
+        with suppress(OutOfReach):
+            for effort in range(PASSES):
+                kernel.effort = effort
+                if check(Setting(kernel, context, claim, written, last=effort == PASSES - 1), *parts):
+                    self.sources |= kernel.sources
+                    return True
+        return self._by_theorems(claim, context)
+
+    def _by_theorems(self, claim: Term, context: Context) -> bool:
+        if not (self.hints.argument and (argument := self.hints.argument(claim, context))):
+            return False
+        checker = Checker(Proof(self.hints._replace(argument=None)).holds, claim, context)
+        if is_accepted := checker.accepts(argument, claim):
+            self.sources.add("the known inequalities" if head(claim) != "eq" else "the known identities")
+        return is_accepted
 
     def _by_odd_root(self, premise: Term, conclusion: Term, context: Context) -> bool:
         """An odd power is one to one: `x^3 = c` gives `x = v` if `v^3 = c`."""

@@ -181,8 +181,9 @@ def _squared_norm(expand: Expansion, term: Term) -> Poly:
 def _norm(expand: Expansion, term: Term, operand: Term, order: Term) -> Poly:
     ring = expand.ring
     if head(order) != "number" or order <= 0:
-        label = order, shape(operand)
-        return single(ring.atom("norm", expand.reduced(operand), label=label, properties=["nonnegative"]))
+        poly, label = expand.reduced(operand), (order, shape(operand))
+        poly = min(poly, poly.scaled(-1), key=lambda side: side.key)
+        return single(ring.atom("norm", poly, label=label, properties=["nonnegative"]))
     if order == TWO:
         return scalar_functions.raised(ring, _squared_norm(expand, operand), ratio(1, 2))
     powers = expand.entrywise(

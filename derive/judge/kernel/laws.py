@@ -26,11 +26,17 @@ class Rewrite(NamedTuple):
 def instance(law: Law, values: Mapping[str, Term]) -> tuple[Term, Term, list[Condition]]:
     """The two sides of a law at these values, and the conditions under which they are equal."""
     left, right = (fill(parse(side), values) for side in (law.left, law.right))
-    fits = all(SHAPES[name](values[x]) for x, name in law.where.items() if name in SHAPES)
-    scalars = not any(x.islower() and value.is_Matrix for x, value in values.items())
-    if law not in LAWS or shape(left) != shape(right) or not (fits and scalars):
+    if law not in LAWS or shape(left) != shape(right):
         raise Rejected
-    return left, right, [Condition(values[x], name) for x, name in law.where.items() if name not in SHAPES]
+    return left, right, side_conditions(law.where, values)
+
+
+def side_conditions(where: Mapping[str, str], values: Mapping[str, Term]) -> list[Condition]:
+    """The properties that a law asks of values which have the shapes that it asks."""
+    fits = all(SHAPES[name](values[x]) for x, name in where.items() if name in SHAPES)
+    if not fits or any(x.islower() and value.is_Matrix for x, value in values.items()):
+        raise Rejected
+    return [Condition(values[x], name) for x, name in where.items() if name not in SHAPES]
 
 
 def rewritten(term: Term, step: Rewrite) -> tuple[Term, list[Condition]]:
@@ -45,7 +51,9 @@ def rewritten(term: Term, step: Rewrite) -> tuple[Term, list[Condition]]:
         )
     # What is known of a symbol need not hold where it is bound, or where a derivative moves it.
     bound = {free_symbols(part.args[1])[0] for part in subterms(term) if has_variable(part)}
-    if _key(left) != _key(step.target) or any(bound.intersection(free_symbols(c.term)) for c in conditions):
+    if not is_rearranged(left, step.target) or any(
+        bound.intersection(free_symbols(c.term)) for c in conditions
+    ):
         raise Rejected
 
     def visit(part: Term) -> Term:
@@ -61,10 +69,14 @@ def rewritten(term: Term, step: Rewrite) -> tuple[Term, list[Condition]]:
     return visit(term), conditions
 
 
+def is_rearranged(first: Term, second: Term) -> bool:
+    return first == second or _key(first) == _key(second)
+
+
 def _key(term: Term) -> Hashable:
     """The same for terms that differ only in brackets, and in the order of summands and scalar factors."""
     if head(term) not in ("add", "mul"):
-        return (head(term), *map(_key, args(term))) if args(term) else term
+        return (head(term), *map(_key, args(term))) if args(term) else ("leaf", term)
     parts = _operands(term)
     chain = tuple(_key(part) for part in parts if head(term) == "mul" and part.is_Matrix)
     others = Counter(_key(part) for part in parts if head(term) == "add" or not part.is_Matrix)

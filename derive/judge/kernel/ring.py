@@ -32,7 +32,7 @@ class Ring:
     def __init__(self) -> None:
         self.known: dict[Hashable, Atom] = {}
         self.memo: dict[Hashable, Poly | None] = {}
-        self.work = 0
+        self.work, self.limit = 0, WORK_LIMIT
         # x^n is kept as exp(n log|x|). Once x may be zero, an exponential may be too.
         self.exp_may_vanish = False
         # x^(k - 1) is kept as x^k / x. Once that may be 0 / 0, a value says nothing about its factors.
@@ -40,7 +40,7 @@ class Ring:
 
     def spend(self, work: int) -> None:
         self.work += work
-        if self.work > WORK_LIMIT:
+        if self.work > self.limit:
             raise OutOfReach
 
     def atom(

@@ -6,6 +6,7 @@ Every value is a matrix, so a scalar is 1 x 1. A ball that is narrow and holds z
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import combinations
 from math import factorial
 from threading import RLock
 from typing import Any, TypeAlias
@@ -243,23 +244,36 @@ def eigenvalues(value: Value, spend: Callable[[int], None] = lambda work: None) 
         raise OutOfReach("a matrix has eigenvalues that cannot be told apart") from None
 
 
+def _nearly_diagonal(value: Value) -> Value:
+    """A symmetric ball after Jacobi's rotations, which keep its eigenvalues."""
+    size = value.nrows()
+    for p, q in [*combinations(range(size), 2)] * ctx.prec.bit_length() * 2:
+        if not (off := value[p, q]).contains(0):
+            gap = (value[q, q] - value[p, p]) / 2
+            tangent = (off.mid() / ((gap.mid() ** 2 + off.mid() ** 2).sqrt() * (1 if gap.mid() > 0 else -1) + gap.mid())).mid()
+            turn, cosine = arb_mat(eye(size)), 1 / (1 + tangent * tangent).sqrt()
+            turn[p, p], turn[p, q], turn[q, p], turn[q, q] = cosine, tangent * cosine, -tangent * cosine, cosine
+            value = turn.transpose() * value * turn
+    return value
+
+
 def real_eigenvalues(value: Value) -> Value:
-    """All eigenvalues, the largest first. Those of a symmetric ball are near its midpoint's, by Weyl."""
-    size, exact = value.nrows(), midpoint(value)
+    """All eigenvalues, the largest first. By Weyl, those of a nearly diagonal matrix are near its entries."""
+    size, roots, errors = value.nrows(), list[Number](), list[arb]()
     if type(value) is arb_mat:
         if not is_zero(value - value.transpose()):
             raise OutOfReach("the eigenvalues of a rounded matrix that is not symmetric cannot be found")
-        exact = (exact + exact.transpose()) / 2
-    roots: list[Number] = []
-    for factor, count in exact.charpoly().factor()[1]:
+        value = _nearly_diagonal(value)
+        roots = [value[at, at] for at in range(size)]
+        errors = [value[pair].abs_upper() for pair in combinations(range(size), 2)]
+    for factor, count in value.charpoly().factor()[1] if not roots else ():
         found = [root for root, _ in factor.complex_roots()]
         if not all(root.imag == 0 for root in found):
             raise Undefined
         roots += ([-factor[0] / factor[1]] if len(found) == 1 else [root.real for root in found]) * count
-    # Two roots that the balls do not part are within their radii of each other.
     spectrum = matrix(size, 1, sorted(roots, key=lambda root: arb(root).mid(), reverse=True))
-    radii = [x.rad() for x in (*value.entries(), *roots) if type(x) is arb]
-    return widen(spectrum, 2 * size * max(radii)) if radii else spectrum
+    errors += [root.rad() for root in roots if type(root) is arb]  # balls that overlap may be out of order
+    return widen(spectrum, 2 * size * max(errors)) if errors else spectrum
 
 
 def matrix_power(base: Value, exponent: Number) -> Value:

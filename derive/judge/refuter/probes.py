@@ -49,12 +49,13 @@ class Probe:
 
 
 def probes(
-    terms: Sequence[Term], context: Context, count: int = 1, premises: Sequence[Term] = ()
+    terms: Sequence[Term], context: Context, count: int = 1, premises: Sequence[Term] = (), plans: Sequence[Plan] = ()
 ) -> list[Probe]:
     """Up to `count` instances that meet the declarations and the premises, and in which the terms exist."""
     search = Search(
         Question(context, None, (*map(context.unfold, premises),), (*map(context.unfold, terms),))
     )
-    for _ in range(count):
+    search.run(plans)
+    for _ in range(count - len(search.held)):
         search.run(_PLANS * 2, enough=len(search.held) + 1)
     return [Probe(trial.at.having(trial.at.values)) for trial in search.held[:count]]

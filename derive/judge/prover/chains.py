@@ -1,0 +1,264 @@
+"""The search for an argument: a chain of bounds from one side of a claim to the other, the nearest first."""
+
+from collections.abc import Iterator
+from functools import reduce
+from heapq import heappop, heappush
+from itertools import count
+from typing import NamedTuple
+
+from derive.errors import DeriveError
+from derive.judge.kernel.arguments import Argument, Checker
+from derive.judge.kernel.connectives import Hints, Proof
+from derive.judge.prover.bounds import WEAK, Bounds, as_inequality, uses
+from derive.judge.prover.groebner import Rewriter
+from derive.judge.prover.laws import rewrites
+from derive.judge.prover.matching import collected
+from derive.judge.prover.samples import Samples
+from derive.operations import BINDERS, CLAIMS, DERIVATIVES, OPTIMISERS
+from derive.operations.order import ANTISYMMETRY, CASES, EXPONENTIALS, LEMMA, TRANSITIVITY
+from derive.terms import TWO, ZERO, Context, Term, args, contains, eq, head, make, map_args, neg, subterms
+from derive.terms.laws import Theorem
+from derive.terms.products import size
+
+MOST_STATES = 24  # pairs of sides that are taken up, in one search with all its cases
+MOST_VALUES = 6000  # terms worked out at a sample
+MOST_CASES = 3
+LARGEST = 160  # marks in a claim
+ALGEBRA = Hints(Rewriter, rewrites, work=8000)
+_POLYNOMIAL = (
+    "add",
+    "mul",
+    "pow",
+    "number",
+    "symbol",
+    "transpose",
+    "identity",
+    "zero",
+    "ones",
+    "sum",
+    "expectation",
+)
+_ORDERED = ("rank", "eigenvalues", "spectral_norm")  # an equation in these may be two inequalities
+
+
+class State(NamedTuple):
+    larger: Term
+    smaller: Term
+    above: tuple[Argument, ...] = ()  # from the claim's larger side down to `larger`
+    below: tuple[Argument, ...] = ()  # from `smaller` down to the claim's smaller side
+    last: Argument | None = None
+
+
+def chained(links: list[Argument]) -> Argument:
+    """One argument from several, each of which starts where the one before ends."""
+
+    def joined(first: Argument, second: Argument) -> Argument:
+        theorem = TRANSITIVITY[head(first.claim), head(second.claim)]
+        values = dict(zip("ABC", (*first.claim.args, second.claim.args[1])))
+        return Argument(
+            make(theorem.claim.partition("(")[0], values["A"], values["C"]), theorem, values, (first, second)
+        )
+
+    return reduce(joined, links)
+
+
+class Search:
+    def __init__(
+        self, claim: Term, context: Context, barred: frozenset[Theorem], turns: Iterator[int]
+    ) -> None:
+        self.claim, self.context, self.barred, self.turns = claim, context, barred, turns
+        self.samples = Samples(claim, context)
+        self.bounds = Bounds(claim, context, self.samples)
+        self._proved: dict[tuple[Term, ...], bool] = {}
+        self._checker: Checker | None = None
+
+    def _algebra(self, claim: Term, context: Context, *written: Term) -> bool:
+        if (key := (claim, *context.hypotheses, *written)) not in self._proved:
+            self._proved[key] = Proof(ALGEBRA).holds(claim, context, *written)
+        return self._proved[key]
+
+    def _accepts(self, argument: Argument) -> bool:
+        self._checker = self._checker or Checker(self._algebra, self.claim, self.context)
+        try:
+            return self.barred.isdisjoint(theorems_in(argument)) and self._checker.accepts(
+                argument, argument.claim
+            )
+        except DeriveError:
+            return False
+
+    def run(self, cases: int = MOST_CASES) -> Argument | None:
+        name, (left, right) = head(self.claim), self.claim.args
+        if name == "eq":
+            found = self._equation(left, right)
+            if found or left.is_Matrix or not contains(self.claim, *_ORDERED):
+                return found
+            first = self._chain("ge", left, right)
+            second = first and self._chain("ge", right, left)
+            return (
+                second
+                and first
+                and Argument(self.claim, ANTISYMMETRY, {"a": left, "b": right}, (first, second))
+            )
+        corner = next(
+            (
+                part
+                for part in _free_parts(self.claim)[::-1]
+                if head(part) in ("relu", "abs") and not part.is_Matrix
+            ),
+            None,
+        )
+        if not self.samples.allow(name, left, right):
+            return None
+        may_split = cases and corner is not None
+        found = self._chain(name, left, right, MOST_STATES // 3 if may_split else MOST_STATES)
+        return found or (self._by_cases(corner, cases) if may_split else None)
+
+    def _chain(self, name: str, larger: Term, smaller: Term, most: int = MOST_STATES) -> Argument | None:
+        relation, tickets = WEAK.get(name, name), count()
+        waiting, done = [(0.0, next(tickets), State(larger, smaller))], set[tuple[Term, Term]]()
+        while waiting and len(done) < most and self.samples.work < MOST_VALUES:
+            state = heappop(waiting)[2]
+            if state[:2] in done:
+                continue
+            if next(self.turns, None) is None:
+                break
+            if state.last and not self._accepts(state.last):
+                continue
+            done.add(state[:2])
+            if (middle := self._closing(name, state.larger, state.smaller)) is not None:
+                return chained([*state.above, *middle, *state.below] or [Argument(make(name, larger, smaller))])
+            for new in self._following(state, relation):
+                if self.samples.work < MOST_VALUES and self.samples.allow(name, *new[:2]):
+                    heappush(waiting, (self._distance(new), next(tickets), new))
+        return None
+
+    def _following(self, state: State, relation: str) -> Iterator[State]:
+        for term, step in self.bounds.of(state.smaller, relation, True):
+            yield state._replace(smaller=term, below=(step, *state.below), last=step)
+        for term, step in self.bounds.of(state.larger, relation, False):
+            yield state._replace(larger=term, above=(*state.above, step), last=step)
+
+    def _distance(self, state: State) -> float:
+        """The steps so far, and the values that only one side has."""
+        first, second = map(self._atoms, state[:2])
+        apart = -5 if self.samples.allow("eq", *state[:2]) else len(first ^ second)
+        return len(state.above + state.below) + apart + (size(state.larger) + size(state.smaller)) / 50
+
+    def _atoms(self, term: Term) -> set[str]:
+        found = set()
+        for part in subterms(term):
+            is_inner = head(part) == "mul" and any(factor.is_Matrix for factor in part.args)
+            if not part.is_Matrix and (is_inner or head(part) not in _POLYNOMIAL) and args(part):
+                value = self.samples.value(part)
+                square = head(part) == "norm" and part.args[1] == TWO
+                found.add(f"{abs(value[0][0]) ** (1 + square):.7g}" if value else "")
+        return found
+
+    def _closing(self, name: str, larger: Term, smaller: Term) -> list[Argument] | None:
+        """The links that join two terms without any further bound."""
+        if larger == smaller:
+            return []
+        if name not in WEAK and self.samples.allow("eq", larger, smaller):
+            plain = Argument(eq(larger, smaller))
+            found = plain if self._accepts(plain) else self._equation(larger, smaller)
+            return None if found is None else [as_inequality(found, name, larger)]
+        options = [Argument(claim := make(name, larger, smaller))]
+        if name in EXPONENTIALS and any(head(part) in ("log", "logsumexp") for part in _free_parts(claim)):
+            raised = Argument(make(name, make("exp", larger), make("exp", smaller)))
+            options.append(Argument(claim, EXPONENTIALS[name], {"a": larger, "b": smaller}, (raised,)))
+        return next(([option] for option in options if self._accepts(option)), None)
+
+    def _equation(self, left: Term, right: Term) -> Argument | None:
+        """By algebra, from the identities that apply to parts of the sides, and to parts of those."""
+        claim, lemmas, parts = eq(left, right), list[Argument](), _free_parts(eq(left, right))
+        for part in parts:
+            for use in (use for use in uses("eq", False) if use.is_left and len(lemmas) < MOST_STATES):
+                seeded = bool(self.bounds.given) and any(p.startswith("eq") for p in use.theorem.premises)
+                for term, lemma in self.bounds.by(use, part, "eq", False, seeded):
+                    if term == part or any(each.claim == lemma.claim for each in lemmas):
+                        continue
+                    if not self.samples.allow("eq", left, right):
+                        return None
+                    if self.samples.allow("eq", part, term) and self._accepts(lemma):
+                        if part in (left, right) and (direct := self._beside(lemma, left, right)):
+                            return direct
+                        lemmas.append(lemma)
+                        parts += [new for new in _free_parts(term) if new not in parts]
+        if not lemmas or not self._accepts(_from_lemmas(claim, lemmas)):
+            return None
+        for lemma in lemmas[::-1]:
+            if self._accepts(_from_lemmas(claim, fewer := [each for each in lemmas if each is not lemma])):
+                lemmas = fewer
+        return _from_lemmas(claim, lemmas)
+
+    def _beside(self, lemma: Argument, left: Term, right: Term) -> Argument | None:
+        """An equation whose one side the lemma rewrites as a whole."""
+        side, term = lemma.claim.args
+        rest = Argument(eq(term, right if side == left else left))
+        whole = lemma if term == rest.claim.args[1] else chained([lemma, rest])
+        return as_inequality(whole, "eq", left) if self._accepts(whole) else None
+
+    def _by_cases(self, corner: Term, cases: int) -> Argument | None:
+        """On the sign of what is under an absolute value or a maximum."""
+        u, name, found = corner.args[0], head(self.claim), []
+        for given, value in (
+            (make("ge", u, ZERO), u),
+            (make("gt", ZERO, u), neg(u) if head(corner) == "abs" else ZERO),
+        ):
+            context = self.context.copy()
+            context.hypotheses.append(given)
+            sides = [_replaced(side, corner, value) for side in self.claim.args]
+            search = Search(make(name, *sides), context, self.barred, self.turns)
+            if (middle := search.run(cases - 1)) is None:
+                return None
+            ends = [
+                [as_inequality(Argument(eq(*pair)), WEAK.get(name, name), pair[0])]
+                if pair[0] != pair[1]
+                else []
+                for pair in ((self.claim.args[0], sides[0]), (sides[1], self.claim.args[1]))
+            ]
+            found.append(chained([*ends[0], middle, *ends[1]]))
+        return Argument(self.claim, CASES, {"P": self.claim, "a": u}, (*found,))
+
+
+def _replaced(term: Term, old: Term, new: Term) -> Term:
+    if term == old or old not in subterms(term):
+        return new if term == old else term
+    changed = map_args(term, lambda part: _replaced(part, old, new))
+    return collected(changed) if head(term) in ("add", "mul") else changed
+
+
+def _from_lemmas(claim: Term, lemmas: list[Argument]) -> Argument:
+    argument = Argument(claim)
+    for lemma in reversed(lemmas):
+        argument = Argument(claim, LEMMA, {"P": claim, "Q": lemma.claim}, (lemma, argument))
+    return argument
+
+
+def _free_parts(term: Term) -> list[Term]:
+    """The subterms that stand under no binder, the outermost first."""
+    found = [term]
+    for part in found:
+        found += [] if head(part) in BINDERS else [each for each in args(part) if each not in found]
+    return [part for part in found if head(part) not in CLAIMS]
+
+
+def theorems_in(argument: Argument) -> Iterator[Theorem]:
+    yield from [argument.theorem] if argument.theorem else []
+    for premise in argument.premises:
+        yield from theorems_in(premise)
+
+
+def argument_for(claim: Term, context: Context, barred: frozenset[Theorem] = frozenset()) -> Argument | None:
+    """An argument that the kernel is likely to accept, which uses no barred theorem."""
+    name = head(claim)
+    if name not in ("eq", "ge", "gt", "succeq", "succ") or (name in ("ge", "gt") and claim.args[0].is_Matrix):
+        return None
+    if contains(claim, *OPTIMISERS, *DERIVATIVES) or size(claim) > LARGEST:
+        return None
+    if name in ("succeq", "succ") and not claim.args[0].is_Matrix:
+        return None
+    try:
+        return Search(claim, context, barred, iter(range(MOST_STATES * 2))).run()
+    except DeriveError:
+        return None
