@@ -16,8 +16,9 @@ Kind = Literal[
     "proportional",  # ∝ expr
     "equivalent",  # ⟺ expr, an equation
     "implied",  # ⟹ expr, an equation
+    "ge", "gt", "le", "lt", "succeq", "succ", "preceq", "prec",  # ≥ expr, and the other signs of order
     "statement",  # expr is a claim that stands alone
-]
+]  # fmt: skip
 OPENING = "start from this"  # the reason for a line that only repeats the question
 
 

@@ -91,7 +91,11 @@ theorems(
 theorems(
     "the log-sum inequality",
     "ge(sum(a * log(a), i, 1, n), sum(a, i, 1, n) * log(sum(a, i, 1, n) / n))",
-    "ge(sum(a * log(a / b), i, 1, n), sum(a, i, 1, n) * log(sum(a, i, 1, n) / sum(b, i, 1, n)))",
+    (
+        "ge(sum(a * log(a / b), i, 1, n), sum(a, i, 1, n) * log(sum(a, i, 1, n) / sum(b, i, 1, n)))",
+        "gt(b, 0)",
+    ),
+    "ge(a * log(a) + b * log(b), (a + b) * log((a + b) / 2))",
 )
 theorems(
     "the inequality of the arithmetic and geometric means",
@@ -110,8 +114,13 @@ theorems(
 )
 theorems("no term exceeds the largest", "ge(norm(A, infinity()) + log(rows(A) * columns(A)), logsumexp(A))")
 theorems(
-    "a variance is not negative",
+    r"$v^\top (\operatorname{diag}(p) - p p^\top) v$ is the variance of $v$ under the weights $p$",
     ("succeq(diag(A), A * A.T)", "ge(1, norm(A, 1))", {"A": "nonnegative"}),
+)
+theorems(
+    "$<A>$ is $<B>$ plus a term uncorrelated with it, so the variances add",
+    ("succeq(covariance(A, A), covariance(B, B))", "eq(covariance(A - B, B), 0 * covariance(B, B))"),
+    ("ge(covariance(a, a), covariance(b, b))", "eq(covariance(a - b, b), 0)"),
 )
 theorems(r"$u \le \lvert u \rvert$", "ge(abs(a), a)", "ge(abs(a), -a)")
 theorems(r"$\lvert \sin u \rvert \le 1$", *in_size("1", "sin(a)"))

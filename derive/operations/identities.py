@@ -11,7 +11,8 @@ theorems(
     "ge(rank(A), rank(A * B))",
     "ge(rank(B), rank(A * B))",
     ("ge(rank(A), rank(A ** k))", "ge(k, 1)", {"k": "integer"}),
-    ("eq(det(A * B), 0)", "gt(rows(A), columns(A))", {"A": "a matrix", "B": "a matrix"}),
+    ("ge(1, rank(A * B))", {"A": "a column"}),
+    ("eq(det(A * B), 0)", "gt(rows(A), columns(A))"),
 )
 theorems(
     "rank is subadditive",
@@ -33,8 +34,8 @@ theorems(
 )
 theorems(
     "Sylvester's rank inequality",
-    ("ge(rank(A * B), rank(A) + rank(B) - columns(A))", {"A": "a matrix", "B": "a matrix"}),
-    ("ge(columns(A) - rank(B), rank(A))", "eq(A * B, 0 * A * B)", {"A": "a matrix", "B": "a matrix"}),
+    ("ge(rank(A * B), rank(A) + rank(B) - columns(A))"),
+    ("ge(columns(A) - rank(B), rank(A))", "eq(A * B, 0 * A * B)"),
 )
 
 theorems("Hadamard's inequality", ("ge(product(entry(A, i, i), i, 1, rows(A)), det(A))", _SEMIDEFINITE))

@@ -55,6 +55,30 @@ _LARGEST, _ENTRIES = "norm(A, infinity())", "rows(A) * columns(A)"
 _ROOT = "({}) ** (1 / 2)".format
 _NORMS = (("norm({}, p)", "ge(p, 1)"), ("norm({}, infinity())",), ("spectral_norm({})",))
 
+theorems("the absolute value is multiplicative", "eq(abs(a * b), abs(a) * abs(b))")
+theorems(
+    "the Cauchy–Schwarz inequality",
+    *in_size("norm(A, 2) * norm(B, 2)", "dot(A, B)"),
+    *in_size(f"{_ROOT('sum(a ** 2, i, 1, n)')} * {_ROOT('sum(b ** 2, i, 1, n)')}", "sum(a * b, i, 1, n)"),
+    *in_size(f"{_ROOT('expectation(a ** 2)')} * {_ROOT('expectation(b ** 2)')}", "expectation(a * b)"),
+    *in_size(f"{_ROOT('covariance(a, a)')} * {_ROOT('covariance(b, b)')}", "covariance(a, b)"),
+    f"ge({_ROOT(_ENTRIES)} * norm(A, 2), norm(A, 1))",
+    "ge(sum(a ** 2, i, 1, n), sum(a, i, 1, n) ** 2 / n)",
+    "ge(2 * covariance(a, a) + 2 * covariance(b, b), covariance(a + b, a + b))",
+    ("ge(trace(A.I), rows(A) ** 2 / trace(A))", {"A": "positive definite"}),
+    ("ge(sum(a, i, 1, n), n ** 2 / sum(1 / a, i, 1, n))", "gt(a, 0)"),
+)
+theorems(
+    "the Cauchy–Schwarz inequality in the inner product of $<M>$",
+    *in_size(
+        f"{_ROOT('dot(A, M * A)')} * {_ROOT('dot(B, M * B)')}",
+        "dot(A, M * B)",
+        {"M": "positive semidefinite"},
+    ),
+    *in_size(
+        f"{_ROOT('dot(A, M * A)')} * {_ROOT('dot(B, M.I * B)')}", "dot(A, B)", {"M": "positive definite"}
+    ),
+)
 for _norm, *_order in _NORMS[:2]:
     curved("a norm", _norm, "convex", "A", *_order, *[{"p": "a number"} for _ in _order])
 for _norm, *_order in (*_NORMS, ("abs({})",)):
@@ -78,26 +102,6 @@ for _norm, *_order in _NORMS:
     theorems("a norm is homogeneous", (f"eq({_norm.format('c * A')}, abs(c) * {_norm.format('A')})", *_order))
 
 theorems(
-    "the Cauchy–Schwarz inequality",
-    *in_size("norm(A, 2) * norm(B, 2)", "dot(A, B)"),
-    *in_size(f"{_ROOT('sum(a ** 2, i, 1, n)')} * {_ROOT('sum(b ** 2, i, 1, n)')}", "sum(a * b, i, 1, n)"),
-    *in_size(f"{_ROOT('expectation(a ** 2)')} * {_ROOT('expectation(b ** 2)')}", "expectation(a * b)"),
-    *in_size(f"{_ROOT('covariance(a, a)')} * {_ROOT('covariance(b, b)')}", "covariance(a, b)"),
-    f"ge({_ROOT(_ENTRIES)} * norm(A, 2), norm(A, 1))",
-    ("ge(sum(a, i, 1, n), n ** 2 / sum(1 / a, i, 1, n))", "gt(a, 0)"),
-)
-theorems(
-    "the Cauchy–Schwarz inequality in the inner product of $<M>$",
-    *in_size(
-        f"{_ROOT('dot(A, M * A)')} * {_ROOT('dot(B, M * B)')}",
-        "dot(A, M * B)",
-        {"M": "positive semidefinite"},
-    ),
-    *in_size(
-        f"{_ROOT('dot(A, M * A)')} * {_ROOT('dot(B, M.I * B)')}", "dot(A, B)", {"M": "positive definite"}
-    ),
-)
-theorems(
     "Hölder's inequality",
     *in_size(f"norm(B, 1) * {_LARGEST}", "dot(A, B)"),
     *in_size(f"norm(B, 1) * {_LARGEST}", "dot(B, A)"),
@@ -116,6 +120,7 @@ theorems(
     f"ge({_ROOT(_ENTRIES)} * {_LARGEST}, norm(A, 2))",
     f"ge({_ENTRIES} * {_LARGEST}, norm(A, 1))",
     *in_size(_LARGEST, "entry(A, j)"),
+    ("eq(norm(A, infinity()), 1)", {"A": "all ones"}),
 )
 theorems(
     "the norm is submultiplicative",

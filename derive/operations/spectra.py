@@ -27,6 +27,14 @@ _EIGENVECTOR = ("eq(A * V, c * V)", "gt(norm(V, 2), 0)")
 curved(r"$\lambda_{\max}$", _largest("{}"), "convex", "A", _SYMMETRIC)
 curved(r"$\lambda_{\min}$", _smallest("{0}"), "concave", "A", _SYMMETRIC)
 theorems(
+    "the spectral theorem",
+    (f"succeq({_MAX} * {_I}, A)", _SYMMETRIC),
+    (f"succeq(A, {_MIN} * {_I})", _SYMMETRIC),
+    (f"succeq(spectral_norm(A) * {_I}, A)", _SYMMETRIC),
+    (f"succeq(trace(A) * {_I}, A)", _SEMIDEFINITE),
+    ("eq(sum(entry(eigenvalues(A), i) ** 2, i, 1, rows(A)), trace(A ** 2))", _SYMMETRIC),
+)
+theorems(
     "the bounds of the Rayleigh quotient",
     (f"ge({_MAX} * dot(V, V), dot(V, A * V))", _SYMMETRIC),
     (f"ge(dot(V, A * V), {_MIN} * dot(V, V))", _SYMMETRIC),
@@ -39,14 +47,6 @@ theorems(
         for claim in (f"ge({_MAX} * trace(B), trace({{}}))", f"ge(trace({{}}), {_MIN} * trace(B))")
         for product in ("A * B", "B * A")
     ),
-)
-theorems(
-    "the spectral theorem",
-    (f"succeq({_MAX} * {_I}, A)", _SYMMETRIC),
-    (f"succeq(A, {_MIN} * {_I})", _SYMMETRIC),
-    (f"succeq(spectral_norm(A) * {_I}, A)", _SYMMETRIC),
-    (f"succeq(trace(A) * {_I}, A)", _SEMIDEFINITE),
-    ("eq(sum(entry(eigenvalues(A), i) ** 2, i, 1, rows(A)), trace(A ** 2))", _SYMMETRIC),
 )
 theorems(
     "the eigenvalues lie between the extreme ones",

@@ -24,6 +24,9 @@ _SIGNS = {
     "proportional": r"\propto",
     "equivalent": r"\iff",
     "implied": r"\implies",
+    "gt": ">",
+    "lt": "<",
+    **{name: "\\" + name for name in ("ge", "le", "succeq", "succ", "preceq", "prec")},
 }
 CONNECTIVES = (r"\iff", r"\implies")
 

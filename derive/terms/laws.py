@@ -54,6 +54,11 @@ class Theorem:
     premises: tuple[str, ...] = ()
     where: Mapping[str, str] = field(default_factory=dict)  # a variable's property, or one of SHAPES
 
+    def fits(self, values: Mapping[str, Term]) -> bool:
+        """If it multiplies, its capitals are matrices. A scalar among them would be a different product."""
+        multiplies = any("*" in claim for claim in (self.claim, *self.premises))
+        return not multiplies or all(value.is_Matrix for x, value in values.items() if x.isupper())
+
 
 THEOREMS: list[Theorem] = []  # `derive.operations` fills this
 Row = str | tuple[Any, ...]  # a claim, alone or followed by its premises and its `where`

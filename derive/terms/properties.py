@@ -282,6 +282,7 @@ _RULES: dict[str, Callable[[Term, Context], str]] = {
     "positive": _positive,
     "nonnegative": _nonnegative,
     "integer": lambda term, _: "it is a whole number" if term.is_Integer else "",
+    "all ones": lambda term, _: "its entries are ones" if head(term) == "ones" else "",
     "identity": lambda term, _: "it is the identity" if head(term) == "identity" else "",
 }
 _FOR_SCALARS = {

@@ -84,16 +84,12 @@ class Checker:
         if (theorem := argument.theorem) is None:
             self._require(claim, scope, context)
             return
-        if head(claim) not in RELATIONS:
-            raise Rejected
         values = {x: context.unfold(value) for x, value in argument.values.items()}
+        if head(claim) not in RELATIONS or theorem not in THEOREMS or not theorem.fits(values):
+            raise Rejected
         conditions, pattern = side_conditions(theorem.where, values), parse(theorem.claim)
         conclusion, premises = fill(pattern, values), [fill(parse(each), values) for each in theorem.premises]
-        if (
-            theorem not in THEOREMS
-            or head(conclusion) != head(claim)
-            or len(premises) != len(argument.premises)
-        ):
+        if head(conclusion) != head(claim) or len(premises) != len(argument.premises):
             raise Rejected
         if conclusion != claim:
             self._exists(conclusion, scope, context)
@@ -196,7 +192,9 @@ class Checker:
         if name == "norm" and head(operands[1]) != "infinity":
             return [Condition(operands[1], "positive")]
         if name in ("pow", "entrywise_pow") and not operands[1].is_Rational:
-            if has("integer", operands[1], context) and (term.is_Matrix or not has("positive", operands[0], context)):
+            if has("integer", operands[1], context) and (
+                term.is_Matrix or not has("positive", operands[0], context)
+            ):
                 return [Condition(operands[1], "positive")]
             if name == "pow" and term.is_Matrix:
                 raise Rejected

@@ -113,7 +113,8 @@ class Bounds:
             found = [
                 Bound(claim.args[not up], Argument(make(relation, *claim.args)))
                 for claim in self.given
-                if WEAK.get(head(claim), head(claim)) == relation != "eq" and is_rearranged(claim.args[up], term)
+                if WEAK.get(head(claim), head(claim)) == relation != "eq"
+                and is_rearranged(claim.args[up], term)
             ]
             for use in () if term.is_Rational else uses(relation, up):
                 found += self.by(use, term, relation, up)
@@ -196,7 +197,9 @@ class Bounds:
             claims += [fill(premise, values) for premise in premises if variables(premise) <= values.keys()]
         except (ShapeError, Rejected):
             return False
-        return all(claim is not None and self.samples.allow(head(claim), *claim.args) for claim in claims)
+        return theorem.fits(values) and all(
+            claim is not None and self.samples.allow(head(claim), *claim.args) for claim in claims
+        )
 
 
 _WRITTEN_AS = {"dot": ("mul", "trace"), "sum": ("sum", "mul"), "mul": ("mul", "pow")}

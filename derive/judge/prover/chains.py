@@ -71,6 +71,7 @@ class Search:
         self.bounds = Bounds(claim, context, self.samples)
         self._proved: dict[tuple[Term, ...], bool] = {}
         self._checker: Checker | None = None
+        self.tried: Term | None = None  # a claim on which algebra alone is not to be tried
 
     def _algebra(self, claim: Term, context: Context, *written: Term) -> bool:
         if (key := (claim, *context.hypotheses, *written)) not in self._proved:
@@ -126,7 +127,9 @@ class Search:
                 continue
             done.add(state[:2])
             if (middle := self._closing(name, state.larger, state.smaller)) is not None:
-                return chained([*state.above, *middle, *state.below] or [Argument(make(name, larger, smaller))])
+                return chained(
+                    [*state.above, *middle, *state.below] or [Argument(make(name, larger, smaller))]
+                )
             for new in self._following(state, relation):
                 if self.samples.work < MOST_VALUES and self.samples.allow(name, *new[:2]):
                     heappush(waiting, (self._distance(new), next(tickets), new))
@@ -162,7 +165,8 @@ class Search:
             plain = Argument(eq(larger, smaller))
             found = plain if self._accepts(plain) else self._equation(larger, smaller)
             return None if found is None else [as_inequality(found, name, larger)]
-        options = [Argument(claim := make(name, larger, smaller))]
+        claim = make(name, larger, smaller)
+        options = [] if claim == self.tried else [Argument(claim)]
         if name in EXPONENTIALS and any(head(part) in ("log", "logsumexp") for part in _free_parts(claim)):
             raised = Argument(make(name, make("exp", larger), make("exp", smaller)))
             options.append(Argument(claim, EXPONENTIALS[name], {"a": larger, "b": smaller}, (raised,)))
@@ -250,7 +254,7 @@ def theorems_in(argument: Argument) -> Iterator[Theorem]:
 
 
 def argument_for(claim: Term, context: Context, barred: frozenset[Theorem] = frozenset()) -> Argument | None:
-    """An argument that the kernel is likely to accept, which uses no barred theorem."""
+    """An argument from theorems that are not barred, which the kernel is likely to accept."""
     name = head(claim)
     if name not in ("eq", "ge", "gt", "succeq", "succ") or (name in ("ge", "gt") and claim.args[0].is_Matrix):
         return None
@@ -259,6 +263,8 @@ def argument_for(claim: Term, context: Context, barred: frozenset[Theorem] = fro
     if name in ("succeq", "succ") and not claim.args[0].is_Matrix:
         return None
     try:
-        return Search(claim, context, barred, iter(range(MOST_STATES * 2))).run()
+        search = Search(claim, context, barred, iter(range(MOST_STATES * 2)))
+        search.tried = claim
+        return search.run()
     except DeriveError:
         return None

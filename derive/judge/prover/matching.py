@@ -1,4 +1,4 @@
-"""Matching a theorem to a term up to algebra: `tr(A B)` is an inner product, and `x - z` is `(x - y) + (y - z)`.
+"""Matching a theorem to a term up to algebra: `tr(A B)` is an inner product, and `x - z` is `x - y + y - z`.
 
 A match is only a guess. The kernel proves that the instance equals the term.
 """
@@ -123,6 +123,8 @@ def tidy(name: str, operands: Sequence[Term]) -> Term:
         name == "pow" and not first.is_Matrix and operands[1].is_Integer and head(first) != "add"
     ):
         return product(construct(name, operands))
+    if name == "dot" and shape(first)[1] is ONE and shape(first) == shape(operands[1]):
+        return product(turned(first), operands[1])
     if name == "add":
         return add(
             *(
@@ -158,7 +160,9 @@ class Matcher:
             ):
                 yield bound
         elif name == "variable":
-            if (not term.is_Matrix if pattern.value.islower() else term is not ONE) and head(term) != "infinity":
+            if (not term.is_Matrix if pattern.value.islower() else term is not ONE) and head(
+                term
+            ) != "infinity":
                 yield {**bound, pattern.value: term}
         elif name == "add":
             yield from self._sum_of(parts, term, bound, top)
@@ -196,8 +200,8 @@ class Matcher:
         elif name == "sum":
             yield from self._sums(term, top)
         elif name == "expectation" and not top and contains(term, name):
-            if self.samples.allow("eq", make(name, body := _without_means(term)), term):
-                yield [body]
+            body = _without_means(term)
+            yield from [[body]] if self.samples.allow("eq", make(name, body), term) else []
 
     def _products(self, scalars: list[Term], chain: list[Term], top: bool) -> Iterator[Sequence[Term]]:
         for cut in range(1, len(chain)):

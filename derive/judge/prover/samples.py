@@ -36,6 +36,7 @@ class Samples:
     def __init__(self, claim: Term, context: Context) -> None:
         self.claim, self.context = claim, context
         self.indices = {part.args[1] for part in subterms(claim) if head(part) in ("sum", "product")}
+        self._free = set(free_symbols(claim))
         self.work = 0
         self._values: dict[tuple[Term, int], Rows | None] = {}
 
@@ -59,7 +60,7 @@ class Samples:
         if (term, at) not in self._values:
             self.work += 1
             loose = self.indices.intersection(free_symbols(term)) if self.indices else set()
-            closed = substitute(term, dict.fromkeys(loose.difference(free_symbols(self.claim)), ONE))
+            closed = substitute(term, dict.fromkeys(loose - self._free, ONE))
             self._values[term, at] = self._probes[at].floats(closed) if self._probes else None
         return self._values[term, at]
 

@@ -250,9 +250,17 @@ def _nearly_diagonal(value: Value) -> Value:
     for p, q in [*combinations(range(size), 2)] * ctx.prec.bit_length() * 2:
         if not (off := value[p, q]).contains(0):
             gap = (value[q, q] - value[p, p]) / 2
-            tangent = (off.mid() / ((gap.mid() ** 2 + off.mid() ** 2).sqrt() * (1 if gap.mid() > 0 else -1) + gap.mid())).mid()
+            tangent = (
+                off.mid()
+                / ((gap.mid() ** 2 + off.mid() ** 2).sqrt() * (1 if gap.mid() > 0 else -1) + gap.mid())
+            ).mid()
             turn, cosine = arb_mat(eye(size)), 1 / (1 + tangent * tangent).sqrt()
-            turn[p, p], turn[p, q], turn[q, p], turn[q, q] = cosine, tangent * cosine, -tangent * cosine, cosine
+            turn[p, p], turn[p, q], turn[q, p], turn[q, q] = (
+                cosine,
+                tangent * cosine,
+                -tangent * cosine,
+                cosine,
+            )
             value = turn.transpose() * value * turn
     return value
 

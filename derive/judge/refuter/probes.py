@@ -49,7 +49,11 @@ class Probe:
 
 
 def probes(
-    terms: Sequence[Term], context: Context, count: int = 1, premises: Sequence[Term] = (), plans: Sequence[Plan] = ()
+    terms: Sequence[Term],
+    context: Context,
+    count: int = 1,
+    premises: Sequence[Term] = (),
+    plans: Sequence[Plan] = (),
 ) -> list[Probe]:
     """Up to `count` instances that meet the declarations and the premises, and in which the terms exist."""
     search = Search(

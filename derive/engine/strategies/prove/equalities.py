@@ -29,8 +29,10 @@ from derive.engine.moves.moments import MOMENTS
 from derive.engine.moves.sums import ALL_ROWS_TO_MATRICES, SUM_LAWS
 from derive.engine.rewriting import Match, Rule, last_line, law_moves, move, rewritten
 from derive.engine.strategies.simplify import Path, path, tidy
+from derive.judge import is_proved
 from derive.operations import BINDERS, DERIVATIVES
 from derive.printing.latex import plain
+from derive.terms import neg, summands, zero
 from derive.terms.binders import subterms
 from derive.terms.build import eq, factors, is_zero, mul, sub, symbol, transpose
 from derive.terms.declarations import Context
@@ -54,9 +56,27 @@ def _scalar_out(m: Match) -> Term | None:
 
 def _diagonals_sorted(m: Match) -> Term | None:
     runs = groupby(m.term.args, lambda f: f.is_Matrix and is_square(f) and has("diagonal", f, m.context))
-    return mul(*(factor for commute, run in runs for factor in (sorted(run, key=plain) if commute else run)))
+    order = tuple(factor for commute, run in runs for factor in (sorted(run, key=plain) if commute else run))
+    return None if order == m.term.args else mul(*order)
 
 
+def _sherman_morrison(m: Match) -> Term | None:
+    for update in summands(m.A):
+        parts, rest = (
+            opened(update),
+            add(zero(shape(m.A)), *(term for term in summands(m.A) if term != update)),
+        )
+        if len(parts.chain) == 2 and shape(parts.chain[0])[1] is ONE and has("invertible", rest, m.context):
+            (u, v), c, base = parts.chain, parts.scalar(), inverse(rest)
+            return add(
+                base, product(neg(c), inverse(add(ONE, product(c, mul(v, base, u)))), base, u, v, base)
+            )
+    return None
+
+
+RANK_ONE = move(
+    "use the Sherman–Morrison formula", ("the Sherman–Morrison formula", "A.I", _sherman_morrison)
+)
 _LAWS = (
     *DIFFERENTIATING,
     *CANCELLING,
@@ -148,7 +168,16 @@ def _length(paths: tuple[Path, Path]) -> int:
 def _search(left: Term, right: Term, context: Context, extra: Sequence[Rule]) -> tuple[Path, Path] | None:
     claim = eq(left, right)
     for first, last in _premises(claim, context):
-        rules = [*first, *_LAWS, *determinants(claim), *_LONGER_LAWS, *last, *extra, *_LAST_RESORTS]
+        rules = [
+            *first,
+            *(extra if extra is RANK_ONE else ()),
+            *_LAWS,
+            *determinants(claim),
+            *_LONGER_LAWS,
+            *last,
+            *extra,
+            *_LAST_RESORTS,
+        ]
         if paths := _joined(path(left, rules, context), path(right, rules, context), context):
             return paths
     return None
@@ -190,3 +219,15 @@ def meeting(
             )
             return first, second
     return _search(left, right, context, extra)
+
+
+def shortened(paths: tuple[Path, Path], context: Context) -> tuple[Path, Path]:
+    """Two paths again, if they are shorter with each projector kept as its letter."""
+    sides, inner = (paths[0][0][0], paths[1][0][0]), context.copy()
+    for name in defined_in(eq(*sides), context):
+        if name.is_Matrix and is_square(name) and is_proved(eq(mul(transpose(name), name), name), context):
+            inner = inner.without([name])
+            inner.declare(name, "symmetric")
+            inner.hypotheses.append(eq(mul(name, name), name))
+    is_new = inner.definitions != context.definitions and eq(*sides) not in inner.hypotheses
+    return min(paths, (is_new and meeting(*sides, inner)) or paths, key=_length)

@@ -1,100 +1,67 @@
-"""Showing that a matrix is semidefinite, or that an inequality holds, by a sum of squares."""
+"""Showing an inequality: by a sum of squares, or by a chain of known inequalities."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 
 from derive.engine.chain import Chain
-from derive.engine.moves.completing_the_square import as_square, completed, sandwich
-from derive.engine.moves.definitions import defined_in, hypotheses, unfolding
 from derive.engine.moves.expand_and_factor import EXPANDING
-from derive.engine.strategies.simplify import Path, path, simplest_path
-from derive.judge import judge
-from derive.printing.latex import latex
-from derive.terms.binders import fresh
-from derive.terms.build import add, eq, factors, inverse, is_zero, mul, sub, summands, symbol, transpose
-from derive.terms.declarations import Context
-from derive.terms.nodes import head, make
-from derive.terms.properties import ask, has
-from derive.terms.shapes import ONE, ZERO, Term, shape
+from derive.engine.strategies.prove.citations import Conclude, is_quotation, show_argument, why_larger
+from derive.engine.strategies.prove.squares import by_discriminant
+from derive.engine.strategies.simplify import path, simplest_path
+from derive.errors import DeriveError
+from derive.judge.prover.chains import argument_for, theorems_in
+from derive.terms import HALF, Term, contains, factors, has, head, is_zero, make, mul, power, sub
+from derive.terms.laws import THEOREMS, Theorem
 
 
-def _ways(form: Term, context: Context) -> Iterator[Path]:
-    """Ways to rewrite a quadratic form, plainest first."""
-    whole = sandwich(form, context)
-    if not (whole and "add" in map(head, whole[1]) and has("positive semidefinite", mul(*whole[1]), context)):
-        yield [(form, "")]
-    yield path(form, EXPANDING, context)
-    yield [(form, ""), *simplest_path(form, context)]
-    given = [*hypotheses(context), *unfolding(defined_in(form, context), context)]
-    yield (lines := path(form, [*given, *EXPANDING], context))
-    yield [*lines, (completed(lines[-1][0], context), "complete the square")]
-    # `W - W X (X^T W X)^{-1} X^T W` is a projector in the inner product of `W^{-1}`.
-    if whole and len(whole[1]) == 1 and has("positive definite", lead := summands(whole[1][0])[0], context):
-        scalar, [matrix], v = whole
-        doubled = mul(matrix, inverse(lead), matrix)
-        if judge(eq(doubled, matrix), context):
-            reason = f"this matrix $M$ equals $M {latex(inverse(lead))} M$"
-            yield [(form, ""), (mul(scalar, transpose(v), doubled, v), reason)]
+def _squared(side: Term) -> Term:
+    def square(factor: Term) -> Term:
+        if head(factor) == "pow" and factor.args[1] == HALF:
+            return factor.args[0]
+        return power(factor.args[0] if head(factor) == "abs" else factor, 2)
+
+    return mul(*map(square, factors(side))) if not any(f.is_Matrix for f in factors(side)) else square(side)
 
 
-def _show_squares(chain: Chain) -> None:
-    """Write the line as a sum of terms that are plainly not negative."""
+def _from_first_principles(chain: Chain, claim: Term, barred: frozenset[Theorem], conclude: Conclude) -> str:
+    """The argument for a theorem itself, which may rest on those that come before it."""
+    with suppress(DeriveError), chain.attempt():
+        return by_discriminant(chain, claim)
     context = chain.context
-    for lines in _ways(chain.line, context):
-        terms = summands(lines[-1][0])
-        squares = [as_square(term, context) for term in terms]
-        if has("nonnegative", add(*squares), context):
-            forms = [
-                sandwich(term, context)
-                for term, square in zip(terms, squares)
-                if not sandwich(square, context)
-            ]
-            projector = next((mul(*form[1]) for form in forms if form and form[1]), None)
-            reason = (
-                "group the factors"
-                if projector is None
-                else f"${latex(projector)}$ is symmetric and equals its square"
+    if head(claim) == "ge" and has("nonnegative", claim.args[0], context) and contains(claim, "norm", "pow"):
+        squares = make("ge", *map(_squared, claim.args))
+        with suppress(DeriveError), chain.attempt():
+            chain.state(squares, by_discriminant(chain, squares))
+            return "take square roots"
+        lines = path(squares.args[1], EXPANDING, context := chain.context)
+        if lines[2:] and (
+            argument := argument_for(expanded := make("ge", squares.args[0], lines[-1][0]), context, barred)
+        ):
+            chain.start(squares.args[1])
+            chain.follow(lines[1:])
+            show_argument(chain, argument, expanded, conclude)
+            return "take square roots"
+    if argument := argument_for(context.unfold(claim), context, barred):
+        return show_argument(chain, argument, claim, conclude)
+    raise chain.stuck("the theorem can only be quoted")
+
+
+def by_theorems(chain: Chain, claim: Term, conclude: Conclude) -> str:
+    if (argument := argument_for(chain.context.unfold(claim), chain.context)) is None:
+        raise chain.stuck("no chain of known inequalities was found")
+    if head(claim) != "eq" and is_quotation(argument):
+        name = next(theorem.name for theorem in theorems_in(argument) if theorem.name)
+        first = next(at for at, theorem in enumerate(THEOREMS) if theorem.name == name)
+        with suppress(DeriveError), chain.attempt():
+            return _from_first_principles(
+                chain, claim, frozenset(t for t in THEOREMS[first:] if t.name), conclude
             )
-            chain.follow([*lines[1:], (add(*squares), reason)])
-            return
-    raise chain.stuck("found no sum of squares")
+    return show_argument(chain, argument, claim, conclude)
 
 
-def _why_definite(form: Term, matrix: Term, context: Context) -> str:
-    for term in summands(form):
-        parts = factors(term)
-        if head(parts[-1]) == "pow" and head(length := parts[-1].args[0]) == "norm":
-            applied = mul(ONE, *factors(length.args[0])[:-1])
-            if has("positive", mul(ONE, *parts[:-1]), context) and has("full column rank", applied, context):
-                return f"${latex(term)} > 0$" + f", as ${latex(applied)}$ has full column rank" * bool(
-                    applied.is_Matrix
-                )
-    answer = ask("positive definite", matrix, context)
-    return f"the form is positive: {answer.reason}" if answer.truth else ""
-
-
-def show_inequality(chain: Chain, claim: Term) -> str:
-    """Steps towards the claim, and the reason that then gives it."""
-    context, gap = chain.context, sub(*claim.args)
-    if not gap.is_Matrix:
+def by_difference(chain: Chain, claim: Term) -> str:
+    """Where algebra alone gives the sign."""
+    gap = claim.args[0] if is_zero(claim.args[1]) else sub(*claim.args)
+    if lines := simplest_path(gap, chain.context):
         chain.start(gap, "" if is_zero(claim.args[1]) else "the difference of the two sides")
-        _show_squares(chain)
-        if chain.line == claim.args[0]:  # the claim would only repeat it
-            chain.take_back()
-            return "this is never negative" if head(claim) in ("ge", "succeq") else ""
-        if head(claim) in ("ge", "succeq"):
-            return "no term is negative"
-        return "no term is negative, and one is positive" * has("positive", chain.line, context)
-    if head(claim) in ("ge", "gt"):
-        return ""
-    v = fresh("v", symbol("v", (shape(gap)[0], ONE)), *context.symbols.values(), claim)
-    context.declare(v)
-    chain.start(mul(transpose(v), gap, v), f"for any vector ${latex(v)}$")
-    _show_squares(chain)
-    form = chain.line
-    chain.state(
-        make("ge", form, ZERO), "no term is negative" if head(form) == "add" else "this is never negative"
-    )
-    if head(claim) == "succeq":
-        return "the matrix is symmetric, and its quadratic form is never negative"
-    why = _why_definite(form, gap, context)
-    return why and rf"for ${latex(v)} \neq 0$, {why}"
+        chain.follow(lines)
+    return why_larger(claim, chain.context)

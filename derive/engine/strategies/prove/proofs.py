@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product as combinations
 
-from derive.engine.chain import Chain, State
 from derive.engine.moves.add_and_subtract import ABSORBING
+from derive.engine.chain import MOST_STEPS, Chain, State
 from derive.engine.moves.definitions import defined_in, equations, unfolding
 from derive.engine.moves.expand_and_factor import EXPANDING
 from derive.engine.moves.like_terms import opened, shared
@@ -14,20 +14,22 @@ from derive.engine.rewriting import last_line
 from derive.engine.strategies.differentiate.derivatives import gradient, hessian, jacobian
 from derive.engine.strategies.infer.posteriors import posterior
 from derive.engine.strategies.optimise.stationary_points import maximize, minimize
-from derive.engine.strategies.prove.equalities import backwards, meeting
+from derive.engine.strategies.prove.citations import AS_CLAIMED
+from derive.engine.strategies.prove.equalities import RANK_ONE, backwards, meeting, shortened
 from derive.engine.strategies.prove.implications import by_multiplying, by_solving
-from derive.engine.strategies.prove.inequalities import show_inequality
+from derive.engine.strategies.prove.inequalities import by_difference, by_theorems
+from derive.engine.strategies.prove.squares import by_discriminant, by_squares
 from derive.engine.strategies.simplify import Path, path, simplest_path
 from derive.errors import DeriveError
 from derive.judge import is_proved, judge
 from derive.judge.kernel.conditioning import unconditional
-from derive.operations import CLAIMS
+from derive.operations import CLAIMS, DERIVATIVES
 from derive.printing.latex import latex, plain
 from derive.steps import Step, Working
 from derive.terms import Context, Term, add, args, contains, eq, head, identity, make, mul, shape, summands
 from derive.terms.products import monomial, product
 
-AS_CLAIMED = "as claimed"
+UNSHOWN = "proved, though no steps were found to show"
 _GOALS: dict[str, Callable[..., Working]] = {
     "gradient": gradient,
     "jacobian": jacobian,
@@ -35,6 +37,7 @@ _GOALS: dict[str, Callable[..., Working]] = {
     "argmin": minimize,
     "argmax": maximize,
 }
+MOST_PROOF_STEPS = 20
 LONGEST_WAY_BACK = 2  # steps of the second side that are read backwards, rather than as a chain of their own
 
 
@@ -44,9 +47,12 @@ def _walk(chain: Chain, first: Path, second: Path, opening: str = "") -> str:
         first, second = second, first
     chain.start(first[0][0], opening)
     if len(second) - 1 > LONGEST_WAY_BACK:
-        chain.follow(first[1:])
+        chain.follow(first[1:], MOST_STEPS - 2)
         chain.start(second[0][0], "the other side")
-        chain.follow(second[1:])
+        chain.follow(
+            second[1:],
+            MOST_PROOF_STEPS - len(chain.steps) - 1 if len(chain.steps) <= MOST_STEPS else MOST_STEPS // 2,
+        )
         return "both sides come to the same"
     chain.follow(first[1:])
     chain.follow(backwards(second))
@@ -100,8 +106,14 @@ def _by_rewriting(chain: Chain, claim: Term) -> str:
     # To show that a matrix is the inverse of another, a text multiplies the two.
     names_an_inverse = sum(map(_is_hard_inverse, claim.args)) == 1
     plans = combinations(cleared + direct if names_an_inverse else direct + cleared, [()])
-    for (left, right, way_back), extra in [*plans, *combinations(cleared + direct, ABSORBING)]:
+    for (left, right, way_back), extra in [
+        *plans,
+        *combinations(cleared + direct, ABSORBING),
+        (direct[0], RANK_ONE),
+    ]:
         if paths := meeting(left, right, context, extra):
+            if len(paths[0] + paths[1]) > MOST_STEPS:
+                paths = shortened(paths, context)
             closing = _walk(chain, *paths, "with the inverse multiplied away, one side is" * bool(way_back))
             return way_back or closing
     raise chain.stuck("the two sides do not meet")
@@ -136,10 +148,9 @@ def _from_a_hypothesis(chain: Chain, claim: Term) -> str:
 
 
 def _by_shortening(chain: Chain, claim: Term) -> str:
-    """Where the rules leave a gap: shorten each side, and let the judge's own proof bridge them."""
+    """Where the rules leave a gap: shorten each side, and let the judge bridge them."""
     first, second = ([(side, ""), *simplest_path(side, chain.context)] for side in claim.args)
-    bridge = judge(eq(first[-1][0], second[-1][0]), chain.context).reason
-    return _walk(chain, [*first, (second[-1][0], bridge)], second) if first[1:] or second[1:] else ""
+    return _walk(chain, [*first, (second[-1][0], UNSHOWN)], second) if first[1:] or second[1:] else ""
 
 
 def _up_to(chain: Chain, claim: Term) -> str:
@@ -158,7 +169,25 @@ def _up_to(chain: Chain, claim: Term) -> str:
 def _conclude(chain: Chain, claim: Term) -> None:
     """Show one part of a longer claim, and state it unless the steps already read as that part."""
     if (reason := _show(chain, claim)) != AS_CLAIMED:
-        chain.state(claim, reason or judge(claim, chain.context).reason)
+        chain.state(claim, reason or UNSHOWN)
+
+
+def _by_theorems(chain: Chain, claim: Term) -> str:
+    return by_theorems(chain, claim, _conclude)
+
+
+def _of_a_derivative(chain: Chain, claim: Term) -> str:
+    """The derivative is worked out, and then compared."""
+    asked = next((side for side in claim.args if head(side) in DERIVATIVES and head(side) in _GOALS), None)
+    if asked is None:
+        raise chain.stuck("neither side is a derivative")
+    working = _GOALS[head(asked)](*asked.args, chain.context)
+    chain.context = working.context
+    chain.keep(*working.steps)
+    worked = make(head(claim), *(working.result if side == asked else side for side in claim.args))
+    with suppress(DeriveError), chain.attempt():
+        return _by_theorems(chain, worked)
+    return _show(chain, worked)
 
 
 def _by_supposing(chain: Chain, claim: Term) -> str:
@@ -208,8 +237,11 @@ def _distribution(chain: Chain, claim: Term) -> str:
 
 Strategy = Callable[[Chain, Term], str]
 _STRATEGIES: dict[str, tuple[Strategy, ...]] = {
-    "eq": (_by_deriving, _by_rewriting, _from_a_hypothesis, _by_shortening),
-    **dict.fromkeys(("ge", "gt", "succeq", "succ"), (show_inequality,)),
+    "eq": (_by_deriving, _by_rewriting, _from_a_hypothesis, _by_theorems, _by_shortening),
+    **dict.fromkeys(
+        ("ge", "gt", "succeq", "succ"),
+        (_of_a_derivative, by_squares, _by_theorems, by_discriminant, by_difference),
+    ),
     **dict.fromkeys(("up_to_constant", "proportional"), (_up_to,)),
     **dict.fromkeys(("iff", "implies"), (by_solving, by_multiplying, _by_supposing)),
     "all": (_each,),
@@ -218,7 +250,7 @@ _STRATEGIES: dict[str, tuple[Strategy, ...]] = {
 
 
 def _show(chain: Chain, claim: Term) -> str:
-    """Steps towards a true claim, and the reason that then gives it; no reason leaves it to the judge's."""
+    """Steps towards a true claim, and the reason that then gives it; no reason if there are none."""
     for strategy in _STRATEGIES.get(head(claim), ()):
         with suppress(DeriveError), chain.attempt():
             return strategy(chain, claim)
@@ -235,7 +267,14 @@ def prove(claim: Term, context: Context) -> Working:
     reason = _show(chain, claim) if verdict else "no proof and no counterexample was found"
     # Only the steps rest on these: the claim is judged without them.
     steps, assumes, conditions, how = chain.now
+    if (
+        reason == AS_CLAIMED
+        and len(steps) == 2
+        and steps[0].kind == "start"
+        and {s.expr for s in steps} == {*claim.args}
+    ):
+        reason, steps = steps[1].reason, ()  # a claim of one step is that step
     unboxed = tuple(replace(step, boxed=False) for step in steps)
     chain.now = State(unboxed, (*assumes, *map(str, conditions)), (), how)
-    chain.keep(Step(claim, reason or verdict.reason, verdict, "statement"))
+    chain.keep(Step(claim, reason or UNSHOWN, verdict, "statement"))
     return chain.finish(claim)
