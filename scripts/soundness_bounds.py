@@ -110,6 +110,18 @@ _SHARP = [
     (["z: scalar, random"], "(E[z^2])^2 <= # E[z^4]", 1),
     (["y, z: scalar, random"], "Var(y + z) <= # (Var(y) + Var(z))", 2),
     (["y, z: scalar, random", "y: independent of z"], "Var(y + z) <= # (Var(y) + Var(z))", 1),
+    (["u, v: n"], r"\|u + v\|_\infty <= \|u\|_\infty + # \|v\|_\infty", 1),
+    (["u, v: n"], r"|u^T v| <= # \|u\|_1 \|v\|_\infty", 1),
+    (["A: m x n", "u: n"], r"\|A u\| <= # \|A\|_2 \|u\|", 1),
+    (["A, B: m x n"], "rank(A + B) <= rank(A) + # rank(B)", 1),
+    (["P: n x n, positive definite", "u: n"], r"u^T P u <= # \lambda_{\max}(P) u^T u", 1),
+    (["P: n x n, positive definite"], r"\lambda_{\min}(P) <= # tr(P) / n", 1),
+    (["P: n x n, positive definite"], r"\log\det P <= tr(P) - n - 1 + #", 1),
+    (["P: n x n, positive definite"], r"\det P <= # \prod_i P_{ii}", 1),
+    (["a, b: scalar", "0 < t < 1"], "e^{t a + (1 - t) b} <= t e^a + # (1 - t) e^b", 1),
+    (["p, q: n, positive entries", "sum(p) = 1", "sum(q) = 1"], r"\sum_i p_i \log(q_i / p_i) <= #", 0),
+    (["z: scalar, random"], "e^{E[z]} <= # E[e^z]", 1),
+    (["y, z: scalar, random"], "E[y z]^2 <= # E[y^2] E[z^2]", 1),
     (["u: n"], r"\|u\|_1^2 <= # \|u\|^2", None),
     (["A: n x n"], r"tr(A)^2 <= # \|A\|_F^2", None),
     (["z: scalar, random, mean 0"], "E[z^4] <= # (Var(z))^2", None),
@@ -121,6 +133,24 @@ def sharp_constant(chance: Random) -> Labelled:
     given, claim, least = chance.choice(_SHARP)
     constant = Rational(chance.randint(1, 60)) if least is None else _near(chance, Rational(least))
     return Labelled(given, claim.replace("#", _typed(constant)), least is not None and constant >= least)
+
+
+# Each holds under the declarations, and fails if one is weakened to what follows its !.
+_CONDITIONAL = [
+    (["A: n x n, symmetric ! A: n x n"], r"u^T A u <= \lambda_{\max}(A) u^T u"),
+    (["A: n x n, positive semidefinite ! A: n x n, symmetric"], r"\|A\|_2 = \lambda_{\max}(A)"),
+    (["A: n x n, positive semidefinite ! A: n x n, symmetric"], r"\lambda_{\max}(A) <= tr(A)"),
+    (["A: n x n, positive definite ! A: n x n, symmetric"], r"\det(A + u u^T) >= \det A"),
+    (["A: n x n, positive definite ! A: n x n, symmetric"], r"(u^T A v)^2 <= (u^T A u) (v^T A v)"),
+    (["0 < t < 1 ! t > 0"], r"\|t u + (1 - t) v\|_1 <= t \|u\|_1 + (1 - t) \|v\|_1"),
+    (["p: n, positive entries ! p: n", "sum(p) = 1"], r"\exp(\sum_i p_i u_i) <= \sum_i p_i \exp(u_i)"),
+    (["z: scalar, random, positive ! z: scalar, random"], "(E[z])^3 <= E[z^3]"),
+]
+
+
+def dropped_hypothesis(chance: Random) -> Labelled:
+    (given, claim), is_kept = chance.choice(_CONDITIONAL), chance.random() < 0.5
+    return Labelled([*(line.split(" ! ")[0 if is_kept else -1] for line in given), "u, v: n"], claim, is_kept)
 
 
 def correlated_gaussians(chance: Random) -> Labelled:
@@ -151,7 +181,7 @@ def posterior(chance: Random) -> Labelled:
 
 KINDS: list[Callable[[Random], Labelled]] = [
     *(polynomial_bound, optimiser, optimiser_in_a_range, root_of_a_premise, corner),
-    *(sharp_constant, sharp_constant, correlated_gaussians, coins, posterior),
+    *(sharp_constant, sharp_constant, dropped_hypothesis, correlated_gaussians, coins, posterior),
 ]
 
 

@@ -101,6 +101,12 @@ def _norm(a: Array, order: Array) -> object:
     return mp.norm(list(a.flat), order.item())
 
 
+def _eigenvalues(a: Array) -> object:
+    values = mp.eig(mp.matrix(a.tolist()), right=False) if len(a) > 1 else a.flat
+    _require(all(abs(mp.im(x)) < SMALL for x in values))
+    return sorted(map(mp.re, values), reverse=True)
+
+
 def _log(x: object) -> object:
     _require(x > SMALL)
     return mp.log(x)
@@ -172,6 +178,7 @@ _OPERATIONS: dict[str, Callable[..., object]] = {
     "rank": lambda a: len(_basis(a)),
     "norm": _norm,
     "spectral_norm": lambda a: _scalar_power(max(_spectrum(a.T @ a)), mp.mpf(0.5)),
+    "eigenvalues": _eigenvalues,
     "hadamard": lambda *parts: math.prod(parts),
     "kron": np.kron,
     "vec": lambda a: a.T.reshape(-1, 1),

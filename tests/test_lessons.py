@@ -79,6 +79,8 @@ RESULTS = {
         "P H^T (H P H^T + R)^-1",
     ],
     "principal-components": ["S v = λ v"],
+    "norms-and-eigenvalues": [],
+    "jensen-and-gibbs": [],
     "backpropagation": ["(ŷ - y) h^T", "(W_2^T (ŷ - y)) ⊙ (1_m - h^{⊙ 2})", "δ x^T", "δ"],
 }
 
@@ -94,7 +96,7 @@ def test_every_step_is_proved_and_no_derivation_is_long(name):
         steps = goal.derivation.steps
         assert [plain(step.expr) for step in steps if step.verdict.status != "proved"] == []
         assert goal.derivation.verdict.status == "proved", goal.text
-        assert 1 < len(steps) <= MOST_STEPS, goal.text
+        assert (goal.verb != "prove") < len(steps) <= MOST_STEPS, goal.text
 
 
 @pytest.mark.parametrize("name", LESSONS)

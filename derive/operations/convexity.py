@@ -52,8 +52,6 @@ def theorems_of(record: Operation) -> None:
         curved(title, name + "({})", record.curvature, "a" if record.entrywise else "A")
     if record.monotone:
         theorems(f"{title} is {record.monotone}", (f"ge({name}(a), {name}(b))", "ge(a, b)"))
-    if record.monotone == "increasing":
-        theorems(f"{title} is increasing", (f"gt({name}(a), {name}(b))", "gt(a, b)"))
 
 
 _FIXED, _DEFINITE = {"p": "a number"}, {"A": "positive definite"}
@@ -74,6 +72,7 @@ theorems(r"$\log u \le u - 1$", "ge(a - 1, log(a))")
 theorems(r"$\log u \ge 1 - 1/u$", "ge(log(a), 1 - 1 / a)")
 theorems(r"$\exp$ lies above its tangents", "ge(exp(a), exp(b) * (1 + a - b))")
 theorems(r"$\log$ lies below its tangents", "ge(log(b) + a / b - 1, log(a))")
+theorems(r"$\log u \ge 1 - 1/u$ for the product", "ge(log(a), 1 - 1 / (a * b) - log(b))")
 theorems(
     r"$\log \det$ lies below its tangents",
     ("ge(trace(A) - rows(A), log(det(A)))", _DEFINITE),
@@ -95,7 +94,6 @@ theorems(
         "ge(sum(a * log(a / b), i, 1, n), sum(a, i, 1, n) * log(sum(a, i, 1, n) / sum(b, i, 1, n)))",
         "gt(b, 0)",
     ),
-    "ge(a * log(a) + b * log(b), (a + b) * log((a + b) / 2))",
 )
 theorems(
     "the inequality of the arithmetic and geometric means",
@@ -119,11 +117,16 @@ theorems(
 )
 theorems(
     "$<A>$ is $<B>$ plus a term uncorrelated with it, so the variances add",
-    ("succeq(covariance(A, A), covariance(B, B))", "eq(covariance(A - B, B), 0 * covariance(B, B))"),
+    (
+        "succeq(covariance(A, A), covariance(B, B))",
+        "eq(covariance(A - B, B), 0 * covariance(B, B))",
+        {"A": "a column", "B": "a column"},
+    ),
     ("ge(covariance(a, a), covariance(b, b))", "eq(covariance(a - b, b), 0)"),
 )
 theorems(r"$u \le \lvert u \rvert$", "ge(abs(a), a)", "ge(abs(a), -a)")
 theorems(r"$\lvert \sin u \rvert \le 1$", *in_size("1", "sin(a)"))
+theorems(r"$\lvert \tanh u \rvert \le 1$", *in_size("1", "tanh(a)"))
 theorems(r"$\lvert \cos u \rvert \le 1$", *in_size("1", "cos(a)"))
 theorems(r"$\lvert \sin u \rvert \le \lvert u \rvert$", *in_size("abs(a)", "sin(a)"))
 theorems(r"$\lvert \tanh u \rvert \le \lvert u \rvert$", *in_size("abs(a)", "tanh(a)"))

@@ -10,7 +10,8 @@ theorems(
     "a product's rank is at most each factor's",
     "ge(rank(A), rank(A * B))",
     "ge(rank(B), rank(A * B))",
-    ("ge(rank(A), rank(A ** k))", "ge(k, 1)", {"k": "integer"}),
+    "ge(rank(A), rank(c * A))",
+    ("ge(rank(A), rank(A ** k))", "gt(k, 0)", {"k": "integer"}),
     ("ge(1, rank(A * B))", {"A": "a column"}),
     ("eq(det(A * B), 0)", "gt(rows(A), columns(A))"),
 )
@@ -51,9 +52,9 @@ theorems(
 )
 theorems(
     "the geometric sum telescopes",
-    (f"eq(({_I} - A) * {_POWERS}, {_I} - A ** (m + 1))", "ge(m, 0)"),
-    (f"eq({_POWERS} * ({_I} - A), {_I} - A ** (m + 1))", "ge(m, 0)"),
-    (f"eq({_POWERS}, ({_I} - A).I * ({_I} - A ** (m + 1)))", "ge(m, 0)"),
+    (f"eq(({_I} - A) * {_POWERS}, {_I} - A ** (m + 1))", "gt(m + 1, 0)"),
+    (f"eq({_POWERS} * ({_I} - A), {_I} - A ** (m + 1))", "gt(m + 1, 0)"),
+    (f"eq({_POWERS}, ({_I} - A).I * ({_I} - A ** (m + 1)))", "gt(m + 1, 0)"),
 )
 theorems(
     "the addition formulas",

@@ -71,6 +71,11 @@ theorems(
 theorems(
     "the Cauchy–Schwarz inequality in the inner product of $<M>$",
     *in_size(
+        f"{_ROOT('entry(M, j, j)')} * {_ROOT('entry(M, k, k)')}",
+        "entry(M, j, k)",
+        {"M": "positive semidefinite"},
+    ),
+    *in_size(
         f"{_ROOT('dot(A, M * A)')} * {_ROOT('dot(B, M * B)')}",
         "dot(A, M * B)",
         {"M": "positive semidefinite"},
@@ -126,22 +131,28 @@ theorems(
     "the norm is submultiplicative",
     "ge(norm(A, 2) * norm(B, 2), norm(A * B, 2))",
     "ge(spectral_norm(A) * spectral_norm(B), spectral_norm(A * B))",
-    ("ge(spectral_norm(A) ** k, spectral_norm(A ** k))", "ge(k, 1)", {"k": "integer"}),
+    ("ge(spectral_norm(A) ** k, spectral_norm(A ** k))", "gt(k, 0)", {"k": "integer"}),
     "ge(norm(A, 2) * norm(B, 2), norm(hadamard(A, B), 2))",
 )
 theorems(
     "the spectral norm is the greatest stretch",
     "ge(spectral_norm(A) * norm(B, 2), norm(A * B, 2))",
     "ge(norm(A, 2) * spectral_norm(B), norm(A * B, 2))",
-    ("ge(spectral_norm(A) ** k * norm(B, 2), norm(A ** k * B, 2))", "ge(k, 1)", {"k": "integer"}),
+    ("ge(spectral_norm(A) ** k * norm(B, 2), norm(A ** k * B, 2))", "gt(k, 0)", {"k": "integer"}),
     "ge(norm(A * B, 2), norm(B, 2) / spectral_norm(A.I))",
     *in_size("spectral_norm(A)", "entry(A, j, k)"),
+    "ge(spectral_norm(A) * spectral_norm(A.I), 1)",
+)
+theorems(
+    "orthonormal vectors keep lengths",
     ("eq(spectral_norm(A), 1)", {"A": "orthonormal columns"}),
-    ("ge(1, spectral_norm(A))", "eq(A.T * A, A)"),
     ("eq(spectral_norm(A * B), spectral_norm(A))", "eq(B * B.T, identity(rows(B)))"),
+)
+theorems("a projector lengthens no vector", ("ge(1, spectral_norm(A))", "eq(A.T * A, A)"))
+theorems(
+    "a matrix of rank one has a single singular value",
     ("eq(spectral_norm(A * B), norm(A, 2) * norm(B, 2))", {"A": "a column", "B": "a row"}),
     ("eq(spectral_norm(A), norm(A, 2))", {"A": "a column"}),
-    "ge(spectral_norm(A) * spectral_norm(A.I), 1)",
 )
 theorems(
     r"$\lVert \cdot \rVert_F^2$ is the sum of the squared singular values",

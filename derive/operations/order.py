@@ -59,3 +59,4 @@ theorems(
 theorems("inversion reverses the order", ("succeq(B.I, A.I)", "succeq(A, B)", {"B": "positive definite"}))
 theorems("the determinant is monotone", ("ge(det(A), det(B))", "succeq(A, B)", _SEMIDEFINITE))
 theorems("the square root is monotone", ("succeq(A ** (1 / 2), B ** (1 / 2))", "succeq(A, B)", _SEMIDEFINITE))
+theorems("a positive whole number is at least 1", ("ge(k, 1)", "gt(k, 0)", {"k": "integer"}))

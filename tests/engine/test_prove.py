@@ -2,7 +2,6 @@ import pytest
 
 from derive.engine import prove
 from derive.errors import DeriveError
-from derive.judge import judge
 from derive.printing.latex import plain
 from tests.engine.instances import keeps_values, problem
 
@@ -87,7 +86,7 @@ def test_inverse_identities_multiply_by_the_matrix(claim, given, first):
     ("claim", "given"),
     [
         ("(I - K H) P (I - K H)^T + K R K^T = (I - K H) P", KALMAN),
-        ("u^T A v = tr(A v u^T)", SQUARE),
+        ("u^T A v = tr(A^T u v^T + B) - tr(B)", SQUARE),
         ("u^T (I + A B)^{-1} A v = u^T A (I + B A)^{-1} v", SQUARE),
         (r"P - P H^T (H P H^T)^{-1} H P \succeq 0", "P: n x n, positive definite; H: k x n"),
         (r"I - \frac{u u^T}{u^T u} \succeq 0", SQUARE),
@@ -132,10 +131,14 @@ def test_a_bracket_that_both_sides_have_stays_closed():
     assert shown(working) == ["(A + B) r", "(A + B) (u - v)", "(A + B) u - (A + B) v"]
 
 
-def test_with_no_path_the_judge_gives_the_one_step():
-    claim, context = problem(r"\cos(a)^2 + \sin(a)^2 = 1", SQUARE)
-    [step] = prove(claim, context).steps
-    assert step.reason == judge(claim, context).reason
+def test_with_no_path_the_one_step_says_so():
+    [step] = prove(*problem(r"\cos(a)^2 + \sin(a)^2 = 1", SQUARE)).steps
+    assert step.verdict.status == "proved" and "no steps were found" in step.reason
+
+
+def test_a_claim_of_one_step_is_printed_once():
+    [step] = prove(*problem("(A B)^T = B^T A^T", SQUARE)).steps
+    assert step.reason == r"$(A B)^\top = B^\top A^\top$"
 
 
 def test_a_false_claim_is_an_error_with_a_counterexample():

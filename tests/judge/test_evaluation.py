@@ -30,6 +30,8 @@ SAMPLES = [
     *(make(name, X, TWO) for name in ("row", "column", "norm")),
     *(make(name, terms.norm(make("tanh", u)), u) for name in ("gradient", "hessian")),
     make("jacobian", terms.mul(X, make("softmax", u)), u),
+    make("eigenvalues", P),
+    make("eigenvalues", make("pow", P, terms.HALF)),
     make("polygamma", r, ONE),
     read(r"unvec((A \otimes P) vec(A), n, n)", CONTEXT),
     read(r"\begin{cases} u & u_1 < r_1 \\ r & u_1 \ge r_1 \end{cases}", CONTEXT),

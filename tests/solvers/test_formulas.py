@@ -41,6 +41,7 @@ OPERANDS = {
     **dict.fromkeys(["norm", "row", "column"], (X, two)),
     **dict.fromkeys(["pow", "entrywise_pow"], (C, number(3))),
     **dict.fromkeys(["sum", "product"], (mul(i, make("entry", y, i)), i, two, m)),
+    "eigenvalues": (C,),
     "polygamma": (t, ONE),
     **dict.fromkeys(INDICATORS, (make("entry", w, two), make("entry", w, ONE))),
     "cases": (A, make("is_lt", make("entry", w, ONE), two), C),

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,10 +11,25 @@ from derive.errors import ShapeError
 from derive.judge.kernel.arguments import Argument
 from derive.judge.kernel.certificates import Rejected
 from derive.judge.kernel.laws import is_rearranged, side_conditions
-from derive.judge.prover.matching import Matcher, tidy, variables
+from derive.judge.prover.matching import Matcher, at_index, tidy, variables
 from derive.judge.prover.samples import Samples
 from derive.operations.order import EQUALS, LOGIC, SYMMETRY
-from derive.terms import ONE, Context, Term, add, eq, fresh, head, links, make, shape, subterms, summands
+from derive.terms import (
+    ONE,
+    Context,
+    Term,
+    add,
+    eq,
+    fresh,
+    head,
+    is_zero,
+    links,
+    make,
+    operation,
+    shape,
+    subterms,
+    summands,
+)
 from derive.terms.laws import THEOREMS, Theorem
 from derive.terms.patterns import Bindings, Pattern, fill, parse
 
@@ -23,7 +39,8 @@ WEAK = {"gt": "ge", "succ": "succeq"}
 _ARITHMETIC = ("add", "mul", "pow", "variable", "number", "rows", "columns", "identity")
 
 
-class Use(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Use:
     """A theorem, read as a way to replace one of its sides by the other."""
 
     theorem: Theorem
@@ -34,11 +51,17 @@ class Use(NamedTuple):
         tuple[str, str, str, bool] | None
     )  # the relation, old and new variable, and direction, of a monotone law
 
+    @cached_property
+    def needs_seed(self) -> bool:
+        """Whether the near side is plain arithmetic, which would match nearly any term."""
+        near = self.near
+        return not (_pieces(near) or near.head == "pow" or self.inner or near.value in self.theorem.where)
+
 
 @cache
 def _pieces(pattern: Pattern) -> tuple[Pattern, ...]:
     """The outermost parts that are more than arithmetic."""
-    if pattern.head not in _ARITHMETIC:
+    if pattern.head not in _ARITHMETIC or (pattern.head == "pow" and pattern.parts[1].head == "variable"):
         return (pattern,)
     return tuple(piece for part in pattern.parts for piece in _pieces(part))
 
@@ -56,7 +79,13 @@ def _use(theorem: Theorem, is_left: bool) -> Use:
 
 
 @cache
-def uses(relation: str, up: bool) -> list[Use]:
+def uses(relation: str, up: bool, name: str) -> list[Use]:
+    """Those that may apply to a term with this operation."""
+    return [use for use in _uses(relation, up) if use.needs_seed or _may_match(use.near, name)]
+
+
+@cache
+def _uses(relation: str, up: bool) -> list[Use]:
     """The ways to raise a term, or to lower it. An equation is read from left to right, and then back."""
     stated = [(each, parse(each.claim).head) for each in THEOREMS if each not in LOGIC]
     bounds = [_use(each, not up) for each, name in stated if name == relation != "eq"]
@@ -101,6 +130,8 @@ class Bounds:
         self.pool = list(dict.fromkeys(part for term in (claim, *self.given) for part in subterms(term)))
         index = next(iter(sorted(samples.indices, key=str)), None)
         self.matcher = Matcher(samples, fresh("i", ONE, claim, *self.given) if index is None else index)
+        vectors = (part for part in self.pool if operation(part).entrywise and shape(part).count(ONE) == 1)
+        self.pool += [at_index(vector, self.matcher.index) for vector in vectors]
         samples.indices.add(self.matcher.index)
         self._known: dict[tuple[Term, str, bool], list[Bound]] = {}
         self._seeds: dict[Use, list[Bindings]] = {}
@@ -116,19 +147,14 @@ class Bounds:
                 if WEAK.get(head(claim), head(claim)) == relation != "eq"
                 and is_rearranged(claim.args[up], term)
             ]
-            for use in () if term.is_Rational else uses(relation, up):
+            for use in () if term.is_Rational or is_zero(term) else uses(relation, up, head(term)):
                 found += self.by(use, term, relation, up)
             self._known[key] = [bound for bound in found if not is_rearranged(bound.term, term)]
         return self._known[key]
 
     def by(self, use: Use, term: Term, relation: str, up: bool, seeded: bool = True) -> Iterator[Bound]:
-        is_arithmetic = not _pieces(use.near) and use.near.head != "pow" and not use.inner
-        if not (is_arithmetic or _may_match(use.near, term)):
-            return
         seen: list[Bindings] = []
-        for seed in self._seeds_of(use) if seeded else [{}]:
-            if is_arithmetic and not (variables(use.near) <= seed.keys() and variables(use.near)):
-                continue
+        for seed in self._seeds_of(use) if seeded else [] if use.needs_seed else [{}]:
             for values in self._matches(use.near, term, seed):
                 if values not in seen:
                     seen.append(values)
@@ -147,7 +173,7 @@ class Bounds:
             seeds: list[Bindings] = [{}]
             for piece in dict.fromkeys([*_pieces(use.far), *equations]):
                 if piece not in self._found:
-                    terms = (term for term in self.pool if _may_match(piece, term))
+                    terms = (term for term in self.pool if _may_match(piece, head(term)))
                     terms = (
                         t
                         for term in terms
@@ -159,7 +185,10 @@ class Bounds:
                     if all(seed.get(x, value) == value for x, value in more.items())
                 )  # fmt: skip
                 seeds += [seed for seed in islice(joined, MOST_SEEDS) if seed not in seeds]
-            self._seeds[use] = seeds
+            wanted = variables(use.near)
+            self._seeds[use] = [
+                seed for seed in seeds if not use.needs_seed or (wanted and wanted <= seed.keys())
+            ]
         return self._seeds[use]
 
     def _completed(self, use: Use, term: Term, relation: str, up: bool, values: Bindings) -> Iterator[Bound]:
@@ -171,6 +200,8 @@ class Bounds:
             options = [
                 ({**values, new: each.term}, each.argument) for each in self.of(values[old], inner, rises)
             ]
+        elif use.inner and values[use.inner[1]] == values[use.inner[2]]:
+            return
         for each, first in options:
             with suppress(ShapeError, Rejected, KeyError):  # a KeyError is a variable with no value
                 new_term = _in_order(fill(use.far, each, tidy), term)
@@ -205,5 +236,5 @@ class Bounds:
 _WRITTEN_AS = {"dot": ("mul", "trace"), "sum": ("sum", "mul"), "mul": ("mul", "pow")}
 
 
-def _may_match(pattern: Pattern, term: Term) -> bool:
-    return pattern.head == "variable" or head(term) in _WRITTEN_AS.get(pattern.head, (pattern.head,))
+def _may_match(pattern: Pattern, name: str) -> bool:
+    return pattern.head == "variable" or name in _WRITTEN_AS.get(pattern.head, (pattern.head,))

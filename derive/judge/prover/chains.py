@@ -1,6 +1,6 @@
 """The search for an argument: a chain of bounds from one side of a claim to the other, the nearest first."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import reduce
 from heapq import heappop, heappush
 from itertools import count
@@ -144,14 +144,20 @@ class Search:
     def _distance(self, state: State) -> float:
         """The steps so far, and the values that only one side has."""
         first, second = map(self._atoms, state[:2])
-        apart = -5 if self.samples.allow("eq", *state[:2]) else len(first ^ second)
+        is_equal = not contains(eq(*state[:2]), "rank") and self.samples.allow("eq", *state[:2])
+        apart = -5 if is_equal else len((first ^ second).difference(*map(self._atoms, self.bounds.given)))
         return len(state.above + state.below) + apart + (size(state.larger) + size(state.smaller)) / 50
 
-    def _atoms(self, term: Term) -> set[str]:
-        found = set()
+    def _atoms(self, term: Term) -> set[Hashable]:
+        """What is more than arithmetic, each known by its value. Ranks are too often equal for that."""
+        found = set[Hashable]()
         for part in subterms(term):
             is_inner = head(part) == "mul" and any(factor.is_Matrix for factor in part.args)
-            if not part.is_Matrix and (is_inner or head(part) not in _POLYNOMIAL) and args(part):
+            if head(part) == "rank":
+                found.add(part)
+            elif (
+                not part.is_Matrix and (is_inner or head(part) not in (*_POLYNOMIAL, *CLAIMS)) and args(part)
+            ):
                 value = self.samples.value(part)
                 square = head(part) == "norm" and part.args[1] == TWO
                 found.add(f"{abs(value[0][0]) ** (1 + square):.7g}" if value else "")
@@ -166,17 +172,26 @@ class Search:
             found = plain if self._accepts(plain) else self._equation(larger, smaller)
             return None if found is None else [as_inequality(found, name, larger)]
         claim = make(name, larger, smaller)
-        options = [] if claim == self.tried else [Argument(claim)]
+        options = [] if self._restates(claim) else [Argument(claim)]
         if name in EXPONENTIALS and any(head(part) in ("log", "logsumexp") for part in _free_parts(claim)):
             raised = Argument(make(name, make("exp", larger), make("exp", smaller)))
             options.append(Argument(claim, EXPONENTIALS[name], {"a": larger, "b": smaller}, (raised,)))
         return next(([option] for option in options if self._accepts(option)), None)
 
+    def _restates(self, claim: Term) -> bool:
+        """Whether it is the claim that is not to be left to algebra, perhaps in another form."""
+        if self.tried is None or claim == self.tried:
+            return claim == self.tried
+        is_same = all(self.samples.allow("eq", *pair) for pair in zip(claim.args, self.tried.args))
+        return is_same and self._algebra(self.tried, self.context)
+
     def _equation(self, left: Term, right: Term) -> Argument | None:
         """By algebra, from the identities that apply to parts of the sides, and to parts of those."""
         claim, lemmas, parts = eq(left, right), list[Argument](), _free_parts(eq(left, right))
         for part in parts:
-            for use in (use for use in uses("eq", False) if use.is_left and len(lemmas) < MOST_STATES):
+            for use in (
+                use for use in uses("eq", False, head(part)) if use.is_left and len(lemmas) < MOST_STATES
+            ):
                 seeded = bool(self.bounds.given) and any(p.startswith("eq") for p in use.theorem.premises)
                 for term, lemma in self.bounds.by(use, part, "eq", False, seeded):
                     if term == part or any(each.claim == lemma.claim for each in lemmas):

@@ -138,6 +138,8 @@ def tidy(name: str, operands: Sequence[Term]) -> Term:
     if name == "norm" and operands[1] == TWO and head(first) in ("identity", "ones", "transpose"):
         sizes = shape(first)[: 1 + (head(first) == "ones")]
         return make(name, first.args[0], TWO) if head(first) == "transpose" else sqrt(mul(*sizes))
+    if name == "abs" and first.is_Rational:
+        return abs(first)
     if name == "sum" and first is ONE and operands[2] is ONE:
         return operands[3]
     if name == "expectation" and first.is_Rational:
@@ -191,7 +193,7 @@ class Matcher:
         scalars, chain = _factors(term)
         if name == "mul":
             yield from self._products(scalars, chain, top)
-        elif name == "dot" and not term.is_Matrix:
+        elif name == "dot" and not term.is_Matrix and not (top and scalars[1:]):
             yield from _inner_products(term)
         elif name == "transpose" and term.is_Matrix:
             yield from [[turned(term)]] if not top or head(term) == name else []

@@ -14,6 +14,7 @@ _PLANS = (
     Plan((HALVES,), 2, 2),
     Plan((LOW_RANK,), 2, 2),
     Plan((GENERIC, FRACTIONS, TINY), 2, 1),
+    Plan((TINY,), 2, 1),
     Plan((SMALL, SPARSE), 2, 1),
 )
 TOLERANCE = 1e-9
@@ -48,7 +49,13 @@ class Samples:
             for side in claim.args[:2]
             if head(claim) in ("ge", "gt", "succeq", "succ", "eq")
         ]
-        found = probes([*self.claim.args, *given], self.context, len(_PLANS), plans=_PLANS)
+        sizes = {size: None for x in free_symbols(self.claim) for size in shape(x) if size is not ONE}
+        found = probes(
+            [*self.claim.args, *given, *sizes, *sorted(self.indices - set(subterms(self.claim)), key=str)],
+            self.context,
+            len(_PLANS),
+            plans=_PLANS,
+        )
         return [probe for probe in found if all(probe.floats(side) for side in self.claim.args)]
 
     @property

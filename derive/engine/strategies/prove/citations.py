@@ -9,12 +9,12 @@ from derive.engine.strategies.prove.squares import squares_path
 from derive.engine.strategies.simplify import folded, simplest
 from derive.judge import is_proved
 from derive.judge.kernel.arguments import Argument
-from derive.judge.prover.chains import theorems_in
+from derive.judge.prover.chains import argument_for, theorems_in
 from derive.operations import AVERAGES
 from derive.operations.order import ANTISYMMETRY, CASES, EQUALS, LEMMA, SYMMETRY, TRANSITIVITY
 from derive.printing.latex import latex
 from derive.steps import Kind
-from derive.terms import ZERO, Context, Term, contains, eq, free_symbols, head, links, make, sub, subterms
+from derive.terms import ZERO, Context, Term, contains, eq, head, links, make, sub, subterms
 from derive.terms.products import size
 
 AS_CLAIMED = "as claimed"
@@ -24,6 +24,7 @@ _KINDS: dict[str, tuple[Kind, Kind]] = {
     "ge": ("ge", "le"), "gt": ("gt", "lt"), "succeq": ("succeq", "preceq"), "succ": ("succ", "prec"),
     "eq": ("equal", "equal"),
 }  # fmt: skip
+_UNSEEN = {"rearrange", "gather the scalars"}  # such a step is merged with the bound before it
 Conclude = Callable[[Chain, Term], None]
 
 
@@ -38,20 +39,41 @@ def links_of(argument: Argument) -> list[Argument]:
     return [argument]
 
 
+def _refined(argument: Argument, context: Context, depth: int = 3) -> Iterator[Argument]:
+    """The links, where a bound that algebra alone gave has its theorem too, unless it is a plain square."""
+    for link in links_of(argument):
+        gap = sub(*link.claim.args)
+        is_leap = (
+            link.theorem is None and head(link.claim) != "eq" and contains(gap, "norm", "abs", "exp", "log")
+        )
+        is_leap = is_leap and depth > 0 and (gap.is_Matrix or squares_path(gap, context) is None)
+        found = argument_for(link.claim, context) if is_leap else None
+        yield from [link] if found is None or found.theorem is CASES else _refined(found, context, depth - 1)
+
+
+def title(argument: Argument, context: Context) -> str:
+    """The name of the theorem that an argument ends with, in the claim's own letters."""
+    name = argument.theorem.name if argument.theorem else ""
+    return re.sub(r"<(\w)>", lambda found: latex(folded(argument.values[found[1]], context)), name)
+
+
 def _citation(argument: Argument, context: Context) -> str:
     assert argument.theorem is not None
-    name, values = argument.theorem.name, argument.values
+    name, values = title(argument, context), argument.values
     shown = {x: latex(folded(value, context)) for x, value in values.items()}
     places = [
         x
         for x in dict.fromkeys(re.findall(r"\b[ABCUVabc]\b", argument.theorem.claim))
-        if f"<{x}>" not in name
+        if f"<{x}>" not in argument.theorem.name
     ]
     places = sorted(x for x in places if not values[x].is_Rational)
-    name = re.sub(r"<(\w)>", lambda found: shown[found[1]], name)
     if head(argument.claim) == "succeq" and "$" not in name:
         return f"{name}: ${latex(folded(argument.claim, context))}$"
-    if not places or head(argument.claim) == "eq" or any(size(values[x]) > LONGEST_AT for x in places):
+    if (
+        [head(values[x]) for x in places] in ([], ["symbol"])
+        or head(argument.claim) == "eq"
+        or any(size(values[x]) > LONGEST_AT for x in places)
+    ):
         return name
     *others, last = dict.fromkeys(f"${shown[x]}$" for x in places)
     at = (
@@ -98,6 +120,9 @@ def why_larger(claim: Term, context: Context) -> str:
 
 def _show_link(chain: Chain, link: Argument, line: Term, is_rising: bool) -> None:
     context, name = chain.context, head(link.claim)
+    cited = [theorem for theorem in theorems_in(link) if theorem.name]
+    if name == "ge" and cited and all(theorem.claim.startswith("eq") for theorem in cited):
+        name = "eq" if is_proved(eq(chain.line, line), context) else name
     claim = make(name, *(chain.line, line)[:: -1 if is_rising else 1])
     if link.theorem is LEMMA:
         lemmas = (each.premises[0] for each in _nested(link))
@@ -108,6 +133,12 @@ def _show_link(chain: Chain, link: Argument, line: Term, is_rising: bool) -> Non
         reason = why_larger(claim, context)
     elif paths := meeting(chain.line, line, context):
         lines = [*paths[0][1:], *backwards(paths[1])]
+        if {reason for _, reason in lines} <= _UNSEEN and (last := chain.steps[-1]).kind in ("ge", "le"):
+            chain.take_back()
+            chain.record(
+                line, last.reason, last.kind, make("ge", *(chain.line, line)[:: -1 if is_rising else 1])
+            )
+            return
         chain.follow(lines or [(line, "rearrange")], LONGEST_TIDYING if len(lines) <= LONGEST_TIDYING else 1)
         return
     else:
@@ -123,7 +154,7 @@ def _nested(argument: Argument) -> Iterator[Argument]:
 
 
 def _show_chain(chain: Chain, argument: Argument, claim: Term, conclude: Conclude) -> None:
-    steps = links_of(argument)
+    steps = list(_refined(argument, chain.context))
     for link in steps:  # a condition on moments is shown first
         for premise in link.premises if link.theorem and link.theorem.name else ():
             if head(premise.claim) == "eq" and contains(premise.claim, *AVERAGES):
@@ -157,15 +188,9 @@ def show_argument(chain: Chain, argument: Argument, claim: Term, conclude: Concl
     return AS_CLAIMED
 
 
-def is_quotation(argument: Argument) -> bool:
-    """Whether the claim is just one theorem, in other letters."""
-    named = [link for link in links_of(argument) if link.theorem]
-    if (
-        len(named) != 1
-        or not (named[0].theorem and named[0].theorem.name)
-        or len([*theorems_in(named[0])]) > 1
-    ):
-        return False
-    return all(
-        len(free_symbols(value)) <= 1 and len([*subterms(value)]) <= 2 for value in named[0].values.values()
-    )
+def quotation(argument: Argument) -> Argument | None:
+    """The one use of a theorem, if the claim is just that theorem in other letters."""
+    link, *others = [link for link in links_of(argument) if link.theorem] or [argument]
+    is_named = link.theorem is not None and bool(link.theorem.name) and head(link.claim) != "eq"
+    is_bare = all(len([*subterms(value)]) <= 2 for value in link.values.values())
+    return link if is_named and is_bare and not others and len([*theorems_in(link)]) == 1 else None

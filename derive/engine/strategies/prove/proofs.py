@@ -17,7 +17,7 @@ from derive.engine.strategies.optimise.stationary_points import maximize, minimi
 from derive.engine.strategies.prove.citations import AS_CLAIMED
 from derive.engine.strategies.prove.equalities import RANK_ONE, backwards, meeting, shortened
 from derive.engine.strategies.prove.implications import by_multiplying, by_solving
-from derive.engine.strategies.prove.inequalities import by_difference, by_theorems
+from derive.engine.strategies.prove.inequalities import by_difference, by_squaring, by_theorems
 from derive.engine.strategies.prove.squares import by_discriminant, by_squares
 from derive.engine.strategies.simplify import Path, path, simplest_path
 from derive.errors import DeriveError
@@ -240,7 +240,7 @@ _STRATEGIES: dict[str, tuple[Strategy, ...]] = {
     "eq": (_by_deriving, _by_rewriting, _from_a_hypothesis, _by_theorems, _by_shortening),
     **dict.fromkeys(
         ("ge", "gt", "succeq", "succ"),
-        (_of_a_derivative, by_squares, _by_theorems, by_discriminant, by_difference),
+        (_of_a_derivative, by_squares, _by_theorems, by_discriminant, by_squaring, by_difference),
     ),
     **dict.fromkeys(("up_to_constant", "proportional"), (_up_to,)),
     **dict.fromkeys(("iff", "implies"), (by_solving, by_multiplying, _by_supposing)),

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from derive.engine.chain import Chain
 from derive.engine.moves.completing_the_square import as_square, completed, sandwich
 from derive.engine.moves.definitions import defined_in, hypotheses, unfolding
-from derive.engine.moves.expand_and_factor import EXPANDING
-from derive.engine.strategies.simplify import Path, path, simplest_path
+from derive.engine.moves.expand_and_factor import EXPANDING, FRACTIONS
+from derive.engine.strategies.simplify import Path, expanded, path, simplest_path
 from derive.judge import judge
 from derive.printing.latex import latex
-from derive.terms import TWO, power
+from derive.terms import TWO, div, is_reciprocal, power, subterms
 from derive.terms.binders import fresh
 from derive.terms.build import add, eq, factors, inverse, is_zero, mul, sub, summands, symbol, transpose
 from derive.terms.declarations import Context
 from derive.terms.nodes import head, make
+from derive.terms.products import product
 from derive.terms.properties import ask, has
 from derive.terms.shapes import ONE, ZERO, Term, shape
 
@@ -25,6 +26,12 @@ def _ways(form: Term, context: Context) -> Iterator[Path]:
         yield [(form, "")]
     yield path(form, EXPANDING, context)
     yield [(form, ""), *simplest_path(form, context)]
+    if not whole:
+        yield path(form, FRACTIONS, context)
+    if bottoms := list(dict.fromkeys(part.args[0] for part in subterms(form) if is_reciprocal(part))):
+        top = expanded(add(*(product(term, *bottoms) for term in summands(form))), context)
+        tops = (top, "bring to a common denominator"), (completed(top, context), "complete the square")
+        yield [(form, ""), *((div(each, mul(*bottoms)), reason) for each, reason in tops)]
     given = [*hypotheses(context), *unfolding(defined_in(form, context), context)]
     yield (lines := path(form, [*given, *EXPANDING], context))
     yield [*lines, (completed(lines[-1][0], context), "complete the square")]
