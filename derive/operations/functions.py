@@ -86,6 +86,7 @@ function(
     r"\arctan' u = 1/(1 + u^2)",
     "(1 + u ** 2) ** -1",
     spellings="arctan atan",
+    monotone="increasing",
     keeps=("positive", "nonnegative"),
     **_sympy("arctan", "atan"),
 )
@@ -111,6 +112,7 @@ function(
     "erf",
     r"\operatorname{erf}' u = 2 e^{-u^2} / \sqrt{\pi}",
     "2 / pi() ** (1 / 2) * exp(-(u ** 2))",
+    monotone="increasing",
     keeps=("positive", "nonnegative"),
     **_sympy("erf") | {"latex": "", "numpy": "special.erf({})"},
 )

@@ -52,10 +52,15 @@ def _ranges(pattern: Pattern, values: Mapping[str, Term]) -> Iterator[list[Term]
         yield from _ranges(part, values)
 
 
+def _is_mean(term: Term) -> bool:
+    """A plain mean or covariance, with no condition and no law of its own."""
+    return (head(term), len(args(term))) in (("expectation", 1), ("covariance", 2))
+
+
 def _is_of_one_draw(term: Term, context: Context) -> bool:
     if head(term) == "symbol":
         return bool(random_symbols(context, term))
-    return head(term) not in AVERAGES and any(_is_of_one_draw(part, context) for part in args(term))
+    return not _is_mean(term) and any(_is_of_one_draw(part, context) for part in args(term))
 
 
 def _key(term: Term, scope: Scope) -> tuple[Term, frozenset[tuple[Term, Term | None]]]:
@@ -153,13 +158,13 @@ class Checker:
         self, term: Term, scope: Scope, context: Context, strict: bool = True
     ) -> Iterator[tuple[Term, Scope, Context]]:
         """Each subterm, after its own. It looks inside no binder but a mean, and a sum or product from 1."""
-        name, operands, inner = head(term), args(term), (scope, context)
+        name, operands, record, inner = head(term), args(term), operation(term), (scope, context)
         try:
-            if name in AVERAGES:
+            if _is_mean(term):
                 inner = self._at_each_draw(scope, context), context
             elif name in _INDEXED and operands[2] is ONE and self._is_count(operands[3], context):
                 inner, operands = self._at_each_index(operands[1], operands[3], scope, context), operands[:1]
-            elif operation(term).binds or operation(term).role not in ("value", "claim"):
+            elif record.binds or record.is_lazy or record.role not in ("value", "claim"):
                 raise Rejected
         except Rejected:
             if strict and _key(term, scope) not in self.existing:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from derive.errors import DeriveError
-from derive.judge.kernel.cases import split_into_cases
 from derive.judge.kernel.arguments import Argument, Checker
+from derive.judge.kernel.cases import split_into_cases
 from derive.judge.kernel.certificates import Kernel, Rejected, Search
 from derive.judge.kernel.claims import CHECKS
 from derive.judge.kernel.convexity import minimises, stationarity

@@ -16,7 +16,21 @@ from derive.judge.prover.matching import collected
 from derive.judge.prover.samples import Samples
 from derive.operations import BINDERS, CLAIMS, DERIVATIVES, OPTIMISERS
 from derive.operations.order import ANTISYMMETRY, CASES, EXPONENTIALS, LEMMA, TRANSITIVITY
-from derive.terms import TWO, ZERO, Context, Term, args, contains, eq, head, make, map_args, neg, subterms
+from derive.terms import (
+    TWO,
+    ZERO,
+    Context,
+    Term,
+    args,
+    contains,
+    eq,
+    head,
+    make,
+    map_args,
+    neg,
+    operation,
+    subterms,
+)
 from derive.terms.laws import Theorem
 from derive.terms.products import size
 
@@ -258,7 +272,11 @@ def _free_parts(term: Term) -> list[Term]:
     """The subterms that stand under no binder, the outermost first."""
     found = [term]
     for part in found:
-        found += [] if head(part) in BINDERS else [each for each in args(part) if each not in found]
+        found += (
+            []
+            if head(part) in BINDERS or operation(part).is_lazy
+            else [each for each in args(part) if each not in found]
+        )
     return [part for part in found if head(part) not in CLAIMS]
 
 

@@ -32,7 +32,7 @@ from derive.engine.strategies.simplify import Path, path, tidy
 from derive.judge import is_proved
 from derive.operations import BINDERS, DERIVATIVES
 from derive.printing.latex import plain
-from derive.terms import neg, summands, zero
+from derive.terms import add, inverse, neg, summands, zero
 from derive.terms.binders import subterms
 from derive.terms.build import eq, factors, is_zero, mul, sub, symbol, transpose
 from derive.terms.declarations import Context

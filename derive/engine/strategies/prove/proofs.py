@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product as combinations
 
-from derive.engine.moves.add_and_subtract import ABSORBING
 from derive.engine.chain import MOST_STEPS, Chain, State
+from derive.engine.moves.add_and_subtract import ABSORBING
 from derive.engine.moves.definitions import defined_in, equations, unfolding
 from derive.engine.moves.expand_and_factor import EXPANDING
 from derive.engine.moves.like_terms import opened, shared
