@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from derive.errors import DeriveError
+from derive.judge.kernel.domains import conditions_of
 from derive.judge.prover.laws import normal_form
-from derive.judge.refuter.existence import conditions_of
 from derive.operations import AVERAGES, CLAIMS, DERIVATIVES, OPTIMISERS
 from derive.operations.distributions import density
 from derive.solvers.structure import flatten, is_diagonal

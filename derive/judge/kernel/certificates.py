@@ -5,8 +5,8 @@ too. The search only suggests certificates: the kernel multiplies each one out a
 suggestion can change the value of anything.
 """
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from derive.judge.kernel.indices import IndexedRing, has_tables
 from derive.judge.kernel.polynomials import UNIT, Poly, Word, content, letters, monomial, total
@@ -49,7 +49,8 @@ def _chained(first: Shape | None, second: Shape | None) -> Shape | None:
 
 
 class Kernel:
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, sums: Callable[..., Iterable[Any]] = lambda *_: ()) -> None:
+        self.sums = sums  # the search for the certificates of inequalities
         self.ring = IndexedRing()
         self.facts: list[Fact] = []
         self.sources: set[str] = set()  # of the facts that were used
@@ -95,6 +96,11 @@ class Kernel:
                     if not all(k > 0 or nonzero(self.ring, atom) for atom, k in left_scalars + right_scalars):
                         raise Rejected
         return total(map(self.value, certificate))
+
+    def is_matrix(self, poly: Poly, shape: Shape) -> bool:
+        """Whether a suggested polynomial has this shape, and divides by nothing that may be zero."""
+        fits = all((self._shape(None, word) or (shape[0],) * 2) == shape for _, word in poly)
+        return fits and all(k > 0 or nonzero(self.ring, atom) for scalars, _ in poly for atom, k in scalars)
 
     @staticmethod
     def _shape(start: Shape | None, word: Word) -> Shape | None:

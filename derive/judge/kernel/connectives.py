@@ -1,6 +1,6 @@
 """A proof of a whole claim: laws and derivatives are worked out, and its connectives split it into goals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from derive.judge.kernel.convexity import minimises, stationarity
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.hypotheses import Setting
 from derive.judge.kernel.independence import drawn
+from derive.judge.kernel.inequalities import Bound, Order, Product
 from derive.judge.kernel.laws import Rewrite, rewritten
 from derive.judge.kernel.monotone_maps import at_newton_point, objective, same_optimisers
 from derive.judge.kernel.polynomials import OutOfReach
@@ -30,6 +31,7 @@ class Hints(NamedTuple):
 
     certificates: Callable[[], Search]
     rewrites: Callable[[Term, Context], list[Rewrite]]
+    sums: Callable[[Order, Bound], Iterable[Sequence[Product]]]
     argument: Callable[[Term, Context], Argument | None] | None = None
     work: int = WORK_LIMIT  # of one proof by algebra
 
@@ -125,7 +127,10 @@ class Proof:
             for side in optimisers:
                 parts = (parts[parts[0] == side], objective(side), *side.args[1:])
             return minimises(self.holds, context, *parts, only=bool(optimisers))
-        kernel, check = Kernel(self.hints.certificates()), same_optimisers if optimisers else CHECKS[name]
+        kernel, check = (
+            Kernel(self.hints.certificates(), self.hints.sums),
+            same_optimisers if optimisers else CHECKS[name],
+        )
         kernel.ring.limit = self.hints.work
         with suppress(OutOfReach):
             for effort in range(PASSES):

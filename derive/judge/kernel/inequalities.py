@@ -1,49 +1,37 @@
 """Inequalities: that a scalar is not negative, or that a matrix is positive semidefinite."""
 
-from collections.abc import Iterator
-from itertools import product
-from math import prod
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from derive.judge.kernel.certificates import Kernel
 from derive.judge.kernel.indices import word_of
-from derive.judge.kernel.matrix_functions import (
-    common_start,
-    diagonal_entry,
-    inverse,
-    known_invertible,
-    pseudoinverse,
-)
+from derive.judge.kernel.matrix_functions import diagonal_entry, inverse, known_invertible, only_letter
 from derive.judge.kernel.polynomials import (
     UNIT,
     Atom,
+    Number,
     Poly,
+    Scalars,
     Word,
     flip,
-    is_count,
     letters,
-    merged,
     monomial,
-    ratio,
     single,
     total,
 )
-from derive.judge.kernel.scalar_functions import exp, factored
+from derive.judge.kernel.scalar_functions import exp
 from derive.judge.kernel.signs import (
     all_nonzero,
-    atom_sign,
     definite,
     definite_word,
     independent_columns,
     monomial_sign,
-    nonzero,
     semidefinite,
     sign,
 )
 from derive.terms import ONE, Term
 
 DEPTH = 5
-MOST_FACTORS = 3
 
 
 class Bound(NamedTuple):
@@ -63,12 +51,26 @@ def _inverse_in_the_middle(word: Word) -> Atom | None:
     return middle if middle is not None and middle.kind == "inverse" else None
 
 
+class Product(NamedTuple):
+    """`coefficient · scalars · outer^T (the product of the bounds) outer`. At most one bound is a matrix."""
+
+    bounds: Sequence[Bound]
+    scalars: Scalars = ()
+    coefficient: Number = 1
+    outer: Poly = UNIT
+
+
 class Order:
+    """A bound holds by its form, by a sum of products that the prover suggests, or by one of the lemmas."""
+
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.ring = kernel, kernel.ring
         self.given: list[Bound] = []
+        self._known: list[Bound] = []
 
     def holds(self, bound: Bound, depth: int = DEPTH) -> bool:
+        if bound in self._known:
+            return True
         poly, size, strict = bound
         shape = (size, size)
         bound = Bound(poly := self.kernel.simplified(poly, shape), size, strict)
@@ -76,65 +78,58 @@ class Order:
             return True
         if not poly or not depth or not self.kernel.vanishes(poly - poly.T, shape):
             return False
-        ways = [self._by_hypothesis, self._by_factors if size is ONE else self._by_form]
-        ways += [self._by_square if size is ONE else self._as_projector] * self.kernel.thorough
-        splits = (parts for way in ways for parts in way(bound))
+        if any(self._is_sum_of(bound, terms, depth - 1) for terms in self.kernel.sums(self, bound)):
+            return True
+        lemmas = [] if size is ONE else [self._by_form]
+        if self.kernel.thorough:
+            lemmas += [self._by_schur_complement, self._by_squaring] if size is ONE else [self._as_projector]
+        splits = (parts for lemma in lemmas for parts in lemma(bound))
         if any(all(self.holds(part, depth - 1) for part in parts) for parts in splits):
             return True
         return not strict and self.kernel.vanishes(poly, shape)
 
+    def _is_sum_of(self, bound: Bound, terms: Sequence[Product], depth: int) -> bool:
+        rest, is_strict, ring = bound.poly, False, self.ring
+        parts = [each for term in terms for each in term.bounds]
+        if not all(self.kernel.is_matrix(p.poly, (p.size, p.size)) and self.holds(p, depth) for p in parts):
+            return False
+        for bounds, scalars, coefficient, outer in terms:
+            size, *others = [each.size for each in bounds if each.size is not ONE] or [ONE]
+            if others or monomial_sign(scalars, coefficient) != 1 or not coefficient:
+                return False
+            if not self.kernel.is_matrix(
+                ring.times(weight := ring.normal(scalars), outer), (size, bound.size)
+            ):
+                return False
+            rest = rest - ring.times(weight, outer.T, *(each.poly for each in bounds), outer).scaled(
+                coefficient
+            )
+            keeps = outer == UNIT or (
+                (only := only_letter(outer)) is not None and independent_columns(ring, only)
+            )
+            is_strict |= keeps and all_nonzero(ring, scalars) and all(each.strict for each in bounds)
+        return (is_strict or not bound.strict) and self.kernel.vanishes(rest, (bound.size, bound.size))
+
+    def known(self, like: Bound) -> Iterator[Bound]:
+        """The hypotheses of this size, and exp t >= 1 + t for the exponentials and logarithms of a scalar."""
+        for poly, size, strict in [*self.given, *self._tangents(like.poly)]:
+            if size == like.size and (poly := self.kernel.simplified(poly, (size, size))):
+                self._known += [] if (bound := Bound(poly, size, strict)) in self._known else [bound]
+                yield bound
+
     def _tangents(self, poly: Poly) -> Iterator[Bound]:
-        """exp t >= 1 + t, for each exponential in a scalar and for plus and minus each logarithm."""
         for scalars, _ in poly if self.kernel.thorough and not self.ring.exp_may_vanish else ():
             logs = [single(atom).scaled(k) for atom, _ in scalars if atom.kind == "log" for k in (1, -1)]
             exponent = total(atom.parts[0].scaled(k) for atom, k in scalars if atom.kind == "exp")
             yield from (Bound(exp(self.ring, t) - UNIT - t, ONE) for t in [*logs, exponent] if t)
 
-    def _by_hypothesis(self, bound: Bound) -> Iterator[Split]:
-        for known, size, strict in [*self.given, *self._tangents(bound.poly)]:
-            known = self.kernel.simplified(known, (size, size))
-            # The multiple to take away is one that cancels the term least sure to be positive.
-            if not known or size != bound.size:
-                continue
-            lead = min(known, key=lambda term: semidefinite(Poly({term: known[term]})))
-            for (scalars, word), value in bound.poly.items():
-                quotient, share = merged(scalars, lead[0], -1), ratio(value, known[lead])
-                divides = all(k > 0 or nonzero(self.ring, atom) for atom, k in quotient) and word == lead[1]
-                if divides and monomial_sign(quotient, share) == 1 and {*dict(lead[0])} <= {*dict(scalars)}:
-                    rest = bound.poly - self.ring.times(self.ring.normal(quotient), known).scaled(share)
-                    if len(rest) < len(bound.poly):
-                        yield [
-                            Bound(
-                                rest, size, bound.strict and not (strict and all_nonzero(self.ring, quotient))
-                            )
-                        ]
-
-    def _by_factors(self, bound: Bound) -> Iterator[Split]:
-        """Each choice of signs for the factors that makes their product positive."""
-        coefficient, scalars = factored(self.ring, bound.poly)
-        unsettled = tuple(pair for pair in scalars if pair[1] % 2 and not atom_sign(pair[0]))
-        others = merged(scalars, unsettled, -1)
-        if len(unsettled) > MOST_FACTORS or (bound.strict and not all_nonzero(self.ring, others)):
-            return
-        factors = [self.ring.normal(((atom, 1),)) for atom, _ in unsettled]
-        is_itself = len(factors) == 1 and not others and unsettled[0][1] == 1
-        for signs in () if is_itself else product((1, -1), repeat=len(factors)):
-            if prod(signs) == monomial_sign(others, coefficient):
-                yield [Bound(each.scaled(side), ONE, bound.strict) for each, side in zip(factors, signs)]
-
     def _by_form(self, bound: Bound) -> Iterator[Split]:
         poly, size, strict = bound
         if diagonal := diagonal_entry(self.ring, poly, size):
             yield [Bound(diagonal[1], ONE, strict)]
-        start = common_start(poly)
-        end = start and common_start(start[1].T)
-        if start and end and start[0] == end[0] and (not strict or independent_columns(self.ring, end[0].T)):
-            yield [Bound(end[1], start[0].shape[1], strict)]
         yield from self._by_other_complement(bound)
-        if strict:
-            if known_invertible(self.kernel, poly):
-                yield [Bound(poly, size)]
-            yield from ([Bound(poly - part, size)] for part in poly.summands() if definite(self.ring, part))
+        if strict and known_invertible(self.kernel, poly):
+            yield [Bound(poly, size)]
 
     def _by_other_complement(self, bound: Bound) -> Iterator[Split]:
         """For a definite G, the Schur complements G - B^T S^-1 B and S - B G^-1 B^T are definite together."""
@@ -163,29 +158,6 @@ class Order:
         """A vector of which nothing is known."""
         return single(self.ring.atom("symbol", label=("probe", poly.key), shape=(size, ONE)))
 
-    def _by_square(self, bound: Bound) -> Iterator[Split]:
-        """v^T H v + 2 b^T v + c is a square plus c - b^T H^+ b, if H H^+ b = b."""
-        ring, words = self.ring, [word_of(atom) for atom in sorted(bound.poly.atoms())]
-        sides = [side for word in words if word and word[0].is_row for side in (word, flip(word))]
-        vectors = {side[-cut:] for side in sides for cut in range(1, len(side) // 2 + 1)}
-        for vector in sorted(vectors, key=lambda word: (-len(word), word)):
-            size = vector[0].shape[0]
-            quadratic, linear, rest = self._coefficients(bound.poly, vector)
-            is_whole = not linear and not rest and len(vector) == 1 and isinstance(vector[0].label, tuple)
-            if (
-                not quadratic
-                or is_whole
-                or not any(sign(factor) == 1 for factor in quadratic.by_word().values())
-            ):
-                continue
-            shift = (
-                ring.times(pseudoinverse(self.kernel, (size, size), quadratic), linear) if linear else linear
-            )
-            if self.kernel.vanishes(ring.times(quadratic, shift) - linear, (size, ONE)):
-                yield [Bound(quadratic, size), Bound(rest - ring.times(linear.T, shift), ONE, bound.strict)]
-        yield from self._by_schur_complement(bound)
-        yield from self._by_squaring(bound)
-
     def _by_squaring(self, bound: Bound) -> Iterator[Split]:
         """a >= b if a >= 0 and a^2 >= b^2, which gets rid of roots."""
         if any(atom.kind == "abs" or k.denominator > 1 for scalars, _ in bound.poly for atom, k in scalars):
@@ -203,25 +175,3 @@ class Order:
                 u, b = self._probe(bound.poly, size), letters(*word[len(word) // 2 + 1 :])
                 least = monomial(scalars) + self.ring.times(u.T, self.ring.times(matrix, u) + b.scaled(2))
                 yield [Bound(matrix, size), Bound(bound.poly - least.scaled(coefficient), ONE)]
-
-    def _coefficients(self, poly: Poly, vector: Word) -> tuple[Poly, Poly, Poly]:
-        """H, b and c, for which the scalar is v^T H v + 2 b^T v + c."""
-        quadratic, linear, rest, cut = Poly(), Poly(), Poly(), len(vector)
-        for (scalars, _), coefficient in poly.items():
-            rows, taken = list[Word](), []
-            for atom, exponent in scalars:
-                word = word_of(atom) if is_count(exponent) else ()
-                if side := next((w for w in (word, flip(word)) if w[-cut:] == vector and len(w) > cut), None):
-                    rows += [side[:-cut]] * int(exponent)
-                    taken.append((atom, exponent))
-            half = monomial(merged(scalars, tuple(taken), -1), (), ratio(coefficient, 2))
-            if len(rows) == 2 or (len(rows) == 1 and rows[0][:cut] == flip(vector)):
-                middle = self.ring.times(
-                    half, letters(*(flip(rows[0]) + rows[1] if rows[1:] else rows[0][cut:]))
-                )
-                quadratic.accumulate(middle + middle.T)
-            elif len(rows) == 1:
-                linear.accumulate(self.ring.times(half, letters(*flip(rows[0]))))
-            else:
-                rest[scalars, ()] = coefficient
-        return quadratic, linear, rest

@@ -4,9 +4,12 @@ from derive.judge.kernel import connectives
 from derive.judge.prover.chains import argument_for
 from derive.judge.prover.groebner import Rewriter
 from derive.judge.prover.laws import rewrites
+from derive.judge.prover.positive_sums import positive_sums
 from derive.terms import Context, Term
 
 
 def prove(claim: Term, context: Context) -> str | None:
     """One sentence that names the proof which the kernel accepted, or None if none was found."""
-    return connectives.prove(claim, context, connectives.Hints(Rewriter, rewrites, argument_for))
+    return connectives.prove(
+        claim, context, connectives.Hints(Rewriter, rewrites, positive_sums, argument_for)
+    )

@@ -13,6 +13,7 @@ from derive.judge.prover.bounds import WEAK, Bounds, as_inequality, uses
 from derive.judge.prover.groebner import Rewriter
 from derive.judge.prover.laws import rewrites
 from derive.judge.prover.matching import collected
+from derive.judge.prover.positive_sums import positive_sums
 from derive.judge.prover.samples import Samples
 from derive.operations import BINDERS, CLAIMS, DERIVATIVES, OPTIMISERS
 from derive.operations.order import ANTISYMMETRY, CASES, EXPONENTIALS, LEMMA, TRANSITIVITY
@@ -38,7 +39,7 @@ MOST_STATES = 24  # pairs of sides that are taken up, in one search with all its
 MOST_VALUES = 6000  # terms worked out at a sample
 MOST_CASES = 3
 LARGEST = 160  # marks in a claim
-ALGEBRA = Hints(Rewriter, rewrites, work=8000)
+ALGEBRA = Hints(Rewriter, rewrites, positive_sums, work=8000)
 _POLYNOMIAL = (
     "add",
     "mul",
@@ -195,7 +196,7 @@ class Search:
     def _restates(self, claim: Term) -> bool:
         """Whether it is the claim that is not to be left to algebra, perhaps in another form."""
         if self.tried is None or claim == self.tried:
-            return claim == self.tried
+            return bool(claim == self.tried)
         is_same = all(self.samples.allow("eq", *pair) for pair in zip(claim.args, self.tried.args))
         return is_same and self._algebra(self.tried, self.context)
 

@@ -10,9 +10,10 @@ import sympy
 from flint import fmpq
 
 from derive.errors import DeriveError
+from derive.judge.kernel.domains import conditions_of
 from derive.judge.kernel.ranges import Condition
 from derive.judge.refuter import random_matrices
-from derive.judge.refuter.existence import conditions_of, negative
+from derive.judge.refuter.existence import negative
 from derive.judge.refuter.inventory import LARGE_SIZE
 from derive.judge.refuter.numbers import PRECISIONS, Number, OutOfReach, Undefined, precision
 from derive.judge.refuter.random_search import PLANS, Question, Search

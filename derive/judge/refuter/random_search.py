@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from derive.errors import LimitError
+from derive.judge.kernel.domains import conditions_of
 from derive.judge.refuter import random_matrices, truth_values
-from derive.judge.refuter.existence import conditions_of, has_conditions
+from derive.judge.refuter.existence import has_conditions
 from derive.judge.refuter.instance import Instance
 from derive.judge.refuter.inventory import Inventory
 from derive.judge.refuter.numbers import PRECISIONS, Imprecise, OutOfReach, Undefined, precision

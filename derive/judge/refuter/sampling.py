@@ -6,8 +6,8 @@ from random import Random
 from typing import NamedTuple
 
 from derive.errors import DeriveError
+from derive.judge.kernel.domains import conditions_of
 from derive.judge.refuter import numbers, random_matrices
-from derive.judge.refuter.existence import conditions_of
 from derive.judge.refuter.feasibility import Solver
 from derive.judge.refuter.instance import Instance
 from derive.judge.refuter.inventory import Inventory

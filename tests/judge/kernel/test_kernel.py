@@ -2,13 +2,15 @@
 
 import pytest
 
+from derive.judge.kernel import connectives
 from derive.judge.kernel.certificates import Kernel, Multiple, Rejected
 from derive.judge.kernel.expansion import Expansion
+from derive.judge.kernel.inequalities import Bound, Product
 from derive.judge.kernel.polynomials import UNIT
 from derive.judge.kernel.scalar_functions import raised
 from derive.judge.prover.groebner import Rewriter
 from derive.reader import read, read_given
-from derive.terms import shape
+from derive.terms import ONE, shape
 
 GIVEN = ["A: n x n", "U: n x k", "C: k x k", "V: k x n", "c: scalar"]
 WOODBURY = r"(A + U C V)^{-1} - A^{-1} + A^{-1} U (C^{-1} + V A^{-1} U)^{-1} V A^{-1}"
@@ -70,3 +72,20 @@ def test_a_fact_may_not_be_used_at_another_size(expand):
     assert kernel.checked([Multiple(0)], size) == fact - UNIT
     with pytest.raises(Rejected):
         kernel.checked([Multiple(0)], expand("A")[2])
+
+
+@pytest.mark.parametrize(
+    "suggest",
+    [
+        lambda bound: [],
+        lambda bound: [Product([Bound(UNIT, ONE, True)])],
+        lambda bound: [Product([Bound(bound.poly.scaled(-1), ONE)], coefficient=-1)],
+        lambda bound: [Product([Bound(bound.poly, ONE)])],
+        lambda bound: [Product([], scalars, value) for (scalars, _), value in bound.poly.items()],
+    ],
+)
+@pytest.mark.parametrize("claim", ["-a^2 >= 0", "a^2 > 0", "a >= 0"])
+def test_no_suggested_sum_proves_a_false_inequality(claim, suggest):
+    context = read_given(["a: scalar"])
+    hints = connectives.Hints(Rewriter, lambda *_: [], lambda order, bound: [suggest(bound)])
+    assert connectives.prove(read(claim, context), context, hints) is None
