@@ -68,7 +68,24 @@ curved(r"$\log \det$", "log(det({}))", "concave", "A", _DEFINITE)
 curved("the trace of the inverse", "trace(({}).I)", "convex", "A", _DEFINITE)
 
 theorems(r"$e^u \ge 1 + u$", "ge(exp(a), 1 + a)")
+theorems(
+    "Taylor's theorem, with the sign of the remainder",
+    ("ge(exp(a), 1 + a + a ** 2 / 2)", "ge(a, 0)"),
+    ("ge(1 + a + a ** 2 / 2, exp(a))", "ge(0, a)"),
+    ("ge(log(1 + a), a - a ** 2 / 2)", "ge(a, 0)"),
+    ("ge(sin(a), a - a ** 3 / 6)", "ge(a, 0)"),
+)
+theorems(
+    "logsumexp lies above its tangents",
+    "ge(logsumexp(A), logsumexp(B) + dot(softmax(B), A - B))",
+    ("ge(logsumexp(A), sum(entry(A, i), i, 1, rows(A)) / rows(A) + log(rows(A)))", {"A": "a column"}),
+)
+theorems("the product of the sums has more terms", "ge(logsumexp(A) + logsumexp(B), logsumexp(A + B))")
+_MIXTURE = "eq(s + t, 1)", "ge(s, 0)", "ge(t, 0)", _DEFINITE, {"B": "positive definite"}
+theorems("the inverse is convex", ("succeq(s * A.I + t * B.I, (s * A + t * B).I)", *_MIXTURE))
+theorems(r"$\log \det$ is concave", ("ge(det(s * A + t * B), det(A) ** s * det(B) ** t)", *_MIXTURE))
 theorems(r"$\log u \le u - 1$", "ge(a - 1, log(a))")
+theorems(r"$\log u \le u - 1$ for the root", "ge(2 * (a ** (1 / 2) - 1), log(a))")
 theorems(r"$\log u \ge 1 - 1/u$", "ge(log(a), 1 - 1 / a)")
 theorems(r"$\exp$ lies above its tangents", "ge(exp(a), exp(b) * (1 + a - b))")
 theorems(r"$\log$ lies below its tangents", "ge(log(b) + a / b - 1, log(a))")

@@ -39,6 +39,8 @@ theorems(
     ("ge(columns(A) - rank(B), rank(A))", "eq(A * B, 0 * A * B)"),
 )
 
+theorems("Frobenius's rank inequality", "ge(rank(A * B * C), rank(A * B) + rank(B * C) - rank(B))")
+theorems("the new columns are combinations of the old", "eq(rank(block(2, A, A * B)), rank(A))")
 theorems("Hadamard's inequality", ("ge(product(entry(A, i, i), i, 1, rows(A)), det(A))", _SEMIDEFINITE))
 theorems(
     "the determinant is superadditive",

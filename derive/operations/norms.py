@@ -63,6 +63,7 @@ theorems(
     *in_size(f"{_ROOT('expectation(a ** 2)')} * {_ROOT('expectation(b ** 2)')}", "expectation(a * b)"),
     *in_size(f"{_ROOT('covariance(a, a)')} * {_ROOT('covariance(b, b)')}", "covariance(a, b)"),
     f"ge({_ROOT(_ENTRIES)} * norm(A, 2), norm(A, 1))",
+    "ge(norm(A, 2) * norm(B, 2), norm(hadamard(A, B), 1))",
     "ge(sum(a ** 2, i, 1, n), sum(a, i, 1, n) ** 2 / n)",
     "ge(2 * covariance(a, a) + 2 * covariance(b, b), covariance(a + b, a + b))",
     ("ge(trace(A.I), rows(A) ** 2 / trace(A))", {"A": "positive definite"}),
@@ -106,6 +107,16 @@ for _norm, *_order in (*_NORMS, ("abs({})",)):
 for _norm, *_order in _NORMS:
     theorems("a norm is homogeneous", (f"eq({_norm.format('c * A')}, abs(c) * {_norm.format('A')})", *_order))
 
+for _square in "expectation(({}) ** 2)", "covariance({0}, {0})", "sum(({}) ** 2, i, 1, n)":
+    _a, _b, _sum = (_ROOT(_square.format(each)) for each in ("a", "b", "a + b"))
+    theorems("Minkowski's inequality", f"ge({_a} + {_b}, {_sum})")
+for _name in "relu", "tanh", "abs", "sin", "cos":
+    theorems(
+        f"no slope of {_name} is steeper than 1",
+        f"ge(norm(A - B, 2), norm({_name}(A) - {_name}(B), 2))",
+        f"ge(abs(a - b), abs({_name}(a) - {_name}(b)))",
+    )
+theorems("relu makes no entry larger in size", ("ge(norm(A, p), norm(relu(A), p))", "ge(p, 1)"))
 theorems(
     "Hölder's inequality",
     *in_size(f"norm(B, 1) * {_LARGEST}", "dot(A, B)"),
@@ -125,6 +136,7 @@ theorems(
     f"ge({_ROOT(_ENTRIES)} * {_LARGEST}, norm(A, 2))",
     f"ge({_ENTRIES} * {_LARGEST}, norm(A, 1))",
     *in_size(_LARGEST, "entry(A, j)"),
+    *((f"ge({_LARGEST} * norm(B, p), norm(hadamard({pair}), p))", "ge(p, 1)") for pair in ("A, B", "B, A")),
     ("eq(norm(A, infinity()), 1)", {"A": "all ones"}),
 )
 theorems(
@@ -157,8 +169,13 @@ theorems(
 theorems(
     r"$\lVert \cdot \rVert_F^2$ is the sum of the squared singular values",
     "ge(norm(A, 2), spectral_norm(A))",
+    ("ge(trace(A), norm(A, 2))", {"A": "positive semidefinite"}),
     (f"ge({_ROOT('rank(A)')} * spectral_norm(A), norm(A, 2))", {"A": "a matrix"}),
 )
 theorems(
     "a matrix and its transpose have the same singular values", "eq(spectral_norm(A.T), spectral_norm(A))"
+)
+theorems(
+    r"$\lvert \det \rvert$ is the product of the singular values",
+    *in_size("spectral_norm(A) ** rows(A)", "det(A)"),
 )

@@ -20,7 +20,17 @@ EXPONENTIALS = {
     name: theorems("the exponential is increasing", (f"{name}(a, b)", f"{name}(exp(a), exp(b))"))[0]
     for name in ("ge", "gt")
 }
+# The gap is at least that between a function and its tangent, away from where they touch.
+STRICT_TANGENTS = {
+    "exp": theorems(
+        r"$e^u > 1 + u$ unless $u = 0$", ("gt(a, b)", "ge(a - b, exp(c) - 1 - c)", "gt(c ** 2, 0)")
+    )[0],
+    "log": theorems(
+        r"$\log u < u - 1$ unless $u = 1$", ("gt(a, b)", "ge(a - b, c - 1 - log(c))", "gt((c - 1) ** 2, 0)")
+    )[0],
+}
 LOGIC = {
+    *STRICT_TANGENTS.values(),
     *TRANSITIVITY.values(),
     *EQUALS.values(),
     *EXPONENTIALS.values(),

@@ -33,6 +33,9 @@ theorems(
     (f"succeq(spectral_norm(A) * {_I}, A)", _SYMMETRIC),
     (f"succeq(trace(A) * {_I}, A)", _SEMIDEFINITE),
     ("eq(sum(entry(eigenvalues(A), i) ** 2, i, 1, rows(A)), trace(A ** 2))", _SYMMETRIC),
+    ("eq(sum(entry(eigenvalues(A), i) ** p, i, 1, rows(A)), trace(A ** p))", _DEFINITE, {"p": "a number"}),
+    ("eq(sum(log(entry(eigenvalues(A), i)), i, 1, rows(A)), log(det(A)))", _DEFINITE),
+    (f"ge({_ANY}, 0)", _SEMIDEFINITE),
 )
 theorems(
     "the bounds of the Rayleigh quotient",

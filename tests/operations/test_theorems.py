@@ -120,7 +120,7 @@ def question(theorem, values):
 def questions(theorem):
     names = sorted(set().union(*(variables(parse(text)) for text in (theorem.claim, *theorem.premises))))
     is_indexed = "i, 1, rows" in theorem.claim
-    shapes = [(THREE, THREE)] if is_indexed else SHAPES
+    shapes = [(THREE, THREE), (THREE, ONE)] if is_indexed else SHAPES
     sizes = {"n": [m, n]} if "identity(n)" in theorem.claim else {}
     options = [
         [symbol(x, size) for size in shapes] if x.isupper() else (NUMBERS | sizes).get(x, [symbol(x)])

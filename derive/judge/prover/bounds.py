@@ -108,6 +108,13 @@ def _in_order(new: Term, old: Term) -> Term:
     return add(*before[: gone[0]], *(part for part in after if part not in before), *before[gone[0] + 1 :])
 
 
+def by_algebra(claim: Term, theorem: Theorem, values: Bindings) -> Argument:
+    """One use of a theorem, whose premises are left to algebra."""
+    return Argument(
+        claim, theorem, values, tuple(Argument(fill(parse(each), values)) for each in theorem.premises)
+    )
+
+
 def as_inequality(argument: Argument, relation: str, larger: Term) -> Argument:
     """An argument for an equation, as one for the inequality with this side on the left."""
     left, right = argument.claim.args
@@ -206,12 +213,11 @@ class Bounds:
             with suppress(ShapeError, Rejected, KeyError):  # a KeyError is a variable with no value
                 new_term = _in_order(fill(use.far, each, tidy), term)
                 if shape(new_term) == shape(term) and self._is_met(use.theorem, each, skip=first is not None):
-                    premises = [Argument(fill(parse(premise), each)) for premise in use.theorem.premises]
                     name = parse(use.theorem.claim).head
                     claim = make(name, *(term, new_term)[:: 1 if use.is_left else -1])
-                    argument = Argument(
-                        claim, use.theorem, each, (first, *premises[1:]) if first else (*premises,)
-                    )
+                    argument = by_algebra(claim, use.theorem, each)
+                    if first is not None:
+                        argument = argument._replace(premises=(first, *argument.premises[1:]))
                     yield Bound(
                         new_term,
                         as_inequality(argument, relation, new_term if up else term)

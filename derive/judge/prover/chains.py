@@ -9,14 +9,14 @@ from typing import NamedTuple
 from derive.errors import DeriveError
 from derive.judge.kernel.arguments import Argument, Checker
 from derive.judge.kernel.connectives import Hints, Proof
-from derive.judge.prover.bounds import WEAK, Bounds, as_inequality, uses
+from derive.judge.prover.bounds import WEAK, Bounds, as_inequality, by_algebra, uses
 from derive.judge.prover.groebner import Rewriter
 from derive.judge.prover.laws import rewrites
 from derive.judge.prover.matching import collected
 from derive.judge.prover.positive_sums import positive_sums
 from derive.judge.prover.samples import Samples
 from derive.operations import BINDERS, CLAIMS, DERIVATIVES, OPTIMISERS
-from derive.operations.order import ANTISYMMETRY, CASES, EXPONENTIALS, LEMMA, TRANSITIVITY
+from derive.operations.order import ANTISYMMETRY, CASES, EXPONENTIALS, LEMMA, STRICT_TANGENTS, TRANSITIVITY
 from derive.terms import (
     TWO,
     ZERO,
@@ -35,24 +35,12 @@ from derive.terms import (
 from derive.terms.laws import Theorem
 from derive.terms.products import size
 
-MOST_STATES = 24  # pairs of sides that are taken up, in one search with all its cases
+MOST_STATES = 24  # pairs of sides that are taken up, in one chain; twice as many with all cases
 MOST_VALUES = 6000  # terms worked out at a sample
 MOST_CASES = 3
 LARGEST = 160  # marks in a claim
 ALGEBRA = Hints(Rewriter, rewrites, positive_sums, work=8000)
-_POLYNOMIAL = (
-    "add",
-    "mul",
-    "pow",
-    "number",
-    "symbol",
-    "transpose",
-    "identity",
-    "zero",
-    "ones",
-    "sum",
-    "expectation",
-)
+_POLYNOMIAL = ("add", "mul", "pow", "transpose", "sum", "expectation")
 _ORDERED = ("rank", "eigenvalues", "spectral_norm")  # an equation in these may be two inequalities
 
 
@@ -108,26 +96,15 @@ class Search:
             found = self._equation(left, right)
             if found or left.is_Matrix or not contains(self.claim, *_ORDERED):
                 return found
-            first = self._chain("ge", left, right)
-            second = first and self._chain("ge", right, left)
-            return (
-                second
-                and first
-                and Argument(self.claim, ANTISYMMETRY, {"a": left, "b": right}, (first, second))
-            )
-        corner = next(
-            (
-                part
-                for part in _free_parts(self.claim)[::-1]
-                if head(part) in ("relu", "abs") and not part.is_Matrix
-            ),
-            None,
-        )
+            if not ((first := self._chain("ge", left, right)) and (second := self._chain("ge", right, left))):
+                return None
+            return Argument(self.claim, ANTISYMMETRY, {"a": left, "b": right}, (first, second))
+        corners = [p for p in _free_parts(self.claim) if head(p) in ("relu", "abs") and not p.is_Matrix]
         if not self.samples.allow(name, left, right):
             return None
-        may_split = cases and corner is not None
+        may_split = cases and corners
         found = self._chain(name, left, right, MOST_STATES // 3 if may_split else MOST_STATES)
-        return found or (self._by_cases(corner, cases) if may_split else None)
+        return found or (self._by_cases(corners[-1], cases) if may_split else None)
 
     def _chain(self, name: str, larger: Term, smaller: Term, most: int = MOST_STATES) -> Argument | None:
         relation, tickets = WEAK.get(name, name), count()
@@ -188,9 +165,12 @@ class Search:
             return None if found is None else [as_inequality(found, name, larger)]
         claim = make(name, larger, smaller)
         options = [] if self._restates(claim) else [Argument(claim)]
-        if name in EXPONENTIALS and any(head(part) in ("log", "logsumexp") for part in _free_parts(claim)):
-            raised = Argument(make(name, make("exp", larger), make("exp", smaller)))
-            options.append(Argument(claim, EXPONENTIALS[name], {"a": larger, "b": smaller}, (raised,)))
+        parts, sides = _free_parts(claim), {"a": larger, "b": smaller}
+        if name in EXPONENTIALS and any(head(part) in ("log", "logsumexp") for part in parts):
+            options.append(by_algebra(claim, EXPONENTIALS[name], sides))
+        for part in parts if name == "gt" else ():
+            if head(part) in STRICT_TANGENTS and not part.is_Matrix:
+                options.append(by_algebra(claim, STRICT_TANGENTS[head(part)], {**sides, "c": part.args[0]}))
         return next(([option] for option in options if self._accepts(option)), None)
 
     def _restates(self, claim: Term) -> bool:

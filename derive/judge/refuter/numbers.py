@@ -226,6 +226,8 @@ def squares(value: Value) -> list[tuple[Number, Value]] | None:
             terms.append((pivot, scale(column, 1 / pivot)))
             value = value - terms[-1][1] * column.transpose()
         elif not is_zero(column):
+            if type(pivot) is arb and all(x * x < NARROW for x in column.entries()) and not sign(pivot):
+                raise Imprecise  # a pivot that counts as zero may be the square of such entries
             return None
     return terms
 

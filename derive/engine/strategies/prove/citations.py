@@ -11,7 +11,7 @@ from derive.judge import is_proved
 from derive.judge.kernel.arguments import Argument
 from derive.judge.prover.chains import argument_for, theorems_in
 from derive.operations import AVERAGES
-from derive.operations.order import ANTISYMMETRY, CASES, EQUALS, LEMMA, SYMMETRY, TRANSITIVITY
+from derive.operations.order import ANTISYMMETRY, CASES, EQUALS, LEMMA, LOGIC, SYMMETRY, TRANSITIVITY
 from derive.printing.latex import latex
 from derive.steps import Kind
 from derive.terms import ZERO, Context, Term, contains, eq, head, links, make, sub, subterms
@@ -67,6 +67,8 @@ def _citation(argument: Argument, context: Context) -> str:
         if f"<{x}>" not in argument.theorem.name
     ]
     places = sorted(x for x in places if not values[x].is_Rational)
+    if argument.theorem in LOGIC:  # its a and b are the whole sides
+        places = [x for x in places if x == "c"]
     if head(argument.claim) == "succeq" and "$" not in name:
         return f"{name}: ${latex(folded(argument.claim, context))}$"
     if (
