@@ -259,7 +259,7 @@ def _refuted(
 
     def is_proved_if(condition: Condition) -> bool:
         condition.assume(context := failed.question.context.copy())
-        return bool(prover.prove(claim, context))
+        return bool(prover.prove_by_algebra(claim, context))
 
     if searches and (mend := explanation.hint(searches, failed, found.trial, is_proved_if)):
         clause += f"; it holds if {mend}"

@@ -126,6 +126,7 @@ theorems(
     "a sum of positive terms exceeds each",
     "ge(logsumexp(A), entry(A, j))",
     "ge(1, entry(softmax(A), j))",
+    "ge(sum(a, i, 1, n) * log(sum(a, i, 1, n)), sum(a * log(a), i, 1, n))",
 )
 theorems("no term exceeds the largest", "ge(norm(A, infinity()) + log(rows(A) * columns(A)), logsumexp(A))")
 theorems(

@@ -13,3 +13,8 @@ def prove(claim: Term, context: Context) -> str | None:
     return connectives.prove(
         claim, context, connectives.Hints(Rewriter, rewrites, positive_sums, argument_for)
     )
+
+
+def prove_by_algebra(claim: Term, context: Context) -> str | None:
+    """The same with no search for a chain of theorems, which is slower."""
+    return connectives.prove(claim, context, connectives.Hints(Rewriter, rewrites, positive_sums))

@@ -169,6 +169,7 @@ class Bounds:
 
     def _matches(self, pattern: Pattern, term: Term, seed: Bindings) -> list[Bindings]:
         found: list[Bindings] = []
+        self.samples.work += 1
         with suppress(ShapeError):
             found += islice(self.matcher.matches(pattern, term, seed, top=True), MOST_MATCHES)
         return found

@@ -36,7 +36,8 @@ from derive.terms.laws import Theorem
 from derive.terms.products import size
 
 MOST_STATES = 24  # pairs of sides that are taken up, in one chain; twice as many with all cases
-MOST_VALUES = 6000  # terms worked out at a sample
+MOST_WORK = 8000  # matches tried, and terms worked out at a sample
+MOST_SUMS = 40  # suggested in one proof by algebra
 MOST_CASES = 3
 LARGEST = 160  # marks in a claim
 ALGEBRA = Hints(Rewriter, rewrites, positive_sums, work=8000)
@@ -78,7 +79,9 @@ class Search:
 
     def _algebra(self, claim: Term, context: Context, *written: Term) -> bool:
         if (key := (claim, *context.hypotheses, *written)) not in self._proved:
-            self._proved[key] = Proof(ALGEBRA).holds(claim, context, *written)
+            turns = iter(range(MOST_SUMS))
+            hints = ALGEBRA._replace(sums=lambda *asked: (s for _, s in zip(turns, positive_sums(*asked))))
+            self._proved[key] = Proof(hints).holds(claim, context, *written)
         return self._proved[key]
 
     def _accepts(self, argument: Argument) -> bool:
@@ -102,14 +105,19 @@ class Search:
         corners = [p for p in _free_parts(self.claim) if head(p) in ("relu", "abs") and not p.is_Matrix]
         if not self.samples.allow(name, left, right):
             return None
-        may_split = cases and corners
-        found = self._chain(name, left, right, MOST_STATES // 3 if may_split else MOST_STATES)
+        may_split = cases and corners and name not in WEAK
+        found = self._chain(
+            name,
+            left,
+            right,
+            MOST_STATES // 4 if name in WEAK else MOST_STATES // 3 if may_split else MOST_STATES,
+        )
         return found or (self._by_cases(corners[-1], cases) if may_split else None)
 
     def _chain(self, name: str, larger: Term, smaller: Term, most: int = MOST_STATES) -> Argument | None:
         relation, tickets = WEAK.get(name, name), count()
         waiting, done = [(0.0, next(tickets), State(larger, smaller))], set[tuple[Term, Term]]()
-        while waiting and len(done) < most and self.samples.work < MOST_VALUES:
+        while waiting and len(done) < most and self.samples.work < MOST_WORK:
             state = heappop(waiting)[2]
             if state[:2] in done:
                 continue
@@ -123,7 +131,7 @@ class Search:
                     [*state.above, *middle, *state.below] or [Argument(make(name, larger, smaller))]
                 )
             for new in self._following(state, relation):
-                if self.samples.work < MOST_VALUES and self.samples.allow(name, *new[:2]):
+                if self.samples.work < MOST_WORK and self.samples.allow(name, *new[:2]):
                     heappush(waiting, (self._distance(new), next(tickets), new))
         return None
 
@@ -276,6 +284,9 @@ def argument_for(claim: Term, context: Context, barred: frozenset[Theorem] = fro
         return None
     if name in ("succeq", "succ") and not claim.args[0].is_Matrix:
         return None
+    is_plain = all(head(part) in (*_POLYNOMIAL, "entry", name) or not args(part) for part in subterms(claim))
+    if name in WEAK and is_plain and not any(head(each) == "eq" for each in context.hypotheses):
+        return None  # a bound seldom helps with the strict sign of a polynomial
     try:
         search = Search(claim, context, barred, iter(range(MOST_STATES * 2)))
         search.tried = claim
