@@ -176,7 +176,9 @@ def test_a_goal_that_could_do_nothing_says_so(goal, note):
 
 
 def test_a_claim_with_no_proof_and_no_counterexample_is_shown_as_not_proved():
-    found = derived("A, B: n x n, positive semidefinite", "prove tr(A B A B) <= tr(A A B B)")
+    found = derived(
+        "A, B: n x n, positive definite", r"prove \det(A + B)^{1/n} >= \det(A)^{1/n} + \det(B)^{1/n}"
+    )
     assert found.verdict.status == "unknown" and not found.verdict
     assert "This claim is not proved" in str(found) and "Every step is proved" not in str(found)
 

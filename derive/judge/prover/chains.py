@@ -25,6 +25,7 @@ from derive.terms import (
     args,
     contains,
     eq,
+    free_symbols,
     head,
     make,
     map_args,
@@ -284,6 +285,8 @@ def argument_for(claim: Term, context: Context, barred: frozenset[Theorem] = fro
         return None
     if name in ("succeq", "succ") and not claim.args[0].is_Matrix:
         return None
+    if any(head(part) == "block" and not free_symbols(part) for part in subterms(claim)):
+        return None  # a matrix of numbers is left to arithmetic
     is_plain = all(head(part) in (*_POLYNOMIAL, "entry", name) or not args(part) for part in subterms(claim))
     if name in WEAK and is_plain and not any(head(each) == "eq" for each in context.hypotheses):
         return None  # a bound seldom helps with the strict sign of a polynomial
