@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from derive import terms
+from derive.engine.strategies.prove.proofs import UNSHOWN
 from derive.errors import DeriveError
 from derive.operations import CLAIMS
 from derive.reader import read_variable
@@ -63,7 +64,10 @@ def task_of(goal: "Goal") -> Task:
     own = Context(definitions=dict(working.context.definitions.items() - context.definitions.items()))
     result, question = own.unfold(working.result), working.question
     task = Task(context, result, goal.verb, question if question is None else own.unfold(question))
-    task.needs_steps = "show steps" in options or (goal.verb == "prove" and len(working.steps) > 2)
+    is_one_move = len(working.steps) == 1 and head(result) == "eq" and working.steps[0].reason != UNSHOWN
+    task.needs_steps = "show steps" in options or (
+        goal.verb == "prove" and (len(working.steps) > 2 or is_one_move)
+    )
     about = context.unknowns
     if goal.verb in ("solve", *_SUBSCRIPTS):
         _add_unknown(task, goal)
