@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import sympy
 
+from derive.errors import ShapeError
 from derive.terms import ONE, ZERO, Shape, Term, add, factors, head, make, mul, power, shapes, sub
-from derive.terms.nodes import define
+from derive.terms.nodes import define, is_known
 from derive.terms.operation import Differential
 
 
@@ -58,7 +59,9 @@ def _has_open_cases(term: Term, moves: Callable[[Term], bool], _: object) -> boo
 
 
 def _by_cases(value: Term, condition: Term, *other: Term) -> Shape:
-    shapes.same(ONE, condition)
+    parts = factors(condition) if is_known(condition) else ()
+    if not all(part in (ZERO, ONE) or head(part) in INDICATORS for part in parts):
+        raise ShapeError("the condition of a case must be a comparison")
     return shapes.same(value, *other)
 
 

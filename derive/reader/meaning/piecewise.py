@@ -21,7 +21,7 @@ def _condition(scope: Scope, node: Node, hint: Hint) -> Term:
         if any(side.is_Matrix for side in sides):
             raise ReadError("a condition on a whole vector or matrix is not supported")
         found += [make(_NAMES[sign], *pair) for sign, pair in zip(signs, pairwise(sides))]
-    return mul(*found)
+    return mul(*dict.fromkeys(found))
 
 
 def _cases(scope: Scope, node: Node, hint: Hint) -> Term:
