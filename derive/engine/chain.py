@@ -16,7 +16,7 @@ from derive.judge.verdict import weakest
 from derive.operations import CLAIMS
 from derive.printing.latex import plain
 from derive.steps import OPENING, Kind, Step, Working
-from derive.terms import Context, Term, conjunction, eq, head, make
+from derive.terms import Context, Term, conjunction, eq, head, links, make
 from derive.terms.products import size
 
 MOST_STEPS = 12  # in one run of rewriting
@@ -53,7 +53,7 @@ class Chain:
         if left is not None:
             self.record(expr, reason or OPENING, "equal", eq(left, expr), left)
         else:
-            sides = expr.args[:2] if head(expr) in CLAIMS else (expr,)
+            sides = [s for link in links(expr) for s in link.args[:2]] if head(expr) in CLAIMS else [expr]
             self.record(expr, reason or OPENING, "start", conjunction([eq(side, side) for side in sides]))
 
     def equal(self, expr: Term, reason: str) -> None:

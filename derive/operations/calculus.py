@@ -1,5 +1,7 @@
 """Unknown functions, derivatives and optimisers."""
 
+import sympy
+
 from derive.terms import length, shapes
 from derive.terms.nodes import define
 
@@ -12,5 +14,7 @@ define("jacobian", lambda f, x: (length(f), length(x)), role="derivative")  # a 
 define("hessian", shapes.hessian, role="derivative")
 define("differential", shapes.first, role="derivative")  # df as x moves by dx; (x, x) is dx, a free value
 
+# Several unknowns, or a value for each. It is a list, and has no value of its own.
+define("tuple", shapes.scalar, role="list", classes=(sympy.Tuple, None))
 define("argmin", shapes.optimiser, binds="all", role="optimiser")  # (f, x, constraints...)
 define("argmax", shapes.optimiser, binds="all", role="optimiser")

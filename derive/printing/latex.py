@@ -391,6 +391,9 @@ class Printer:
         gap = r"\," if body.lstrip("\x02").startswith(("(", r"\lVert")) else ""  # TeX leaves none there
         return Piece(rf"\arg{sign}{script('_', over)}{gap} {body}", SUM)
 
+    def _tuple(self, *parts: Term) -> Piece:
+        return Piece(fenced(self.listed(parts)))
+
     def _argmin(self, *operands: Term) -> Piece:
         return self.optimiser(r"\min", *operands)
 

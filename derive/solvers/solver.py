@@ -59,7 +59,8 @@ class Solver:
             raise DeriveError(f"there is no method {method!r}. Choose from {', '.join(METHODS)}")
         self.term, self.context, self.method = term, context, method
         whole, flat = explicit(term, context), _unfolded(context)
-        self.results = args(whole) if head(whole) in DISTRIBUTIONS else (whole,)
+        is_several = head(whole) in (*DISTRIBUTIONS, "tuple")
+        self.results = args(whole) if is_several else (whole,)
         counts = conditions(whole, flat, method != "svd")
         self.signature = signature = Signature(self.results, list(counts), flat)
         self.name = unique(identifier(name), {*NAMESPACE, *dir(builtins)})
@@ -75,7 +76,7 @@ class Solver:
         self.accepted = signature.arguments(parameters, printer.verified)
         self.arguments = {word: kind for word, kind in self.accepted.items() if kind.absent != "ignored"}
         axes = tuple(sum(size is not ONE for size in shape(part)) for part in self.results)
-        self.axes = axes if head(whole) in DISTRIBUTIONS else axes[0]
+        self.axes = axes if is_several else axes[0]
         self.formula = formula(prepared, signature.spelt, flat) if method == "auto" else ()
         self.conditions = [self._condition(count, text, of_symbols(flat)) for count, text in counts.items()]
         checks = [condition for condition, _ in self.conditions]

@@ -44,7 +44,7 @@ SAMPLES = [
 
 
 def test_every_operation_has_a_rule():
-    assert set(terms.OPERATIONS) - set(CLAIMS) - set(DISTRIBUTIONS) <= set(RULES)
+    assert set(terms.OPERATIONS) - set(CLAIMS) - set(DISTRIBUTIONS) - {"tuple"} <= set(RULES)
 
 
 @pytest.mark.parametrize("term", SAMPLES, ids=terms.head)

@@ -57,7 +57,7 @@ OPERANDS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(OPERATIONS.keys() - NO_VALUE.keys() - DISTRIBUTIONS.keys()))
+@pytest.mark.parametrize("name", sorted(OPERATIONS.keys() - NO_VALUE.keys() - {*DISTRIBUTIONS, "tuple"}))
 def test_each_operation_agrees_with_plain_numpy(name):
     rows = compare(make(name, *OPERANDS[name]), CONTEXT)
     assert rows and all(row.agrees for row in rows)

@@ -137,6 +137,7 @@ def test_every_operation_that_is_not_a_plain_function_has_a_form():
     assert {name for name in OPERATIONS if hasattr(Printer, "_" + name)} - covered == {
         "minimises",
         "distributed",
+        "tuple",
     }
 
 

@@ -137,7 +137,7 @@ def varying_part(logs: Term, unknown: Variable) -> Term:
         )
     if name == "log":
         kept = Monomial(ONE, {b: t for b, t in monomial(operands[0]).powers.items() if unknown.moves(b)})
-        laws = [] if head(unknown.term) == "pow" else LOG_LAWS  # log σ² stays whole if σ² is the unknown
+        laws = [] if contains(unknown.term, "pow") else LOG_LAWS  # log σ² stays whole if σ² is the unknown
         return rewritten(logarithm(kept.term(), unknown.context), laws, unknown.context)
     moving = list(filter(unknown.moves, operands))
     if name == "mul" and len(moving) == 1 and head(moving[0]) in ("log", "sum") and not moving[0].is_Matrix:
