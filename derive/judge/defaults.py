@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from derive.judge.judgement import is_met, is_proved, judge
 from derive.judge.kernel.independence import domain, random_symbols, unrelated_pairs, with_ancestors
+from derive.judge.kernel.monotone_maps import claimed_optimum
 from derive.judge.kernel.ranges import at_value, condition_of, declared_range
 from derive.judge.verdict import Verdict
-from derive.operations import AVERAGES, OPTIMISERS
+from derive.operations import AVERAGES
 from derive.printing.latex import latex
 from derive.terms import Context, Model, Term, contains, free_symbols, head, links
 
@@ -58,12 +59,8 @@ def _implied(claim: Term, context: Context) -> Iterator[str]:
         if head(link) == "distributed":
             held = random_symbols(context, link.args[1]) - random_symbols(context, *link.args[2:])
             yield from (f"the value of ${latex(x)}$ is known" for x in sorted(held, key=str))
-        optima = [(link.args[2], link.args[0])] if head(link) == "minimises" else []
-        for side, value in (link.args, link.args[::-1]) if head(link) == "eq" else ():
-            optima += (
-                [(side.args[1], value)] if head(side) in OPTIMISERS and head(value) not in OPTIMISERS else []
-            )
-        for x, value in optima:
+        if optimum := claimed_optimum(link):
+            value, _, x, *_ = optimum
             for condition in at_value(declared_range(free_symbols(x)[0], context), x, value):
                 if condition.closed != condition and not is_met(condition, context):
                     yield str(condition)

@@ -11,6 +11,7 @@ from derive.judge.kernel.certificates import Rejected
 from derive.judge.kernel.conditioning import unconditional
 from derive.judge.kernel.definitions import cancelled, generalised
 from derive.judge.kernel.derivatives import differentiate
+from derive.judge.kernel.monotone_maps import claimed_optimum
 from derive.judge.kernel.ranges import Condition
 from derive.judge.memory import recalled
 from derive.judge.prover.definitions import folded_names, is_deep
@@ -30,7 +31,7 @@ from derive.judge.refuter.setting import MOST_WORK
 from derive.judge.refuter.smoothness import is_smooth_equation
 from derive.judge.refuter.targeted_search import hunt, where_rank_falls
 from derive.judge.verdict import Verdict, sentence, verdict_of, weakest
-from derive.operations import DERIVATIVES, OPTIMISERS
+from derive.operations import DERIVATIVES
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import latex, plain
 from derive.terms.binders import contains
@@ -194,17 +195,16 @@ def _by_arithmetic(claim: Term, context: Context) -> str | None:
     return prover.prove(worked, context) if worked != claim else None
 
 
-def _names_an_optimum(claim: Term) -> bool:
-    sides = [head(side) in OPTIMISERS for link in links(claim) for side in link.args[:2]]
-    return contains(claim, "minimises") or sum(sides) == 1
-
-
 def _is_always_on_the_edge(searches: list[Search]) -> bool:
     """Whether a claimed optimum is never inside its range. One draw of a coin does put its estimate there."""
     context = searches[0].question.context
     if any(DISTRIBUTIONS[head(model.distribution)].discrete for model in context.models):
         return False
-    edged = (s for s in searches if not s.held and s.undefined and _names_an_optimum(s.question.claim))
+    edged = (
+        s
+        for s in searches
+        if not s.held and s.undefined and any(map(claimed_optimum, links(s.question.claim)))
+    )
     return any(search.run(PLANS, enough=1) or not search.held for search in edged)
 
 

@@ -232,8 +232,8 @@ def _positive(term: Term, context: Context) -> str:
     if name == "density":
         draws = [(context.unfold(model.distribution), model.variable) for model in context.models]
         return "a density is positive at its draws" * ((context.unfold(operands[0]), operands[1]) in draws)
-    if name in ("norm", "abs") and not operands[0].is_Matrix:
-        return _why("invertible", operands[0], context)
+    if name == "norm" or (name == "abs" and not term.is_Matrix):
+        return _why("full column rank", operands[0], context)
     return "" if term.is_Matrix else _definite_gram(term, context)
 
 

@@ -17,7 +17,20 @@ from derive.judge.kernel.monotone_maps import at_newton_point, objective, same_o
 from derive.judge.kernel.polynomials import OutOfReach
 from derive.judge.kernel.singular_points import misses_singular_points
 from derive.operations import AVERAGES, DERIVATIVES, OPTIMISERS
-from derive.terms import Context, Term, args, contains, eq, free_symbols, head, make, power, shape, subterms
+from derive.terms import (
+    Context,
+    Term,
+    args,
+    contains,
+    eq,
+    free_symbols,
+    head,
+    make,
+    power,
+    shape,
+    substitute,
+    subterms,
+)
 
 PASSES = 3  # each may do more than the one before, and knows what that learnt
 
@@ -105,6 +118,7 @@ class _Proof:
             directions = [parts, parts[::-1]][: 1 + (name == "iff")]
             return all(
                 a == b
+                or self._by_substitution(a, b, context)
                 or self._split(b, self._supposing(context, a), written)
                 or self._by_odd_root(a, b, context)
                 for a, b in directions
@@ -137,6 +151,16 @@ class _Proof:
         return bool(is_root) and self.holds(
             eq(power(conclusion.args[1], raised.args[1]), premise.args[1]), context
         )
+
+    def _by_substitution(self, premise: Term, conclusion: Term, context: Context) -> bool:
+        """For entrywise equations: `x = v` gives whatever holds of v, and `log x = c` gives `x = exp c`."""
+        if not head(premise) == head(conclusion) == "eq" or not premise.args[0].is_Matrix:
+            return False
+        (left, value), (x, v) = premise.args, conclusion.args
+        if head(left) == "log" and left.args[0] == x and head(v) == "exp":
+            return self.holds(eq(v.args[0], value), context)
+        is_entrywise = head(left) == "symbol" and contains(conclusion, "log", "entrywise_pow")
+        return is_entrywise and self.holds(substitute(conclusion, {left: value}), context)
 
     def _supposing(self, context: Context, premise: Term) -> Context:
         supposed = context.copy()

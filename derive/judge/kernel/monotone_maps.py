@@ -17,6 +17,16 @@ def objective(optimiser: Term) -> Term:
     return optimiser.args[0] if head(optimiser) == "argmin" else neg(optimiser.args[0])
 
 
+def claimed_optimum(claim: Term) -> tuple[Term, ...] | None:
+    """The value, objective, variable and constraints, if a claim says that a value is an optimiser."""
+    if head(claim) == "minimises":
+        return args(claim)
+    for side, value in (claim.args, claim.args[::-1]) if head(claim) == "eq" else ():
+        if head(side) in OPTIMISERS and head(value) not in OPTIMISERS:
+            return value, objective(side), *side.args[1:]
+    return None
+
+
 def at_newton_point(side: Term) -> tuple[Term, Term] | None:
     """For `min f`, the claim that Newton's step from zero minimises f, and the value of f there."""
     if head(side) != "subs" or head(side.args[2]) not in OPTIMISERS or side.args[2].args != side.args[:2]:

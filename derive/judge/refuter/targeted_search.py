@@ -10,7 +10,8 @@ from random import Random
 from flint import fmpq
 
 from derive.errors import LimitError
-from derive.judge.refuter import quadratics, random_matrices, special_matrices
+from derive.judge.kernel.monotone_maps import claimed_optimum
+from derive.judge.refuter import random_matrices, special_matrices
 from derive.judge.refuter.descent import Descent
 from derive.judge.refuter.feasibility import Solver
 from derive.judge.refuter.instance import Instance
@@ -21,7 +22,7 @@ from derive.judge.refuter.requirements import Requirement, Unmet, closure, requi
 from derive.judge.refuter.sampling import Plan
 from derive.judge.refuter.smoothness import corner
 from derive.judge.refuter.trial import setting_of
-from derive.operations import DERIVATIVES, JUMPS, OPTIMISERS
+from derive.operations import DERIVATIVES, JUMPS
 from derive.terms.binders import contains, depends_on, free_symbols, subterms
 from derive.terms.build import add, eq, is_zero, links, number, sub, zero
 from derive.terms.nodes import args, head, make
@@ -104,12 +105,8 @@ def _run(search: Search, stage: Search, plans: Sequence[Plan]) -> Counterexample
 
 def _as_bound(question: Question) -> Iterator[tuple[Term, Question]]:
     """A minimiser's value is a lower bound on the objective."""
-    claim: Term = question.claim
-    problems = [claim.args] if head(claim) == "minimises" else []
-    for side, value in (claim.args, claim.args[::-1]) if head(claim) == "eq" else ():
-        if head(side) in OPTIMISERS and head(value) not in OPTIMISERS:
-            problems.append((value, *quadratics.problem_of(side)))
-    for value, f, x, *constraints in problems:
+    if optimum := claimed_optimum(question.claim):
+        value, f, x, *constraints = optimum
         if not depends_on(value, free_symbols(x)[0]):
             bound = make("ge", f, make("subs", f, x, value))
             yield x, replace(question, claim=bound, premises=(*question.premises, *constraints))
