@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from derive.api import (
         Derivation,
         check,
+        complete_square,
+        dual,
         expand,
         gradient,
         hessian,
@@ -30,9 +32,9 @@ if TYPE_CHECKING:
     from derive.judge import Verdict
 
 __all__ = [
-    "Derivation", "DeriveError", "Verdict", "check", "expand", "grade", "gradient", "hessian", "jacobian",
-    "latex", "log_likelihood", "map_estimate", "maximize", "minimize", "mle", "parse", "posterior", "prove",
-    "simplify", "solve", "solver",
+    "Derivation", "DeriveError", "Verdict", "check", "complete_square", "dual", "expand", "grade", "gradient",
+    "hessian", "jacobian", "latex", "log_likelihood", "map_estimate", "maximize", "minimize", "mle", "parse",
+    "posterior", "prove", "simplify", "solve", "solver",
 ]  # fmt: skip
 
 

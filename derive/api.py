@@ -1,13 +1,13 @@
 """The Python calls. Each reads its input, and imports only the parts that it needs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from derive.errors import DeriveError, ReadError
 from derive.judge import Verdict, is_proved, judge, verdict_of
 from derive.judge.defaults import with_defaults
-from derive.judge.kernel.ranges import Condition
+from derive.judge.kernel.ranges import Condition, parts_of, symbols_of
 from derive.judge.memory import remembering
 from derive.judge.verdict import as_derive_error, sentence, weakest
 from derive.operations import CLAIMS, DERIVATIVES
@@ -15,16 +15,22 @@ from derive.printing.latex import plain
 from derive.printing.text import spelt_phrase
 from derive.reader import AmbiguousError, Formula, Given, read, read_given, read_variable
 from derive.reader.declarations.given import listed
+from derive.reader.goals import (
+    Formulas,
+    has_log_of,
+    read_constraints,
+    read_equations,
+    read_names,
+    read_unknowns,
+)
 from derive.reader.meaning.dependence import context_for, context_for_models
 from derive.reader.meaning.interpretation import Rival
 from derive.steps import Step, Working
 from derive.symbolic import owned
-from derive.terms import Context, Definition, Term, eq, head, links, shape, zero
+from derive.terms import Context, Definition, Term, eq, head, make, shape
 
 if TYPE_CHECKING:
     from derive.solvers import Solver
-
-Constraints: TypeAlias = Formula | Iterable[Formula]
 
 
 @dataclass(repr=False)
@@ -101,43 +107,42 @@ def _expression(formula: Formula, context: Context) -> Term:
     return term
 
 
-def _equation(formula: Formula, context: Context) -> Term:
-    term = read(formula, context, free_indices=True)
-    return term if head(term) in CLAIMS else eq(term, zero(shape(term)))
-
-
 @remembering()
 def _derive(
     verb: str,
     given: Given,
     *inputs: tuple[Callable[[Formula, Context], Term], Formula],
-    subject_to: Constraints = (),
+    subject_to: Formulas = (),
+    multipliers: Formulas = (),
 ) -> Derivation:
     from derive import engine
     from derive.judge.kernel.goals import Answer, Goal
     from derive.judge.results import conclude
 
-    equations = listed(subject_to)
-    context = read_given(given, *(formula for _, formula in inputs), *equations)
+    inputs = tuple((r, listed(f) if r in (read_unknowns, read_equations) else f) for r, f in inputs)
+    subject_to, has_unknown = listed(subject_to), inputs[-1][0] in (read_variable, read_unknowns)
+    context = read_given(given, *(part for _, formula in inputs for part in listed(formula)), *subject_to)
     operands = [reader(formula, context) for reader, formula in inputs]
-    constraints = [link for equation in equations for link in links(_claim(equation, context))]
+    constraints = read_constraints(subject_to, operands[-1], context)
     assumes: list[str] = []
-    if operands[1:]:
-        context, assumes = context_for(operands[0], operands[1], context, verb in DERIVATIVES)
-    elif inputs[0][0] is read_variable:
-        context = context_for_models(operands[0], context)
-    if (
-        verb not in (*DERIVATIVES, "solve")
-        and inputs[-1][0] is read_variable
-        and head(square := operands[-1]) == "pow"
-    ):
-        sign = Condition(square.args[0], "positive")  # an unknown σ² stands for its positive root
-        assumes += [] if sign.is_known(context) else [str(sign)]
-        sign.assume(context)
-    goal, options = (
-        Goal(verb, operands, context, constraints),
-        {"subject_to": constraints} if constraints else {},
-    )
+    for x in parts_of(operands[-1]) if has_unknown else ():
+        if operands[1:]:
+            context, fixed = context_for(operands[0], x, context, verb in DERIVATIVES)
+            assumes += fixed
+        else:
+            context = context_for_models(x, context)
+        is_logged = verb in ("minimize", "maximize", "dual") and has_log_of(operands[0], x, context)
+        if is_logged or (verb not in (*DERIVATIVES, "solve") and head(x) == "pow"):
+            sign = Condition(symbols_of(x)[0], "positive")  # an unknown σ² stands for its positive root
+            assumes += [] if sign.is_known(context) else [str(sign)]
+            sign.assume(context)
+    options: dict[str, object] = {"subject_to": constraints} if constraints else {}
+    if verb == "dual" or multipliers:
+        names = read_names(multipliers, context)
+        chosen = engine.multipliers_for(constraints, operands[0], operands[1], context, names)
+        operands += [make("tuple", *chosen)] if verb == "dual" else []
+        options |= {} if verb == "dual" else {"multipliers": chosen}
+    goal = Goal(verb, operands, context, constraints)
     try:
         working: Working = getattr(engine, verb)(*operands, context, **options)
         verdict, notes = conclude(
@@ -151,13 +156,14 @@ def _derive(
         raise DeriveError(
             f"the steps led to {plain(working.result)}, which does not answer the goal; {verdict}"
         )
-    assumes = _strongest([*assumes, *working.assumes, *verdict.assumes])
+    assumes = _strongest([*assumes, *working.assumes, *verdict.assumes], working)
     verdict = replace(verdict, assumes=tuple(assumes))
     checks = _checks(working, context, is_estimate=verb in ("mle", "map_estimate"))
     if definitions := working.context.definitions:
         steps = [_with_definitions(step, definitions) for step in working.steps]
         working = replace(working, steps=steps, result=owned(working.result, definitions))
-    return Derivation(**vars(replace(working, verdict=verdict, notes=notes, assumes=assumes, checks=checks)))
+    judged = replace(working, verdict=verdict, notes=notes, assumes=assumes, checks=checks, goal=goal)
+    return Derivation(**vars(judged))
 
 
 def _with_definitions(step: Step, definitions: dict[Term, Definition]) -> Step:
@@ -178,7 +184,11 @@ def _checks(working: Working, given: Context, is_estimate: bool) -> Context:
     return context
 
 
-def _strongest(phrases: list[str]) -> list[str]:
+def _strongest(phrases: list[str], working: Working) -> list[str]:
+    """Each assumption once: in the derivation's names, and not beside a stronger one on the same term."""
+    for condition in working.conditions:
+        unfolded = str(condition._replace(term=working.context.unfold(condition.term)))
+        phrases = [str(condition) if phrase == unfolded else phrase for phrase in phrases]
     weaker = {phrase.replace(" > 0$", r" \neq 0$") for phrase in phrases if phrase.endswith(" > 0$")}
     return [phrase for phrase in dict.fromkeys(phrases) if phrase not in weaker]
 
@@ -213,19 +223,38 @@ def hessian(f: Formula, wrt: Formula, given: Given = None) -> Derivation:
     return _derive("hessian", given, (_expression, f), (read_variable, wrt))
 
 
-def solve(equation: Formula, wrt: Formula, given: Given = None) -> Derivation:
-    """All solutions of an equation. An expression is set to zero."""
-    return _derive("solve", given, (_equation, equation), (read_variable, wrt))
+def complete_square(f: Formula, wrt: Formula, given: Given = None) -> Derivation:
+    """A quadratic as a square in a variable, plus a term free of it."""
+    return _derive("complete_square", given, (_expression, f), (read_variable, wrt))
 
 
-def minimize(f: Formula, wrt: Formula, given: Given = None, subject_to: Constraints = ()) -> Derivation:
-    """The minimiser of f, under any equations."""
-    return _derive("minimize", given, (_expression, f), (read_variable, wrt), subject_to=subject_to)
+def solve(equation: Formulas, wrt: Formulas, given: Given = None) -> Derivation:
+    """All solutions of an equation, or the solution of several. An expression is set to zero."""
+    return _derive("solve", given, (read_equations, equation), (read_unknowns, wrt))
 
 
-def maximize(f: Formula, wrt: Formula, given: Given = None, subject_to: Constraints = ()) -> Derivation:
-    """The maximiser of f, under any equations."""
-    return _derive("maximize", given, (_expression, f), (read_variable, wrt), subject_to=subject_to)
+def minimize(
+    f: Formula, wrt: Formulas, given: Given = None, subject_to: Formulas = (), multipliers: Formulas = ()
+) -> Derivation:
+    """The minimiser of f under any constraints. With no closed form, Newton's step or the KKT conditions."""
+    problem = (_expression, f), (read_unknowns, wrt)
+    return _derive("minimize", given, *problem, subject_to=subject_to, multipliers=multipliers)
+
+
+def maximize(
+    f: Formula, wrt: Formulas, given: Given = None, subject_to: Formulas = (), multipliers: Formulas = ()
+) -> Derivation:
+    """The maximiser of f under any constraints. With no closed form, Newton's step or the KKT conditions."""
+    problem = (_expression, f), (read_unknowns, wrt)
+    return _derive("maximize", given, *problem, subject_to=subject_to, multipliers=multipliers)
+
+
+def dual(
+    f: Formula, wrt: Formulas, given: Given = None, subject_to: Formulas = (), multipliers: Formulas = ()
+) -> Derivation:
+    """The Lagrange dual function of minimising f. `notes` gives the constraints on its multipliers."""
+    problem = (_expression, f), (read_unknowns, wrt)
+    return _derive("dual", given, *problem, subject_to=subject_to, multipliers=multipliers)
 
 
 def log_likelihood(wrt: Formula, given: Given) -> Derivation:
@@ -233,14 +262,14 @@ def log_likelihood(wrt: Formula, given: Given) -> Derivation:
     return _derive("log_likelihood", given, (read_variable, wrt))
 
 
-def mle(wrt: Formula, given: Given) -> Derivation:
-    """The maximum-likelihood estimate of a parameter."""
-    return _derive("mle", given, (read_variable, wrt))
+def mle(wrt: Formulas, given: Given) -> Derivation:
+    """The maximum-likelihood estimate of a parameter, or of several."""
+    return _derive("mle", given, (read_unknowns, wrt))
 
 
-def map_estimate(wrt: Formula, given: Given) -> Derivation:
+def map_estimate(wrt: Formulas, given: Given) -> Derivation:
     """The mode of a parameter's posterior."""
-    return _derive("map_estimate", given, (read_variable, wrt))
+    return _derive("map_estimate", given, (read_unknowns, wrt))
 
 
 def posterior(wrt: Formula, given: Given) -> Derivation:

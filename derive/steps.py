@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from derive.judge.kernel.goals import Justification
+from derive.judge.kernel.goals import Goal, Justification
 from derive.judge.kernel.ranges import Condition
 from derive.judge.verdict import Verdict
 from derive.terms import Context, Term
@@ -50,4 +50,5 @@ class Working:
     # The judge adds these: its verdict that the result answers the goal, and the closing sentences.
     verdict: Verdict = Verdict("unknown", "The result has not been judged.")
     notes: list[str] = field(default_factory=list)
+    goal: Goal | None = None  # as it was read
     checks: Context = field(default_factory=Context)  # what the data of its solver must meet

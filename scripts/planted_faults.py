@@ -22,9 +22,24 @@ import numpy as np
 
 from derive import Derivation, DeriveError, Verdict, engine
 from derive.judge import probes
+from derive.judge.kernel.ranges import assignment, parts_of
+from derive.operations import KINKED
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.reader import read_given
-from derive.terms import ONE, ZERO, Context, Term, args, free_symbols, head, make, sub, substitute
+from derive.terms import (
+    ONE,
+    ZERO,
+    Context,
+    Term,
+    args,
+    contains,
+    free_symbols,
+    head,
+    links,
+    make,
+    sub,
+    substitute,
+)
 from derive.worksheets import lessons, read_worksheet
 from derive.worksheets.goals import run_goal
 
@@ -135,13 +150,21 @@ def agrees(found: Derivation, right: Derivation | None, goal: Goal) -> bool:
     if right is None or found.justification.is_extreme > right.justification.is_extreme:
         return False
     first, second = (each.context.unfold(each.result) for each in (found, right))
-    is_weaker = found.justification.form in ("newton", "stationary") and right.justification.form == "value"
-    context = (right if is_weaker else found).checks
-    if is_weaker:  # the right value is a fixed point of the step, or meets the condition
-        x = right.question.args[1]
-        gap = sub(*first.args) if head(first) == "eq" else sub(first, x)
-        there, elsewhere = (_residuals(term, goal, context) for term in (substitute(gap, {x: second}), gap))
-        return bool(there) and all(np.allclose(r, 0) for r in there) and any(np.any(r) for r in elsewhere)
+    is_weaker = found.justification.form != "problem" and _is_value(right) and not _is_value(found)
+    context, count = (right if is_weaker else found).checks, len(parts_of(right.goal.operands[-1]))
+    if (
+        is_weaker and head(first) == "eq" and contains(first, *KINKED)
+    ):  # it fails at a corner, as its note says
+        gaps = sub(*first.args), make("gradient", *right.question.args[:2])
+        return _are_alike([[probe.floats(gap) for gap in gaps] for probe in probes(gaps, context, 3)], True)
+    if is_weaker:  # the right value is a fixed point of the step, or meets the conditions
+        x, context = right.question.args[1], found.context if head(first) == "all" else context
+        gaps = [sub(*link.args) if head(link) == "eq" else sub(link, x) for link in links(first)[:count]]
+        return all(_vanishes_only_at(gap, assignment(x, second), goal, context) for gap in gaps)
+    if head(first) == head(second) == "all":  # KKT conditions, of which the first few are stationarity
+        pairs = [[sub(*link.args) for link in pair] for pair in zip(first.args[:count], second.args)]
+        values = [[probe.floats(gap) for gap in pair] for pair in pairs for probe in probes(pair, context, 3)]
+        return first.args[count:] == second.args[count:] and _are_alike(values, up_to_scale=True)
     if first == second or len(found.conditions) < len(right.conditions):
         return len(found.conditions) >= len(right.conditions)
     if head(first) == head(second) == "eq":
@@ -150,9 +173,18 @@ def agrees(found: Derivation, right: Derivation | None, goal: Goal) -> bool:
     is_problem = head(first) == head(second) == "argmin"
     if is_problem:
         first, second = (make("gradient", *problem.args[:2]) for problem in (first, second))
-    pairs = zip(args(first), args(second)) if head(first) in DISTRIBUTIONS else [(first, second)]
+    pairs = zip(args(first), args(second)) if head(first) in (*DISTRIBUTIONS, "tuple") else [(first, second)]
     values = [[probe.floats(term) for term in pair] for pair in pairs for probe in probes(pair, context, 3)]
     return _are_alike(values, up_to_scale=is_problem)
+
+
+def _is_value(derivation: Derivation) -> bool:
+    return derivation.justification.form == "value"
+
+
+def _vanishes_only_at(gap: Term, values: dict[Term, Term], goal: Goal, context: Context) -> bool:
+    there, elsewhere = (_residuals(term, goal, context) for term in (substitute(gap, values), gap))
+    return bool(there) and all(np.allclose(r, 0) for r in there) and any(np.any(r) for r in elsewhere)
 
 
 def _residuals(gap: Term, goal: Goal, context: Context, beside: Sequence[Term] = ()) -> list[np.ndarray]:

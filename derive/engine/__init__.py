@@ -4,12 +4,17 @@ from derive.engine.strategies.differentiate.derivatives import gradient, hessian
 from derive.engine.strategies.infer.estimators import map_estimate, mle
 from derive.engine.strategies.infer.likelihood import log_likelihood
 from derive.engine.strategies.infer.posteriors import posterior
-from derive.engine.strategies.optimise.stationary_points import maximize, minimize
+from derive.engine.strategies.optimise.duality import dual
+from derive.engine.strategies.optimise.kkt import multipliers_for
+from derive.engine.strategies.optimise.optima import maximize, minimize
 from derive.engine.strategies.prove.proofs import prove
 from derive.engine.strategies.simplify import expand, simplify
 from derive.engine.strategies.solve.equations import solve
+from derive.engine.strategies.squares import complete_square
 
 __all__ = [
+    "complete_square",
+    "dual",
     "expand",
     "gradient",
     "hessian",
@@ -19,6 +24,7 @@ __all__ = [
     "maximize",
     "minimize",
     "mle",
+    "multipliers_for",
     "posterior",
     "prove",
     "simplify",

@@ -18,16 +18,23 @@ VERBS = {
     "hessian": ("hessian", "F wrt w"),
     "minimize": ("minimize", "F wrt w"),
     "maximize": ("maximize", "F wrt w"),
+    "dual": ("dual", "F wrt w"),
+    "complete the square": ("complete_square", "F in w"),
     "solve": ("solve", "EQUATION for w"),
     "expand": ("expand", "F"),
     "simplify": ("simplify", "F"),
     "prove": ("prove", "CLAIM"),
 }
 _SPELLINGS = {"minimise": "minimize", "maximise": "maximize", "log_likelihood": "log-likelihood"}
-_SPELLINGS |= {"log likelihood": "log-likelihood", "map_estimate": "map"}
+_SPELLINGS |= {
+    "log likelihood": "log-likelihood",
+    "map_estimate": "map",
+    "complete_square": "complete the square",
+}
 # A word that a sign of declaration follows is a symbol's name, as in `map := ...`.
 _FIRST_WORD = re.compile(
-    r"(log likelihood|[a-z_-]+)(?:\s+(?![\s:=~>]|\\in\b|\\sim\b)(.*))?", re.IGNORECASE | re.DOTALL
+    r"(log likelihood|complete the square|[a-z_-]+)(?:\s+(?![\s:=~>]|\\in\b|\\sim\b)(.*))?",
+    re.IGNORECASE | re.DOTALL,
 )
 
 
@@ -44,12 +51,21 @@ def run_goal(text: str, context: Context) -> api.Derivation:
         mend = f"did you mean `{close[0]}`?" if close else f"a goal starts with one of {', '.join(VERBS)}"
         raise DeriveError(f"`{text.strip()}` is not a goal; {mend}")
     call, form = VERBS[verb]
+    rest, *multipliers = re.split(
+        r",?\s+with (?:the )?multipliers?\s+", rest, maxsplit=1, flags=re.IGNORECASE
+    )
     rest, *constraints = re.split(r"\s+(?:subject to|s\.t\.)\s+", rest, maxsplit=1, flags=re.IGNORECASE)
     rest = re.sub(r"(?<=\s)(with respect to|w\.r\.t\.?)(?=\s)", "wrt", rest, flags=re.IGNORECASE)
     joint = form.split()[1:2]
     operands = re.split(rf"\s+{joint[0]}\s+", rest, flags=re.IGNORECASE) if joint else [rest]
-    if not rest or len(operands) != len(joint) + 1 or (constraints and verb not in ("minimize", "maximize")):
+    options = {
+        name: text for name, text in (("subject_to", constraints), ("multipliers", multipliers)) if text
+    }
+    if (
+        not rest
+        or len(operands) != len(joint) + 1
+        or (options and verb not in ("minimize", "maximize", "dual"))
+    ):
         raise DeriveError(f"write this goal as `{verb} {form}`")
-    options = {"subject_to": re.split(r"\s+and\s+", constraints[0])} if constraints else {}
     derivation: api.Derivation = getattr(api, call)(*operands, context, **options)
     return derivation

@@ -92,7 +92,7 @@ def derived(given, goal):
         ("0 <= x <= 1", "minimize e^x wrt x", "0", []),
         ("0 <= x <= 1", "maximize e^x wrt x", "1", []),
         ("x: scalar", r"minimize \sqrt{x} wrt x", "0", [r"$x \geq 0$"]),
-        ("x >= 0; a: scalar", "minimize (x - a)^2 wrt x", "a", [r"$a \geq 0$"]),
+        ("x >= 0; a: scalar", "minimize (x - a)^2 wrt x", "relu(a)", []),
         (
             r"z: scalar; w > 0; \lambda > 0",
             r"minimize \frac12 (w - z)^2 + \lambda |w| wrt w",
@@ -165,7 +165,7 @@ def test_a_ratio_gets_no_newton_step():
     found = derived(
         "w: d; B: d x d, symmetric; S: d x d, positive definite", "maximize (w^T B w)/(w^T S w) wrt w"
     )
-    assert plain(found.result).endswith("= 0") and found.verdict.status == "proved"
+    assert plain(found.result) == "B w = ((w^T B w)/(w^T S w)) S w" and found.verdict.status == "proved"
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def test_softmax_regression_ends_in_the_linear_system_of_newtons_step():
     [
         (r"\|y - X w\|_1", "w"),
         (r"t^2 + \operatorname{sign}(t)", "t"),
-        (r"t^2 - \log \operatorname{Laplace}(r \mid t, s)", "t"),
+        (r"t^4 - \log \operatorname{Laplace}(r \mid t, s)", "t"),
     ],
 )
 def test_a_kink_gets_neither_a_closed_form_nor_a_newton_step(f, x):
@@ -139,7 +139,7 @@ def test_a_kink_gets_neither_a_closed_form_nor_a_newton_step(f, x):
         ("w^T A w + a^T w", "w", "may be a saddle"),
         (r"\|X w\|^2 - \|w\|^2", "w", "may be a saddle"),
         (r"\|y - X w\|^2 + t \|w\|^2", "w", "may be a saddle"),
-        ("t^3", "t", "may be a saddle"),
+        ("t^3", "t", "there is no minimum"),
         ("a^T w", "w", "linear"),
         (r"\exp(t)", "t", "never zero"),
         ("(r + 1)^2", "r", "never zero"),

@@ -120,6 +120,11 @@ def simplest(term: Term, context: Context) -> Term:
     return [(term, ""), *simplest_path(term, context)][-1][0]
 
 
+def shortest(term: Term, context: Context) -> Term:
+    """The simplest form, unless the term is shorter as it stands, as it may be by its names."""
+    return min(tidy(term, context), simplest(term, context), key=size)
+
+
 def expand_line(chain: Chain) -> None:
     chain.apply(EXPANDING)
 

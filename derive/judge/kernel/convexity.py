@@ -1,6 +1,7 @@
 """A stationary point of a convex function is a minimum. This lemma hands its conditions back as claims."""
 
 from collections.abc import Callable
+from typing import Any
 
 from derive.judge.kernel.independence import parameters
 from derive.judge.kernel.ranges import Condition, at_value, declared_range, modelled_range, whole_range
@@ -53,9 +54,31 @@ def minimises(
                 return False
         elif not condition.is_known(context):
             condition.assume(context)
-    return not depends_on(value, symbol) and any(
-        lemma(holds, context, value, f, x, *constraints, only=only) for lemma in (_is_stationary, _is_lowest)
+    if depends_on(value, symbol):
+        return False
+    problem = value, f, x, *constraints
+    return (
+        _is_stationary(holds, context, *problem, only=only)
+        or _is_lowest(holds, context, *problem, only=only)
+        or (
+            (general := _generalised(context, *problem)) is not None
+            and _is_lowest(holds, *general, only=only)
+        )
     )
+
+
+def _generalised(
+    context: Context, value: Term, f: Term, x: Term, *constraints: Term
+) -> tuple[Any, ...] | None:
+    """What holds of any vector holds of `m_2 - m_1`: the context and problem, with a symbol for that."""
+    sums = (
+        part for part in subterms(f) if head(part) == "add" and part.is_Matrix and part in subterms(value)
+    )
+    if (whole := next((part for part in sums if not depends_on(part, free_symbols(x)[0])), None)) is None:
+        return None
+    context, name = context.copy(), fresh("u", whole, f, value, *constraints, *context.symbols.values())
+    context.declare(name, *context.declared(whole))
+    return context, *(substitute(term, {whole: name}) for term in (value, f, x, *constraints))
 
 
 def _only_names(claim: Term, context: Context, *problem: Term) -> bool:

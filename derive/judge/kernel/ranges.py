@@ -7,7 +7,7 @@ from typing import NamedTuple
 from derive.judge.kernel.independence import WEAK, domain, drawn
 from derive.operations import CLAIMS
 from derive.operations.distributions import DISTRIBUTIONS
-from derive.terms.binders import depends_on, substitute
+from derive.terms.binders import depends_on, free_symbols, substitute
 from derive.terms.build import eq, identity, is_zero, links, ones, summands, transpose, zero
 from derive.terms.declarations import Context
 from derive.terms.nodes import args, head, make
@@ -80,7 +80,8 @@ class Condition(NamedTuple):
     def is_known(self, context: Context) -> bool:
         if head(self.term) in CLAIMS:
             return self.term in context.hypotheses
-        return has(self.enough, self.term, context)
+        named = (term for term in context.properties if context.unfold(term) == self.term)
+        return any(has(self.enough, term, context) for term in (self.term, *named))
 
     def assume(self, context: Context) -> None:
         if head(self.term) not in CLAIMS:
@@ -129,13 +130,33 @@ def whole_range(x: Term, context: Context) -> list[Condition]:
     return declared_range(x, context) + modelled_range(x, context)
 
 
-def at_value(conditions: Iterable[Condition], variable: Term, value: Term) -> list[Condition]:
-    """Conditions on a symbol, at a value of it or of its power, such as σ²."""
-    is_power = head(variable) == "pow"
-    values = {variable: value}
-    if is_power:
-        values[variable.args[0]] = make("pow", value, 1 / variable.args[1])
+def closed_limits(x: Term, context: Context) -> list[Term]:
+    """The inequalities of a declared range that may hold with equality, and so act as constraints."""
+    claims = (limit.claim for symbol in symbols_of(x) for limit in declared_range(symbol, context))
+    return list(dict.fromkeys(claim for claim in claims if claim is not None and head(claim) == "ge"))
+
+
+def parts_of(x: Term) -> tuple[Term, ...]:
+    """Each of several unknowns or values, or the only one."""
+    return args(x) if head(x) == "tuple" else (x,)
+
+
+def symbols_of(x: Term) -> list[Term]:
+    """The symbol of each unknown, such as the σ of σ²."""
+    return [free_symbols(part)[0] for part in parts_of(x)]
+
+
+def assignment(x: Term, value: Term) -> dict[Term, Term]:
+    """What to substitute for the unknowns. A value of σ² gives σ too."""
+    values = dict(zip(parts_of(x), parts_of(value), strict=True))
+    return values | {p.args[0]: make("pow", v, 1 / p.args[1]) for p, v in values.items() if head(p) == "pow"}
+
+
+def at_value(conditions: Iterable[Condition], x: Term, value: Term) -> list[Condition]:
+    """Conditions on the unknowns, at a value. The sign of σ is asked of the value of σ²."""
+    values = assignment(x, value)
+    squares = {part.args[0]: values[part] for part in parts_of(x) if head(part) == "pow"}
     return [
-        Condition(value if is_power and term == variable.args[0] else substitute(term, values), name)
+        Condition(squares[term] if term in squares else substitute(term, values), name)
         for term, name in conditions
     ]

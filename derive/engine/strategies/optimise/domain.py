@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 
 from derive.engine.chain import Chain
 from derive.engine.strategies.differentiate.variable import Variable
-from derive.engine.strategies.optimise.second_order import is_positive
-from derive.engine.strategies.simplify import simplest
+from derive.engine.strategies.optimise.second_order import Sense, is_positive
+from derive.engine.strategies.simplify import expanded, simplest
 from derive.errors import DeriveError
 from derive.judge import judge, probes
 from derive.judge.judgement import is_impossible, is_met
 from derive.judge.kernel.derivatives import differentiate
-from derive.judge.kernel.ranges import Condition, at_value, declared_range
+from derive.judge.kernel.ranges import Condition, at_value, declared_range, whole_range
 from derive.judge.refuter.contradictions import reject_contradictions
 from derive.judge.refuter.existence import open_conditions
 from derive.operations import KINKED
 from derive.printing.latex import plain
 from derive.printing.text import spelt_phrase
 from derive.terms.binders import free_symbols, substitute, subterms
-from derive.terms.build import div, eq, is_zero, neg, sub
+from derive.terms.build import add, div, eq, is_zero, mul, neg, power, sub, summands
 from derive.terms.declarations import Context
 from derive.terms.nodes import args, head, make, operation
-from derive.terms.products import monomial
+from derive.terms.products import monomial, product
 from derive.terms.properties import has
 from derive.terms.shapes import TWO, ZERO, Term, shape
 
@@ -146,3 +146,24 @@ def edges(f: Term, x: Variable) -> Iterator[Term]:
             slope = differentiate(make("gradient", gap, x.term), context)
             if not (gap.is_Matrix or is_zero(slope)):
                 yield simplest(neg(div(substitute(gap, {x.term: ZERO}), slope)), context)
+
+
+def refuse_the_unbounded(f: Term, x: Variable, sense: Sense) -> None:
+    """Raise if f is a polynomial of degree three or more in a free scalar, and runs off to infinity."""
+    if x.term != x.symbol or x.term.is_Matrix or whole_range(x.term, x.context):
+        return
+    by_degree: dict[Term, list[Term]] = {}
+    for part in summands(expanded(x.formula(f), x.context)):
+        degree = monomial(part).powers.get(x.term, ZERO)
+        if not degree.is_Integer or x.moves(coefficient := product(part, power(x.term, -degree))):
+            return
+        by_degree.setdefault(degree, []).append(coefficient)
+    degree = max(by_degree)
+    leading = mul(sense.sign, add(*by_degree[degree]))
+    for end, side in (
+        (("∞", leading), ("-∞", neg(leading) if degree.is_odd else leading)) if degree > 2 else ()
+    ):
+        if is_positive(neg(side), x.context, strictly=True):
+            way = "falls" if sense.sign.p > 0 else "rises"
+            why = f"{plain(f)} {way} without bound as {plain(x.term)} goes to {end}"
+            raise DeriveError(f"there is no {sense.optimum}: {why}")

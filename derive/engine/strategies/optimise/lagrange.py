@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from derive.engine.chain import Chain
+from derive.engine.moves.normalising import NORMALISING, ROOTS
 from derive.engine.moves.sums import ALL_ROWS_TO_MATRICES
 from derive.engine.rewriting import rewritten
 from derive.engine.strategies.differentiate.derivatives import gradient_lines, new_symbol
@@ -15,35 +16,32 @@ from derive.engine.strategies.differentiate.variable import Variable
 from derive.engine.strategies.optimise.domain import gap, kink, require_within_domain
 from derive.engine.strategies.optimise.second_order import Curvature, Sense, is_positive
 from derive.engine.strategies.simplify import expanded, simplest, tidy
-from derive.engine.strategies.solve.equations import solve_line
-from derive.engine.strategies.solve.isolation import Isolation, NoClosedForm
-from derive.engine.strategies.solve.singular_systems import Solution
+from derive.engine.strategies.solve.equations import only_solution, solve_briefly
+from derive.engine.strategies.solve.isolation import NoClosedForm
 from derive.errors import DeriveError
-from derive.judge import conditions, judge
+from derive.judge import conditions, is_proved
 from derive.judge.judgement import is_impossible
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.ranges import Condition, declared_range
 from derive.printing.latex import latex, plain
-from derive.terms.binders import depends_on, free_symbols, substitute
+from derive.terms.binders import contains, depends_on, free_symbols, substitute
 from derive.terms.build import add, eq, inner, inverse, is_zero, mul, neg, power, sub, summands, zero
 from derive.terms.nodes import head, make
 from derive.terms.products import product
 from derive.terms.properties import has
-from derive.terms.shapes import HALF, ONE, TWO, Term, is_square, shape
+from derive.terms.shapes import HALF, ONE, TWO, Term, shape
 
 
-def solve_briefly(chain: Chain, unknown: Term) -> Solution:
-    """Solve, and show the moves that lead up to the last equation in the unknown as one step."""
-    first = len(chain.steps)
-    solution = solve_line(chain, unknown)
-    solved = (at for at, step in enumerate(chain.steps) if at >= first and step.expr.args[0] == unknown)
-    last = next(solved, first)
-    last += last > first and chain.steps[last].expr.args[:2] == chain.steps[last - 1].expr.args[1::-1]
-    rest, moves = chain.take_back(last), chain.take_back(first)
-    with chain.group(f"collect the terms in ${latex(unknown)}$"):
-        chain.keep(*moves)
-    chain.keep(*rest)
-    return solution
+def prepared(claim: Term, x: Variable) -> Term:
+    """A constraint with any norm of the unknown squared, and an equation with the unknown on the left."""
+    is_turned = not x.moves(claim.args[0])
+    left, right = claim.args[::-1] if is_turned else claim.args
+    if head(left) == "norm" and left.args[1] == TWO and has("nonnegative", right, x.context):
+        left, right = power(left, 2), product(right, right)
+    if head(left) == "pow" and head(left.args[0]) == "norm" and left.args[1] == left.args[0].args[1] == TWO:
+        left = inner(vector := left.args[0].args[0], vector)
+    left = rewritten(left, ALL_ROWS_TO_MATRICES, x.context)
+    return make("ge", right, left) if is_turned and head(claim) == "ge" else make(head(claim), left, right)
 
 
 class Lagrangian:
@@ -57,22 +55,7 @@ class Lagrangian:
         modelled: Sequence[Condition],
     ) -> None:
         self.chain, self.f, self.x, self.sense, self.modelled = chain, f, x, sense, modelled
-        self.constraints = list(map(self._prepared, constraints))
-
-    def _prepared(self, claim: Term) -> Term:
-        """The equation with the unknown on the left, and a norm squared."""
-        if head(claim) != "eq" or not self.x.moves(claim):
-            raise DeriveError(f"a constraint must be an equation in {plain(self.x.term)}, not {plain(claim)}")
-        left, right = claim.args if self.x.moves(claim.args[0]) else claim.args[::-1]
-        if head(left) == "norm" and has("nonnegative", right, self.x.context):
-            left, right = (power(left, 2), product(right, right)) if left.args[1] == TWO else (left, right)
-        if (
-            head(left) == "pow"
-            and head(left.args[0]) == "norm"
-            and left.args[1] == left.args[0].args[1] == TWO
-        ):
-            left = inner(vector := left.args[0].args[0], vector)
-        return eq(rewritten(left, ALL_ROWS_TO_MATRICES, self.x.context), right)
+        self.constraints = [prepared(claim, x) for claim in constraints]
 
     def lines(self, name: Term) -> Term:
         """Write the steps, and return the optimiser or else the stationary condition."""
@@ -112,9 +95,16 @@ class Lagrangian:
         if not (kink(unfolded, x) or gap(unfolded, x)):
             with suppress(NoClosedForm), chain.attempt():
                 return self._solved(lagrangian, slope, multipliers, name)
+        with suppress(DeriveError), chain.attempt():  # as in p = exp(-1 - ν - λ e), with only ν and λ left
+            if not (
+                contains(slope, "log")
+                and solve_briefly(chain, x.term).family is None
+                and is_proved(make("iff", stationary, chain.line), chain.context)
+            ):
+                raise NoClosedForm("the condition stays as it is")
         chain.box()
         chain.justify(form="stationary")
-        return stationary
+        return chain.line
 
     def _is_quadratic_form(self, term: Term) -> bool:
         """Whether each term of it has the unknown as a factor exactly twice."""
@@ -158,16 +148,23 @@ class Lagrangian:
         second = tidy(differentiate(make("hessian", left, self.x.term), self.x.context), self.x.context)
         return all(is_positive(part, self.x.context, strictly=True) for part in (second, right))
 
+    def _normalisable(self, value: Term) -> Term:
+        """In `exp(v - ν 1)` the multiplier is only a factor, for which a constraint can be solved."""
+        apart = rewritten(value, NORMALISING, self.chain.context)
+        self.chain.equal(eq(self.x.term, apart), "$e^{a + b} = e^a e^b$")
+        return apart
+
     def _solved(self, lagrangian: Term, slope: Term, multipliers: list[Term], name: Term) -> Term:
         chain, x = self.chain, self.x
-        values = {x.term: self._only_solution(x.term)}
+        values = {x.term: self._normalisable(only_solution(chain, x.term))}
         for multiplier, constraint in zip(multipliers, self.constraints):
             put_in = replaced(x.written_out(constraint), values)
             sign = f", and try ${latex(multiplier)} > 0$" * ("positive" in chain.context.declared(multiplier))
             chain.start(put_in, "put this into the constraint" + sign)
-            found = {multiplier: self._only_solution(multiplier)}
+            found = {multiplier: only_solution(chain, multiplier)}
             values = {unknown: replaced(value, found) for unknown, value in values.items()} | found
-        point = simplest(values.pop(x.term), chain.context)
+        point = simplest(rewritten(values.pop(x.term), NORMALISING, chain.context), chain.context)
+        point = rewritten(point, (*NORMALISING, *ROOTS), chain.context)
         curvature = Curvature(chain, lagrangian, x.term, slope, self.sense)
         there = simplest(substitute(curvature.value, values), chain.context)
         if not (is_positive(product(self.sense.sign, there), chain.context) and curvature.state_if_convex()):
@@ -188,16 +185,3 @@ class Lagrangian:
         )
         chain.box()
         return point
-
-    def _only_solution(self, unknown: Term) -> Term:
-        """Solve as a text does, which takes for granted the ranks that are not declared."""
-        chain = self.chain
-        for side in filter(None, Isolation(chain.line, unknown, chain.context).run()):
-            matrix = mul(*side)
-            if not is_square(matrix) or not judge(eq(inverse(matrix), inverse(matrix)), chain.context):
-                raise chain.stuck(f"{plain(unknown)} is not determined, as {plain(matrix)} has no inverse")
-            is_semidefinite = has("positive semidefinite", matrix, chain.context)
-            chain.assume(Condition(matrix, "invertible"))
-            if is_semidefinite:
-                chain.context.declare(matrix, "positive definite")
-        return solve_briefly(chain, unknown).value

@@ -3,22 +3,27 @@
 from typing import NamedTuple
 
 from derive.engine.chain import Chain
+from derive.engine.moves.like_terms import opened
+from derive.engine.moves.own_names import in_own_names
 from derive.engine.strategies.differentiate.derivatives import hessian_lines, new_symbol
-from derive.engine.strategies.differentiate.final_form import simplest_slope
+from derive.engine.strategies.differentiate.final_form import replaced, simplest_slope
 from derive.engine.strategies.differentiate.variable import Variable
 from derive.engine.strategies.simplify import simplest, tidy
 from derive.errors import DeriveError
 from derive.judge import is_proved
 from derive.judge.kernel.derivatives import differentiate
-from derive.judge.kernel.ranges import declared_range
+from derive.judge.kernel.ranges import Condition, declared_range
+from derive.judge.verdict import weakest
 from derive.printing.latex import latex, plain
-from derive.terms.binders import free_symbols, substitute
-from derive.terms.build import eq, inner, inverse, is_zero, zero
+from derive.terms.binders import free_symbols, substitute, subterms
+from derive.terms.build import add, eq, inner, inverse, is_zero, number, summands, zero
 from derive.terms.declarations import Context
-from derive.terms.nodes import make
-from derive.terms.products import product
+from derive.terms.nodes import head, make
+from derive.terms.products import monomial, product, size, transposed
 from derive.terms.properties import has
-from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
+from derive.terms.shapes import MINUS_ONE, ONE, ZERO, Term, shape
+
+LONGEST_POINT = 20  # marks in a stationary point that is put into the second derivative
 
 
 class Sense(NamedTuple):
@@ -51,6 +56,40 @@ def has_edge(x: Term, context: Context) -> bool:
     return any(limit.closed == limit and limit.name != "symmetric" for limit in limits)
 
 
+def fewest_signs(term: Term, context: Context) -> Term:
+    """The form that a text would write: `K (K + λ I)`, and not `-K (-K - λ I)`."""
+    parts = monomial(term := simplest_slope(term, context))
+    for bracket in (part for part in (*parts.chain, *parts.powers) if head(part) == "add"):
+        if (
+            all(monomial(part).number.p < 0 for part in bracket.args)
+            and parts.powers.get(bracket, ONE).is_odd
+        ):
+            turned = add(*(product(MINUS_ONE, part) for part in bracket.args))
+            return product(MINUS_ONE, replaced(term, {bracket: turned}))
+    return term
+
+
+def _grounds(second: Term, strictly: bool, sense: Sense, context: Context) -> str:
+    """Why a second derivative has its sign: its form, and what is declared of its parts."""
+    parts = list(dict.fromkeys([*subterms(second), *subterms(context.unfold(second))]))
+    chains = [opened(part).chain for part in parts if head(part) == "mul"]
+    is_gram = any(c[1:] and transposed(c[0]) == c[-1] and head(c[0]) != "inverse" for c in chains)
+    is_square = any(
+        head(part) == "pow" and part.args[1].is_even and not has("positive", part.args[0], context)
+        for part in parts
+    )
+    facts = (
+        ["a Gram matrix is semidefinite"] if is_gram else ["a square is never negative"] if is_square else []
+    )
+    wanted = {"positive", "nonnegative", "positive definite", "positive semidefinite"}
+    wanted |= {"full column rank", "full row rank", "invertible"} if strictly else set()
+    for part in parts:
+        if "integer" not in context.declared(part) and (part in subterms(second) or head(part) == "symbol"):
+            facts += [str(Condition(part, name)) for name in sorted(wanted & context.strongest(part))]
+    facts = facts or [f"this is {'' if strictly else 'zero or '}{sense.bent}"]
+    return f"{', '.join(facts[:-1])}{' and ' if facts[1:] else ''}{facts[-1]}, "
+
+
 class Curvature:
     """The second derivative of an objective. Making one writes the steps to it."""
 
@@ -60,6 +99,17 @@ class Curvature:
         self.left: Term | None = None
         if ONE in shape(x):
             self.left, self.value = make("hessian", f, x), hessian_lines(chain, f, x, slope)
+            if (turned := fewest_signs(self.value, chain.context)) != self.value and size(turned) < size(
+                self.value
+            ):
+                [last] = chain.take_back()
+                with chain.group(last.reason):
+                    chain.keep(last)
+                    chain.equal(turned, "change the signs")
+                self.value = turned
+            if (named := in_own_names(self.value, chain.context, x)) != self.value:
+                chain.equal(named, "by the definitions")
+                self.value = named
         elif has("symmetric", x, chain.context):
             self.direction = new_symbol(chain, ["V", "E", "D"], x)
             chain.context.declare(self.direction, "symmetric")
@@ -80,18 +130,25 @@ class Curvature:
     def _has_sign(self, value: Term, sign: Term, strictly: bool = False) -> bool:
         return is_positive(product(sign, self.sense.sign, value), self.chain.context, strictly)
 
-    def state_if_convex(self) -> bool:
+    def state_if_convex(self, in_one_line: bool = False) -> bool:
         """State convexity, or concavity for a maximum, if it is proved."""
         if not self._has_sign(self.value, ONE):
             return False
+        chain, sense = self.chain, self.sense
         strictly = ONE in shape(self.x) and self._has_sign(self.value, ONE, strictly=True)
-        shape_of_f = f"${latex(self.f)}$ is {'strictly ' * strictly}{self.sense.curved}"
-        reason = (
-            f"so {shape_of_f}, and a stationary point is {'the' if strictly else 'a'} {self.sense.optimum}"
-        )
+        curved = f"strictly {sense.curved}" if strictly else sense.curved
+        grounds = _grounds(self.value, strictly, sense, chain.context)
+        reason = f"{grounds}so ${latex(self.f)}$ is {curved}"
         if self.left is None:
-            reason = f"the second differential along a symmetric ${latex(self.direction)}$, {reason}"
-        self.chain.state(self._claim(self.left or self.value, strictly), reason)
+            reason = f"the second differential along a symmetric ${latex(self.direction)}$: {reason}"
+        claim = self._claim(self.left or self.value, strictly)
+        if not (in_one_line and self.left is not None):
+            best = f"{'the' if strictly else 'a'} {sense.optimum}"
+            chain.state(claim, f"{reason}, and a stationary point is {best}")
+            return True
+        chain.state(claim, reason)
+        [sign], before = chain.take_back(), chain.steps[-1]
+        chain.amend(reason=f"{reason} in ${latex(self.x)}$", verdict=weakest([before.verdict, sign.verdict]))
         return True
 
     def refuse_the_opposite(self) -> None:
@@ -128,7 +185,22 @@ class Curvature:
             "declare what makes it so, such as `A: n x n, positive definite` or `a > 0`"
         )
 
+    def _state_without_data(self) -> bool:
+        """Where f' = 0, f'' is `f'' + k f' / x`, and for some k the data cancel from that."""
+        chain, x = self.chain, self.x
+        over_x = [product(inverse(x), part) for part in summands(self.slope)]
+        forms = (add(self.value, *(product(number(k), part) for part in over_x)) for k in (2, 1, 3))
+        value = min((tidy(form, self.context) for form in forms), key=size)
+        line = eq(self.left, value)
+        claim = make("all", make("implies", eq(self.slope, ZERO), line), self._claim(value, True))
+        if size(value) >= size(self.value) or not is_proved(claim, chain.context):
+            return False
+        chain.record(line, f"at the stationary point, and this is {self.sense.bent}", "statement", claim)
+        return True
+
     def _state_second_derivative_test(self, point: Term) -> None:
+        if size(self.context.unfold(point)) > LONGEST_POINT and self._state_without_data():
+            return
         at_point = make("subs", self.left, self.x, point)
         value = simplest(differentiate(make("subs", self.value, self.x, point), self.context), self.context)
         if not self._has_sign(value, ONE, strictly=True):

@@ -1,134 +1,77 @@
-"""The goals `minimize` and `maximize`: the stationary point, and why it is the optimum."""
+"""The stationary point in one unknown, and why it is the optimum."""
 
-from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import Literal
 
 from derive.engine.chain import Chain
-from derive.engine.moves.logarithms import LOG_LAWS
-from derive.engine.rewriting import rewritten
-from derive.engine.strategies.differentiate.derivatives import gradient_lines, marked, named, new_symbol
-from derive.engine.strategies.differentiate.final_form import replaced, simplest_slope, tidy_slope
+from derive.engine.moves.like_terms import common_factor
+from derive.engine.moves.numbers import is_numeric, worked_out
+from derive.engine.moves.own_names import in_own_names
+from derive.engine.strategies.differentiate.derivatives import gradient_lines, named
+from derive.engine.strategies.differentiate.final_form import simplest_slope, tidy_slope
 from derive.engine.strategies.differentiate.variable import Variable
-from derive.engine.strategies.optimise.domain import edges, gap, kink, require_within_domain
-from derive.engine.strategies.optimise.lagrange import Lagrangian, solve_briefly
+from derive.engine.strategies.optimise.domain import (
+    edges,
+    gap,
+    kink,
+    refuse_the_unbounded,
+    require_within_domain,
+)
+from derive.engine.strategies.optimise.lagrange import Lagrangian
 from derive.engine.strategies.optimise.newton import newton_lines, stationary_line
+from derive.engine.strategies.optimise.problem import Problem
 from derive.engine.strategies.optimise.rayleigh_quotients import is_scale_free, ratio_lines
 from derive.engine.strategies.optimise.second_order import (
-    GREATEST,
-    LEAST,
     Curvature,
     Sense,
+    fewest_signs,
     has_edge,
     is_positive,
 )
-from derive.engine.strategies.solve.equations import solve_line
+from derive.engine.strategies.simplify import tidy
+from derive.engine.strategies.solve.equations import solve_briefly, solve_line
 from derive.engine.strategies.solve.isolation import NoClosedForm
 from derive.engine.strategies.solve.singular_systems import Solution
+from derive.engine.strategies.solve.systems import put_in
 from derive.errors import DeriveError
 from derive.judge import conditions, is_proved
-from derive.judge.kernel.ranges import Condition
 from derive.printing.latex import latex, plain
-from derive.steps import Working
-from derive.terms.binders import free_symbols, substitute, subterms
-from derive.terms.build import add, eq, factors, mul, power, total, zero
-from derive.terms.declarations import Context
-from derive.terms.names import PLAIN_NAME
+from derive.terms import free_symbols, summands
+from derive.terms.build import eq, inverse, mul, neg, zero
 from derive.terms.nodes import head, make
-from derive.terms.products import product
+from derive.terms.products import Monomial, monomial, product
 from derive.terms.properties import has
-from derive.terms.shapes import HALF, ONE, TWO, ZERO, Term, shape
+from derive.terms.shapes import ONE, ZERO, Term, shape
+
+# With every move, with the algebra of the solution as one step, or as one stage of an elimination.
+Detail = Literal["full", "brief", "stage"]
 
 
-def minimize(f: Term, x: Term, context: Context, subject_to: Sequence[Term] = ()) -> Working:
-    """The minimiser, of least norm if there are many. With no closed form, the Newton step."""
-    return _optimise(f, x, context, subject_to, LEAST)
-
-
-def maximize(f: Term, x: Term, context: Context, subject_to: Sequence[Term] = ()) -> Working:
-    return _optimise(f, x, context, subject_to, GREATEST)
-
-
-def _optimise(f: Term, x: Term, context: Context, subject_to: Sequence[Term], sense: Sense) -> Working:
-    question = make(sense.operator, f, x, *subject_to)
-    chain = Chain(Variable(x, context).context)
-    for change, reason in _RESTATINGS:
-        if (simpler := change(f, Variable(x, chain.context))) != f:
-            if not chain.steps:
-                chain.start(question)
-            chain.equal(make(sense.operator, f := simpler, x, *subject_to), reason)
-    is_power = head(x) == "pow" and PLAIN_NAME.fullmatch(hat := f"{free_symbols(x)[0].name}_hat")
-    name = power(new_symbol(chain, [hat], x), x.args[1]) if is_power else marked(chain, x, "^*")
-    result = optimum_lines(chain, f, x, name, sense is GREATEST, subject_to, in_detail=True)
-    return chain.finish(result, [step.left for step in chain.steps if step.boxed][-1], question)
-
-
-def _without_known_signs(f: Term, x: Variable) -> Term:
-    """`|w|` is w on a range where w is not negative, so it has no kink there."""
-    body, context = x.written_out(f), x.context
-    bars = (part for part in subterms(body) if head(part) in ("abs", "relu", "norm") and x.moves(part))
-    known = [
-        part for part in bars if has("nonnegative", part.args[0], context) and part.args[1:] in ((), (ONE,))
-    ]
-    values = {part: total(part.args[0]) if head(part) == "norm" else part.args[0] for part in known}
-    return replaced(body, values) if values else f
-
-
-def _without_increasing_maps(f: Term, x: Variable) -> Term:
-    """An objective with the same optimisers that is easier to differentiate."""
-    body = x.meaning(f) or f
-    if head(body) == "norm" and body.args[1] == TWO:
-        return power(body, 2)
-    if head(body) == "pow" and body.args[1] is HALF and is_positive(body.args[0], x.context):
-        return _without_increasing_maps(body.args[0], x)
-    powers = [part for part in factors(body) if head(part) in ("exp", "product", "pow") and x.moves(part)]
-    is_exponential = any(head(part) != "pow" or head(part.args[1]) != "number" for part in powers)
-    for base in (part.args[0] for part in powers if is_exponential and head(part) == "pow"):
-        if is_positive(base, x.context, strictly=True):
-            x.context.declare(base, "positive")  # the laws of logarithms look only at declarations
-    if is_exponential and all(has("positive", part, x.context) for part in factors(body)):
-        logarithm = rewritten(make("log", body), LOG_LAWS, x.context)
-        return f if x.is_affine(logarithm) else logarithm
-    return f
-
-
-_RESTATINGS = (
-    (_without_known_signs, "the sign is known on the declared range"),
-    (_without_increasing_maps, "an increasing function keeps the optimum"),
-)
-
-
-def optimum_lines(
-    chain: Chain,
-    f: Term,
-    x: Term,
-    name: Term,
-    maximum: bool = False,
-    subject_to: Sequence[Term] = (),
-    in_detail: bool = False,
-    modelled: Sequence[Condition] = (),
-) -> Term:
-    """Write the steps to the optimiser, which is called `name`, and return it or else the Newton step.
-
-    `modelled` is the part of the unknown's range that only its models set.
-    """
-    sense, variable = GREATEST if maximum else LEAST, Variable(x, chain.context)
-    _require_a_problem(f, variable)
+def optimum_lines(chain: Chain, problem: Problem, detail: Detail) -> Term:
+    """Write the steps to the optimiser in one unknown, and return it or else the Newton step."""
+    f, x, name, sense, subject_to, modelled, _ = problem
+    variable = Variable(x, chain.context)
     chain.justify(loss=mul(sense.sign, f))
+    if is_scale_free(f, variable):
+        with suppress(NoClosedForm), chain.attempt():
+            return ratio_lines(chain, problem)
     if subject_to:
         return Lagrangian(chain, f, variable, sense, subject_to, modelled).lines(name)
     if (point := _on_an_edge(chain, f, variable, sense, name)) is not None:
         return point
-    if is_scale_free(f, variable):
-        return ratio_lines(chain, f, variable, sense, name)
+    refuse_the_unbounded(f, variable, sense)
     formula, f = variable.formula(f), named(chain, f, 1)
-    slope = gradient_lines(chain, f, x, multiply_out=in_detail)
+    with chain.group(f"differentiate in ${latex(x)}$") if detail == "stage" else nullcontext():
+        slope = gradient_lines(chain, f, x, multiply_out=detail == "full")
     if kink(formula, variable):
         return stationary_line(chain, slope)
     curvature, hole = Curvature(chain, f, x, slope, sense), gap(formula, variable)
-    convex = not hole and curvature.state_if_convex()
+    convex = not hole and curvature.state_if_convex(in_one_line=detail == "stage")
     if not convex or not variable.moves(slope):
         curvature.refuse_the_opposite()
     try:
-        solution = _stationary_points(curvature, variable, solve_line if in_detail else solve_briefly)
+        solution = _stationary_points(curvature, variable, detail)
     except NoClosedForm:
         return newton_lines(curvature, convex)
     if hole:
@@ -163,9 +106,7 @@ def _on_an_edge(chain: Chain, f: Term, x: Variable, sense: Sense, name: Term) ->
     return None
 
 
-def _stationary_points(
-    curvature: Curvature, x: Variable, solve: Callable[[Chain, Term], Solution]
-) -> Solution:
+def _stationary_points(curvature: Curvature, x: Variable, detail: Detail) -> Solution:
     chain, slope, sense = curvature.chain, curvature.slope, curvature.sense
     if not slope.is_Matrix and any(has("positive", product(sign, slope), x.context) for sign in (ONE, -ONE)):
         if has_edge(x.term, x.context):
@@ -173,16 +114,55 @@ def _stationary_points(
         raise DeriveError(f"there is no {sense.optimum}: the derivative {plain(slope)} is never zero")
     stationary = eq(slope, zero(shape(slope)))
     chain.start(stationary, f"set the {'gradient' if slope.is_Matrix else 'derivative'} to zero")
-    try:
-        solution = solve(chain, x.term)
-    except NoClosedForm:
-        if not x.is_affine(slope) or shape(x.term)[1] is not ONE:
-            raise
-        at_zero = simplest_slope(substitute(x.context.unfold(slope), {x.term: zero(shape(slope))}), x.context)
-        linear = add(product(curvature.value, x.term), at_zero)
-        chain.equal(eq(linear, stationary.args[1]), "the gradient is linear, with the Hessian as its matrix")
-        solution = solve(chain, x.term)
-    return solution
+    solve = solve_line if detail == "full" else partial(solve_briefly, keeps_names=detail == "stage")
+    is_linear = x.is_affine(slope) and shape(x.term)[1] is ONE
+    if not (
+        is_linear
+        and (
+            detail == "stage"
+            or is_numeric(put_in(slope, {x.term: zero(shape(x.term))}, x.context), x.context)
+        )
+    ):
+        try:
+            return solve(chain, x.term)
+        except NoClosedForm:
+            if not is_linear:
+                raise
+    return _linear_lines(curvature, x) or solve(chain, x.term)
+
+
+def _linear_lines(curvature: Curvature, x: Variable) -> Solution | None:
+    """Write a linear gradient as `H x = b`, with the Hessian as H, and solve that if H is definite."""
+    chain, context = curvature.chain, curvature.chain.context
+    right = simplest_slope(neg(put_in(curvature.slope, {x.term: zero(shape(x.term))}, context)), context)
+    second = (
+        common_factor(list(summands(curvature.value))) if head(curvature.value) == "add" else curvature.value
+    )
+    parts, theirs = monomial(second), monomial(right).powers
+    shared = {b: k for b, k in parts.powers.items() if theirs.get(b) == k and has("positive", b, context)}
+    scale = inverse(Monomial(curvature.sense.sign * (abs(parts.number) or ONE), shared).term())
+    matrix, right = (
+        worked_out(in_own_names(fewest_signs(product(scale, side), context), context), context)
+        for side in (second, right)
+    )
+    context.unknowns = [x.symbol]
+    chain.equivalent(eq(product(matrix, x.term), right), f"collect the terms in ${latex(x.term)}$")
+    if chain.line.args[0] == x.term:
+        return Solution(right)
+    if not is_positive(matrix, context, strictly=True):
+        return None
+    value = worked_out(tidy(product(inverse(matrix), right), context), context)
+    reason = "multiply by the inverse of" if monomial(matrix).chain else "divide by"
+    solved = eq(x.term, value)
+    claim = make("iff", chain.line, solved)
+    if head(matrix) == "block":  # arithmetic shows that the value is a solution, and that there is no other
+        claim = make("all", eq(mul(matrix, value), right), make("succ", matrix, zero(shape(matrix))))
+    general = context.without([s for s in free_symbols(matrix) if s.is_Matrix])
+    is_general = general is not context and has("positive definite", matrix, general)
+    chain.context = general if is_general else context  # what a name stands for would only hinder the proof
+    chain.record(solved, f"{reason} ${latex(matrix)}$", "equivalent", claim)
+    chain.context = context
+    return Solution(value)
 
 
 def _conclude(curvature: Curvature, solution: Solution, name: Term, convex: bool) -> None:
@@ -207,14 +187,3 @@ def _conclude(curvature: Curvature, solution: Solution, name: Term, convex: bool
             chain.keep(solved)
             chain.record(point, f"this is the {sense.optimum}", "equal", claim, name)
         chain.amend(kind="equal", left=name)
-
-
-def _require_a_problem(f: Term, x: Variable) -> None:
-    is_power = head(x.term) == "pow" and not x.term.is_Matrix and has("positive", x.symbol, x.context)
-    if x.term != x.symbol and not is_power:
-        raise DeriveError(f"the unknown must be a symbol or a power of a positive one, not {plain(x.term)}")
-    if not x.moves(f):
-        raise DeriveError(f"{plain(f)} does not depend on {plain(x.term)}")
-    for claim in x.context.hypotheses:
-        if head(claim) == "eq" and x.moves(claim):
-            raise DeriveError(f"{plain(claim)} constrains {plain(x.term)}; give it after `subject to`")

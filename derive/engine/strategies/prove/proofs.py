@@ -13,7 +13,7 @@ from derive.engine.moves.like_terms import opened, shared
 from derive.engine.rewriting import last_line
 from derive.engine.strategies.differentiate.derivatives import gradient, hessian, jacobian
 from derive.engine.strategies.infer.posteriors import posterior
-from derive.engine.strategies.optimise.stationary_points import maximize, minimize
+from derive.engine.strategies.optimise.optima import maximize, minimize
 from derive.engine.strategies.prove.equalities import backwards, meeting
 from derive.engine.strategies.prove.implications import by_multiplying, by_solving
 from derive.engine.strategies.prove.inequalities import show_inequality

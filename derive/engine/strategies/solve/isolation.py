@@ -131,7 +131,19 @@ class Isolation:
         commuting = Rule("reorder", "a scalar commutes", "mul(...)", self._unknown_last)
         flipping = Rule("transpose", "transpose each term", "add(...).T", each_transposed)
         openings = [replace(rule, condition=lambda m: self.varies(m.term)) for rule in (flipping, *LINEARITY)]
-        rules = [*TIDYING, CONSTANTS_OUT, *ROWS_TO_MATRICES, SPLIT_SUM, brackets, commuting, *openings]
+        shared = Rule(
+            "factor", "take out what does not depend on $<i>$", "sum(A, i, s, n)", self._out_of_entrywise
+        )
+        rules = [
+            *TIDYING,
+            shared,
+            CONSTANTS_OUT,
+            *ROWS_TO_MATRICES,
+            SPLIT_SUM,
+            brackets,
+            commuting,
+            *openings,
+        ]
         for _ in range(MOST_MOVES):
             before = self.line
             self.scale()
@@ -140,6 +152,13 @@ class Isolation:
             self.apply(*rules, most=1)
             if self.line == before:
                 return
+
+    def _out_of_entrywise(self, m: Match) -> Term | None:
+        """`Σ r_i ⊙ u` as `(Σ r_i) ⊙ u`."""
+        parts = m.A.args if head(m.A) == "hadamard" else ()
+        fixed = [part for part in parts if self.varies(part) and not varies(part, m.i, self.context)]
+        rest = [part for part in parts if part not in fixed]
+        return hadamard(make("sum", hadamard(*rest), m.i, m.s, m.n), *fixed) if fixed and rest else None
 
     def turn(self) -> None:
         matrices = {matrix for term in self.terms() for matrix in opened(term).chain}

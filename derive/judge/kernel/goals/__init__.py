@@ -21,6 +21,8 @@ _OBLIGATIONS: dict[str, Callable[..., None]] = {
     "solve": values.solution,
     "minimize": partial(optima.optimum, word="minimum"),
     "maximize": partial(optima.optimum, word="maximum"),
+    "dual": optima.dual,
+    "complete_square": values.square,
     "log_likelihood": estimates.log_likelihood,
     "mle": partial(estimates.mode, with_prior=False),
     "map_estimate": partial(estimates.mode, with_prior=True),

@@ -3,33 +3,39 @@
 from derive.judge.kernel.conditioning import posterior_claim
 from derive.judge.kernel.goals.obligations import Obligations
 from derive.judge.kernel.goals.optima import minimiser
-from derive.judge.kernel.independence import domain
+from derive.judge.kernel.independence import domain, drawn
 from derive.judge.kernel.joint_density import factors_in, joint
-from derive.judge.kernel.ranges import condition_of, modelled_range
+from derive.judge.kernel.ranges import condition_of, modelled_range, parts_of, symbols_of
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import latex
-from derive.terms import Term, args, depends_on, eq, free_symbols, head, make, neg
+from derive.terms import Model, Term, args, eq, free_symbols, head, make, neg
 
 
 def _density(owed: Obligations, x: Term, with_prior: bool) -> tuple[Term, list[Term]]:
     """The density that an unknown is judged by, and the equations that it meets as a parameter."""
-    symbol, constraints = free_symbols(x)[0], []
-    factors = factors_in(symbol, owed.goal.context)
-    context, models = factors.context.copy(), [*factors.data, *(factors.priors if with_prior else [])]
-    owed.assumes += [f"the value of ${latex(other)}$ is known" for other in factors.known(symbol, with_prior)]
-    owed.assumes += [
-        f"${latex(other)}$ is not observed" for other in factors.unused(symbol, owed.goal.context)
-    ]
+    symbols, context, constraints = symbols_of(x), owed.goal.context, list[Term]()
+    models: dict[Model, None] = {}
+    for symbol in symbols:
+        factors = factors_in(symbol, context)
+        known = (other for other in factors.known(symbol, with_prior) if other not in symbols)
+        owed.assumes += [f"the value of ${latex(other)}$ is known" for other in known]
+        owed.assumes += [f"${latex(other)}$ is not observed" for other in factors.unused(symbol, context)]
+        context = factors.context.copy()
+        models |= dict.fromkeys([*factors.data, *factors.priors])
+    models = {model: None for model in models if with_prior or drawn(model) not in symbols}
+    owed.require(all(model in context.models for model in models), "counts a draw twice")
     for model in models:  # a density exists only inside the domain of its parameters
-        inside = DISTRIBUTIONS[head(model.distribution)].domain(*args(model.distribution))
-        constraints += [claim for claim in inside if head(claim) == "eq" and x in args(model.distribution)]
+        parameters = args(model.distribution)
+        inside = DISTRIBUTIONS[head(model.distribution)].domain(*parameters)
+        constraints += [claim for claim in inside if head(claim) == "eq" and set(parts_of(x)) & {*parameters}]
         for condition in (condition_of(claim) for claim in inside if claim not in domain(model, context)):
             if not condition.is_known(context):
                 condition.assume(context)
-                owed.assumes += [] if depends_on(context.unfold(condition.term), symbol) else [str(condition)]
+                is_range = not set(symbols).isdisjoint(free_symbols(context.unfold(condition.term)))
+                owed.assumes += [] if is_range else [str(condition)]
     owed.work_in(context, x)
-    owed.understood = list(map(str, modelled_range(symbol, context)))
-    return joint(models, context), list(dict.fromkeys(constraints))
+    owed.understood = [str(limit) for symbol in symbols for limit in modelled_range(symbol, context)]
+    return joint(list(models), context), list(dict.fromkeys(constraints))
 
 
 def log_likelihood(owed: Obligations, x: Term) -> None:

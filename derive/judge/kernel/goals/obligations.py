@@ -1,13 +1,14 @@
 """A goal, an answer to it, and the claims that must hold for the one to meet the other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from derive.judge.kernel.conditioning import Prove
-from derive.judge.kernel.ranges import Condition, at_value
+from derive.judge.kernel.goals.pieces import is_above
+from derive.judge.kernel.ranges import Condition, assignment, at_value, symbols_of
 from derive.judge.verdict import Verdict
-from derive.terms import ZERO, Context, Term, depends_on, eq, free_symbols, make, shape, zero
+from derive.terms import ZERO, Context, Term, depends_on, eq, shape, substitute, zero
 
 
 class Goal(NamedTuple):
@@ -17,14 +18,57 @@ class Goal(NamedTuple):
     constraints: Sequence[Term] = ()
 
 
+class Stage(NamedTuple):
+    """The elimination of one unknown of several."""
+
+    unknown: Term
+    value: Term  # in terms of the unknowns that remain
+    how: "Justification | int"  # why the value is best, or the place of the equation that gives it
+
+
+class Case(NamedTuple):
+    """It applies where its test is positive, and no earlier test is. The last case has none."""
+
+    test: Term | None
+    how: "Justification"
+
+
+class Corner(NamedTuple):
+    """The loss as `smooth + weight * kink`, with a subgradient of the second term in the kink's operand."""
+
+    smooth: Term
+    weight: Term
+    kink: Term
+    slope: Term
+
+
+class Separation(NamedTuple):
+    """The loss as a sum, over the entries of the unknown, of a function of one entry."""
+
+    index: Term
+    entry: Term  # a new symbol
+    loss: Term
+    value: Term
+    how: "Justification"
+
+
 @dataclass(frozen=True)
 class Justification:
     """What kind of answer a result is, and the terms on the way to it."""
 
-    form: Literal["value", "problem", "stationary", "newton"] = "value"
+    form: Literal["value", "problem", "stationary", "newton", "kkt"] = "value"
     loss: Term | None = None  # a function whose minimisers are the goal's optimisers
-    point: Term | None = None  # the optimiser, if the result is another form of it
+    point: Term | None = None  # the optimiser, if the result is another form of it; or a square's centre
     penalties: Sequence[tuple[Term, Term]] = ()  # ν and h, for each constraint h = 0
+    bounds: Sequence[tuple[Term, Term]] = ()  # ν and h, for each active constraint h ≤ 0
+    corner: Corner | None = None
+    cases: Sequence[Case] = ()
+    separation: Separation | None = None
+    stages: Sequence[Stage] = ()
+    multipliers: Sequence[Term] = ()  # the symbols of the KKT conditions
+    coefficients: Sequence[
+        tuple[Term, Term]
+    ] = ()  # each unknown in which a Lagrangian is linear, and its slope
     slope: Term | None = None  # of the loss, for Newton's step
     curvature: Term | None = None
     lemmas: tuple[Term, ...] = ()  # terms that are positive, which the judge uses once it has proved so
@@ -53,6 +97,23 @@ class Obligations:
         self.assumes: list[str] = []
         self.understood: list[str] = []  # what the model says of the unknown, which is no assumption
         self.notes: list[str] = []
+        self.parts: list[Obligations] = []  # smaller problems, each in a context of its own
+        # A term, the one whose existence is granted, and unknowns. It must exist at all their values.
+        self.exist: list[tuple[Term, Term, Term]] = []
+
+    def part(self, result: Term, how: Justification, context: Context, x: Term) -> "Obligations":
+        """What is owed for a smaller problem, such as one case or one unknown."""
+        self.require(how.form == "value", "leaves a part of the problem unsolved")
+        part = Obligations(self.goal, self.answer._replace(result=result, justification=how), self.prove)
+        part.context = replace(context.copy(), unknowns=symbols_of(x))
+        part.use_lemmas()
+        self.parts.append(part)
+        return part
+
+    def use_lemmas(self) -> None:
+        for term in self.justification.lemmas:
+            if is_above(term, ZERO, self.context, self.prove, strictly=True):
+                self.context.declare(term, "positive")
 
     def work_in(self, context: Context, unknown: Term | None = None) -> None:
         """Take this context, with the engine's own symbols and its conditions on what is known."""
@@ -66,14 +127,12 @@ class Obligations:
                 unknown is not None and not self.varies(condition.term, unknown), "assumes its result"
             )
             condition.assume(self.context)
-        for term in self.justification.lemmas:
-            if self.prove(make("gt", term, ZERO), self.context):
-                self.context.declare(term, "positive")
+        self.use_lemmas()
         if unknown is not None:
-            self.context.unknowns = free_symbols(unknown)[:1]
+            self.context.unknowns = symbols_of(unknown)
 
     def varies(self, term: Term, x: Term) -> bool:
-        return depends_on(self.context.unfold(term), free_symbols(x)[0])
+        return any(depends_on(self.context.unfold(term), symbol) for symbol in symbols_of(x))
 
     def is_new(self, symbol: Term) -> bool:
         return symbol.name not in self.goal.context.symbols
@@ -89,6 +148,9 @@ class Obligations:
             self.verdicts.append(Verdict("unknown", f"It was not shown that {condition}."))
         else:
             self.claims.append(condition.claim)
+
+    def hold_at(self, claims: Sequence[Term], x: Term, value: Term) -> None:
+        self.claims += [substitute(self.context.unfold(claim), assignment(x, value)) for claim in claims]
 
     def in_range(self, limits: list[Condition], x: Term, value: Term) -> None:
         self.require(not self.varies(value, x), "leaves the unknown in its result")

@@ -3,10 +3,21 @@
 from collections.abc import Sequence
 
 from derive import terms
+from derive.judge.kernel.goals.elimination import eliminate, same_values
+from derive.judge.kernel.goals.multipliers import (
+    excess,
+    kkt,
+    lagrangian,
+    own_multiplier,
+    require_free,
+    side_conditions,
+    unsigned,
+)
 from derive.judge.kernel.goals.obligations import Obligations, vanishes
+from derive.judge.kernel.goals.pieces import for_member, in_case, on_one_entry, signs_resolved
 from derive.judge.kernel.goals.values import least_of_family
-from derive.judge.kernel.ranges import Condition, declared_range
-from derive.operations import KINKED
+from derive.judge.kernel.ranges import Condition, assignment, declared_range, parts_of, symbols_of
+from derive.operations import KINKED, SELECTIONS
 from derive.printing.latex import latex
 from derive.terms import ONE, Term, eq, free_symbols, head, make, neg, shape, sub, substitute
 
@@ -14,51 +25,157 @@ _NONE_FOUND = "No closed form was found"
 
 
 def optimum(owed: Obligations, f: Term, x: Term, word: str) -> None:
-    owed.work_in(owed.goal.context.without(free_symbols(x)[:1]), x)
-    minimiser(owed, f if word == "minimum" else neg(f), x, owed.goal.constraints, word)
+    context, constraints = owed.goal.context.without(symbols_of(x)), owed.goal.constraints
+    if head(x) in SELECTIONS:
+        f, x, constraints, context = for_member(f, x, constraints, context)
+    owed.work_in(context, x)
+    minimiser(owed, f if word == "minimum" else neg(f), x, constraints, word)
 
 
-def minimiser(owed: Obligations, f: Term, x: Term, constraints: Sequence[Term], word: str) -> None:
+def minimiser(
+    owed: Obligations, f: Term, x: Term, constraints: Sequence[Term], word: str = "minimum"
+) -> None:
     """`word` is what the remarks call the optimum."""
-    how, symbol = owed.justification, free_symbols(x)[0]
-    problem, limits = make("argmin", f, x, *constraints), declared_range(symbol, owed.context)
+    how = owed.justification
     if how.form == "problem":
-        owed.claims.append(eq(problem, owed.result))
+        owed.claims.append(eq(make("argmin", f, x, *constraints), owed.result))
         owed.meaning = "is a problem with the same optimisers"
         owed.notes.append("The loss has corners, and no closed form was found for its minimiser.")
         return
     loss = f if how.loss is None else how.loss
-    if loss != f:
-        owed.claims.append(eq(problem, make("argmin", loss, x, *constraints)))
-    lagrangian = _lagrangian(owed, loss, x, constraints)
-    if how.form != "value":
-        (_newton if how.form == "newton" and not constraints else _stationary)(owed, lagrangian, x, word)
-        if any(limit.closed for limit in limits):
-            owed.notes.append(
-                f"The {word} may also lie on the edge of the declared range of ${latex(symbol)}$."
-            )
-        return
+    if loss != f and head(x) == "tuple":
+        owed.claims.append(make("up_to_constant", f, loss, *symbols_of(x)))
+    elif loss != f:
+        owed.claims.append(eq(make("argmin", f, x, *constraints), make("argmin", loss, x, *constraints)))
+    if how.form == "kkt":
+        kkt(owed, loss, x, constraints, word)
+    elif how.form != "value":
+        owed.require(all(head(claim) == "eq" for claim in constraints), "passes over a constraint")
+        whole = _lagrangian(owed, loss, x, constraints)
+        (_newton if how.form == "newton" and not constraints else _stationary)(owed, whole, x, word)
+        if any(limit.closed for limit in declared_range(symbols_of(x)[0], owed.context)):
+            owed.notes.append(f"The {word} may also lie on the edge of the declared range of ${latex(x)}$.")
+    else:
+        owed.meaning = f"is a global {word}"
+        (_by_cases if how.cases else _by_entries if how.separation else _at_a_point)(
+            owed, loss, x, constraints
+        )
+
+
+def _by_cases(owed: Obligations, f: Term, x: Term, constraints: Sequence[Term]) -> None:
+    tests = [test for test, _ in owed.justification.cases]
+    is_whole = tests[-1] is None and not any(
+        t is None or t.is_Matrix or owed.varies(t, x) for t in tests[:-1]
+    )
+    owed.require(is_whole, "leaves out a case")
+    for at, (test, how) in enumerate(owed.justification.cases if is_whole else ()):
+        part = owed.part(owed.result, how, in_case(owed.context, tests[:at], test), x)
+        part.result = signs_resolved(owed.context.unfold(owed.result), part.context, owed.prove)
+        minimiser(part, f, x, constraints)
+
+
+def _by_entries(owed: Obligations, f: Term, x: Term, constraints: Sequence[Term]) -> None:
+    """Under bounds on each entry, `Σ g(x_i)` is least where each term is."""
+    index, entry, loss, value, how = owed.justification.separation  # type: ignore[misc]
+    context, count = owed.context.copy(), terms.length(x)
+    limits = [limit.claim for limit in declared_range(x, context)]
+    owed.require(None not in limits and not declared_range(entry, context), "passes over the declared range")
+    bounds = [on_one_entry(context.unfold(c), x, index, entry) for c in (*constraints, *filter(None, limits))]
+    is_apart = not any(owed.varies(term, x) for term in (loss, owed.result, *bounds))
+    is_bound = context.indices.setdefault(index, count) == count and not owed.varies(f, index)
+    owed.require(is_apart and is_bound and owed.is_new(entry), "does not part the entries")
+    part = owed.part(value, how, context, entry)
+    total = make("sum", substitute(context.unfold(loss), {entry: make("entry", x, index)}), index, ONE, count)
+    part.claims += [make("up_to_constant", f, total, x), eq(make("entry", owed.result, index), value)]
+    minimiser(part, loss, entry, bounds)
+
+
+def _at_a_point(owed: Obligations, f: Term, x: Term, constraints: Sequence[Term]) -> None:
+    how = owed.justification
     point = owed.result if how.point is None else how.point
-    owed.in_range(limits, x, point)
-    owed.claims.append(make("minimises", point, lagrangian, x))
-    owed.claims += [substitute(owed.context.unfold(claim), {x: point}) for claim in constraints]
-    owed.meaning = f"is a global {word}"
-    if point != owed.result:
-        owed.claims.append(eq(point, owed.result))
+    owed.in_range([limit for s in symbols_of(x) for limit in declared_range(s, owed.context)], x, point)
+    owed.hold_at(constraints, x, point)
+    owed.claims += same_values(point, owed.result)
+    if how.penalties or how.bounds or how.corner or not how.stages:
+        f, constraints = _minorant(owed, f, x, constraints, point), ()
+    if how.stages:
+        owed.claims += same_values(eliminate(owed, f, x, constraints, minimiser)[0], point)
+    elif head(x) == "tuple":
+        owed.claims.append(make("ge", f, substitute(owed.context.unfold(f), assignment(x, point))))
+    else:
+        owed.claims.append(make("minimises", point, f, x))
     if how.family is not None:
-        least_of_family(owed, vanishes(make("gradient", loss, x)), x, *how.family)
+        least_of_family(owed, vanishes(make("gradient", f, x)), x, *how.family)
         owed.meaning += ", and that of least norm"
 
 
 def _lagrangian(owed: Obligations, loss: Term, x: Term, constraints: Sequence[Term]) -> Term:
-    """A point that meets the constraints and minimises this, for any multipliers, is a minimum."""
-    penalties = owed.justification.penalties
-    owed.require(len(penalties) == len(constraints), "passes over a constraint")
-    for (multiplier, h), constraint in zip(penalties, constraints):
+    """With any multipliers of the equations, this is the loss wherever the constraints are met."""
+    penalties, equations = owed.justification.penalties, [c for c in constraints if head(c) == "eq"]
+    owed.require(len(penalties) == len(equations), "passes over a constraint")
+    for (multiplier, h), constraint in zip(penalties, equations):
         owed.require(not owed.varies(multiplier, x), "has a multiplier that moves")
         if h not in (sub(*constraint.args), sub(*constraint.args[::-1])):
             owed.claims.append(make("iff", constraint, vanishes(h)))
     return terms.add(loss, *(terms.inner(*penalty) for penalty in penalties))
+
+
+def _minorant(owed: Obligations, f: Term, x: Term, constraints: Sequence[Term], point: Term) -> Term:
+    """A function that equals f at the point, and is nowhere above it where the constraints are met."""
+    how, context = owed.justification, owed.context
+    inequalities = [claim for claim in constraints if head(claim) == "ge"]
+    for radius, length in [claim.args for claim in inequalities if head(claim.args[1]) == "norm"]:
+        inequalities.append(make("ge", terms.power(radius, 2), terms.power(length, 2)))
+    for multiplier, h in how.bounds:
+        owed.require(not owed.varies(multiplier, x), "has a multiplier that moves")
+        if h not in map(excess, inequalities):
+            bound = make("ge", terms.zero(shape(h)), h)
+            owed.claims.append(
+                make("implies", terms.conjunction(inequalities), bound) if inequalities else bound
+            )
+        owed.claims.append(make("ge", multiplier, terms.zero(shape(h))))
+        owed.hold_at([vanishes(terms.inner(multiplier, h))], x, point)
+    if how.corner is not None:  # c ‖h‖ ≥ νᵀh if ‖ν‖ ≤ c, and c relu(h) ≥ ν h if 0 ≤ ν ≤ c
+        smooth, weight, kink, slope = how.corner
+        is_norm = head(kink) == "norm" and kink.args[1] == terms.TWO
+        owed.require(is_norm or (head(kink) in ("abs", "relu") and not kink.is_Matrix), "has no such corner")
+        owed.require(not owed.varies(make("tuple", weight, slope), x), "has a multiplier that moves")
+        lower = terms.ZERO if head(kink) == "relu" else neg(weight)
+        sizes = [(weight, terms.norm(slope))] if is_norm else [(weight, slope), (slope, lower)]
+        owed.claims += [eq(f, terms.add(smooth, terms.mul(weight, kink))), *(make("ge", *s) for s in sizes)]
+        tight = eq(terms.mul(weight, kink), tangent := terms.inner(slope, kink.args[0]))
+        tight = substitute(context.unfold(tight), assignment(x, point))
+        owed.claims.append(signs_resolved(tight, context, owed.prove))
+        f = terms.add(smooth, tangent)
+    return terms.add(_lagrangian(owed, f, x, constraints), *(terms.inner(*bound) for bound in how.bounds))
+
+
+def dual(owed: Obligations, f: Term, x: Term, multipliers: Term) -> None:
+    """The least value of the Lagrangian. It is finite only if each linear unknown has no way downhill."""
+    owed.work_in(owed.goal.context.without(symbols_of(x)), x)
+    context, constraints, waiting = owed.context, owed.goal.constraints, list(parts_of(x))
+    require_free(owed, parts_of(multipliers), f, x, *constraints)
+    whole = context.unfold(lagrangian(f, constraints, parts_of(multipliers), context))
+    needed = []
+    for claim, multiplier in zip(constraints, parts_of(multipliers)):
+        if head(claim) == "ge":
+            context.declare(multiplier, "nonnegative")
+            needed.append(side_conditions(claim, own_multiplier(multiplier, claim, f, context))[1])
+    for unknown, slope in owed.justification.coefficients:
+        limits, none = declared_range(unknown, context), terms.zero(shape(unknown))
+        owed.require(limits in ([], [Condition(unknown, "nonnegative")]), "passes over the declared range")
+        owed.require(not owed.varies(slope, x), "has a coefficient that moves")
+        rest = substitute(whole, {unknown: none})
+        owed.claims.append(eq(whole, terms.add(rest, terms.inner(slope, unknown))))
+        needed.append(make("ge", slope, none) if limits else eq(unsigned(slope), none))
+        whole, waiting = rest, [other for other in waiting if other != unknown]
+    if waiting:
+        whole = eliminate(owed, whole, make("tuple", *waiting), (), minimiser)[1]
+    owed.require(not owed.varies(owed.result, x), "leaves an unknown in its result")
+    owed.claims.append(eq(whole, owed.result))
+    owed.meaning = "is the least value of the Lagrangian"
+    subject_to = " and ".join(f"${latex(claim)}$" for claim in needed)
+    owed.notes.append(f"The dual problem is to maximise this{f' subject to {subject_to}' if needed else ''}.")
 
 
 def _stationary(owed: Obligations, f: Term, x: Term, word: str) -> None:

@@ -3,8 +3,9 @@
 from itertools import pairwise
 
 from derive import terms
+from derive.judge.kernel.goals.elimination import eliminate, same_values
 from derive.judge.kernel.goals.obligations import Obligations
-from derive.judge.kernel.ranges import whole_range
+from derive.judge.kernel.ranges import symbols_of, whole_range
 from derive.operations import AVERAGES, OPTIMISERS
 from derive.printing.latex import latex
 from derive.terms import Term, eq, make, shape, sub, substitute
@@ -38,6 +39,17 @@ def derivative(owed: Obligations, f: Term, x: Term) -> None:
     owed.meaning = "equals what was asked for"
 
 
+def square(owed: Obligations, f: Term, x: Term) -> None:
+    """One term of the result holds x, and it is of degree two in the distance from x to a centre."""
+    owed.work_in(owed.goal.context.without([x]), x)
+    centre, parts = owed.justification.point, terms.summands(owed.result)
+    moving = [owed.context.unfold(part) for part in parts if owed.varies(part, x)]
+    owed.require(len(moving) == 1 and not owed.varies(centre, x), "does not end in one square")
+    doubled = substitute(moving[0], {x: sub(terms.mul(terms.TWO, x), centre)})
+    owed.claims += [eq(f, owed.result), eq(doubled, terms.mul(terms.number(4), moving[0]))]
+    owed.meaning = f"is a square in ${latex(x)}$, plus a term free of it"
+
+
 def claim(owed: Obligations, asked: Term) -> None:
     owed.require(owed.result == asked and not owed.answer.conditions, "ends in another claim")
     owed.asked.append(asked)
@@ -45,11 +57,16 @@ def claim(owed: Obligations, asked: Term) -> None:
 
 def solution(owed: Obligations, equation: Term, x: Term) -> None:
     """The result lies in the range and solves the equation, and nothing else does but its family."""
-    symbol, result = terms.free_symbols(x)[0], owed.result
-    owed.work_in(owed.goal.context.without([symbol]), x)
+    symbols, result = symbols_of(x), owed.result
+    owed.work_in(owed.goal.context.without(symbols), x)
     equation = owed.context.unfold(equation)
-    limits = whole_range(symbol, owed.context)
+    limits = [limit for symbol in symbols for limit in whole_range(symbol, owed.context)]
     owed.in_range(limits, x, result)
+    if terms.head(x) == "tuple":
+        owed.claims += same_values(eliminate(owed, terms.ZERO, x, terms.links(equation))[0], result)
+        owed.hold_at(terms.links(equation), x, result)
+        owed.meaning = "is the only solution"
+        return
     if owed.justification.family is None:
         owed.claims.append(make("iff", equation, eq(x, result)))
         owed.meaning = "is the only solution"
@@ -59,7 +76,7 @@ def solution(owed: Obligations, equation: Term, x: Term) -> None:
     owed.meaning = "is the solution of least norm, and the family holds all others"
     owed.notes.append(f"The solution of least norm is ${latex(eq(x, result))}$.")
     if limits:
-        owed.notes.append(f"Only the members in the declared range of ${latex(symbol)}$ are solutions.")
+        owed.notes.append(f"Only the members in the declared range of ${latex(symbols[0])}$ are solutions.")
 
 
 def least_of_family(owed: Obligations, equation: Term, x: Term, family: Term, free: Term) -> None:
