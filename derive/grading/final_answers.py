@@ -6,7 +6,7 @@ from typing import Any
 
 from derive import terms
 from derive.grading.diagnosis import sameness
-from derive.grading.line_verdicts import decide, is_gradient, solves
+from derive.grading.line_verdicts import decide, is_as_good, is_gradient, solves
 from derive.grading.parsed_answer import Link, LinkChain
 from derive.grading.task import POSTERIOR, SOLUTION, Task
 from derive.judge import Verdict
@@ -63,7 +63,7 @@ def _is_primed(term: Term, task: Task) -> bool:
     return is_slope and set(free_symbols(term.args[1])).isdisjoint(task.context.symbols.values())
 
 
-def _is_worked_out(term: Term, task: Task) -> bool:
+def is_worked_out(term: Term, task: Task) -> bool:
     context, question = task.context, task.question
     whole, reference = context.unfold(term), context.unfold(task.reference)
     if any(symbol.name in (SOLUTION, POSTERIOR) for symbol in free_symbols(term)):
@@ -78,6 +78,13 @@ def _is_worked_out(term: Term, task: Task) -> bool:
         return True
     if task.verb == "expand" and _brackets(whole) > _brackets(reference):
         return False
+    if task.verb == "complete the square":
+        moving = [
+            [p for p in terms.summands(t) if context.unknowns[0] in free_symbols(p)]
+            for t in (whole, reference)
+        ]
+        if len(moving[0]) != 1 or not decide(terms.eq(moving[0][0], terms.add(*moving[1])), task):
+            return False
     if task.verb == "simplify" and _size(term) >= _size(question) > _size(task.reference):
         return False
     return bool(outline(whole) != outline(context.unfold(question)))
@@ -96,11 +103,12 @@ def _compared(value: Term, chain: LinkChain, task: Task) -> Verdict:
         if is_entry or (head(reference) == "density" and chain.first is not None):
             return Verdict("unknown", "This gives an entry or a parameter, which may or may not be enough.")
         return Verdict("refuted", f"This is {terms.describe(shape(value))}, which is the wrong shape.")
-    if not _is_worked_out(value, task):
+    if not is_worked_out(value, task):
         return RESTATES
     if task.unknown is not None and (head(reference) in CLAIMS or task.is_family):
         return solves(value, task)
     verdict = decide(sameness(value, reference, task.constant_in), task)
+    verdict = verdict or is_as_good(value, task) or verdict
     name = value.args[0] if head(value) == "call" else value
     if verdict and head(value) in OPTIMISERS:
         return RESTATES if value == reference else Verdict("unknown", "This is the same problem, unsolved.")
@@ -129,7 +137,7 @@ def _candidates(chain: LinkChain, task: Task) -> Iterator[Verdict]:
 
 
 def _equivalent(claim: Term, task: Task) -> Verdict:
-    return decide(make("iff", claim, task.condition), task) if _is_worked_out(claim, task) else RESTATES
+    return decide(make("iff", claim, task.condition), task) if is_worked_out(claim, task) else RESTATES
 
 
 def _best(chain: LinkChain, task: Task) -> Verdict:

@@ -8,7 +8,8 @@ from derive.errors import DeriveError
 from derive.grading.parsed_answer import Link, LinkChain, without_constant
 from derive.grading.task import Task
 from derive.judge import Verdict, judge, verdict_of
-from derive.operations import CLAIMS, DERIVATIVES, OPTIMISERS
+from derive.judge.kernel.ranges import assignment, at_value, declared_range, symbols_of
+from derive.operations import CLAIMS, DERIVATIVES, OPTIMISERS, SELECTIONS
 from derive.reader import Node, interpret
 from derive.terms import Context, Term, contains, eq, free_symbols, head, links, make
 
@@ -28,6 +29,26 @@ def _solution_in(equation: Term, task: Task) -> Term:
     return next(solved, None)
 
 
+def is_as_good(point: Term, task: Task) -> Verdict | None:
+    """Whether a point meets the constraints and attains the optimum, as the reference may be one of many."""
+    context = task.context
+    if task.verb not in ("minimize", "maximize") or head(task.reference) in CLAIMS:
+        return None
+    f, x, *constraints = context.unfold(task.question).args
+    if head(x) in SELECTIONS:  # a value of μ_j cannot be put into a sum over all the μ_k
+        return None
+    if not set(symbols_of(x)).isdisjoint(free_symbols(context.unfold(make("tuple", point, task.reference)))):
+        return None
+    ours, theirs = assignment(x, task.reference), assignment(x, point)
+    limits = at_value([limit for s in symbols_of(x) for limit in declared_range(s, context)], x, point)
+    claims = [eq(terms.substitute(f, theirs), terms.substitute(f, ours))]
+    claims += [terms.substitute(claim, theirs) for claim in constraints]
+    claims += [limit.claim for limit in limits if not limit.is_known(context)]
+    at_optimum = terms.substitute(f, ours)
+    is_good = None not in claims and all(decide(claim, task, at_optimum) for claim in claims)
+    return Verdict("proved", "This is an optimum too.") if is_good else None
+
+
 def solves(value: Term, task: Task) -> Verdict:
     """Whether a value of the unknown is the solution, or one of a family of solutions."""
     if task.is_family and head(value) in OPTIMISERS:
@@ -35,7 +56,8 @@ def solves(value: Term, task: Task) -> Verdict:
     if task.is_family:
         return decide(terms.substitute(task.condition, {task.unknown: value}), task)
     if (solution := _solution_in(task.condition, task)) is not None:
-        return decide(eq(value, solution), task)
+        verdict = decide(eq(value, solution), task)
+        return verdict or is_as_good(value, task) or verdict
     return decide(make("iff", eq(task.unknown, value), task.condition), task)
 
 

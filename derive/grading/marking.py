@@ -11,6 +11,7 @@ from derive.grading import final_answers
 from derive.grading.diagnosis import Mend, diagnose
 from derive.grading.line_verdicts import decide, judge_links, suspects
 from derive.grading.parsed_answer import Link, ParsedAnswer, is_label, without_constant
+from derive.grading.systems import judge_system
 from derive.grading.task import Task
 from derive.judge import Verdict, verdict_of
 from derive.operations import CLAIMS
@@ -62,8 +63,11 @@ def mark(answer: str, task: Task) -> Marked:
             raise ReadError("there is no formula here")
     except DeriveError as error:
         return Marked(**vars(verdict_of(error)))
-    judge_links(reading.chains, task)
-    if all(link.status == "right" for link in reading.links):
+    if task.system is None:
+        judge_links(reading.chains, task)
+    if task.system is not None:
+        verdict = judge_system(reading.chains, task)
+    elif all(link.status == "right" for link in reading.links):
         if task.verb == "prove":
             steps = [link.term for link in reading.links if head(link.term) in CLAIMS]
             verdict, blamed = final_answers.judge_proof(steps, task), None
@@ -110,7 +114,7 @@ def _other_unknowns(marked: Marked, task: Task) -> Iterator[Task]:
     for symbol in task.spare if task.condition is None else (s for s in known if s not in used):
         other = replace(task, context=task.context.copy())
         other.solves_for(symbol)
-        if (symbol in used and symbol not in known) or any(map(other.is_alias, new)):
+        if (symbol in used and symbol not in known) or any(map(other.alias_of, new)):
             yield other
 
 

@@ -149,10 +149,10 @@ class ParsedAnswer:
         is_function = (
             sides[0].kind == "product" and sides[0].args[0] is node and is_label(sides[0], self.scope)
         )
-        if node.kind == "name" and task.is_alias(node.text) and not is_function:
+        if node.kind == "name" and (alias := task.alias_of(node.text)) and not is_function:
             is_beside = node not in sides and any(mentions(side, unknown) for side in sides)
             is_solution = is_beside and task.context.unknowns == [task.unknown]  # as in `L(w) >= L(w^*)`
-            return Node("name", (), SOLUTION if is_solution else unknown)
+            return Node("name", (), SOLUTION if is_solution else alias)
         if node.kind == "name" and not is_declared(self.scope, node.text):
             if node.text in "Cc" and any(side.kind == "sum" and side.args[-1] == node for side in sides):
                 return Node("const")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from derive import terms
 from derive.errors import DeriveError
+from derive.judge.kernel.ranges import symbols_of
 from derive.operations import CLAIMS
 from derive.reader import read_variable
 from derive.terms import Context, Term, eq, free_symbols, head, make, shape, subterms
@@ -35,18 +36,21 @@ class Task:
     is_gradient: bool | None = False  # None if that must be told from the reference
     is_fixed: bool = False  # as a row, or as a column
     needs_steps: bool = False
+    system: Term = None  # the unknowns, if the reference is a value for each, or a list of conditions on them
 
     @property
     def like(self) -> Term:
         """A term with the shape of an answer."""
         return self.reference if self.unknown is None else self.unknown
 
-    def is_alias(self, name: str) -> bool:
-        """Whether a name is the unknown with a hat, a star or the method's subscript."""
+    def alias_of(self, name: str) -> str:
+        """The unknown's name, if this is that name with a hat, a star or the method's subscript."""
         subscripts = _SUBSCRIPTS.get(self.verb, "MAP|MLE?|O?LS|ridge")
         marks = rf"(_hat(_lambda)?)?(_({subscripts}|opt|star))?(\^\*)?"
-        stem = "" if self.unknown is None else re.escape(self.context.unknowns[0].name)
-        return bool(stem and name not in self.context.symbols and re.fullmatch(stem + marks, name))
+        is_asked = (self.unknown is not None or self.system is not None) and name not in self.context.symbols
+        stems = [x.name for x in self.context.unknowns if is_asked]
+        plain = name.replace("_hat_", "_")  # the hat of β̂₁ stands before its subscript
+        return next((s for s in stems if plain == s or re.fullmatch(re.escape(s) + marks, name)), "")
 
     def solves_for(self, unknown: Term) -> None:
         self.unknown, self.condition, self.context.unknowns = unknown, self.reference, free_symbols(unknown)
@@ -65,7 +69,16 @@ def task_of(goal: "Goal") -> Task:
     task = Task(context, result, goal.verb, question if question is None else own.unfold(question))
     task.needs_steps = "show steps" in options or (goal.verb == "prove" and len(working.steps) > 2)
     about = context.unknowns
-    if goal.verb in ("solve", *_SUBSCRIPTS):
+    if goal.verb == "dual" or working.justification.form == "kkt":  # the multipliers are new
+        context.indices |= working.context.indices
+        for symbol in free_symbols(result):
+            context.declare(symbol)
+    if head(result) == "tuple" or working.justification.form == "kkt":
+        task.system = working.goal.operands[-1]  # type: ignore[union-attr]
+        context.unknowns = symbols_of(task.system)
+    elif goal.verb == "complete the square":
+        context.unknowns = [working.goal.operands[-1]]  # type: ignore[union-attr]
+    elif goal.verb in ("solve", *_SUBSCRIPTS):
         _add_unknown(task, goal)
     elif goal.verb in ("posterior", "log-likelihood"):
         about = [read_variable(goal.text.split()[-1], context)]
