@@ -9,7 +9,7 @@ from derive.worksheets import read_worksheet
 from derive.worksheets.reading import lessons
 
 LESSONS = {path.stem[3:]: path for path in lessons()}
-MOST_STEPS = 17
+MOST_STEPS = 18
 
 # The results of each lesson's goals, in order. A proof's result is its claim, and is left out.
 RESULTS = {
@@ -77,6 +77,14 @@ RESULTS = {
     "kalman-update": [
         "N((H^T R^-1 H + P^-1)^-1 (H^T R^-1 z + P^-1 m), (H^T R^-1 H + P^-1)^-1)",
         "P H^T (H P H^T + R)^-1",
+    ],
+    "simple-regression": ["(ȳ - (x̄ S_xy)/S_xx, S_xy/S_xx)"],
+    "mean-and-variance": ["(x̄, (1/n) Σ_{i=1}^n (x_i - x̄)^2)"],
+    "soft-thresholding": ["sign(z) relu(|z| - λ)", "sign(X^T y) ⊙ relu(abs(X^T y) - λ 1_p)"],
+    "support-vector-machines": [
+        "w = X^T (α ⊙ y), α^T y = 0, y_i (w^T x_i + b) ≥ 1, α_i ≥ 0, α_i (y_i (w^T x_i + b) - 1) = 0",
+        "Σ_{i=1}^n α_i - (1/2) ‖X^T (α ⊙ y)‖^2",
+        "Σ_{i=1}^n α_i - (1/2) ‖X^T (α ⊙ y)‖^2",
     ],
     "principal-components": ["S v = λ v"],
     "backpropagation": ["(ŷ - y) h^T", "(W_2^T (ŷ - y)) ⊙ (1_m - h^{⊙ 2})", "δ x^T", "δ"],
