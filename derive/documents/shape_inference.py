@@ -188,6 +188,9 @@ class Sizes:
             are_columns = all(p[1] == "1" != p[0] and not self.is_loose(p[0]) for p in (result, part))
             if sign in (r"\odot", r"\circ"):
                 result = self.alike(result, part)
+            elif sign == r"\otimes":
+                self.large |= {result[0], part[0]}  # nobody writes this sign between scalars
+                result = self.fresh(True), self.fresh(True)
             elif sign == r"\cdot" and are_columns:
                 result = SCALAR if self.unify(result[0], part[0]) else self.alike(result, part)
             elif sign != "/" or not self.is_scalar(part):
