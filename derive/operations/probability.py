@@ -1,6 +1,7 @@
 """Means, covariances and densities."""
 
 from derive.terms import length, shapes
+from derive.terms.laws import laws
 from derive.terms.nodes import define
 from derive.terms.operation import Differential
 
@@ -24,3 +25,14 @@ define(
     ),
 )
 define("density", shapes.scalar)  # (distribution, x)
+
+# Each is followed by what is given, and is a function of that.
+define("conditional_mean", shapes.first, role="conditional")
+define("conditional_covariance", lambda x, y, *_: (length(x), length(y)), role="conditional")
+
+laws(
+    "square the label",
+    ("$<a>$ is 0 or 1", "a ** 2", "a", {"a": "binary"}),
+    (r"$<a>$ is $\pm 1$", "a ** 2", "1", {"a": "plus or minus one"}),
+    use="tidy",
+)

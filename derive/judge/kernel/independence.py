@@ -6,10 +6,11 @@ By default separate models are independent, and no distribution is degenerate. E
 from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
 
+from derive.judge.kernel.labels import label_cases
 from derive.operations import AVERAGES
-from derive.operations.distributions import DISTRIBUTIONS
+from derive.operations.distributions import DISTRIBUTIONS, support
 from derive.terms.binders import free_symbols, subterms
-from derive.terms.build import factors, links
+from derive.terms.build import block, factors, links, sub, transpose
 from derive.terms.declarations import Context, Model, Moments
 from derive.terms.nodes import args, head, make
 from derive.terms.shapes import Term
@@ -69,7 +70,7 @@ def dependent(context: Context) -> set[frozenset[Term]]:
 
 
 def domain(model: Model, context: Context) -> list[Term]:
-    """The claims that a model's parameters meet."""
+    """The claims that a model's parameters meet, in each class if they hold a label."""
     law = DISTRIBUTIONS[head(model.distribution)]
     return [
         make(WEAK[head(claim)], *claim.args)
@@ -77,19 +78,62 @@ def domain(model: Model, context: Context) -> list[Term]:
         and head(claim) in WEAK
         and (model in context.waived or _may_vanish(claim, context))
         else claim
-        for claim in law.domain(*args(model.distribution))
+        for each in [case for case, _ in label_cases(model.distribution, context)] or [model.distribution]
+        for claim in law.domain(*args(each))
     ]
 
 
 def is_cut(model: Model, context: Context) -> bool:
     """Whether more is declared of the draws than their distribution gives, as by `x > 0` of a Gaussian."""
     law, x = DISTRIBUTIONS[head(model.distribution)], drawn(model)
-    signs = {head(claim) for claim in law.support(model.variable) if claim.args[0] == model.variable}
+    bounds = support(model.distribution, model.variable)
+    signs = {head(claim) for claim in bounds if claim.args[0] == model.variable}
     given = {"integer"} if law.discrete else {"invertible", "full column rank", "full row rank"}
     given |= {"nonnegative", "positive"} if "gt" in signs else {"nonnegative"} if signs else set()
+    given |= {"binary"} if head(model.distribution) in ("bernoulli", "categorical") else set()
     moments, own = context.random.get(x, Moments()), args(model.distribution)
     stated = (moments.mean, law.mean), (moments.covariance, law.covariance)
     return not context.declared(x) <= given or any(value not in (None, rule(*own)) for value, rule in stated)
+
+
+def restates_support(claim: Term, context: Context) -> bool:
+    """Whether a hypothesis says only what a model does, as `θ < 1` does beside a Beta prior."""
+    bounds = (bound for model in context.models for bound in support(model.distribution, model.variable))
+    return any(
+        head(claim) in (head(bound), WEAK.get(head(bound))) and sub(*claim.args) == sub(*bound.args)
+        for bound in bounds
+    )
+
+
+def is_random(term: Term, context: Context) -> bool:
+    """Whether a random symbol stands in a term outside of every mean and covariance."""
+    if not random_symbols(context, term) or head(term := context.unfold(term)) in AVERAGES:
+        return False
+    return not args(term) or any(is_random(part, context) for part in args(term))
+
+
+def restricts_draws(context: Context) -> bool:
+    """Whether a hypothesis or a property speaks of a draw. It may cut a law, or make a symbol random."""
+    stated = [claim for claim in context.hypotheses if not restates_support(claim, context)]
+    stated += [term for term in context.properties if head(context.unfold(term)) != "symbol"]
+    return any(is_random(term, context) for term in stated)
+
+
+def is_plain(symbols: Iterable[Term], context: Context) -> bool:
+    """Whether these symbols, and all behind them, have just the joint law that their models multiply to."""
+    behind = with_ancestors(symbols, context)
+    whole = {drawn(model) for model in context.models if not is_cut(model, context)} - set(
+        context.definitions
+    )
+    is_tied = any(group & behind for group in dependent(context))
+    return behind <= whole and not is_tied and not restricts_draws(context)
+
+
+def joint_law(pair: tuple[Term, Term], context: Context) -> Term:
+    """The Gaussian that two symbols were declared to have together."""
+    (a, first), (b, second) = (m.distribution.args for x in pair for m in context.models if m.variable == x)
+    cross = next(h.args[1] for h in context.hypotheses if h.args[0] == make("covariance", *pair))
+    return make("normal", block(1, [a, b]), block(2, [first, cross, transpose(cross), second]))
 
 
 def _may_vanish(bound: Term, context: Context) -> bool:

@@ -4,12 +4,15 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from derive.errors import ReadError
-from derive.judge.kernel.independence import dependent, drawn, random_symbols, with_ancestors
-from derive.terms.binders import depends_on, free_symbols
-from derive.terms.build import add, eq, is_zero, links, mul, summands, symbol, transpose, zero
+from derive.judge.kernel.independence import dependent, drawn, is_cut, random_symbols, with_ancestors
+from derive.judge.kernel.labels import at_label
+from derive.operations.distributions import WHOLE_LINE, interval, support
+from derive.terms import sub, subterms
+from derive.terms.binders import depends_on, free_symbols, has_variable
+from derive.terms.build import add, div, eq, is_zero, links, mul, summands, symbol, transpose, zero
 from derive.terms.declarations import Context, Model
 from derive.terms.nodes import args, head, make
-from derive.terms.shapes import ONE, Term, shape
+from derive.terms.shapes import ONE, ZERO, Term, shape
 
 
 class Noise(NamedTuple):
@@ -165,3 +168,59 @@ def _shifted(observed: Term, body: Term, noises: list[Noise]) -> Model:
         is_normal = head(model.distribution) == "normal"
         spreads.append(mul(gain, spread, transpose(gain)) if is_normal else mul(make("abs", gain), spread))
     return Model(observed, make(head(first.distribution), signal, add(*spreads)), first.index)
+
+
+def limits_of(x: Term, context: Context) -> tuple[Term, ...]:
+    """The limits of an integral over the whole range of a symbol: its support, or else as declared."""
+    fault = ReadError(f"the range of `{x.name}` is no interval, so an integral over it needs limits or a sum")
+    for model in (model for model in context.models if drawn(model) == x):
+        ends = interval(model.distribution)
+        if ends is None or is_cut(model, context) or (model.variable != x and ends not in ((), WHOLE_LINE)):
+            raise fault
+        return () if x.is_Matrix else ends
+    lows, highs = [ZERO] if "nonnegative" in context.declared(x) else [], list[Term]()
+    for claim in (claim for claim in context.hypotheses if depends_on(context.unfold(claim), x)):
+        if head(claim) not in ("gt", "ge") or [side for side in claim.args if depends_on(side, x)] != [x]:
+            raise fault
+        (lows if claim.args[0] == x else highs).append(claim.args[claim.args[0] == x])
+    if lows[1:] or highs[1:] or "integer" in context.declared(x) or (x.is_Matrix and lows + highs):
+        raise fault
+    return () if x.is_Matrix else ((*lows, WHOLE_LINE[0])[0], (*highs, WHOLE_LINE[1])[0])
+
+
+def implied_density(points: list[Term], given: list[Term], context: Context) -> Term:
+    """p(points | given), as the joint density with all else integrated out, over that of what is given."""
+    if not {*points, *given} <= set(map(drawn, context.models)) or len({*points, *given}) < len(
+        points + given
+    ):
+        raise ReadError("no model states this density; define it, as in `p(w | y) := ...`")
+    above, below = _marginal(points + given, context), _marginal(given, context)
+    top, bottom = ([f for f in one if f not in other] for one, other in ((above, below), (below, above)))
+    return div(mul(*top), mul(ONE, *bottom))
+
+
+def _marginal(symbols: list[Term], context: Context) -> list[Term]:
+    """The factors of the density of some symbols."""
+    behind = with_ancestors(symbols, context)
+    models = [model for model in reversed(context.models) if drawn(model) in behind]
+    is_tied = any(group & behind for group in dependent(context))
+    if is_tied or len(models) < len(behind) or any(is_cut(model, context) for model in models):
+        raise ReadError("the models do not give this joint density")
+    found = [joint([model], context) for model in models]
+    hidden = behind - set(symbols)
+    ends = (claim for m in models if drawn(m) not in hidden for claim in support(m.distribution, m.variable))
+    if not hidden.isdisjoint(random_symbols(context, *ends)):
+        raise ReadError("a symbol that sets the end of a support cannot be integrated out")
+    for model in (model for model in models if drawn(model) not in symbols):
+        x = drawn(model)
+        inside = [factor for factor in found if depends_on(context.unfold(factor), x)]
+        if head(model.distribution) == "bernoulli" and model.variable == x and density_of(model) in inside:
+            chance = model.distribution.args[0]
+            rest = context.unfold(mul(ONE, *(factor for factor in inside if factor != density_of(model))))
+            if any(has_variable(part) and part.args[1] == x for part in subterms(rest)):
+                raise ReadError("the models do not give this joint density")
+            whole = add(mul(chance, at_label(rest, x, ONE)), mul(sub(ONE, chance), at_label(rest, x, ZERO)))
+        else:
+            whole = make("integral", mul(*inside), x, *limits_of(x, context))
+        found = [*(factor for factor in found if factor not in inside), whole]
+    return found

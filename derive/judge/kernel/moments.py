@@ -6,19 +6,26 @@ moments follow by repeating that. A model's variable is averaged before those th
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import combinations
 from math import factorial
 from typing import NamedTuple
 
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.expansion import Expansion
-from derive.judge.kernel.independence import dependent, drawn, is_cut, with_ancestors
+from derive.judge.kernel.independence import (
+    dependent,
+    drawn,
+    is_cut,
+    is_random,
+    restates_support,
+    with_ancestors,
+)
 from derive.judge.kernel.indices import basis, word_of
 from derive.judge.kernel.polynomials import (
     Atom,
     OutOfReach,
     Poly,
     Scalars,
+    constant,
     is_count,
     letters,
     merged,
@@ -28,12 +35,12 @@ from derive.judge.kernel.polynomials import (
     split,
     total,
 )
-from derive.operations import AVERAGES
-from derive.operations.distributions import DISTRIBUTIONS
-from derive.terms import ONE, Model, Shape, Term, args, depends_on, free_symbols, head, length, shape
+from derive.operations.distributions import DISTRIBUTIONS, known_means, moment_of
+from derive.terms import ONE, Context, Model, Shape, Term, args, depends_on, free_symbols, head, length, shape
 
 NOT_POLYNOMIAL = 1000
 HIGHEST_GAUSSIAN = 4
+HIGHEST_POWER = 16  # of a scalar draw
 
 
 class Spread(NamedTuple):
@@ -64,8 +71,16 @@ def degree(poly: Poly, variables: Iterable[Atom]) -> int:
 
 
 class Averages:
-    def __init__(self, expand: Expansion) -> None:
-        self.expand, self.ring, self.context = expand, expand.ring, expand.context
+    def __init__(
+        self,
+        expand: Expansion,
+        context: Context | None = None,
+        is_positive: Callable[[Poly], bool] = lambda scalar: False,
+    ) -> None:
+        """The context has the laws to average by, if those are not all that are declared."""
+        self.expand, self.ring, self.context = expand, expand.ring, context or expand.context
+        self.is_positive = is_positive
+        self.unknown_mean: Callable[[Shape, Poly], Poly] = self._opaque
         self.models = {drawn(model): model for model in self.context.models}
         self.dependent = dependent(self.context)
         self.symbols: dict[Atom, Term] = {}
@@ -77,7 +92,7 @@ class Averages:
         # A hypothesis `y = ...` with a random right side makes y random, with no law to average it by.
         self.lawless: set[Atom] = set()
         for claim in map(self.context.unfold, self.context.hypotheses):
-            if self._has_random(claim):
+            if self._has_random(claim) and not restates_support(claim, self.context):
                 left = free_symbols(claim.args[0]) if head(claim) == "eq" else []
                 named = [each for each in left if each not in self.context.indices]
                 if len(named) != 1 or named[0] in self.symbols.values() or self.lawless:
@@ -91,8 +106,7 @@ class Averages:
             raise OutOfReach
 
     def _has_random(self, term: Term) -> bool:
-        averaged = head(term) in AVERAGES
-        return term in self.symbols.values() or (not averaged and any(map(self._has_random, args(term))))
+        return is_random(term, self.context)
 
     def is_random(self, poly: Poly) -> bool:
         return not poly.free.isdisjoint([*self.symbols, *self.lawless])
@@ -104,7 +118,9 @@ class Averages:
     def _may_depend(self, symbol: Term, other: Term) -> bool:
         """Whether the models of two symbols, or of those behind them, may not be independent."""
         first, second = ({each, *self._parents(each)} for each in (symbol, other))
-        return any(len(pair) == 2 and pair & first and pair & second for pair in self.dependent)
+        # Behind a draw, a pair with a joint law of its own does not tie that draw's noise to anything.
+        tied = self.dependent - {frozenset(pair) for pair in self.context.joint if symbol not in pair}
+        return any(len(pair) == 2 and pair & first and pair & second for pair in tied)
 
     def _comes_first(self, symbol: Term, other: Term) -> bool:
         """Whether a symbol can be averaged while the other is held fixed."""
@@ -168,14 +184,41 @@ class Averages:
         for atom, symbol in present.items():
             if all(other == symbol or self._comes_first(symbol, other) for other in present.values()):
                 gaussian = symbol in self.models and head(self.models[symbol].distribution) == "normal"
-                if (order := degree(poly, [atom])) <= (HIGHEST_GAUSSIAN if gaussian else 2):
+                order = degree(poly, [atom])
+                if order <= (HIGHEST_GAUSSIAN if gaussian else 2) and self._has_moments(symbol, order):
                     return self.mean(
                         total(self._taylor(poly, size, atom, k) for k in range(order // 2 + 1)), size
                     )
+                if (found := self._by_table(poly, atom)) is not None:
+                    return self.mean(found, size)
         plain = not any(self._parents(symbol) or shape(symbol)[1] is not ONE for symbol in present.values())
+        plain = plain and all(self._has_moments(symbol, 2) for symbol in present.values())
         if plain and len(present) == degree(poly, present) == 2:
             return self._of_pair(poly, size, *present)
         return self._by_linearity(poly, size)
+
+    def _has_moments(self, symbol: Term, order: int) -> bool:
+        law = self.models[symbol].distribution if symbol in self.models else None
+        if law is None or not (tail := DISTRIBUTIONS[head(law)].tail):
+            return True
+        return self.is_positive(
+            self._draws(symbol, set())[0](self.context.unfold(tail(*args(law)))) - constant(order)
+        )
+
+    def _by_table(self, poly: Poly, atom: Atom) -> Poly | None:
+        """The mean over one scalar draw, of a power of it or another function that the table lists."""
+        symbol, [((scalars, word), coefficient)] = self.symbols[atom], poly.items()
+        fixed, moving = split(scalars, [atom])
+        if symbol.is_Matrix or symbol not in self.models or atom in letters(*word).free:
+            return None
+        law, (base, times) = self.context.unfold(self.models[symbol].distribution), moving[0]
+        is_power = base == atom and not moving[1:] and is_count(times) and times <= HIGHEST_POWER
+        means = {} if is_power else known_means(law, symbol)
+        found = (mean for function, mean in means.items() if self.expand(function) == monomial(moving))
+        mean = moment_of(law, int(times)) if is_power else next(found, None)
+        return (
+            None if mean is None else self.ring.times(monomial(fixed, word, coefficient), self.expand(mean))
+        )
 
     def _markers(self, count: int) -> list[Poly]:
         """Scalars whose squares are zero, so that their product picks out a derivative."""
@@ -220,7 +263,7 @@ class Averages:
         at = [k for k, letter in enumerate(word) if not letter.free.isdisjoint(self.symbols)]
         if at:
             inner = word[at[0] : at[-1] + 1]
-            core = self._opaque((inner[0].shape[0], inner[-1].shape[1]), monomial(random, inner))
+            core = self.unknown_mean((inner[0].shape[0], inner[-1].shape[1]), monomial(random, inner))
             return ring.times(outside, letters(*word[: at[0]]), core, letters(*word[at[-1] + 1 :]))
         return ring.times(outside, self._of_scalar(random), letters(*word))
 
@@ -228,7 +271,7 @@ class Averages:
         word = word_of(scalars[0][0]) if len(scalars) == 1 and scalars[0][1] == 1 else ()
         if word and any(letter.free.isdisjoint(self.symbols) for letter in (word[0], word[-1])):
             return self.ring.trace(self._by_linearity(letters(*word), word[0].shape), word[0].shape[0])
-        return self._opaque((ONE, ONE), monomial(scalars))
+        return self.unknown_mean((ONE, ONE), monomial(scalars))
 
     def _opaque(self, size: Shape, poly: Poly) -> Poly:
         if poly.T.key < poly.key:
@@ -250,7 +293,13 @@ class Averages:
     def is_gaussian(self, poly: Poly) -> bool:
         """Whether it is affine in Gaussians, whose means are so too and whose covariances are fixed."""
         present = [atom for atom in poly.free if atom in self.symbols]
-        if any(self._may_depend(self.symbols[a], self.symbols[b]) for a, b in combinations(present, 2)):
+        if poly.free & self.lawless:
+            return False
+        behind = with_ancestors(map(self.symbols.__getitem__, present), self.context)
+        if any(
+            len(pair & behind) == 2 and pair not in map(frozenset, self.context.joint)
+            for pair in self.dependent
+        ):
             return False
         for symbol in map(self.symbols.__getitem__, present):
             if symbol not in self.models or head(self.models[symbol].distribution) != "normal":
@@ -259,16 +308,3 @@ class Averages:
             if self.is_random(spread) or (self.is_random(mean) and not self.is_gaussian(mean)):
                 return False
         return degree(poly, present) == 1
-
-
-def _covariance(expand: Expansion, term: Term, x: Term, y: Term) -> Poly:
-    mean = Averages(expand).mean
-    left, right = (expand.reduced(v) if shape(v)[1] is ONE else expand.reduced(v).T for v in (x, y))
-    of_means = expand.ring.times(mean(left, (length(x), ONE)), mean(right, (length(y), ONE)).T)
-    return mean(expand.ring.times(left, right.T), shape(term)) - of_means
-
-
-RULES: dict[str, Callable[..., Poly]] = {
-    "expectation": lambda expand, term, x: Averages(expand).mean(expand.reduced(x), shape(x)),
-    "covariance": _covariance,
-}

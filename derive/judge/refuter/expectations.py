@@ -17,7 +17,7 @@ from derive.judge.refuter.instance import Instance
 from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, like, scalar, scale, stack
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import plain
-from derive.terms import Model, Moments, Term, args, head
+from derive.terms import ONE, Model, Moments, Term, args, block, column, head, shape
 
 Offsets: TypeAlias = list[tuple[Number, Value]]  # weights that sum to 1, and offsets from the mean
 Outcomes: TypeAlias = Iterator[tuple[Number, Instance]]
@@ -47,15 +47,43 @@ def _shifted(centre: Number, r: int, even_moment: Callable[[int], Number]) -> Nu
     return sum(comb(r, k) * even_moment(k) * numbers.power(centre, fmpq(r - k)) for k in range(0, r + 1, 2))
 
 
+def _from_falling(r: int, falling_moment: Callable[[int], Number]) -> Number:
+    return sum(fmpq(fmpz.stirling_s2(r, k)) * falling_moment(k) for k in range(r + 1))
+
+
+def _above(tail: Number, r: int) -> Number:
+    if not tail > r:
+        raise Undefined  # the moment is infinite
+    return tail
+
+
 # E[x^r], from r and the parameters.
 _RAW_MOMENTS: dict[str, Callable[..., Number]] = {
     "normal": lambda r, mean, v: _shifted(mean, r, lambda k: prod(range(1, k, 2)) * v ** (k // 2)),
     "laplace": lambda r, mean, b: _shifted(mean, r, lambda k: factorial(k) * b**k),
-    "poisson": lambda r, rate: sum(fmpz.stirling_s2(r, k) * rate**k for k in range(r + 1)),
+    "poisson": lambda r, rate: _from_falling(r, lambda k: rate**k),
     "exponential": lambda r, rate: factorial(r) / rate**r,
     "gamma_distribution": lambda r, a, rate: _rising(a, r) / rate**r,
     "beta_distribution": lambda r, a, b: _rising(a, r) / _rising(a + b, r),
+    "chi_squared": lambda r, k: _rising(k / 2, r) * 2**r,
+    "inverse_gamma": lambda r, a, b: b**r / _rising(_above(a, r) - r, r),
+    "student": lambda r, nu, mean, v: _shifted(
+        mean,
+        r,
+        lambda k: prod(range(1, k, 2)) * (nu * v / 2) ** (k // 2) / _rising((_above(nu, r) - k) / 2, k // 2),
+    ),
+    "log_normal": lambda r, m, v: numbers.moderate(r * m + r * r * v / 2).exp(),
+    "uniform": lambda r, a, b: sum(a**k * b ** (r - k) for k in range(r + 1)) / (r + 1),
+    "binomial": lambda r, n, p: _from_falling(r, lambda k: _rising(n - k + 1, k) * p**k),
+    "negative_binomial": lambda r, n, p: _from_falling(r, lambda k: _rising(n, k) * (1 / p - 1) ** k),
+    "geometric": lambda r, p: _from_falling(
+        r, lambda k: factorial(k) * (1 - p) ** (k - 1) / p**k if k else 1
+    ),
+    "beta_binomial": lambda r, n, a, b: _from_falling(
+        r, lambda k: _rising(n - k + 1, k) * _rising(a, k) / _rising(a + b, k)
+    ),
 }
+FINITE = ("bernoulli", "categorical")
 
 
 def mean(at: Instance, term: Term, held: frozenset[Term] = frozenset()) -> Value:
@@ -69,6 +97,31 @@ def covariance(at: Instance, left: Term, right: Term, held: frozenset[Term] = fr
     weighted = stack([scale(outcome.value(left), weight) for weight, outcome in found]).transpose()
     weights = numbers.matrix(1, len(found), [weight for weight, _ in found])
     return weighted * ys - (weights * xs).transpose() * (weights * ys)
+
+
+def conditional(at: Instance, values: tuple[Term, ...], given: tuple[Term, ...]) -> Value:
+    """The mean of one value, or the covariance of two, at the instance's values of what is given."""
+    setting, held = at.setting, frozenset(given)
+    behind = setting.sources(setting.symbols(*given))
+    is_modelled = all(
+        isinstance(setting.laws[x], Model) for x in setting.sources(setting.symbols(*values, *given))
+    )
+    if (
+        is_modelled
+        and held <= set(behind)
+        and set(setting.sources(setting.symbols(*values), held)).isdisjoint(behind)
+    ):
+        return covariance(at, values[0], values[1], held) if values[1:] else mean(at, values[0], held)
+    if not all(
+        ONE in shape(v) and is_normal(at, v, setting.sources(setting.symbols(v))) for v in (*values, *given)
+    ):
+        raise OutOfReach("a moment given later observations can be worked out only for Gaussians")
+    seen = block(1, [column(term) for term in given])
+    gain = covariance(at, values[0], seen) * numbers.inverse(covariance(at, seen, seen))
+    if values[1:]:
+        return covariance(at, values[0], values[1]) - gain * covariance(at, seen, values[1])
+    centre = mean(at, values[0])
+    return centre + like(centre, (gain * (at.value(seen) - mean(at, seen))).entries())
 
 
 def outcomes(at: Instance, factors: list[Term], held: frozenset[Term]) -> Outcomes:
@@ -236,10 +289,26 @@ def _offsets(name: str, degree: float, *parameters: Value) -> tuple[Value, list[
         return first, [[(p, corner - first) for p, corner in zip(first.entries(), numbers.axes(first))]]
     if degree == inf or degree > HIGHEST_DEGREE:
         raise OutOfReach(f"only the mean of a polynomial up to degree {HIGHEST_DEGREE} can be worked out")
+    if name in ("dirichlet", "multinomial"):
+        return _of_shares(name, degree, *parameters)
     if name == "normal":
         return first, [_matching(name, int(degree), v, fmpq(0), d) for d, v in _squares(parameters[1])]
     scalars = [parameter[0, 0] for parameter in parameters]
-    return scalar(_RAW_MOMENTS[name](1, *scalars)), [_matching(name, int(degree), scalar(1), *scalars)]
+    try:
+        return scalar(_RAW_MOMENTS[name](1, *scalars)), [_matching(name, int(degree), scalar(1), *scalars)]
+    except ZeroDivisionError:
+        raise Undefined from None
+
+
+def _of_shares(name: str, degree: float, *parameters: Value) -> tuple[Value, list[Offsets]]:
+    """Up to degree 2, these laws spread about their means as a multiple of one categorical draw does."""
+    if degree > 2:
+        raise OutOfReach("only the mean of a quadratic can be worked out under this law")
+    whole = sum(parameters[-1].entries())
+    shares = scale(parameters[-1], 1 / whole)
+    size, spread = (1, 1 / (whole + 1)) if name == "dirichlet" else (parameters[0][0, 0],) * 2
+    corners = [(p * spread, corner - shares) for p, corner in zip(shares.entries(), numbers.axes(shares))]
+    return scale(shares, size), [[*corners, (1 - spread, shares * 0)]]
 
 
 def _matching(name: str, degree: int, direction: Value, *parameters: Number) -> Offsets:
@@ -250,7 +319,7 @@ def _matching(name: str, degree: int, direction: Value, *parameters: Number) -> 
     return [(weight, scale(direction, x - moments[1])) for x, weight in enumerate(weights.entries())]
 
 
-def mean_under(at: Instance, term: Term, model: Model, degree: int) -> Value:
+def mean_under(at: Instance, term: Term, model: Model, degree: float) -> Value:
     """The mean of a polynomial in one variable, under a model that need not be declared."""
     found = _draws(at, model.variable, model, degree)
     weighted = (scale(at.bind(model.variable, value).value(term), weight) for weight, value in found)

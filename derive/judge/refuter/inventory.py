@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from derive.judge.refuter.finite_differences import increment
 from derive.judge.refuter.requirements import Requirement, declared
 from derive.judge.refuter.setting import Setting
-from derive.operations import AVERAGES, SELECTIONS
+from derive.operations import AVERAGES, CONDITIONALS, SELECTIONS
 from derive.terms import Term, args, head, shape, subterms
 
 LARGE_SIZE = 20  # past this, a size written as a number makes instances costly
@@ -55,7 +55,7 @@ class Inventory:
                     self.families.add(part.args[0])
             elif name == "differential":
                 self._include(increment(part.args[1]))
-            elif name in (*AVERAGES, "distributed"):
+            elif name in (*AVERAGES, *CONDITIONALS, "distributed"):
                 for source in self.setting.sources(self.setting.symbols(*args(part))):
                     for behind in (source, *self.setting.parts(source)):
                         self._include(behind)

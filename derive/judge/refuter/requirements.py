@@ -10,7 +10,7 @@ from derive.judge.refuter.instance import Instance
 from derive.judge.refuter.numbers import OutOfReach, Value, scalar
 from derive.judge.refuter.setting import root_of
 from derive.operations import SELECTIONS
-from derive.operations.distributions import DISTRIBUTIONS
+from derive.operations.distributions import DISTRIBUTIONS, support
 from derive.printing.latex import plain
 from derive.terms.binders import subterms
 from derive.terms.build import eq, is_zero, mul, sub, total, transpose
@@ -126,7 +126,7 @@ def _of_model(model: Model, context: Context) -> Iterator[Requirement]:
     whole = x.args[0] if model.index is not None and head(x) in SELECTIONS else x
     if row.discrete:
         yield Requirement(whole, closure("integer"))
-    for claim in row.support(x):
+    for claim in support(context.unfold(model.distribution), x):
         if name := _drawn_as(claim, x, row.discrete):
             yield Requirement(whole, closure(name))
         else:

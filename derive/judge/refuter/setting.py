@@ -7,8 +7,8 @@ from itertools import permutations
 from math import inf
 
 from derive.errors import LimitError
-from derive.judge.kernel.independence import dependent, is_cut
-from derive.operations import AVERAGES, SELECTIONS
+from derive.judge.kernel.independence import dependent, is_cut, restates_support
+from derive.operations import AVERAGES, CONDITIONALS, SELECTIONS
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.terms.binders import contains, free_symbols, subterms
 from derive.terms.build import add, inverse, is_zero, mul, sub, transpose
@@ -51,9 +51,13 @@ class Setting:
                 found = frozenset([term, *self.context.functions.get(term, ())])
             else:
                 found = self.symbols(*args(term))
-            if name in AVERAGES:
+            if name in AVERAGES or name in CONDITIONALS:
                 behind = (part for source in self.sources(found) for part in self.parts(source))
-                found = found.union(self.symbols(*behind)).difference(self.laws)
+                found = found.union(self.symbols(*behind)).difference(self.laws if name in AVERAGES else ())
+            elif name in ("integral", "expectation_under") and term.args[1] not in self.symbols(
+                *term.args[2:]
+            ):
+                found -= {term.args[1]}
             self._symbols[term] = found
         return found
 
@@ -73,7 +77,7 @@ class Setting:
         for term in [term for term in laws if head(unfold(term)) != "symbol"]:
             laws |= dict.fromkeys(part for part in subterms(unfold(term)) if head(part) == "symbol")
         for hypothesis in map(unfold, context.hypotheses if laws else ()):
-            laws |= _laws_from(hypothesis, laws)
+            laws |= {} if restates_support(hypothesis, context) else _laws_from(hypothesis, laws)
         for group in dependent(context):
             laws |= _joint_law(group, laws, list(map(unfold, context.hypotheses)))
         circular = [
@@ -107,6 +111,8 @@ class Setting:
         name, parts = head(term), args(term)
         if name == "symbol":
             return of.get(term, inf)
+        if name == "expectation_under" and self.symbols(parts[2]).isdisjoint(of):
+            return self.degree(parts[0], {x: k for x, k in of.items() if x != parts[1]})
         linear = "" if name in AVERAGES else operation(term).linear
         if linear in ("first", "jointly"):
             return max(self.degree(part, of) for part in parts)
@@ -118,16 +124,20 @@ class Setting:
         if name in ("gradient", "jacobian", "hessian") and self.degree(parts[1], of) <= 1:
             lost = (1 + (name == "hessian")) * (list(of) == [root_of(parts[1])])
             return max(self.degree(parts[0], of) - lost, 0)
-        return self._log_degree(parts[0], of) if name == "log" else inf
+        return self.log_degree(parts[0], of) if name == "log" else inf
 
-    def _log_degree(self, term: Term, of: Mapping[Term, float]) -> float:
+    def log_degree(self, term: Term, of: Mapping[Term, float]) -> float:
         name, parts = head(term), args(term)
         if name == "exp":
             return self.degree(parts[0], of)
         if name == "product" or (name == "mul" and not any(part.is_Matrix for part in parts)):
-            return max(self._log_degree(part, of) for part in parts)
+            return max(self.log_degree(part, of) for part in parts)
+        if name == "pow" and not term.is_Matrix and self.symbols(parts[0]).isdisjoint(of):
+            return self.degree(parts[1], of)
+        if name == "pow" and not term.is_Matrix and self.symbols(parts[1]).isdisjoint(of):
+            return self.log_degree(parts[0], of)
         if name == "density":
-            return self._log_degree(DISTRIBUTIONS[head(parts[0])].density(parts[1], *args(parts[0])), of)
+            return self.log_degree(DISTRIBUTIONS[head(parts[0])].density(parts[1], *args(parts[0])), of)
         return 0 if self.symbols(term).isdisjoint(of) else inf
 
 

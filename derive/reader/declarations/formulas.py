@@ -19,7 +19,7 @@ from derive.reader.syntax.macros import Token
 from derive.reader.syntax.names import UndeclaredError, capitalised, is_declared, lookup, parameters_of
 from derive.reader.syntax.parser import parse
 from derive.reader.syntax.tokens import joined, split, top_level
-from derive.reader.syntax.tree import names_in
+from derive.reader.syntax.tree import Node, names_in
 from derive.reader.syntax.vocabulary import DISTRIBUTION_NAMES, FUNCTIONS
 from derive.terms.binders import depends_on
 from derive.terms.build import links, stack_of
@@ -140,6 +140,13 @@ def _model(left: list[Token], right: list[Token], context: Context) -> None:
     if tree.kind != "distribution":
         forms = (f"{law.names[0]}({', '.join(law.parameters)})" for law in DISTRIBUTIONS.values())
         raise ReadError("`~` needs one of these after it: " + ", ".join(forms))
+    if left[0].text in ("[", "(", r"\begin"):
+        _declare_blocks(left, tree, context)
+    if left[0].text in ("[", "(", r"\begin") and head(stack := read_value(left, context)) == "block":
+        _add_joint(
+            stack, settle(lambda scope: distribution(scope, tree, stack), tree, context, None, True), context
+        )
+        return
     draw, index = None if is_new(left, context) else read_value(left, context), None
     if draw is not None and is_vector(draw) and tree.text not in OF_VECTORS:
         # Each entry is drawn by itself.
@@ -157,10 +164,43 @@ def _model(left: list[Token], right: list[Token], context: Context) -> None:
     _add_model(draw, law, context)
 
 
+def _declare_blocks(stack: list[Token], tree: Node, context: Context) -> None:
+    """A new name in `[u; v] ~ …` takes its size from its block of the covariance."""
+    names = split(stack[1:-1], (";", r"\row"))[0]
+    if len(names) == 2 and any(is_new(name, context) for name in names):
+        spread = context.unfold(
+            settle(lambda scope: distribution(scope, tree, None), tree, context, None, True).args[-1]
+        )
+        for name, own in zip(names, spread.args[1::3] if head(spread) == "block" else ()):
+            symbols.introduce_written(name, (shape(own)[0], ONE), context)
+
+
+def _add_joint(stack: Term, law: Term, context: Context) -> None:
+    """`[u; v] ~ N([a; b], [A, B; B^T, D])`, as the two marginal laws and their covariance."""
+    terms.eq(stack, law)
+    parts, (mean, spread, *_) = stack.args[1:], map(context.unfold, (*law.args, law))
+    means = [terms.zero(shape(part)) for part in parts] if terms.is_zero(mean) else mean.args[1:]
+    is_blocked = head(spread) == "block" and len(spread.args) == 5 and len(means) == len(parts) == 2
+    if head(law) != "normal" or not is_blocked or (head(mean) != "block" and not terms.is_zero(mean)):
+        raise ReadError("a joint law is written in two blocks: `[u; v] ~ N([a; b], [A, B; B^T, D])`")
+    if random_symbols(context, law):
+        raise ReadError("the parameters of a joint Gaussian cannot be random")
+    _, first, cross, mirrored, second = spread.args
+    for part, centre, own in zip(parts, means, (first, second)):
+        _add_model(terms.eq(part, centre).args[0], make("normal", centre, own), context)
+    if terms.transpose(cross) != mirrored:
+        assume(terms.eq(mirrored, terms.transpose(cross)), context)
+    assume(terms.eq(make("covariance", *parts), cross), context)
+    schur = terms.sub(first, terms.mul(cross, terms.inverse(second), terms.transpose(cross)))
+    context.declare(schur, "positive semidefinite" if schur.is_Matrix else "nonnegative")
+    context.joint.append((parts[0], parts[1]))
+
+
 def _add_model(draw: Term, law: Term, context: Context) -> None:
     symbol, index = draw.args if head(draw) in ("entry", "row") and len(draw.args) == 2 else (draw, None)
     if head(symbol) != "symbol" or index not in (None, *context.indices):
-        raise ReadError("a model is about a symbol, or each entry or row of one")
+        mend = "; give a variance a name of its own, such as v" if head(symbol) == "pow" else ""
+        raise ReadError(f"a model is about a symbol, or each entry or row of one{mend}")
     if depends_on(context.unfold(law), symbol):
         raise ReadError(f"the distribution of `{symbol}` depends on itself")
     model = Model(draw, law, index)

@@ -40,7 +40,11 @@ _SETS: dict[tuple[str, str], tuple[str, ...]] = {
     ("S", "++"): ("positive definite",),
 }
 _VARYING = frozenset({r"\nabla", r"\partial", "min", "max", "argmin", "argmax"})
-_OF_SCALARS = {"scalar", "real", "number", "integer"}
+_LABELS = {
+    frozenset(["0", "1"]): "binary",
+    **dict.fromkeys([frozenset(["-1", "1"]), frozenset([r"\pm1"])], "plus or minus one"),
+}
+_OF_SCALARS = {"scalar", "real", "number", "integer", "density"}
 
 
 class Line(NamedTuple):
@@ -54,6 +58,8 @@ class Line(NamedTuple):
 
     def rank(self) -> int:
         """Shapes are read first, then functions and bounds, so that the order of lines changes no meaning."""
+        if self.sign in _SHAPE_SIGNS and self.right[0].text == r"\{" and r"\dots" not in joined(self.right):
+            return int("^" not in joined(self.right) and not self.over)  # a label's shape may be declared too
         if self.sign in _SHAPE_SIGNS:
             return int(self.left[-1].text == ")" or any(token.text == r"\to" for token in self.right))
         if not _VARYING.isdisjoint(token.text for token in (*self.left, *self.right)):
@@ -140,7 +146,8 @@ def _shape_line(left: list[Token], right: list[Token], is_member: bool, context:
         return
     first, *items = [item for item in split(right, (",", ";", "with", "and"))[0] if item] or [right]
     if word == r"\{":
-        raise ReadError("a finite set is not supported; declare a `scalar`, and a model such as Bernoulli")
+        _labels(left, right, context)
+        return
     if is_member and (ends := re.fullmatch(r"([(\[])(-?[\d.]+),(-?[\d.]+|\\infty)([)\]])", joined(right))):
         _interval(left, ends, context)
         return
@@ -160,6 +167,28 @@ def _shape_line(left: list[Token], right: list[Token], is_member: bool, context:
         give(context, term, *stated)
         member = symbols.read_value(left, context) if items and symbols.indexed_name(left, context) else None
         give_items(context, term, items, member)
+
+
+def _labels(name: list[Token], members: list[Token], context: Context) -> None:
+    """`y_i \\in \\{0, 1\\}` or `y \\in \\{-1, 1\\}^n`."""
+    cursor = Cursor(members)
+    cursor.move(cursor.partner() + 1)
+    listed, (_, marks) = joined(members[1 : cursor.place - 1]).replace("+", ""), cursor.scripts()
+    if (word := _LABELS.get(frozenset(listed.split(",")))) is None or cursor.next or marks[1:]:
+        raise ReadError("the only finite sets are those of labels, `\\{0, 1\\}` and `\\{-1, 1\\}`")
+    if marks or symbols.is_new(name, context):
+        if not symbols.indexed_name(name, context) and re.search(r"_[ij]$|\^\([ij]\)$", joined(name)):
+            raise UndeclaredError(name[0].text)
+        term = symbols.introduce_written(
+            name, symbols.read_shape(marks[0], context) if marks else SCALAR, context
+        )
+    else:
+        term = symbols.read_value(name, context)
+    if terms.head(term) == "entry" and len({*term.args[1:]} & {*context.indices}) == len(term.args[1:]):
+        term = term.args[0]
+    if terms.head(term) != "symbol":
+        raise ReadError("a label is a symbol, or each entry of one")
+    give(context, term, word)
 
 
 def _interval(name: list[Token], ends: re.Match[str], context: Context) -> None:

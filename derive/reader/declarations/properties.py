@@ -38,11 +38,11 @@ _EQUATIONS: dict[str, Callable[[Term], Term]] = {
     "unit norm": lambda v: eq(mul(transpose(v), v), ONE),
 }
 MOMENTS = {"mean": "mean", **dict.fromkeys(["covariance", "variance", "cov", "var"], "covariance")}
-_OTHERS = ("unknown", "random", "random variable", "zero mean", "full rank", "nonzero")
+_OTHERS = ("unknown", "random", "random variable", "zero mean", "full rank", "nonzero", "density")
 _KNOWN = (*_PHRASES, *_EQUATIONS, *_OTHERS)
 _SHORT_WORDS = {word for phrase in (*_KNOWN, *MOMENTS) for word in phrase.split() if len(word) > 1} - {"\\ge"}
 
-_OF_ENTRIES = {"positive", "nonnegative", "integer", "all ones"}
+_OF_ENTRIES = {"positive", "nonnegative", "integer", "all ones", "binary", "plus or minus one"}
 _OF_ROWS = {"orthonormal columns": "orthonormal rows", "full column rank": "full row rank"}
 _SQUARE = {"square", "symmetric", "invertible", "orthogonal"}
 _FULL_RANK = {"full column rank", "full row rank"}
@@ -79,7 +79,7 @@ def known_phrases(phrase: str) -> list[str]:
     """Words such as `symmetric positive definite`, parted into the phrases that are known."""
     words, found = phrase.split(), []
     while words:
-        count = next((n for n in range(min(len(words), 3), 0, -1) if " ".join(words[:n]) in _KNOWN), 0)
+        count = next((n for n in range(min(len(words), 4), 0, -1) if " ".join(words[:n]) in _KNOWN), 0)
         if not count:
             choices = [*_KNOWN, *MOMENTS, "independent of"]
             close = get_close_matches(phrase, choices, 1, 0.7) or get_close_matches(words[0], choices, 1, 0.7)
@@ -141,6 +141,11 @@ def _give_phrase(context: Context, term: Term, phrase: str) -> None:
         give(context, term, *_PHRASES[phrase])
     elif phrase in _EQUATIONS:
         context.hypotheses.append(_EQUATIONS[phrase](term))
+    elif phrase == "density":
+        if term.is_Matrix or len(context.functions.get(term, ())) != 1:
+            raise ReadError("a density is a function of one symbol, as in `q(z): density`")
+        context.declare(term, "positive")
+        context.densities += [term] * (term not in context.densities)
     elif phrase == "unknown":
         context.unknowns += [term] * (term not in context.unknowns)
     elif phrase.startswith("random"):

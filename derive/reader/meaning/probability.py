@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 from derive import terms
 from derive.errors import ReadError
-from derive.judge.kernel.independence import drawn, random_symbols
-from derive.judge.kernel.joint_density import factors_in, joint
+from derive.judge.kernel.independence import drawn, random_symbols, with_ancestors
+from derive.judge.kernel.joint_density import factors_in, implied_density, joint
 from derive.operations.distributions import DISTRIBUTIONS
+from derive.operations.integrals import mean_under
+from derive.printing.latex import plain
 from derive.reader.meaning.scope import NO_HINT, Hint, Scope
-from derive.reader.syntax.tree import Node
-from derive.terms import ONE, Term, head, make, mul, shape
+from derive.reader.syntax.tree import Node, nodes
+from derive.terms import ONE, Context, Term, head, make, mul, operation, shape
+from derive.terms.build import column
 
-OF_VECTORS = ("normal", "categorical")
+OF_VECTORS = [name for name, row in DISTRIBUTIONS.items() if row.of_vectors]
+_MARGINAL = "a density integrates out the random symbols that it does not name"
 
 
 def moment(scope: Scope, node: Node) -> Term:
@@ -19,17 +23,94 @@ def moment(scope: Scope, node: Node) -> Term:
     count = (group.text[1:].replace(";", "|") + "|").index("|") + 1
     if count > (1 if node.text == "expectation" else 2):
         raise ReadError(f"too many arguments for this {node.text}")
+    if bound := _binding(scope, below):
+        if group.args[count:]:
+            raise ReadError("a moment under a named law takes no bar")
+        values = [under(scope, item, bound[0]) for item in group.args]
+        return _under_law(node.text, _operands(node.text, values), *bound)
     values = [scope.term(item) for item in group.args]
     if not context.models and not context.random:
         raise ReadError("nothing is declared random; add a line such as `z: n, random` or `z ~ N(0, I)`")
-    averaged = random_symbols(context, *(term for term in map(scope.find, below) if term is not None))
-    is_partial = averaged and not random_symbols(context, *values[:count]) <= averaged
-    if is_partial or random_symbols(context, *values[count:]):
-        raise ReadError("a moment that holds some random symbols fixed is not supported")
-    operands = values[:1] if node.text == "expectation" else [values[0], values[count - 1]]
-    if node.text == "covariance" and any(ONE not in shape(operand) for operand in operands):
+    operands = _operands(node.text, values[:count])
+    given = [value for value in values[count:] if random_symbols(context, value)]
+    given += [x for x in _held(scope, below, operands) if x not in given]
+    if any(ONE not in shape(value) and head(value) != "symbol" for value in given):
+        raise ReadError("a matrix after the bar must be a symbol")
+    conditional = "conditional_mean" if node.text == "expectation" else "conditional_covariance"
+    return make(conditional, *operands, *given) if given else make(node.text, *operands)
+
+
+def _operands(name: str, values: list[Term]) -> list[Term]:
+    if name == "covariance" and any(ONE not in shape(value) for value in values):
         raise ReadError("the covariance of a matrix is not supported")
-    return make(node.text, *operands)
+    return values if name == "expectation" else [values[0], values[-1]]
+
+
+def _held(scope: Scope, below: list[Node], operands: list[Term]) -> list[Term]:
+    """What a subscript holds fixed: the symbols after its bar, and those that it leaves out."""
+    context, bar = scope.context, [*(node.kind for node in below), "slice"].index("slice")
+    averaged, given = (
+        random_symbols(context, *(term for term in map(scope.find, names) if term is not None))
+        for names in (below[:bar], below[bar + 1 :])
+    )
+    others = random_symbols(context, *operands) - averaged - given if averaged else set()
+    modelled = set(map(drawn, context.models))
+    if others and (not others | averaged <= modelled or averaged & with_ancestors(others, context)):
+        raise ReadError("it is unclear what this moment holds fixed; say so after a bar, as in `E[z | x]`")
+    return sorted(given | others, key=str)
+
+
+def _binding(scope: Scope, below: list[Node]) -> tuple[Term, Term] | None:
+    """The variable and the law that a moment's subscript names."""
+    if below and below[0].kind == "drawn":
+        name, written = below[0].args
+        if name.kind != "name":
+            raise ReadError("the variable before `\\sim` must be a symbol")
+        x = scope.find(name)
+        law = named_law(scope, written, x)
+        like = scope.context.functions[law][0] if head(law) == "symbol" else law
+        x = terms.symbol(name.text, shape(like)) if x is None else x
+        terms.eq(x, like)
+        return x, law
+    law = scope.find(below[0]) if below else None
+    return (scope.context.functions[law][0], law) if law in scope.context.densities else None
+
+
+def named_law(scope: Scope, node: Node, draw: Term | None) -> Term:
+    """A distribution, or a declared density."""
+    if node.kind == "distribution":
+        return distribution(scope, node, draw)
+    if node.kind == "call" and (law := scope.find(node.args[0])) in scope.context.densities:
+        return law
+    raise ReadError("this needs a distribution such as `N(m, S)`, or a name declared as `q(z): density`")
+
+
+def under(scope: Scope, body: Node, x: Term) -> Term:
+    """A term in which a variable is bound."""
+    context, outer = scope.context, scope.bound
+    if head(x) != "symbol" or x in context.definitions or x in context.sizes or x in context.indices:
+        raise ReadError(f"`{plain(x)}` is a size, an index or a formula, so it cannot be integrated out")
+    scope.bound = outer | {x.name: x}
+    try:
+        term = scope.term(body)
+    finally:
+        scope.bound = outer
+    others = set(terms.free_symbols(context.unfold(term))) - {x}
+    for claim in (claim for claim in context.hypotheses if head(claim) == "eq"):
+        if terms.depends_on(context.unfold(claim), x) and others & set(terms.free_symbols(claim)):
+            raise ReadError(
+                f"`{plain(claim)}` may make the integrand vary with {plain(x)}; write it with `:=`"
+            )
+    return term
+
+
+def _under_law(name: str, operands: list[Term], x: Term, law: Term) -> Term:
+    if name == "expectation":
+        return mean_under(operands[0], x, law)
+    left, right = column(operands[0]), terms.transpose(column(operands[1]))
+    of_means = mul(mean_under(left, x, law), mean_under(right, x, law))
+    second = terms.power(left, 2) if left == right else mul(left, right)
+    return terms.sub(mean_under(second, x, law), of_means)
 
 
 def distribution(scope: Scope, node: Node, draw: Term | None, index: Term | None = None) -> Term:
@@ -43,9 +124,21 @@ def distribution(scope: Scope, node: Node, draw: Term | None, index: Term | None
     if node.text == "normal":
         return _normal(scope, written, NO_HINT if draw is None else shape(draw))
     values = [scope.term(item) for item in written]
+    if law.discrete and law.ends and not is_count(values[0], scope.context):
+        raise ReadError(f"the number of trials must be whole; declare `{plain(values[0])}: positive integer`")
     if index is not None:
         values = [make("entry", value, index) if value.is_Matrix else value for value in values]
     return make(node.text, *values)
+
+
+def is_count(term: Term, context: Context) -> bool:
+    """Whether a term is made of whole numbers by sums and products."""
+    if term in context.definitions:
+        return is_count(context.unfold(term), context)
+    if head(term) in ("add", "mul", "sum", "entry"):
+        return all(is_count(part, context) for part in operation(term).arguments(term.args))
+    rows = (DISTRIBUTIONS[head(model.distribution)] for model in context.models if drawn(model) == term)
+    return terms.has("integer", term, context) or any(row.discrete for row in rows)
 
 
 def _normal(scope: Scope, written: Sequence[Node], hint: Hint) -> Term:
@@ -71,7 +164,9 @@ def model_density(scope: Scope, group: Node) -> Term:
     """`p(y | X, w)` is the density that a model states, if it is given just what the model is."""
     context, (point, *given) = scope.context, map(scope.term, group.args)
     for model in context.models if group.text[1:2] != "," else ():
-        if random_symbols(context, *given) != random_symbols(context, model.distribution):
+        held, parents = random_symbols(context, *given), random_symbols(context, model.distribution)
+        is_short = held < parents and drawn(model) in terms.free_symbols(point)
+        if held != parents and not (is_short and scope.departs_from(_MARGINAL)):
             continue
         value = make("density", model.distribution, model.variable)
         if point == model.variable:
@@ -82,14 +177,26 @@ def model_density(scope: Scope, group: Node) -> Term:
             value = terms.substitute(value, {model.index: point.args[1]})
             if value.args[1] == point:
                 return value
-    if "|" in group.text and scope.tree.kind == "chain" and point in map(drawn, context.models):
+    count = (group.text[1:].replace(";", "|") + "|").index("|") + 1
+    is_loose = count == 1 and scope.tree.kind == "chain" and not _needs_constants(scope.tree)
+    if "|" in group.text and is_loose and point in map(drawn, context.models):
         found = factors_in(point, context, random_symbols(context, *given))
         if found.data and not found.observations:
             name = terms.symbol(f"p({point.name} | {len(scope.posteriors)})")
             known = [term for term in given if random_symbols(context, term)]
             scope.posteriors[name] = point, joint([*found.data, *found.priors], context), known
             return name
-    raise ReadError("no model states this density; define it, as in `p(w | y) := ...`")
+    values = [point, *given]
+    return implied_density(values[:count], [x for x in values[count:] if random_symbols(context, x)], context)
+
+
+def _needs_constants(claim: Node) -> bool:
+    """Whether a claim has other densities or integrals beside a posterior, as Bayes' rule does."""
+    kinds = [node.text if node.kind == "apply" else node.kind for node in nodes(claim)]
+    is_loose = "const" in kinds or r"\propto" in claim.text or not {"derivative", "optimum"}.isdisjoint(kinds)
+    return not is_loose and (
+        kinds.count("call") > 1 or not {"integral", "expectation", "divergence"}.isdisjoint(kinds)
+    )
 
 
 def with_posteriors(scope: Scope, claim: Term) -> Term:

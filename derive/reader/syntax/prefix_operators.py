@@ -14,7 +14,15 @@ from derive.reader.syntax.scripts import marked, postfix
 from derive.reader.syntax.state import Parser
 from derive.reader.syntax.tokens import joined, split, top_level
 from derive.reader.syntax.tree import ONE, TWO, Node, factors_of
-from derive.reader.syntax.vocabulary import CLOSERS, CONSTANTS, DISTRIBUTION_NAMES, ENDS, FUNCTIONS, PRODUCTS
+from derive.reader.syntax.vocabulary import (
+    CLOSERS,
+    CONSTANTS,
+    DISTRIBUTION_NAMES,
+    ENDS,
+    FUNCTIONS,
+    PRODUCTS,
+    SIGNS,
+)
 
 _NO_OPERAND = ENDS | {"^", "_", "'"}
 _FIRST_FEW = re.compile(r"\[\w+\]|\\\{1,(2,)?\\dots,\w+\\\}")
@@ -31,6 +39,8 @@ def operator(parser: Parser, token: Token) -> Node | None:
         and _is_differential(parser, token, parser.tokens[parser.place : _slash(parser, "d")])
     ):
         return _partial(parser, token)
+    if text == "D" and (found := _divergence(parser)):
+        return found
     # `\mathbb{E}[x]` is an expectation even beside a matrix E, and `N(0, 1)` a normal beside a size N.
     is_marked = token.font in ("bb", "rm", "cal") and (text, token.font) not in parser.context.spellings
     is_free = not is_declared(parser.context, text, token.font) or (is_marked and len(text) == 1)
@@ -76,9 +86,9 @@ def _is_differential(parser: Parser, d: Token, top: list[Token]) -> bool:
 
 def _starts_distribution(parser: Parser, token: Token, is_free: bool) -> bool:
     start = 2 if parser.next == "_" and token.text == "N" else 0
-    if parser.peek(start) not in ("(", "["):
+    if parser.peek(start) not in ("(", "[") or (token.text == "U" and not is_free):
         return False
-    return "," in parser.ahead(start + 1) or (is_free and token.text not in ("N", "Gamma"))
+    return "," in parser.ahead(start + 1) or (is_free and token.text not in ("N", "U", "Gamma"))
 
 
 def _function(parser: Parser, token: Token) -> Node | None:
@@ -87,6 +97,8 @@ def _function(parser: Parser, token: Token) -> Node | None:
     subscript, marks = parser.scripts()
     if name == "polygamma" and marks and marks[0][0].text == "(":
         subscript, marks = marks[0][1:-1], marks[1:]
+    if name == "divergence":
+        _join_bars(parser)
     is_primed = bool(marks) and joined(marks[0]) == "'"
     if token.text in ("E", "V", "sigma", "Gamma", "psi"):
         is_operator = token.text in ("E", "V") and token.font in ("bb", "rm") and parser.next not in ENDS
@@ -96,7 +108,7 @@ def _function(parser: Parser, token: Token) -> Node | None:
             parser.move(start)
             return None
     if name in ("expectation", "covariance"):
-        below = tuple(Node("name", (), part.text, part.font) for part in subscript if part.text[0].isalpha())
+        below = _averaged_over(parser, subscript)
     else:
         below = (parser.part(subscript),) if subscript else ()
     if any(joined(mark) in ("-1", "'") for mark in marks[is_primed:]):
@@ -107,6 +119,90 @@ def _function(parser: Parser, token: Token) -> Node | None:
         return node
     argument = parser.group("{") if parser.accept("{") else parser.signed(parser.run)
     return postfix(parser, precedence.bind_functions([node, argument]))
+
+
+def _averaged_over(parser: Parser, subscript: list[Token]) -> tuple[Node, ...]:
+    """The `z \\sim N(m, S)` or `z \\sim q` below a moment, or else its names, with a `slice` for a bar."""
+    variable, *law = split(subscript, (r"\sim",))[0]
+    named = lookup(parser.context, law[0][0].text) if law and law[0] else None
+    if (
+        law
+        and law[0]
+        and (named in parser.context.densities or law[0][0].text in (*DISTRIBUTION_NAMES, "chi"))
+    ):
+        return (Node("drawn", (parser.part(variable), parser.part(law[0]))),)
+    names = split([part for part in subscript if part.text not in "()"], (",", ";", r"\sim", "|", r"\mid"))[0]
+    whole = {name[0]: joined(name) for name in names if name and is_declared(parser.context, joined(name))}
+    return tuple(
+        Node("name", (), whole.get(part, part.text), part.font) if part.text[0].isalpha() else Node("slice")
+        for part in subscript
+        if part.text[0].isalpha() or part.text in ("|", r"\mid")
+    )
+
+
+def _divergence(parser: Parser) -> Node | None:
+    """`D_{KL}`, after its D."""
+    start = parser.place
+    if parser.accept("_") and joined(parser.script()).strip("{}") == "KL" and parser.next in ("(", "["):
+        _join_bars(parser)
+        return Node("function", (), "divergence")
+    parser.move(start)
+    return None
+
+
+def _join_bars(parser: Parser) -> None:
+    """Take a typed `||` in the bracket ahead as one double bar."""
+    inside = top_level(parser.tokens, parser.place + 1) if parser.next in ("(", "[") else ()
+    for place in [place for place in inside if joined(parser.tokens[place : place + 2]) == "||"][:1]:
+        parser.tokens[place : place + 2] = [Token(r"\|")]
+
+
+def _chi(parser: Parser, token: Token) -> Node | None:
+    """`\\chi^2_k` or `\\chi^2(k)`."""
+    start = parser.place
+    subscript, marks = parser.scripts()
+    if list(map(joined, marks)) != ["2"] or not (subscript or parser.accept("(")):
+        parser.move(start)
+        return None
+    group = Node("group", (parser.part(subscript),), "(") if subscript else parser.group("(")
+    return Node("distribution", (group,), "chi_squared")
+
+
+def _integral(parser: Parser, token: Token) -> Node:
+    subscript, marks = parser.scripts()
+    is_whole = not marks and re.fullmatch(r"(R(\^.*)?)?", joined(subscript))
+    if not is_whole and not (subscript and len(marks) == 1):
+        raise ReadError("an integral has two limits or none, as in `\\int_0^1 f \\, dx`")
+    bounds = [] if is_whole else [parser.part(subscript), parser.part(marks[0])]
+    start, end = parser.place, _differential_ahead(parser)
+    body = parser.nested(lambda: parser.part(parser.tokens[start:end])) if end > start else ONE
+    parser.move(end + 1)
+    parser.take()
+    if parser.accept("_"):
+        parser.script()
+    variable = parser.part(parser.tokens[end + 1 : parser.place])
+    return Node("integral", (body, variable, *bounds), joined(subscript) if is_whole else "")
+
+
+def _differential_ahead(parser: Parser) -> int:
+    """The place of the d that closes an integral. In `\\int d x^2 dx` the first d is a factor."""
+    inner, likely = 0, []
+    for place in top_level(parser.tokens, parser.place):
+        text, name, after = (parser.peek(place - parser.place + ahead) for ahead in range(3))
+        if text in SIGNS:
+            break
+        inner += text == r"\int"
+        if text == "d" and name[:1].isalpha() and name != "d" and after not in ("^", "'"):
+            is_plain = not is_declared(parser.context, "d") or after in (*ENDS, "_", "d", r"\int")
+            if inner:
+                inner -= 1
+            elif is_plain:
+                return place
+            else:
+                likely.append(place)
+    if len(likely) != 1:
+        raise ReadError("an integral ends in its variable, as in `\\int f \\, dx`")
+    return likely[0]
 
 
 def _fraction(parser: Parser, token: Token) -> Node:
@@ -281,6 +377,9 @@ RULES: dict[str, Callable[[Parser, Token], Node | None]] = {
     "inf": lambda parser, token: Node("infinity"),
     r"\sum": _big,
     r"\prod": _big,
+    r"\int": _integral,
+    "chi": _chi,
+    "D": lambda parser, token: None,
     "Sigma": _sigma,
     "t": _small_t,
     r"\frac": _fraction,
