@@ -1,14 +1,17 @@
 """Means and covariances of affine and quadratic forms."""
 
-from derive.engine.moves.expand_and_factor import FACTOR
+from collections.abc import Callable
+
+from derive.engine.moves.expand_and_factor import COLLECT, FACTOR, TIDYING
 from derive.engine.moves.like_terms import common_factor, opened
 from derive.engine.moves.sums import varies
-from derive.engine.rewriting import Match, move
+from derive.engine.rewriting import Match, move, rewritten
 from derive.judge.kernel.independence import dependent, drawn
 from derive.operations import AVERAGES, BINDERS
 from derive.operations.distributions import DISTRIBUTIONS
-from derive.terms.binders import substitute
-from derive.terms.build import add, identity, mul, number, summands, trace, zero
+from derive.terms import ZERO, is_zero
+from derive.terms.binders import free_symbols, substitute
+from derive.terms.build import add, identity, mul, norm, number, power, summands, trace, zero
 from derive.terms.declarations import Context, Moments
 from derive.terms.nodes import args, head, make
 from derive.terms.products import Monomial, product, transposed
@@ -20,6 +23,8 @@ def _sources(term: Term, context: Context) -> set[Term]:
     """The random symbols that a term's value depends on, directly or through a model."""
     if head(term) in AVERAGES:
         return set()
+    if head(term) in ("integral", "expectation_under"):
+        return set().union(*(_sources(part, context) for part in free_symbols(term)))
     if head(term) != "symbol" or term in context.definitions:
         parts = args(term) or [context.unfold(term)] * (term in context.definitions)
         return set().union(*(_sources(part, context) for part in parts))
@@ -42,6 +47,8 @@ def _declared(variable: Term, context: Context) -> Moments:
         return context.random.get(variable, Moments())
     law = DISTRIBUTIONS[head(distribution)]
     mean, spread = law.mean(*distribution.args), law.covariance(*distribution.args)
+    if head(distribution) != "normal":
+        mean, spread = (rewritten(part, TIDYING, context) for part in (mean, spread))
     if _sources(distribution, context):  # the laws of total expectation and covariance
         return Moments(_mean(mean), add(_mean(spread), _covariance(mean, mean)))
     return Moments(mean, spread)
@@ -55,14 +62,14 @@ def _covariance(left: Term, right: Term) -> Term:
     return make("covariance", left, right)
 
 
-def _peeled(term: Term, context: Context) -> tuple[Term, list[Term], Term, list[Term]]:
+def peeled(term: Term, is_random: Callable[[Term], object]) -> tuple[Term, list[Term], Term, list[Term]]:
     """A product as a fixed scalar, fixed matrices, a random middle, and fixed matrices."""
     parts = opened(term)
-    random = {base: times for base, times in parts.powers.items() if _sources(base, context)}
+    random = {base: times for base, times in parts.powers.items() if is_random(base)}
     scalar = Monomial(
         parts.number, {base: k for base, k in parts.powers.items() if base not in random}
     ).term()
-    places = [at for at, matrix in enumerate(parts.chain) if _sources(matrix, context)]
+    places = [at for at, matrix in enumerate(parts.chain) if is_random(matrix)]
     if not places:
         return scalar, list(parts.chain), Monomial(ONE, random).term(), []
     middle = Monomial(ONE, random, parts.chain[places[0] : places[-1] + 1]).term()
@@ -70,7 +77,7 @@ def _peeled(term: Term, context: Context) -> tuple[Term, list[Term], Term, list[
 
 
 def _mean_of_product(m: Match) -> Term:
-    scalar, left, middle, right = _peeled(m.term.args[0], m.context)
+    scalar, left, middle, right = peeled(m.term.args[0], lambda part: _sources(part, m.context))
     return product(scalar, *left, _mean(middle), *right)
 
 
@@ -100,7 +107,7 @@ def _without_constants(m: Match) -> Term:
 def _covariance_of_products(m: Match) -> Term | None:
     maps, middles = [], []
     for side in m.term.args:
-        scalar, left, middle, right = _peeled(side, m.context)
+        scalar, left, middle, right = peeled(side, lambda part: _sources(part, m.context))
         if right and not side.is_Matrix and not left:
             left, middle, right = [transposed(mul(*right))], transposed(middle), []
         if right or shape(middle)[1] is not ONE:
@@ -175,6 +182,41 @@ def _gaussian_form(m: Match) -> Term | None:
     )
 
 
+def _is_whole(m: Match) -> bool:
+    return _distribution(m.A, m.context) is not None
+
+
+def _cell(matrix: Term, *at: Term) -> Term:
+    """An entry, which is looked up if the matrix is written out."""
+    if (
+        head(matrix) == "block"
+        and all(k.is_Integer for k in at)
+        and not any(c.is_Matrix for c in matrix.args)
+    ):
+        return matrix.args[(at[0].p - 1) * matrix.args[0].p + (at[1].p if at[1:] else 1)]
+    return ZERO if is_zero(matrix) else make("entry", matrix, *at)
+
+
+def _has_parents(m: Match) -> bool:
+    law = _distribution(m.A, m.context)
+    return law is not None and bool(_sources(law, m.context))
+
+
+def _through_mean(m: Match) -> Term | None:
+    """A draw varies with what does not rest on it only through its mean."""
+    law = _distribution(m.B, m.context)
+    if law is None or (x := free_symbols(m.B)[0]) in _sources(m.A, m.context):
+        return None
+    if any(x in group for group in dependent(m.context)):
+        return None
+    mean = DISTRIBUTIONS[head(law)].mean(*law.args)
+    return _covariance(*(mean if side == m.B else side for side in m.term.args))
+
+
+def _squared_length(m: Match) -> Term | None:
+    return add(trace(_covariance(m.A, m.A)), power(norm(_mean(m.A)), 2)) if shape(m.A)[1] is ONE else None
+
+
 def _bilinear(m: Match) -> Term:
     return add(*(_covariance(left, right) for left in summands(m.A) for right in summands(m.B)))
 
@@ -182,6 +224,7 @@ def _bilinear(m: Match) -> Term:
 _E, _COV = r"\mathbb{E}", r"\operatorname{Cov}"
 _OUTER = rf"${_E}[u v^\top] = {_COV}[u, v] + {_E}[u] {_E}[v]^\top$"
 _INNER = rf"${_E}[u^\top A v] = \operatorname{{tr}}(A {_COV}[v, u]) + {_E}[u]^\top A {_E}[v]$"
+_THROUGH = "the noise in $<B>$ is independent of $<A>$"
 MOMENTS = (
     *move(
         "expectation is linear",
@@ -193,8 +236,8 @@ MOMENTS = (
         ("", "expectation(mul(...))", _mean_of_product),
     ),
     *move(
-        "write the squared norm as an inner product",
-        ("", "expectation(norm(A, 2) ** 2)", "expectation(A.T * A)", lambda m: shape(m.A)[1] is ONE),
+        rf"${_E}[\lVert u \rVert^2] = \operatorname{{tr}} {_COV}[u] + \lVert {_E}[u] \rVert^2$",
+        ("", "expectation(norm(A, 2) ** 2)", _squared_length),
     ),
     *move(
         "take the second moment",
@@ -204,7 +247,18 @@ MOMENTS = (
     *move(
         "add up the equal terms", ("", "sum(A, i, 1, n)", "n * A", lambda m: not varies(m.A, m.i, m.context))
     ),
+    *move(COLLECT, ("", "norm(A, 2) ** 2", "0", lambda m: is_zero(m.A))),
     *move("a constant has no covariance", ("", "covariance(A, B)", _without_constants)),
+    *move(
+        "take the entry of the whole",
+        ("", "expectation(entry(A, i))", lambda m: _cell(_declared(m.A, m.context).mean, m.i), _is_whole),
+        (
+            "",
+            "covariance(entry(A, i), entry(A, j))",
+            lambda m: _cell(_declared(m.A, m.context).covariance, m.i, m.j),
+            _is_whole,
+        ),
+    ),
     *move("use independence", ("", "covariance(A, B)", lambda m: zero(shape(m.term)), _independent)),
     *move(rf"${_COV}[A u, B v] = A {_COV}[u, v] B^\top$", ("", "covariance(A, B)", _covariance_of_products)),
     *move(FACTOR, ("", "covariance(A, A)", _one_source)),
@@ -225,6 +279,23 @@ MOMENTS = (
         ),
     ),
     *move("the variance of a Gaussian quadratic form", ("", "covariance(A, A)", _gaussian_form)),
+    *move(
+        "average over the parameters",
+        (
+            "the law of total expectation",
+            "expectation(A)",
+            lambda m: _declared(m.A, m.context).mean,
+            _has_parents,
+        ),
+        (
+            "the law of total covariance",
+            "covariance(A, A)",
+            lambda m: _declared(m.A, m.context).covariance,
+            _has_parents,
+        ),
+        (_THROUGH, "covariance(A, B)", _through_mean),
+        (_THROUGH, "covariance(B, A)", _through_mean),
+    ),
     *move(
         "use the model",
         ("the mean of $<A>$", "expectation(A)", lambda m: _declared(m.A, m.context).mean),

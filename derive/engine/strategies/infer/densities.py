@@ -12,6 +12,7 @@ from derive.engine.strategies.differentiate.variable import Variable
 from derive.engine.strategies.simplify import expanded, tidy
 from derive.operations import ENTRYWISE
 from derive.operations.distributions import density
+from derive.terms import free_symbols, has, number, substitute
 from derive.terms.binders import contains, depends_on, map_args, subterms
 from derive.terms.build import add, div, factors, inverse, mul, norm, power, sqrt, sub, summands, transpose
 from derive.terms.declarations import Context
@@ -25,7 +26,7 @@ def _whole_gamma(found: Match) -> Term | None:
 
 
 # For parameters that are numbers, as in Beta(2, 1).
-_ARITHMETIC = [
+ARITHMETIC = [
     *TIDYING,
     Rule("evaluate", "$a^0 = 1$", "a ** 0", "1"),
     Rule("evaluate", "work out the power", "a ** k", lambda m: product(m.term), lambda m: m.a.is_Integer),
@@ -43,7 +44,7 @@ def scale_and_rest(covariance: Term) -> tuple[Term, Term]:
 def formula(distribution: Term, x: Term, context: Context) -> Term:
     """The density at x. A Gaussian's scalar is taken out of its determinant and its inverse."""
     if head(distribution) != "normal":
-        return rewritten(density(distribution, x), _ARITHMETIC, context)
+        return rewritten(density(distribution, x), ARITHMETIC, context)
     scale, matrix = scale_and_rest(args(distribution)[1])
     gap, precision = sub(x, args(distribution)[0]), tidy(inverse(matrix), context)
     if not x.is_Matrix:
@@ -117,6 +118,18 @@ ONE_HOT = [
 ]
 
 
+def _counts(found: Match) -> Term | None:
+    """Σ yᵢ (1 - xᵢ) as Σ yᵢ - Σ yᵢ xᵢ."""
+    entries = [part for part in subterms(found.a) if head(part) == "entry"]
+    is_count = {*map(head, subterms(found.a))} <= {"add", "mul", "entry", "symbol", "number"}
+    if not (is_count and any(has("binary", entry, found.context) for entry in entries)):
+        return None
+    return make("sum", expanded(found.a, found.context), found.i, found.s, found.n)
+
+
+OF_LABELS = [Rule("multiply out", "multiply out", "sum(a, i, s, n)", _counts)]
+
+
 def logarithm(term: Term, context: Context) -> Term:
     """The logarithm of a density's formula, as a sum."""
     return rewritten(make("log", term), _LOGS, context)
@@ -131,7 +144,7 @@ def varying_part(logs: Term, unknown: Variable) -> Term:
         return add(*(varying_part(part, unknown) for part in operands))
     if name == "sum":
         whole = make(name, varying_part(operands[0], unknown), *operands[1:])
-        apart = rewritten(whole, [*SUM_LAWS, OUT_OF_INNER_PRODUCT], unknown.context)
+        apart = rewritten(whole, [*SUM_LAWS, OUT_OF_INNER_PRODUCT, *OF_LABELS], unknown.context)
         return (
             rewritten(whole, [CONSTANTS_OUT], unknown.context) if _under_an_index(apart, unknown) else apart
         )
@@ -157,6 +170,33 @@ def coefficients(logs: Term, unknown: Variable) -> dict[Term, list[Term]]:
             statistic = make("log", expanded(statistic.args[0], unknown.context))
         found.setdefault(statistic, []).append(coefficient)
     return found
+
+
+def _written_out(found: Match) -> Term | None:
+    """A short sum over data that are given as numbers."""
+    body, index, low, high = args(found.context.unfold(found.term))
+    if free_symbols(body) == [index] and low.is_Integer and high.is_Integer and high - low < 100:
+        values = [substitute(body, {index: number(k)}) for k in range(low.p, high.p + 1)]
+        return add(*values)
+    return None
+
+
+def _cell(found: Match) -> Term | None:
+    cells = found.V.args[1:] if head(found.V) == "block" else ()
+    is_listed = cells and found.i.is_Integer and not any(cell.is_Matrix for cell in cells)
+    return cells[found.i.p - 1] if is_listed and 0 < found.i.p <= len(cells) else None
+
+
+_NUMBERS = [
+    Rule("add up", "add up the data", "sum(...)", _written_out),
+    Rule("add up", "", "entry(V, i)", _cell),
+]
+
+
+def worked_sums(term: Term, context: Context) -> Term:
+    """With each sum over data that are given as numbers added up."""
+    worked = rewritten(term, _NUMBERS, context)
+    return term if worked == term else rewritten(worked, ARITHMETIC, context)
 
 
 def with_norms(term: Term, unknown: Variable) -> Term:

@@ -1,6 +1,6 @@
 """From the declared models to the likelihood and the prior of an unknown, and the log-likelihood."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -9,15 +9,24 @@ from derive.engine.moves.definitions import defined_in, unfolding
 from derive.engine.moves.sums import ENTRIES, SUM_LAWS, entry_of
 from derive.engine.rewriting import rewritten
 from derive.engine.strategies.differentiate.variable import Variable
-from derive.engine.strategies.infer.densities import ONE_HOT, formula, logarithm, multiplied, scale_and_rest
+from derive.engine.strategies.infer.densities import (
+    OF_LABELS,
+    ONE_HOT,
+    formula,
+    logarithm,
+    multiplied,
+    scale_and_rest,
+)
 from derive.engine.strategies.simplify import tidy
 from derive.errors import DeriveError
 from derive.judge.kernel.independence import drawn
 from derive.judge.kernel.joint_density import Observation, density_of, factors_in, over_draws
+from derive.judge.kernel.labels import label_cases
 from derive.judge.kernel.ranges import declared_range
-from derive.operations.distributions import DISTRIBUTIONS, density
+from derive.operations.distributions import DISTRIBUTIONS, density, support
 from derive.printing.latex import latex, plain
 from derive.steps import Working
+from derive.terms import power
 from derive.terms.binders import contains, free_symbols
 from derive.terms.build import add, is_reciprocal, mul, neg, summands, symbol
 from derive.terms.declarations import Context, Model
@@ -50,6 +59,14 @@ class Inference:
                 f"no model of the data depends on {plain(x)}; declare one, such as `y ~ N(X w, sigma^2 I)`, "
                 "or `y = X w + e` with a model of e"
             )
+        if any(
+            self.unknown.moves(end)
+            for model in self.data
+            for end in support(model.distribution, model.variable)
+        ):
+            raise DeriveError(
+                f"{plain(x)} sets the end of the data's range, and such a likelihood is not supported"
+            )
         for model in self.data + self.priors:
             self._take_ranges(model)
         self.observed = ", ".join(dict.fromkeys(latex(drawn(model)) for model in self.data))
@@ -74,19 +91,24 @@ class Inference:
 
     def _take_ranges(self, model: Model) -> None:
         """Record what the model says of its parameters and draws, such as that a variance is positive."""
-        law = DISTRIBUTIONS[head(model.distribution)]
-        for claim in law.domain(*args(model.distribution)):
+        laws = [law for law, _ in label_cases(model.distribution, self.context)] or [model.distribution]
+        for claim in (claim for law in laws for claim in DISTRIBUTIONS[head(law)].domain(*args(law))):
             if head(claim) == "succ":
                 scale, matrix = scale_and_rest(claim.args[0])
                 self._require(scale, "positive", model)
                 self._require(matrix, "positive definite", model)
             elif head(claim) == "gt":
                 self._require(claim.args[0], "positive", model)
-        for claim in law.support(model.variable):
+        for claim in support(model.distribution, model.variable):
             if head(claim) in ("gt", "ge"):
                 total = rewritten(
                     over_draws("sum", claim.args[0], model, self.context), SUM_LAWS, self.context
                 )
+                for _, share in label_cases(model.distribution, self.context):
+                    counted = over_draws("sum", mul(share, claim.args[0]), model, self.context)
+                    self._require(
+                        rewritten(counted, [*OF_LABELS, *SUM_LAWS], self.context), "nonnegative", model
+                    )
                 whole = drawn(model) if claim.args[0] == model.variable else total
                 self._require(whole, "positive" if head(claim) == "gt" else "nonnegative", model)
 
@@ -126,7 +148,10 @@ class Inference:
             return mul(*(over_draws("product", one, model, self.context) for one, model in zip(each, models)))
 
         densities = list(map(density_of, models))
-        formulas = [formula(model.distribution, model.variable, self.context) for model in models]
+        formulas = [
+            self._by_class(model, lambda m: formula(m.distribution, m.variable, self.context))
+            for model in models
+        ]
         titles = " and ".join(dict.fromkeys(DISTRIBUTIONS[head(m.distribution)].title for m in models))
         reason = f"the {titles} {'prior' if models is self.priors else 'model'}"
         independent = joint(densities) != densities[0]
@@ -139,9 +164,24 @@ class Inference:
             if not independent and _has_scaled_covariance(models[0]):
                 chain.equal(density(*args(densities[0])), f"the {titles} density")
                 chain.equal(joint(formulas), r"$\det c A = c^n \det A$ and $(c A)^{-1} = A^{-1} / c$")
+            if (classes := [self._by_class(model, density_of) for model in models]) != densities:
+                chain.equal(joint(classes), "each label picks its class")
             chain.equal(joint(formulas), f"write out the {titles} distribution")
             chain.equal(multiplied(chain.line, self.unknown), "multiply the factors: their exponents add")
         return name, chain.line
+
+    def _by_class(self, model: Model, written: Callable[[Model], Term]) -> Term:
+        """A density whose parameters hold a label y is p(x | 1)^y p(x | 0)^(1 - y)."""
+        classes = list(label_cases(model.distribution, self.context))
+        is_regression = head(model.distribution) == "normal" and all(
+            self.unknown.moves(law) for law, _ in classes
+        )
+        powers = [
+            power(written(replace(model, distribution=law)), share)
+            for law, share in classes
+            if not is_regression
+        ]
+        return mul(*powers) if powers else written(model)
 
     def log_lines(self, name: Term, written: Term) -> Term:
         self.chain.start(logarithm(written, self.context), "take logarithms", left=make("log", name))
