@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from derive.api import (
         Derivation,
         check,
+        distribution,
         expand,
         gradient,
         hessian,
@@ -30,9 +31,9 @@ if TYPE_CHECKING:
     from derive.judge import Verdict
 
 __all__ = [
-    "Derivation", "DeriveError", "Verdict", "check", "expand", "grade", "gradient", "hessian", "jacobian",
-    "latex", "log_likelihood", "map_estimate", "maximize", "minimize", "mle", "parse", "posterior", "prove",
-    "simplify", "solve", "solver",
+    "Derivation", "DeriveError", "Verdict", "check", "distribution", "expand", "grade", "gradient", "hessian",
+    "jacobian", "latex", "log_likelihood", "map_estimate", "maximize", "minimize", "mle", "parse",
+    "posterior", "prove", "simplify", "solve", "solver",
 ]  # fmt: skip
 
 

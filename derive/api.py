@@ -13,7 +13,7 @@ from derive.judge.verdict import as_derive_error, sentence, weakest
 from derive.operations import CLAIMS, DERIVATIVES
 from derive.printing.latex import plain
 from derive.printing.text import spelt_phrase
-from derive.reader import AmbiguousError, Formula, Given, read, read_given, read_variable
+from derive.reader import AmbiguousError, Formula, Given, read, read_conditional, read_given, read_variable
 from derive.reader.declarations.given import listed
 from derive.reader.meaning.dependence import context_for, context_for_models
 from derive.reader.meaning.interpretation import Rival
@@ -246,6 +246,11 @@ def map_estimate(wrt: Formula, given: Given) -> Derivation:
 def posterior(wrt: Formula, given: Given) -> Derivation:
     """The distribution of a parameter given the data."""
     return _derive("posterior", given, (read_variable, wrt))
+
+
+def distribution(of: Formula, given: Given) -> Derivation:
+    """The law of a symbol or a formula, given what follows a bar, as in `z | x, y`."""
+    return _derive("distribution", given, (read_conditional, of))
 
 
 def solver(f: Formula, given: Given = None, method: str = "auto") -> "Solver":

@@ -1,15 +1,22 @@
 """The engine: rule tables, and the strategies that turn a goal into checked steps."""
 
 from derive.engine.strategies.differentiate.derivatives import gradient, hessian, jacobian
+from derive.engine.strategies.infer.distributions import distribution
 from derive.engine.strategies.infer.estimators import map_estimate, mle
 from derive.engine.strategies.infer.likelihood import log_likelihood
+from derive.engine.strategies.infer.moments import simplify, with_densities_opened
 from derive.engine.strategies.infer.posteriors import posterior
 from derive.engine.strategies.optimise.stationary_points import maximize, minimize
 from derive.engine.strategies.prove.proofs import prove
-from derive.engine.strategies.simplify import expand, simplify
+from derive.engine.strategies.simplify import expand
 from derive.engine.strategies.solve.equations import solve
 
+gradient, hessian, jacobian, maximize, minimize = map(
+    with_densities_opened, (gradient, hessian, jacobian, maximize, minimize)
+)
+
 __all__ = [
+    "distribution",
     "expand",
     "gradient",
     "hessian",

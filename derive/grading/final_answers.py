@@ -11,7 +11,7 @@ from derive.grading.parsed_answer import Link, LinkChain
 from derive.grading.task import POSTERIOR, SOLUTION, Task
 from derive.judge import Verdict
 from derive.judge.kernel.derivatives import differentiate
-from derive.operations import AVERAGES, CLAIMS, DERIVATIVES, ENTRYWISE, OPTIMISERS
+from derive.operations import AVERAGES, CLAIMS, CONDITIONALS, DERIVATIVES, ENTRYWISE, INTEGRALS, OPTIMISERS
 from derive.terms import ONE, Term, args, contains, free_symbols, head, links, make, shape, subterms
 
 RESTATES = Verdict("refuted", "This restates the question, or leaves part of it to work out.")
@@ -26,7 +26,7 @@ FAULTS = {
     CIRCLES.reason: "starts from the goal",
     LOOSE.reason: "constant left out",
 }
-_UNWORKED = {*DERIVATIVES, *OPTIMISERS, *AVERAGES, "density"}
+_UNWORKED = {*INTEGRALS, *CONDITIONALS, *DERIVATIVES, *OPTIMISERS, *AVERAGES, "density"}
 
 
 def outline(term: Term, powers: bool = False) -> Any:

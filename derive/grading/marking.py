@@ -18,7 +18,7 @@ from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import latex
 from derive.reader import Formula, Given, Node, UndeclaredError, interpret, parse, read, read_given, tokenize
 from derive.reader.declarations.given import listed
-from derive.terms import Context, Term, free_symbols, head, links, make, shape, subterms
+from derive.terms import Context, Term, free_symbols, fresh, head, links, make, shape, subterms
 
 _IFF = re.compile(r"iff\b|leftrightarrow|<==?>|[⇔⟺]", re.IGNORECASE)  # with these, a proof may run backwards
 
@@ -136,7 +136,8 @@ def _task(reference: Formula, context: Context) -> Task:
         term = read(reference, context)
     if head(term) in DISTRIBUTIONS:
         points = [model.variable for model in context.models if shape(model.variable) == shape(term)]
-        term = make("density", term, points[-1]) if points else term
+        context.declare(point := points[-1] if points else fresh("x", term, *context.symbols.values()))
+        term = make("density", term, point)
     is_density = head(term) == "distributed" and head(term.args[0]) == "symbol"
     task.reference = make("density", term.args[1], term.args[0]) if is_density else term
     # Every truth is equivalent to a reference that always holds, so such a one asks for its last side.

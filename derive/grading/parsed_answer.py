@@ -13,7 +13,7 @@ from derive.operations import CLAIMS
 from derive.reader import Node, UndeclaredError, interpret, nodes, parse
 from derive.reader.syntax.names import is_declared
 from derive.reader.syntax.tree import TWO, factors_of, mentions
-from derive.terms import Context, Term, head, links, shape
+from derive.terms import Context, Term, contains, head, links, shape
 from derive.terms.declarations import Definition
 
 _DEFINING = ("=", ":=", r"\gets")
@@ -63,9 +63,12 @@ def is_label(tree: Node, context: Context) -> bool:
     is_marked = tree.kind == "power" and (tree.args[1] == TWO or tree.args[1].kind in ("name", "product"))
     if is_marked or tree.kind in ("name", "index", "call", "derivative", "apply", "optimum"):
         try:
-            interpret(tree, context.copy(), free_indices=tree.kind == "index")
+            term = interpret(tree, context.copy(), free_indices=tree.kind == "index")
         except DeriveError as error:
             return isinstance(error, ReadError)
+        return contains(term, "integral") and all(
+            node.kind != "integral" for node in nodes(tree)
+        )  # `p(w | y)`
     return False
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from derive import terms
 from derive.errors import DeriveError
 from derive.operations import CLAIMS
-from derive.reader import read_variable
+from derive.reader import read_conditional, read_variable
 from derive.terms import Context, Term, eq, free_symbols, head, make, shape, subterms
 
 if TYPE_CHECKING:
@@ -71,6 +71,12 @@ def task_of(goal: "Goal") -> Task:
         about = [read_variable(goal.text.split()[-1], context)]
         context.unknowns = free_symbols(about[0])
         task.reference = make("density", result, about[0]) if goal.verb == "posterior" else result
+    elif goal.verb == "distribution":
+        x = read_conditional(goal.text.split(maxsplit=1)[1], context).args[0]
+        is_drawn = any(model.variable == x for model in context.models)
+        context.unknowns = [x if is_drawn else terms.fresh("x", x, *context.symbols.values())]
+        context.declare(context.unknowns[0])
+        task.reference = make("density", result, context.unknowns[0])
     elif goal.verb == "gradient" and shape(result)[1] is terms.ONE:
         task.is_gradient, task.is_fixed = True, not options.isdisjoint({"row", "column"})
         if "row" in options or (context.layout == "numerator" and not task.is_fixed):

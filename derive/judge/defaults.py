@@ -7,7 +7,7 @@ from derive.judge.judgement import is_met, is_proved, judge
 from derive.judge.kernel.independence import domain, random_symbols, unrelated_pairs, with_ancestors
 from derive.judge.kernel.ranges import at_value, condition_of, declared_range
 from derive.judge.verdict import Verdict
-from derive.operations import AVERAGES, OPTIMISERS
+from derive.operations import AVERAGES, CONDITIONALS, OPTIMISERS
 from derive.printing.latex import latex
 from derive.terms import Context, Model, Term, contains, free_symbols, head, links
 
@@ -40,12 +40,16 @@ def _defaults(claim: Term, context: Context) -> Iterator[tuple[Model | frozenset
         strict = (condition_of(bound) for bound in domain(model, context) if head(bound) in ("gt", "succ"))
         if phrases := [str(condition) for condition in strict if not condition.is_known(context)]:
             yield model, phrases
-    if contains(context.unfold(claim), *AVERAGES, "distributed"):
+    if contains(context.unfold(claim), *AVERAGES, *CONDITIONALS, "distributed"):
         for x, y in unrelated_pairs(with_ancestors(random_symbols(context, claim), context), context):
             if not any(
                 b in context.random[a].independent_of for a, b in ((x, y), (y, x)) if a in context.random
             ):
-                yield frozenset([x, y]), [f"${latex(x)}$ and ${latex(y)}$ are independent"]
+                first, second = (with_ancestors([each], context) for each in (x, y))
+                tied = (pair for pair in context.joint if first & set(pair) and second & set(pair))
+                shared = sorted(map(latex, (first & second).union(*tied) - {x, y}))
+                given = f" given ${', '.join(shared)}$" if shared else ""
+                yield frozenset([x, y]), [f"${latex(x)}$ and ${latex(y)}$ are independent{given}"]
 
 
 def _implied(claim: Term, context: Context) -> Iterator[str]:

@@ -14,6 +14,7 @@ from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.ranges import Condition
 from derive.judge.memory import recalled
 from derive.judge.prover.definitions import folded_names, is_deep
+from derive.judge.prover.density_kernels import recognise
 from derive.judge.prover.laws import normal_form
 from derive.judge.refuter import explanation
 from derive.judge.refuter.constants import is_certain, is_closed, with_matrices_worked_out
@@ -92,7 +93,7 @@ def _guarded(claim: Term, context: Context, granted: Sequence[Term] | None, sear
     """Only declarations that contradict each other are an error. Any other fault spoils just this claim."""
     try:
         if head(claim) == "distributed":
-            claim, context = unconditional(claim, context, prover.prove)
+            claim, context = unconditional(claim, context, prover.prove, recognise)
         elif any(head(part) == "distributed" for part in links(claim)):
             return weakest(_guarded(part, context, granted, searches_on) for part in links(claim))
         elif any(head(part) == "distributed" and part.args[2:] for part in args(claim)):

@@ -51,5 +51,12 @@ def _declarations(context: Context) -> tuple[object, ...]:
         context.random,
         context.indices,
     )
-    lists = (context.hypotheses, context.models, context.quantified, context.unknowns)
+    lists = (
+        context.hypotheses,
+        context.models,
+        context.quantified,
+        context.unknowns,
+        context.densities,
+        context.joint,
+    )
     return *(tuple(table.items()) for table in tables), *map(tuple, lists), context.waived

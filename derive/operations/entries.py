@@ -27,7 +27,7 @@ _linear(
     shapes.entry,
     "d(u_i) = (du)_i",
     selects=True,
-    keeps=_SIGNS,
+    keeps=(*_SIGNS, "binary", "plus or minus one"),
     adjoint=lambda g, u, *at: mul(g, unit(at[0], shape(u)[0]), transpose(unit(at[-1], shape(u)[1]))),
     explicit=lambda a, i, j=None: a[i - 1] if j is None else a[i - 1, j - 1],
 )

@@ -413,6 +413,30 @@ class Printer:
             return self.applied(r"\operatorname{Cov}", left, right)
         return self.applied(r"\operatorname{Cov}" if left.is_Matrix else r"\operatorname{Var}", left)
 
+    def _conditional_mean(self, term: Term, *given: Term) -> Piece:
+        return Piece(
+            r"\mathbb{E}" + fenced(rf"{self.show(term).text} \mid {self.listed(given)}", "[", "]"), POWER
+        )
+
+    def _conditional_covariance(self, left: Term, right: Term, *given: Term) -> Piece:
+        name = "Var" if left == right and not left.is_Matrix else "Cov"
+        inside = rf"{self.listed(tuple(dict.fromkeys((left, right))))} \mid {self.listed(given)}"
+        return Piece(rf"\operatorname{{{name}}}" + fenced(inside), POWER)
+
+    def _expectation_under(self, body: Term, x: Term, law: Term) -> Piece:
+        below = script("_", rf"{self.show(x).text} \sim {self.show(law).text}")
+        return Piece(rf"\mathbb{{E}}{below}" + fenced(self.show(body).text, "[", "]"), POWER)
+
+    def _integral(self, body: Term, x: Term, *limits: Term) -> Piece:
+        ends = "".join(f"{mark}{{{self.small(end)}}}" for mark, end in zip("_^", limits))
+        return Piece(rf"\int{ends} {self.at(body, OPEN)} \, d{self.show(x).text}", OPEN)
+
+    def _divergence(self, *laws: Term) -> Piece:
+        return Piece(r"\operatorname{KL}" + fenced(self.listed(laws, r" \,\|\, ")), POWER)
+
+    def _chi_squared(self, degrees: Term) -> Piece:
+        return Piece(r"\chi^2" + script("_", self.small(degrees)), POWER)
+
     def _density(self, distribution: Term, value: Term) -> Piece:
         inside = rf"{self.show(value).text} \mid {self.listed(args(distribution))}"
         return Piece(_FUNCTIONS[head(distribution)] + fenced(inside), POWER)

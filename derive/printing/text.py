@@ -9,7 +9,7 @@ from derive.terms.names import GREEK
 _SIGNS = {
     **GREEK,
     "top": "T", "lVert": "‖", "rVert": "‖", "|": "‖", "lvert": "|", "rvert": "|", "mid": "|",
-    "sum": "Σ", "prod": "∏", 
+    "sum": "Σ", "prod": "∏", "int": "∫",
     "nabla": "∇", "partial": "∂", "infty": "∞", "odot": "⊙", "otimes": "⊗", "cdot": "·",
     "times": "×", "ge": "≥", "geq": "≥", "le": "≤", "leq": "≤", "ne": "≠", "neq": "≠", "in": "∈",
     "succeq": "⪰", "succ": "≻", "propto": "∝", "sim": "~", "implies": "⟹", "iff": "⟺", "to": "→",
@@ -53,7 +53,7 @@ def _spelt(box: Box) -> str:
         return _joined(parts)
     if token in ("^", "_"):
         text = parts[0]
-        bare = r"-?(\w|\d+)|[+*]" if token == "^" else r"\w+"
+        bare = r"-?(\w|\d+|∞)|[+*]" if token == "^" else r"\w+"
         enclosed = f"({text})" if token == "^" and "⊙" not in text else f"{{{text}}}"
         return token + (text if re.fullmatch(bare, text) else enclosed)
     if name in ("frac", "tfrac", "dfrac"):

@@ -4,7 +4,9 @@ The stages are public: `tokenize` (macros and spellings), `split` (at relation s
 `Node` with no shapes) and `interpret` (a term).
 """
 
+from derive.errors import ReadError
 from derive.reader.declarations.given import Formula, Given, declare, read_given
+from derive.reader.declarations.symbols import read_value
 from derive.reader.from_sympy import adopt
 from derive.reader.meaning.derivatives import as_variable
 from derive.reader.meaning.interpretation import AmbiguousError, Rival, interpret, settle
@@ -13,12 +15,12 @@ from derive.reader.syntax.names import UndeclaredError
 from derive.reader.syntax.parser import parse
 from derive.reader.syntax.tokens import split, tokenize
 from derive.reader.syntax.tree import Node, names_in, nodes
-from derive.terms import Context, Shape, Term, is_zero, zero
+from derive.terms import Context, Shape, Term, is_zero, make, zero
 
 __all__ = [
-    "AmbiguousError", "Formula", "Given", "Node", "Rival", "Token", "UndeclaredError", "declare", 
-    "define_macros", "interpret", "names_in", "nodes", "parse", "read", "read_given", "read_variable",
-    "split", "tokenize",
+    "AmbiguousError", "Formula", "Given", "Node", "Rival", "Token", "UndeclaredError", "declare",
+    "define_macros", "interpret", "names_in", "nodes", "parse", "read", "read_conditional", "read_given",
+    "read_variable", "split", "tokenize",
 ]  # fmt: skip
 
 
@@ -42,3 +44,20 @@ def read(
 def read_variable(text: Formula, context: Context) -> Term:
     """What to differentiate in or solve for: a symbol, an entry, `\\sigma^2` or `S^{-1}`."""
     return as_variable(read(text, context, free_indices=True))
+
+
+def read_conditional(text: Formula, context: Context) -> Term:
+    """`z | x, y`, as a claim about the law of z in which z itself stands for that law."""
+    if isinstance(text, str):
+        sides, bars = split(tokenize(text, context.macros), ("|", r"\mid"))
+        marked = [at for at, bar in enumerate(bars) if bar.text == r"\mid"]
+        if len(marked) > 1:
+            raise ReadError("write this as `z | x, y`, with one bar")
+        cut = marked[0] + 1 if marked else len(bars) if len(bars) % 2 else len(sides)
+        tokens = [[*side, *bars[at : at + 1]] for at, side in enumerate(sides)]
+        first, rest = ([token for side in part for token in side] for part in (tokens[:cut], tokens[cut:]))
+        parts = [first[:-1], *split(rest, (",", ";"))[0]] if cut < len(sides) else [first]
+        x, *given = (read_value(part, context) for part in parts)
+    else:
+        x, given = read(text, context), []
+    return make("distributed", x, x, *given)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from derive import terms
+from derive.judge.kernel.independence import joint_law
 from derive.printing.latex import Notation, latex
 from derive.terms import ONE, PROPERTIES, Context, Term, head, make, shape, subterms
 
@@ -52,6 +54,7 @@ def _symbol(term: Term, context: Context, notation: Notation) -> Declaration:
     words = _properties(term, context)
     extras = ["unknown"] if term in context.unknowns else []
     extras += _moments(term, context, Notation(), "{}")
+    extras += ["density"] if term in context.densities else []
     kind = " x ".join(sizes) if term.is_Matrix else "scalar"
     declaration = f"{latex(named)}: " + ", ".join([kind, *words, *extras]) + span
     space = r" \in \mathbb{R}" + ("^{" + r" \times ".join(sizes) + "}" if term.is_Matrix else "")
@@ -95,6 +98,10 @@ def _relations(context: Context, notation: Notation) -> Iterator[Declaration]:
             listed = ", ".join(words)
             yield Declaration(f"{latex(term)}: {listed}", f"${latex(term, notation)}$ {listed}")
     for claim in context.hypotheses:
-        yield Declaration(latex(claim), f"${latex(claim, notation)}$")
+        if not any(claim.args[0] == make("covariance", *pair) for pair in context.joint):
+            yield Declaration(latex(claim), f"${latex(claim, notation)}$")
+    for pair in context.joint:
+        yield given(terms.block(1, pair), r"\sim", joint_law(pair, context))
     for model in context.models:
-        yield given(model.variable, r"\sim", model.distribution, " independently" if model.index else "")
+        if not any(model.variable in pair for pair in context.joint):
+            yield given(model.variable, r"\sim", model.distribution, " independently" if model.index else "")

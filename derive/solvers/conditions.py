@@ -6,7 +6,7 @@ from contextlib import suppress
 from derive.errors import DeriveError
 from derive.judge.kernel.ranges import PROPERTY_OF_SIGN
 from derive.operations import BINDERS
-from derive.operations.distributions import DISTRIBUTIONS
+from derive.operations.distributions import DISTRIBUTIONS, support
 from derive.printing.latex import plain
 from derive.solvers.kernels.properties import TESTS
 from derive.solvers.prepare import explicit
@@ -95,7 +95,7 @@ def _law(law: Term, draw: Term, context: Context, has_density: bool) -> Iterator
     for claim in map(_closed, domain) if distribution.discrete else domain:
         if has_density or head(claim) != "succ" or not has("positive semidefinite", claim.args[0], context):
             yield from ((test, f"the domain {of}, {plain(claim)}") for test in _claim(claim, context))
-    for claim in map(_closed, distribution.support(draw)):
+    for claim in map(_closed, support(law, draw)):
         yield from ((test, f"the support {of}, {plain(claim)}") for test in _claim(claim, context))
     for test in _property("integer", draw, context) if distribution.discrete else ():
         yield test, f"the support {of}, which is whole numbers"

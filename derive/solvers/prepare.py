@@ -5,7 +5,7 @@ from collections.abc import Callable
 from derive.errors import DeriveError
 from derive.judge.prover.laws import normal_form
 from derive.judge.refuter.existence import conditions_of
-from derive.operations import AVERAGES, CLAIMS, DERIVATIVES, OPTIMISERS
+from derive.operations import AVERAGES, CLAIMS, CONDITIONALS, DERIVATIVES, INTEGRALS, OPTIMISERS
 from derive.operations.distributions import density
 from derive.solvers.structure import flatten, is_diagonal
 from derive.solvers.sums import ArrayRows
@@ -31,6 +31,7 @@ from derive.terms.shapes import MINUS_ONE, ONE, Term, shape
 NO_VALUE = {
     **dict.fromkeys(CLAIMS, "a claim. Give one side of it"),
     **dict.fromkeys(OPTIMISERS, "an optimisation. Derive its solution first"),
+    **dict.fromkeys([*CONDITIONALS, *INTEGRALS], "an integral or a mean. Simplify it first"),
     **dict.fromkeys(AVERAGES, "a moment of a random quantity. Simplify it first"),
     **dict.fromkeys(["call", *DERIVATIVES], "a function or differential with no formula. Define it with :="),
 }

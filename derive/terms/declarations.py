@@ -27,6 +27,8 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
     "nonnegative": (),  # each entry
     "positive": ("nonnegative",),  # each entry
     "integer": (),
+    "binary": ("nonnegative", "integer"),  # each entry is 0 or 1
+    "plus or minus one": ("integer",),
     "identity": ("diagonal", "orthogonal", "positive definite", "nonnegative"),
     "all ones": ("positive",),
 }
@@ -75,6 +77,8 @@ class Context:
     hypotheses: list[Term] = field(default_factory=list)  # claims
     models: list[Model] = field(default_factory=list)
     random: dict[Term, Moments] = field(default_factory=dict)
+    densities: list[Term] = field(default_factory=list)  # the opaque functions that are densities
+    joint: list[tuple[Term, Term]] = field(default_factory=list)  # pairs that are jointly Gaussian
     indices: dict[Term, Term] = field(default_factory=dict)  # an index, and the size that it runs to
     # `x_i: d, for i = 1..m` maps "x" to the m x d matrix X of rows x_i, and `y_i: scalar` maps "y" to a
     # vector. A family of matrices maps to the symbol of its `member` terms.

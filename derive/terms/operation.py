@@ -31,7 +31,9 @@ class Operation:
     entrywise: bool = False
     selects: bool = False  # each entry of its value is an entry of its first operand
     binds: Literal["", "first", "all"] = ""  # the operands in which the second is a bound variable
-    role: Literal["value", "derivative", "average", "optimiser", "distribution", "claim"] = "value"
+    role: Literal[
+        "value", "derivative", "average", "conditional", "integral", "optimiser", "distribution", "claim"
+    ] = "value"
     singularity: Literal["", "corner", "jump", "pole"] = ""  # how it may fail to be smooth
     sign: Literal["", "positive", "nonnegative"] = ""  # of each entry of its value
     keeps: tuple[str, ...] = ()  # the properties that its value has if its operands do

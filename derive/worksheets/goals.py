@@ -13,6 +13,7 @@ VERBS = {
     "mle": ("mle", "w"),
     "map": ("map_estimate", "w"),
     "posterior": ("posterior", "w"),
+    "distribution": ("distribution", "z | x"),
     "gradient": ("gradient", "F wrt w"),
     "jacobian": ("jacobian", "F wrt w"),
     "hessian": ("hessian", "F wrt w"),
@@ -46,7 +47,7 @@ def run_goal(text: str, context: Context) -> api.Derivation:
     call, form = VERBS[verb]
     rest, *constraints = re.split(r"\s+(?:subject to|s\.t\.)\s+", rest, maxsplit=1, flags=re.IGNORECASE)
     rest = re.sub(r"(?<=\s)(with respect to|w\.r\.t\.?)(?=\s)", "wrt", rest, flags=re.IGNORECASE)
-    joint = form.split()[1:2]
+    joint = [word for word in form.split()[1:2] if word.isalpha()]
     operands = re.split(rf"\s+{joint[0]}\s+", rest, flags=re.IGNORECASE) if joint else [rest]
     if not rest or len(operands) != len(joint) + 1 or (constraints and verb not in ("minimize", "maximize")):
         raise DeriveError(f"write this goal as `{verb} {form}`")

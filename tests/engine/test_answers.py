@@ -147,7 +147,9 @@ def test_error(given, goal, message):
 
 def test_a_law_is_shown_given_its_own_parameters():
     found = derived(HIERARCHY, r"prove x ~ N(\mu, 1)")
-    assert [plain(step.expr) for step in found.steps if step.kind == "equal"] == ["μ", "1"]
+    assert [plain(step.expr) for step in found.steps] == ["x ~ N(μ, 1)"] and found.steps[
+        0
+    ].reason == "the model"
     given = RIDGE.replace("m x n", "m x n, full column rank")
     found = derived(given, "prove (X^T X)^{-1} X^T y ~ N(w, (X^T X)^{-1})")
     assert {"w", "(X^T X)^-1"} <= {plain(step.expr) for step in found.steps}

@@ -12,6 +12,7 @@ from derive import terms
 from derive.errors import DeriveError
 from derive.judge import probes
 from derive.judge.kernel.certificates import Rejected
+from derive.judge.kernel.labels import LABELS
 from derive.judge.kernel.laws import Rewrite, instance, rewritten
 from derive.judge.refuter.random_matrices import meets
 from derive.judge.refuter.random_search import SMALLER, Question, Search, cases
@@ -50,7 +51,7 @@ def context_of(values, conditions=()):
     for value, name in conditions:
         if name in SQUARE and not terms.is_square(value):
             raise Rejected
-        if not value.is_Matrix and name not in ("positive definite", "positive", "nonnegative"):
+        if not value.is_Matrix and name not in ("positive definite", "positive", "nonnegative", *LABELS):
             raise Rejected
         context.declare(value, name if value.is_Matrix else name.removesuffix(" definite"))
     return context

@@ -31,7 +31,7 @@ def test_claim(claim):
         (r"A B \odot A = A", ["(A B) ⊙ A", "A (B ⊙ A)"]),
         (r"\hat\beta = u", [r"`\hat{\beta}` is not declared"]),
         ("foo(A) = A", ["`foo` is not declared"]),
-        (r"\int a = c", ["ntegrals", "not supported"]),
+        (r"\int a = c", ["integral ends in its variable"]),
         (r"\begin{cases} a \end{cases} = a", ["`cases`"]),
         ("u^T v = 2 u^T v + const", ["u or v", "`unknown`"]),
         ("A X u = u", ["n x n times m x n", "`A` and `X`"]),

@@ -5,7 +5,7 @@ import pytest
 
 from derive.errors import DeriveError
 from derive.judge.kernel.derivatives import differentiate, rule_for
-from derive.operations import DERIVATIVES
+from derive.operations import DERIVATIVES, INTEGRALS
 from derive.operations.piecewise import INDICATORS
 from derive.terms import (
     HALF,
@@ -102,7 +102,7 @@ def _agrees(derivative, expected, values=VALUES):
 def test_the_samples_cover_the_table():
     used = {rule_for(sample, lambda part: t in set(subterms(part)), CONTEXT) for sample in SAMPLES}
     unused = {name for name, record in OPERATIONS.items() if not used.issuperset(record.differentials)}
-    assert unused == {"member", "expectation", "covariance"}
+    assert unused == {"member", "expectation", "covariance", *INTEGRALS}
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=head)

@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 from derive.judge import judge
-from derive.operations import CLAIMS
+from derive.operations import CLAIMS, CONDITIONALS
 from derive.printing.latex import Notation, Printer, latex, plain
 from derive.printing.text import spelt_phrase
 from derive.reader import read, read_given
@@ -135,6 +135,7 @@ def test_each_form_reads_back(term, printer):
 def test_every_operation_that_is_not_a_plain_function_has_a_form():
     covered = {head(part) for term, _ in FORMS for part in subterms(term)}
     assert {name for name in OPERATIONS if hasattr(Printer, "_" + name)} - covered == {
+        *("integral", "expectation_under", "divergence", "chi_squared", *CONDITIONALS),  # read back elsewhere
         "minimises",
         "distributed",
     }

@@ -136,10 +136,3 @@ def expand(term: Term, context: Context) -> Working:
     chain.apply([*unfolding(defined_in(term, context), context), *EXPANDING, *MOMENTS, *LOG_LAWS, *cycling])
     chain.apply(POWERS)
     return chain.finish(question=term)
-
-
-def simplify(term: Term, context: Context) -> Working:
-    chain = Chain(context)
-    chain.start(term)
-    simplify_line(chain)
-    return chain.finish(question=term)

@@ -100,7 +100,7 @@ class Linear:
             return self.gradient(u, hadamard(g, *before, *after))
         if adjoint := operation(term).adjoint:
             return self.gradient(operands[0], adjoint(g, *operands))
-        if name in ("sum", "expectation") and not term.is_Matrix:
+        if name in ("sum", "expectation", "integral", "expectation_under") and not term.is_Matrix:
             return mul(g, make(name, self.gradient(operands[0]), *operands[1:]))
         if name == "sum":
             return _under_sum(term, g, lambda body: self.gradient(body, g))
@@ -142,7 +142,7 @@ class Linear:
         if name == "hadamard":
             before, u, after = self._around(term)
             return _times(diag(hadamard(*before, *after)), self.jacobian(u))
-        if name in ("sum", "expectation"):
+        if name in ("sum", "expectation", "integral", "expectation_under"):
             return make(name, self.jacobian(operands[0]), *operands[1:])
         if name == "mul":
             return self._jacobian_of_product(column(term), ONE)

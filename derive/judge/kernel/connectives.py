@@ -8,16 +8,19 @@ from derive.errors import DeriveError
 from derive.judge.kernel.cases import split_into_cases
 from derive.judge.kernel.certificates import Kernel, Rejected, Search
 from derive.judge.kernel.claims import CHECKS
+from derive.judge.kernel.conditioning import Recognise
 from derive.judge.kernel.convexity import minimises, stationarity
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.hypotheses import Setting
-from derive.judge.kernel.independence import drawn
+from derive.judge.kernel.integrals import Integrator, jensen
+from derive.judge.kernel.labels import by_cases
 from derive.judge.kernel.laws import Rewrite, rewritten
 from derive.judge.kernel.monotone_maps import at_newton_point, objective, same_optimisers
 from derive.judge.kernel.polynomials import OutOfReach
+from derive.judge.kernel.sampling_laws import criteria
 from derive.judge.kernel.singular_points import misses_singular_points
-from derive.operations import AVERAGES, DERIVATIVES, OPTIMISERS
-from derive.terms import Context, Term, args, contains, eq, free_symbols, head, make, power, shape, subterms
+from derive.operations import DERIVATIVES, INTEGRALS, OPTIMISERS
+from derive.terms import Context, Term, args, contains, eq, head, make, power, shape, subterms
 
 PASSES = 3  # each may do more than the one before, and knows what that learnt
 
@@ -27,6 +30,7 @@ class Hints(NamedTuple):
 
     certificates: Callable[[], Search]
     rewrites: Callable[[Term, Context], list[Rewrite]]
+    density: Recognise
 
 
 def prove(claim: Term, context: Context, hints: Hints) -> str | None:
@@ -41,39 +45,29 @@ def prove(claim: Term, context: Context, hints: Hints) -> str | None:
 
 
 def _is_mixed(claim: Term, context: Context) -> bool:
-    """Whether a symbol has two roles that polynomials would take for one."""
+    """Whether a size is also the variable of a derivative, which polynomials would take for one role."""
     claim = context.unfold(claim)
-    if not contains(claim, *AVERAGES, *DERIVATIVES):
+    if not contains(claim, *DERIVATIVES):
         return False
     parts = list(subterms(claim))
     sizes = {
         symbol for part in parts if part.is_Matrix for size in shape(part) for symbol in size.free_symbols
     }
-    if any(head(part) in DERIVATIVES and part.args[1] in sizes for part in parts):
-        return True
-    random = {*context.random, *(drawn(model) for model in context.models)}
-    return contains(claim, *AVERAGES) and _signs_a_draw(claim, random)
-
-
-def _signs_a_draw(term: Term, random: set[Term]) -> bool:
-    """A logarithm or root outside of any mean tells the sign of one draw, and not of all."""
-    name, operands = head(term), args(term)
-    is_root = name in ("pow", "entrywise_pow") and not operands[1].is_Integer
-    if (name == "log" or is_root) and not contains(term, *AVERAGES):
-        return not random.isdisjoint(free_symbols(operands[0]))
-    return name not in AVERAGES and any(_signs_a_draw(operand, random) for operand in operands)
+    return any(head(part) in DERIVATIVES and part.args[1] in sizes for part in parts)
 
 
 class _Proof:
     def __init__(self, hints: Hints) -> None:
         self.hints = hints
         self.sources: set[str] = set()
+        self.integrator = Integrator(self.holds, hints.density)
 
     def holds(self, claim: Term, context: Context, *written: Term) -> bool:
         try:
             for side in args(claim):
                 if (found := at_newton_point(side)) and self.holds(found[0], context):
                     claim = make(head(claim), *(found[1] if each == side else each for each in args(claim)))
+            self.integrator.check_supports(context.unfold(claim), context)
             forms = [self._normalised(term, context) for term in (claim, *written)]
             if known := [
                 new for h in context.hypotheses if (new := self._by_laws(h, context)) != context.unfold(h)
@@ -84,7 +78,7 @@ class _Proof:
             return False
 
     def _normalised(self, term: Term, context: Context) -> Term:
-        term = self._by_laws(term, context)
+        term = by_cases(self._by_laws(term, context), context, self.holds)
         formula = differentiate(term, context)
         return term if formula == term else self._by_laws(formula, context)
 
@@ -120,6 +114,24 @@ class _Proof:
             for side in optimisers:
                 parts = (parts[parts[0] == side], objective(side), *side.args[1:])
             return minimises(self.holds, context, *parts, only=bool(optimisers))
+        if name == "distributed":
+            ways = criteria(parts[0], parts[1], context)
+            return self._by_polynomials(claim, context, written) or any(
+                all(self.holds(each, context) for each in way) for way in ways
+            )
+        worked = self.integrator.worked_out(claim, context)
+        if not contains(claim, *INTEGRALS):
+            return self._by_polynomials(worked, context, written)
+        if name == "ge" and (bounds := jensen(claim, context)):  # a closed form may hide why it holds
+            known = replace(context.copy(), hypotheses=context.hypotheses + bounds)
+            if self._by_polynomials(claim, known, written):
+                self.sources.add("Jensen's inequality")
+                return True
+        return any(self._by_polynomials(form, context, written) for form in dict.fromkeys([worked, claim]))
+
+    def _by_polynomials(self, claim: Term, context: Context, written: list[Term]) -> bool:
+        name, parts = head(claim), args(claim)
+        optimisers = name == "eq" and any(head(side) in OPTIMISERS for side in parts)
         kernel, check = Kernel(self.hints.certificates()), same_optimisers if optimisers else CHECKS[name]
         for effort in range(PASSES):
             kernel.effort = effort

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from derive.judge.kernel.independence import parameters
 from derive.judge.kernel.ranges import Condition, at_value, declared_range, modelled_range, whole_range
 from derive.operations import AVERAGES, OPTIMISERS
-from derive.operations.distributions import density
+from derive.operations.distributions import DISTRIBUTIONS, density
 from derive.terms.binders import contains, depends_on, free_symbols, fresh, map_args, substitute, subterms
 from derive.terms.build import conjunction, eq, inner, inverse, links, neg, power, sub, transpose, zero
 from derive.terms.declarations import Context
@@ -198,6 +198,9 @@ class _Problem:
         name, operands = head(term), args(term)
         if not operands or not depends_on(term, self.x):
             return True
+        inside = DISTRIBUTIONS[name].domain(*operands) if name in DISTRIBUTIONS else []
+        if not all(self.holds(claim, self.context) for claim in inside if depends_on(claim, self.x)):
+            return False
         base, is_power = operands[0], name in ("pow", "entrywise_pow")
         if is_power and head(base) == "norm" and operands[1] == base.args[1] == TWO:
             return self.is_smooth(base.args[0])

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from derive.errors import DeriveError
 from derive.judge.kernel.adjoints import Linear
-from derive.operations import AVERAGES, BINDERS, DERIVATIVES
+from derive.operations import AVERAGES, BINDERS, CONDITIONALS, DERIVATIVES
 from derive.operations.distributions import density
 from derive.terms import hadamard, operation, subterms
 from derive.terms.binders import depends_on, free_symbols, fresh, map_args, substitute
@@ -50,7 +50,7 @@ def differentiate(term: Term, context: Context) -> Term:
 
 def _needs_declarations(term: Term) -> bool:
     is_power = head(term) == "pow" and term.is_Matrix and not term.args[1].is_Integer
-    return bool(is_power) or head(term) in (*AVERAGES, "member")
+    return bool(is_power) or head(term) in (*AVERAGES, *CONDITIONALS, "member")
 
 
 @lru_cache(maxsize=256)  # the engine and the judge ask for the same derivatives, step after step
@@ -174,7 +174,7 @@ class _Forward:
 
     def _law_moves(self, term: Term) -> bool:
         """Whether this is an average over a distribution in which x may have a part."""
-        return head(term) in AVERAGES and any(
+        return head(term) in (*AVERAGES, *CONDITIONALS) and any(
             depends_on(self.context.unfold(part), self.x) for part in self._laws
         )
 

@@ -1,6 +1,6 @@
 """From a term to its polynomial: one entry for each operation."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
 from functools import partial
 
@@ -49,6 +49,9 @@ class Expansion:
         self.kernel, self.ring, self.context = kernel, kernel.ring, context
         self.explicit = explicit  # whether small matrices of a fixed size are written out entry by entry
         self.bound: dict[Term, Atom] = {}
+        self.draws: dict[
+            Term, Hashable
+        ] = {}  # inside a mean, a random symbol is another draw, with this label
         self.rules = dict(RULES)
         self._done: dict[Term, Poly] = {}
 
@@ -66,6 +69,12 @@ class Expansion:
         inner, letter = copy(self), self.ring.fresh(size, [*self.bound.values(), *avoid])
         inner.bound, inner._done = {**self.bound, index: letter}, {}
         return inner, letter
+
+    def drawing(self, draws: Mapping[Term, Hashable]) -> "Expansion":
+        """The expansion of what stands under a mean. What it learns of these symbols stays there."""
+        inner = copy(self)
+        inner.draws, inner._done = {**self.draws, **draws}, {}
+        return inner
 
     def index(self, term: Term, size: Term) -> Poly:
         """The basis vector e_i."""
@@ -114,7 +123,7 @@ class Expansion:
             properties.discard("positive")
         elif "positive" in declared and size[1] is ONE:
             properties.add("full column rank")
-        atom = ring.atom("symbol", label=symbol, shape=size, properties=properties)
+        atom = ring.atom("symbol", label=self.draws.get(symbol, symbol), shape=size, properties=properties)
         if position:
             atom = ring.atom("member", single(atom), *position, shape=size, properties=properties)
         if "diagonal" in declared and symbol.is_Matrix and size[0] == size[1]:

@@ -4,18 +4,21 @@ from collections.abc import Iterable
 from contextlib import suppress
 from numbers import Integral
 
-from derive.judge.kernel import moments
 from derive.judge.kernel.certificates import Kernel
 from derive.judge.kernel.derivatives import differentiate
+from derive.judge.kernel.draws import Draws
 from derive.judge.kernel.expansion import Expansion
 from derive.judge.kernel.independence import domain, drawn
 from derive.judge.kernel.inequalities import Bound, Order
+from derive.judge.kernel.labels import LABELS, facts, label_cases
 from derive.judge.kernel.matrix_functions import common_start, inverse, is_square, pseudoinverse
 from derive.judge.kernel.polynomials import UNIT, OutOfReach, Poly, letters
 from derive.judge.kernel.ranges import Condition
 from derive.judge.kernel.scalar_functions import exp, factored, learn_nonnegative, learn_nonzero
 from derive.judge.kernel.signs import never_zero
-from derive.operations.distributions import DISTRIBUTIONS
+from derive.operations import OPTIMISERS
+from derive.operations.distributions import DISTRIBUTIONS, support
+from derive.terms import ZERO, dot, fresh, length, make, total
 from derive.terms.binders import free_symbols
 from derive.terms.build import eq, factors, is_zero, mul, transpose, zero
 from derive.terms.declarations import PROPERTIES, Context, Model
@@ -52,10 +55,15 @@ class Setting:
         labels = (atom.label for atom in self.ring.known.values() if atom.kind in ("unit", "det"))
         numbered = last and any(isinstance(label, Integral) for label in labels)
         self.expand, self.order = Expansion(kernel, context, explicit=numbered), Order(kernel)
-        self.expand.rules.update(moments.RULES)
+        self.expand.rules.update(Draws(self).rules())
+        self.relevant: set[Term] = set()
         declared = [
             term for term in context.properties if head(term) != "symbol" or term in context.definitions
         ]
+        for term, low in (
+            (t, LABELS[n]) for t, names in context.properties.items() for n in names if n in LABELS
+        ):
+            self._assume_labels(term, low)
         if declared or context.hypotheses or context.models:
             self._assume_context(declared, [goal, *written], last)
         for term in written:
@@ -71,10 +79,12 @@ class Setting:
                 self.expand.keep_whole(whole, self.context.declared(term) - {"positive"})
             if self._matters(whole):
                 self._assume_properties(whole, self.context.declared(term))
-        for claim in filter(self._matters, hypotheses):
-            self.assume(claim)
+        confined = {part.args[1] for term in about for part in args(term) if head(part) in OPTIMISERS}
+        for claim in hypotheses:
+            if self._matters(claim) or (head(claim) == "gt" and confined & {*claim.args}):
+                self.assume(claim)
         for model in self.context.models:
-            self._assume_model(model)
+            self.assume_model(model, self.expand)
 
     def prepared(self, term: Term) -> Term:
         return differentiate(term, self.context)
@@ -162,10 +172,29 @@ class Setting:
             if "invertible" in properties and not term.is_Matrix:
                 learn_nonzero(self.ring, self.expand.reduced(term))
 
-    def _assume_model(self, model: Model) -> None:
-        law, expand = DISTRIBUTIONS[head(model.distribution)], self.expand
+    def _assume_labels(self, term: Term, low: Term) -> None:
+        expand = self.expand
+        if term.is_Matrix and ONE in shape(term):
+            index = fresh("i", ONE, term)
+            if low is not ZERO:
+                self.assume(make("gt", dot(term, term), ZERO))
+            self.assume(eq(dot(term, term), total(term) if low is ZERO else length(term)))
+            expand, term = expand.under(index, length(term))[0], make("entry", term, index)
+        for claim in () if term.is_Matrix else facts(term, low):
+            self.assume(claim, expand)
+
+    def is_positive(self, scalar: Poly) -> bool:
+        return self.order.holds(Bound(scalar, ONE, True))
+
+    def assume_model(self, model: Model, expand: Expansion) -> None:
         if model.index is not None:
             expand, _ = expand.under(model.index, shape(drawn(model))[0])
-        for claim in domain(model, self.context) + law.support(model.variable):
+        bounds = support(model.distribution, model.variable)
+        if DISTRIBUTIONS[head(model.distribution)].discrete and not model.variable.is_Matrix:
+            counts = [bound.args[0] for bound in bounds]
+            shares = [share for _, share in label_cases(model.distribution, self.context)]
+            bounds += [make("gt", make("factorial", count), ZERO) for count in counts[1:]]
+            bounds += [make("ge", mul(share, count), ZERO) for share in shares for count in counts]
+        for claim in domain(model, self.context) + bounds:
             if self._matters(claim := self.prepared(claim)):
                 self.assume(claim, expand)

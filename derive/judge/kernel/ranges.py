@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from derive.judge.kernel.independence import WEAK, domain, drawn
 from derive.operations import CLAIMS
-from derive.operations.distributions import DISTRIBUTIONS
+from derive.operations.distributions import DISTRIBUTIONS, support
+from derive.terms import factors
 from derive.terms.binders import depends_on, substitute
 from derive.terms.build import eq, identity, is_zero, links, ones, summands, transpose, zero
 from derive.terms.declarations import Context
@@ -46,8 +47,12 @@ class Condition(NamedTuple):
 
     @property
     def key(self) -> Hashable:
-        """The same for conditions that differ only in the order of a sum."""
-        return self.name, frozenset(Counter(summands(self.term)).items())
+        """The same for conditions that differ only in the order of a sum, or of its terms' scalars."""
+        parts = (
+            part if any(f.is_Matrix for f in factors(part)) else frozenset(Counter(factors(part)).items())
+            for part in summands(self.term)
+        )
+        return self.name, frozenset(Counter(parts).items())
 
     @property
     def enough(self) -> str:
@@ -118,7 +123,7 @@ def modelled_range(x: Term, context: Context) -> list[Condition]:
     found = []
     for model in context.models:
         law = DISTRIBUTIONS[head(model.distribution)]
-        claims = domain(model, context) + (law.support(model.variable) if drawn(model) == x else [])
+        claims = domain(model, context) + support(model.distribution, model.variable)
         found += [condition_of(claim) for claim in map(context.unfold, claims) if depends_on(claim, x)]
         found += [Condition(x, "integer")] if law.discrete and drawn(model) == x else []
     return found

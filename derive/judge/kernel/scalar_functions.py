@@ -245,8 +245,12 @@ def gamma(ring: Ring, poly: Poly) -> Poly:
     atom = ring.atom("gamma", rest, properties=["invertible"], rebuild=lambda new: gamma(ring, new + UNIT))
     if all(monomial_sign(scalars, value) == 1 for (scalars, _), value in rest.items()):
         atom.properties.add("nonnegative")
+    if rest == constant(ratio(1, 2)):  # Γ(3/2) = √π / 2
+        atom.carry = (1, monomial(((ring.atom("pi", properties=POSITIVE), ratio(1, 2)),), (), ratio(1, 2)))
     above = [rest + constant(k) for k in range(1, shift)]
-    return ring.times(single(atom), *above, *(reciprocal(ring, rest + constant(k)) for k in range(shift, 1)))
+    return ring.times(
+        ring.normal(((atom, 1),)), *above, *(reciprocal(ring, rest + constant(k)) for k in range(shift, 1))
+    )
 
 
 def signum(ring: Ring, poly: Poly) -> Poly:

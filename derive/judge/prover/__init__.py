@@ -1,6 +1,7 @@
 """The search for proofs. It is not trusted: a fault can lose a proof, but the kernel takes no wrong one."""
 
 from derive.judge.kernel import connectives
+from derive.judge.prover.density_kernels import recognise
 from derive.judge.prover.groebner import Rewriter
 from derive.judge.prover.laws import rewrites
 from derive.terms import Context, Term
@@ -8,4 +9,4 @@ from derive.terms import Context, Term
 
 def prove(claim: Term, context: Context) -> str | None:
     """One sentence that names the proof which the kernel accepted, or None if none was found."""
-    return connectives.prove(claim, context, connectives.Hints(Rewriter, rewrites))
+    return connectives.prove(claim, context, connectives.Hints(Rewriter, rewrites, recognise))

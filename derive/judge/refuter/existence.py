@@ -2,11 +2,14 @@
 
 from collections.abc import Hashable, Iterable
 
-from derive.judge.kernel.ranges import Condition
+from derive.judge.kernel.bound_variables import within
+from derive.judge.kernel.ranges import Condition, condition_of
 from derive.judge.refuter.setting import root_of
-from derive.operations.distributions import DISTRIBUTIONS
+from derive.operations import INTEGRALS
+from derive.operations.distributions import DISTRIBUTIONS, support
+from derive.terms import ONE, contains, depends_on, has, sub
 from derive.terms.binders import free_symbols, subterms
-from derive.terms.build import add, neg, summands
+from derive.terms.build import add, is_reciprocal, neg, summands
 from derive.terms.declarations import Context
 from derive.terms.nodes import OPERATIONS, args, head
 from derive.terms.shapes import Term, shape
@@ -17,6 +20,9 @@ def conditions_of(term: Term) -> list[Condition]:
     name = head(term)
     if name in ("inverse", "log"):
         return [Condition(term.args[0], "invertible" if name == "inverse" else "positive")]
+    if name in INTEGRALS:
+        laws = [law for law in args(term) if head(law) in DISTRIBUTIONS]
+        return [condition_of(claim) for law in laws for claim in DISTRIBUTIONS[head(law)].domain(*args(law))]
     if name not in ("pow", "entrywise_pow"):
         return []
     (base, exponent), entrywise = args(term), name == "entrywise_pow" or not term.is_Matrix
@@ -35,17 +41,37 @@ def has_conditions(term: Term) -> bool:
 
 def open_conditions(terms: Iterable[Term], context: Context) -> dict[Hashable, Condition]:
     """The conditions that the declarations do not already give, innermost first, each under its `key`."""
-    parts = [part for term in terms for part in subterms(context.unfold(term))]
-    written = {
-        c: None for part in reversed(parts) for c in conditions_of(part) if not _is_safe(part, context)
+    wholes = list(map(context.unfold, terms))
+    parts = [part for whole in wholes for part in subterms(whole)]
+    if bounds := [claim for claim in context.hypotheses if head(claim) == "gt" and claim.args[0] is ONE]:
+        context = context.copy()
+        for claim in bounds:  # p < 1
+            context.declare(sub(*claim.args), "positive")
+    written = [c for part in reversed(parts) for c in conditions_of(part) if not _is_safe(part, context)]
+    draws, inside = _with_supports(wholes, parts, context) if written else ([], context)
+    variables = {symbol for draw in draws for symbol in free_symbols(draw)}
+    scopes = {c: inside if variables.intersection(free_symbols(c.term)) else context for c in written}
+    return {
+        c.key: c for one in written if not _is_of_a_draw(one.term, draws) for c in _plainest(one, scopes[one])
     }
-    return {c.key: c for condition in written for c in _plainest(condition, context)}
+
+
+def _with_supports(wholes: list[Term], parts: list[Term], context: Context) -> tuple[list[Term], Context]:
+    """The variables of the models and of the integrals, and a context that has their ranges."""
+    binders = [part for part in parts if head(part) in ("integral", "expectation_under")]
+    binders = [part for part in binders if not any(depends_on(whole, part.args[1]) for whole in wholes)]
+    context = context.copy() if context.models else context
+    for claim in (claim for model in context.models for claim in support(model.distribution, model.variable)):
+        condition_of(claim).assume(context)
+    for binder in binders:
+        context = within(binder, binder.args[1], context)
+    return [*(model.variable for model in context.models), *(part.args[1] for part in binders)], context
 
 
 def _plainest(condition: Condition, context: Context) -> list[Condition]:
     """What is open of a condition, on the smallest terms: `2 A^T B` is invertible if A and B are."""
     term, name = condition
-    if condition.is_known(context):
+    if condition.is_known(context) or (name == "invertible" and head(term) in ("gamma", "factorial")):
         return []
     operation, parts = head(term), args(term)
     keeps = OPERATIONS[operation].keeps if parts and OPERATIONS[operation].linear else ()
@@ -58,10 +84,33 @@ def _plainest(condition: Condition, context: Context) -> list[Condition]:
     return [c for part in parts[: 1 if is_power else None] for c in _plainest(Condition(part, name), context)]
 
 
+def _is_of_a_draw(term: Term, draws: list[Term]) -> bool:
+    """Whether a term is a factorial or a density of a draw, or a ratio of such, and so is positive."""
+    if head(term) in ("density", "factorial"):
+        return term.args[-1] in draws or (
+            head(term) == "factorial" and not {*draws}.isdisjoint(subterms(term))
+        )
+    parts = args(term) if head(term) == "mul" else term.args[:1] if is_reciprocal(term) else ()
+    return bool(parts) and all(_is_of_a_draw(part, draws) for part in parts)
+
+
 def _is_safe(term: Term, context: Context) -> bool:
     if head(term) == "log":
-        return head(term.args[0]) == "density" and head(term.args[0].args[0]) == "normal"
+        return _is_density(term.args[0], context)
+    if head(term) in INTEGRALS or (is_reciprocal(term) and _is_density(term.args[0], context)):
+        return head(term) not in INTEGRALS
     return head(term) != "inverse" and not term.args[1].is_Rational and not is_real(term.args[1], context)
+
+
+def _is_density(term: Term, context: Context) -> bool:
+    """Whether a term is a Gaussian or a declared density, or a product, ratio or integral of such."""
+    name, parts = head(term), args(term)
+    if name in ("density", "call"):
+        return head(parts[0]) == "normal" or parts[0] in context.densities
+    if not contains(term, "density", "call"):
+        return has("positive", term, context)
+    inner = parts if name in ("mul", "add") else parts[:1] if name in INTEGRALS or is_reciprocal(term) else ()
+    return bool(inner) and all(_is_density(part, context) for part in inner)
 
 
 def is_real(exponent: Term, context: Context) -> bool:

@@ -25,6 +25,7 @@ _RIGID = {
     "orthonormal columns",
     "rank deficient",
     "binary",
+    "plus or minus one",
     "one-hot",
     "all ones",
 }  # no step along a line keeps these

@@ -81,7 +81,7 @@ def draw(size: tuple[int, int], properties: Set[str], style: Style, chance: Rand
         return _orthonormal(size, properties, block, chance)
     rank = full = min(size)
     is_low = (style.loses_rank and full > 1) or "rank deficient" in properties
-    if is_low and properties.isdisjoint({"binary", *_FULL_RANK}):
+    if is_low and properties.isdisjoint({"binary", "plus or minus one", *_FULL_RANK}):
         rank = chance.choice([full - 1, chance.randrange(min(full - 1, 1), full)])
     is_semidefinite = "positive semidefinite" in properties
     if not properties.isdisjoint(_TRIANGULAR):
@@ -106,6 +106,8 @@ def draw(size: tuple[int, int], properties: Set[str], style: Style, chance: Rand
 def _allowed(entries: Entries, properties: Set[str]) -> Entries:
     if "binary" in properties:
         return (0, 1)
+    if "plus or minus one" in properties:
+        return (-1, 1)
     if "below one" in properties:
         return FRACTIONS.entries
     if "integer" in properties:
@@ -157,6 +159,7 @@ _TESTS: dict[str, Callable[[Value], bool]] = {
     "nonnegative": _each(lambda x: sign(x) >= 0),
     "integer": _each(lambda x: numbers.whole(x) is not None),
     "binary": _each(lambda x: numbers.whole(x) in (0, 1)),
+    "plus or minus one": _each(lambda x: numbers.whole(x) in (-1, 1)),
     "one-hot": _one_hot,
     "below one": _each(lambda x: sign(1 - x) > 0),
     "identity": lambda a: numbers.is_zero(a - tabulate(*size_of(a), lambda i, j: int(i == j))),

@@ -5,12 +5,14 @@ If such an equation fails anywhere, it fails almost everywhere. Any other claim 
 
 from derive.judge.refuter.random_search import Search
 from derive.judge.refuter.setting import Setting
-from derive.operations import AVERAGES, ENTRYWISE, KINKED, OPTIMISERS
+from derive.operations import AVERAGES, ENTRYWISE, INTEGRALS, KINKED, OPTIMISERS
+from derive.operations.distributions import DISTRIBUTIONS
 from derive.terms import TWO, Term, contains, factors, has, head, links, subterms, summands
 
 CORNERS = KINKED & ENTRYWISE
 # No operand locates the kinks of these. Those of a pseudoinverse are sought at instances of low rank.
 _ROUGH = (KINKED - CORNERS - {"norm", "pinv"}) | {"laplace", *OPTIMISERS}
+_HEAVY_TAILED = [name for name, row in DISTRIBUTIONS.items() if row.tail]  # a moment may be infinite
 _EQUATIONS = ("eq", "up_to_constant", "proportional")
 
 
@@ -34,6 +36,10 @@ def corner(term: Term, setting: Setting) -> Term | None:
 def is_smooth_equation(search: Search) -> bool:
     question, setting = search.question, search.inventory.setting
     if question.premises or any(head(link) not in _EQUATIONS for link in links(question.claim)):
+        return False
+    if not search.inventory.operations.isdisjoint(_HEAVY_TAILED) and contains(
+        question.claim, *AVERAGES, *INTEGRALS
+    ):
         return False
     parts = list(subterms(question.claim))
     squared = {part.args[0] for part in parts if head(part) == "pow" and part.args[1].is_even}

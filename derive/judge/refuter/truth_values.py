@@ -6,7 +6,7 @@ from random import Random
 from flint import arb, arb_mat, ctx
 
 from derive.judge.refuter import expectations, numbers, optimality, random_matrices
-from derive.judge.refuter.numbers import Imprecise, OutOfReach, stack
+from derive.judge.refuter.numbers import Imprecise, OutOfReach, Undefined, stack
 from derive.judge.refuter.requirements import RELATIONS, closure
 from derive.judge.refuter.trial import Trial, difference, setting_of, show
 from derive.operations import DERIVATIVES, OPTIMISERS
@@ -75,6 +75,8 @@ def _distributed(trial: Trial, claim: Term) -> str | None:
     sources = setting.sources(setting.symbols(value), held)
     if not set(sources).isdisjoint(setting.sources(held)):
         raise OutOfReach("a distribution given later observations cannot be worked out")
+    if row.tail and not at.number(row.tail(*args(distribution))) > 2:
+        raise Undefined  # another instance may have a variance to compare
     mean, covariance = (at.value(moment(*args(distribution))) for moment in (row.mean, row.covariance))
     found = difference(
         expectations.mean(at, value, held), mean, "its mean", "the claimed mean"

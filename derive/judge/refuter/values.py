@@ -8,7 +8,7 @@ from operator import add
 from flint import acb, arb, fmpq, fmpq_mat
 
 from derive.errors import LimitError
-from derive.judge.refuter import expectations, finite_differences, numbers, quadratics
+from derive.judge.refuter import expectations, finite_differences, numbers, quadratics, quadrature
 from derive.judge.refuter.existence import is_real
 from derive.judge.refuter.instance import Instance, Rule
 from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, like, matrix, scalar, tabulate
@@ -257,6 +257,12 @@ RULES = _Rules(
     subs=lambda at, term: at.assign(term.args[1], at.value(term.args[2])).value(term.args[0]),
     expectation=lambda at, term: expectations.mean(at, term.args[0]),
     covariance=lambda at, term: expectations.covariance(at, *term.args),
+    conditional_mean=lambda at, term: expectations.conditional(at, term.args[:1], term.args[1:]),
+    conditional_covariance=lambda at, term: expectations.conditional(at, term.args[:2], term.args[2:]),
+    integral=quadrature.integral,
+    expectation_under=quadrature.mean_under,
+    entropy=quadrature.information,
+    divergence=quadrature.information,
     argmin=quadratics.optimiser,
     argmax=quadratics.optimiser,
     density=lambda at, term: at.value(density(*term.args)),

@@ -7,7 +7,7 @@ from inspect import signature
 from derive import terms
 from derive.errors import ReadError, ShapeError
 from derive.operations import ENTRYWISE
-from derive.reader.meaning import dots, probability
+from derive.reader.meaning import dots, integrals, probability
 from derive.reader.meaning.arithmetic import as_size, entrywise, is_square_matrix, is_vector, raised
 from derive.reader.meaning.products import quotient
 from derive.reader.meaning.scope import NO_HINT, Hint, Rule, Scope
@@ -99,6 +99,8 @@ def _apply(scope: Scope, node: Node, hint: Hint) -> Term:
     name, (group, *below) = node.text, node.args
     if name in ("expectation", "covariance"):
         return probability.moment(scope, node)
+    if name in ("entropy", "divergence"):
+        return integrals.information(scope, node)
     if name == "diag" and not below:
         return _diag(scope, group)
     if name in _OF_TWO and group.text[1:] == "," and not below:
@@ -195,4 +197,5 @@ RULES: dict[str, Rule] = {
     "call": _call,
     "value": value_at,
     "distribution": probability.density,
+    **integrals.RULES,
 }

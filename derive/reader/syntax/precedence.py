@@ -13,7 +13,7 @@ from derive.reader.syntax.tree import (
     with_core,
 )
 
-_OPERATORS = ("apply", "primed", "either", "big", "derivative", "optimum")
+_OPERATORS = ("apply", "primed", "either", "big", "integral", "derivative", "optimum")
 _OF_MATRICES = ("trace", "det", "rank")
 
 

@@ -19,6 +19,7 @@ class Node(NamedTuple):
     fraction (top, bottom), power (base, exponent), entrywise_power (base, exponent), root (x, degree)
     transpose (x), pinv (x), factorial (x), bars (x), norm (x, orders...), inner (x, y), binomial (n, k)
     apply (group, subscript?)       text is a known function: `log`, `trace`, `expectation`
+    drawn (variable, law)           the subscript `z \\sim q` of a moment
     call (name, group)              a declared function, or a name before a list
     value (name, group)             `L(w)`, where L has a formula but no parameters
     primed (call or apply)          `f'(x)`
@@ -28,6 +29,7 @@ class Node(NamedTuple):
     cases (rows...)                 each a `row` of a value and a `condition`, which `otherwise` lacks
     condition (chains...)           an indicator, of all its comparisons together
     big (body, index, from?, to?)   text is `sum` or `product`
+    integral (body, variable, from?, to?)
     derivative (body, variables...) text is `partial`, `nabla` or `hessian`; a nabla may have no variable
     differential (x)
     optimum (body, variable, constraints...)   text is `argmin`, `argmax`, `min` or `max`

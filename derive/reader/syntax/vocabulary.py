@@ -40,7 +40,7 @@ SYNONYMS = _table({
     r"\iff": r"\Leftrightarrow \Longleftrightarrow \leftrightarrow <=> <==> ⇔ ⟺",
     r"\implies": r"\Rightarrow \Longrightarrow \therefore => ==> ⇒ ⟹",
     r"\impliedby": r"\Leftarrow \Longleftarrow ⇐ ⟸",
-    r"\sum": "∑", r"\prod": "∏", r"\sqrt": "√", r"\partial": "∂", r"\nabla": r"\triangledown ∇",
+    r"\sum": "∑", r"\prod": "∏", r"\int": "∫", r"\sqrt": "√", r"\partial": "∂", r"\nabla": r"\triangledown ∇",
     r"\infty": "∞", r"\dots": r"\ldots \cdots \hdots \dotsc \dotsb \vdots \ddots .. ... … ⋯",
     r"\forall": "∀", r"\\": r"\cr \newline", r"\quad": r"\qquad", ",": r"\land \wedge ∧",
     r"\mathbb{R}": r"\reals \Reals \RR ℝ", r"\mathbb{E}": "𝔼", r"\mathbf{1}": "𝟙 𝟏", r"\mathcal{N}": "𝒩",
@@ -90,14 +90,14 @@ ENDS = (
     SIGNS | PRODUCTS | {"", *CLOSERS.values()} | _set(r"+ - , ; : & \row \mid \over subject and for \forall")
 )
 UNSUPPORTED = _table({
-    "integrals": r"\int \iint \oint", "limits": r"\lim",
+    "several integrals under one sign": r"\iint \oint", "limits": r"\lim",
     "two signs at once": r"\pm \mp", "quantifiers": r"\exists", "sets": r"\cup \cap \subset \subseteq \notin",
     "struck-out terms": r"\cancel \not", "roundings": r"\lfloor \lceil",
 })  # fmt: skip
 # Commands that the parser knows. Any other is a word: `\sigma`, `\log`, or a macro that nobody defined.
 COMMANDS = ENDS | {*CLOSERS, *UNSUPPORTED}
 COMMANDS |= _set(
-    r"\frac \sqrt \sum \prod \partial \nabla \infty \top \dagger \quad \binom \triangle \perp \dots"
+    r"\frac \sqrt \sum \prod \int \partial \nabla \infty \top \dagger \quad \binom \triangle \perp \dots"
 )
 
 FUNCTIONS = _table({name: record.spellings for name, record in OPERATIONS.items()} | {"total": "sum"})

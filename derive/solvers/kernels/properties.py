@@ -46,6 +46,8 @@ TESTS: dict[str, Callable[..., Any]] = {
     "nonnegative": lambda A, size=0: (A + 32 * EPSILON * size).min() >= 0,
     "nonzero": lambda A, size=0: A.all(),
     "integer": lambda A, size=0: (np.abs(np.round(A) - A) <= 32 * EPSILON * size).all(),
+    "binary": lambda A, size=0: np.isin(A, (0, 1)).all(),
+    "plus or minus one": lambda A, size=0: np.isin(A, (-1, 1)).all(),
     "all ones": lambda A, size=0: (np.abs(A - 1) <= ROUND_OFF * size).all(),
     "identity": lambda A, size=0: (np.abs(A - np.eye(len(A))) <= ROUND_OFF * np.maximum(size, 1)).all(),
     "upper triangular": _is_upper,

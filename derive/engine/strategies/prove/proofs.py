@@ -12,19 +12,18 @@ from derive.engine.moves.expand_and_factor import EXPANDING
 from derive.engine.moves.like_terms import opened, shared
 from derive.engine.rewriting import last_line
 from derive.engine.strategies.differentiate.derivatives import gradient, hessian, jacobian
-from derive.engine.strategies.infer.posteriors import posterior
+from derive.engine.strategies.infer.proofs import by_deriving_the_law, by_jensen, by_working_out
 from derive.engine.strategies.optimise.stationary_points import maximize, minimize
 from derive.engine.strategies.prove.equalities import backwards, meeting
 from derive.engine.strategies.prove.implications import by_multiplying, by_solving
 from derive.engine.strategies.prove.inequalities import show_inequality
 from derive.engine.strategies.simplify import Path, path, simplest_path
 from derive.errors import DeriveError
-from derive.judge import is_proved, judge
-from derive.judge.kernel.conditioning import unconditional
+from derive.judge import judge
 from derive.operations import CLAIMS
 from derive.printing.latex import latex, plain
 from derive.steps import Step, Working
-from derive.terms import Context, Term, add, args, contains, eq, head, identity, make, mul, shape, summands
+from derive.terms import Context, Term, add, contains, eq, head, identity, make, mul, shape, summands
 from derive.terms.products import monomial, product
 
 AS_CLAIMED = "as claimed"
@@ -179,41 +178,14 @@ def _each(chain: Chain, claim: Term) -> str:
     return AS_CLAIMED
 
 
-def _posterior(chain: Chain, claim: Term) -> str:
-    x, law = claim.args[:2]
-    if head(unconditional(claim, chain.context, is_proved)[0]) == "distributed":
-        raise chain.stuck("this is no posterior")
-    working = posterior(x, chain.context)
-    chain.context, chain.now = working.context, State(tuple(working.steps), tuple(working.assumes))
-    for found, claimed in zip(args(working.result), args(law)):
-        if found != claimed:
-            _conclude(chain, eq(found, claimed))
-    return AS_CLAIMED
-
-
-def _distribution(chain: Chain, claim: Term) -> str:
-    """The mean and the covariance, given the random symbols that the claim holds fixed."""
-    free, chain.context = unconditional(claim, chain.context, is_proved)
-    variable = claim.args[0]
-    if head(free) != "distributed":
-        raise chain.stuck("this is a posterior")
-    for moment, name in (
-        (make("expectation", variable), "mean"),
-        (make("covariance", variable, variable), "covariance"),
-    ):
-        chain.start(moment, f"the {name}")
-        chain.follow(simplest_path(moment, chain.context))
-    return "an affine map of a Gaussian is Gaussian" if head(claim.args[1]) == "normal" else ""
-
-
 Strategy = Callable[[Chain, Term], str]
 _STRATEGIES: dict[str, tuple[Strategy, ...]] = {
-    "eq": (_by_deriving, _by_rewriting, _from_a_hypothesis, _by_shortening),
-    **dict.fromkeys(("ge", "gt", "succeq", "succ"), (show_inequality,)),
+    "eq": (by_working_out, _by_deriving, _by_rewriting, _from_a_hypothesis, _by_shortening),
+    **dict.fromkeys(("ge", "gt", "succeq", "succ"), (by_jensen, show_inequality)),
     **dict.fromkeys(("up_to_constant", "proportional"), (_up_to,)),
     **dict.fromkeys(("iff", "implies"), (by_solving, by_multiplying, _by_supposing)),
     "all": (_each,),
-    "distributed": (_posterior, _distribution),
+    "distributed": (by_deriving_the_law,),
 }
 
 

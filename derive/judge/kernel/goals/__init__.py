@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from derive.judge.kernel.conditioning import Prove
-from derive.judge.kernel.goals import estimates, optima, values
+from derive.judge.kernel.goals import distributions, estimates, optima, values
 from derive.judge.kernel.goals.obligations import Answer, Goal, Justification, Obligations
 
 __all__ = ["Answer", "Goal", "Justification", "Obligations", "owed_for"]
@@ -25,6 +25,7 @@ _OBLIGATIONS: dict[str, Callable[..., None]] = {
     "mle": partial(estimates.mode, with_prior=False),
     "map_estimate": partial(estimates.mode, with_prior=True),
     "posterior": estimates.posterior,
+    "distribution": distributions.distribution,
 }
 
 

@@ -5,6 +5,7 @@ from derive.judge.kernel.goals.obligations import Obligations
 from derive.judge.kernel.goals.optima import minimiser
 from derive.judge.kernel.independence import domain
 from derive.judge.kernel.joint_density import factors_in, joint
+from derive.judge.kernel.labels import label_cases
 from derive.judge.kernel.ranges import condition_of, modelled_range
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import latex
@@ -21,7 +22,8 @@ def _density(owed: Obligations, x: Term, with_prior: bool) -> tuple[Term, list[T
         f"${latex(other)}$ is not observed" for other in factors.unused(symbol, owed.goal.context)
     ]
     for model in models:  # a density exists only inside the domain of its parameters
-        inside = DISTRIBUTIONS[head(model.distribution)].domain(*args(model.distribution))
+        laws = [law for law, _ in label_cases(model.distribution, context)] or [model.distribution]
+        inside = [claim for law in laws for claim in DISTRIBUTIONS[head(law)].domain(*args(law))]
         constraints += [claim for claim in inside if head(claim) == "eq" and x in args(model.distribution)]
         for condition in (condition_of(claim) for claim in inside if claim not in domain(model, context)):
             if not condition.is_known(context):

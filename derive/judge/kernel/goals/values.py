@@ -5,7 +5,7 @@ from itertools import pairwise
 from derive import terms
 from derive.judge.kernel.goals.obligations import Obligations
 from derive.judge.kernel.ranges import whole_range
-from derive.operations import AVERAGES, OPTIMISERS
+from derive.operations import AVERAGES, CONDITIONALS, INTEGRALS, OPTIMISERS
 from derive.printing.latex import latex
 from derive.terms import Term, eq, make, shape, sub, substitute
 
@@ -17,7 +17,7 @@ def same_value(owed: Obligations, question: Term, idle: str) -> None:
     owed.meaning = "equals what was asked for"
     if owed.result == question:
         owed.notes.append(idle)
-    elif terms.contains(owed.context.unfold(owed.result), *AVERAGES, *OPTIMISERS):
+    elif terms.contains(owed.context.unfold(owed.result), *AVERAGES, *CONDITIONALS, *INTEGRALS, *OPTIMISERS):
         owed.notes.append("No way was found to work this out further.")
 
 
