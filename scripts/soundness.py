@@ -19,6 +19,7 @@ from derive.judge.verdict import FAULT
 from derive.printing.latex import latex
 from derive.reader import read, read_given
 from derive.terms import shape, subterms, zero
+from scripts import soundness_probability
 from scripts.soundness_bounds import labelled
 from scripts.soundness_claims import Case, Generator
 from scripts.soundness_oracle import NoValue, Point, array, mp, random_point
@@ -136,6 +137,7 @@ def main(count: int = 20_000, first: int = 0) -> int:
                 print(f"{name}, seed {seed}, {status}: {fault}\n  {shown}", flush=True)
         counts = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
         print(f"{many} {name}: {counts}; {confirmed} confirmed by the oracle", flush=True)
+    faults += soundness_probability.main(count // 20, first)
     print(f"{faults} faults")
     return int(faults > 0)
 

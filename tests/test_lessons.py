@@ -80,6 +80,21 @@ RESULTS = {
     ],
     "principal-components": ["S v = λ v"],
     "backpropagation": ["(ŷ - y) h^T", "(W_2^T (ŷ - y)) ⊙ (1_m - h^{⊙ 2})", "δ x^T", "δ"],
+    "conditioning-a-gaussian": [
+        "N(a + B D^-1 (v - b), A - B D^-1 B^T)",
+        "0",
+        "N(k^T (σ^2 I + K)^-1 y, c - k^T (σ^2 I + K)^-1 k)",
+    ],
+    "evidence-and-prediction": [
+        "N(0, σ^2 I + τ^2 X X^T)",
+        "N((1/σ^2) u^T S X^T y, σ^2 + u^T S u)",
+        "StudentT(2 a, μ, b/a)",
+    ],
+    "divergence-and-the-elbo": [
+        "(1/2) (log(det(S_1)/det(S_0)) + tr(S_1^-1 S_0) + (m_0 - m_1)^T S_1^-1 (m_0 - m_1) - k)",
+        "(1/2) Σ_{j=1}^k (s_j^2 + μ_j^2 - log(s_j^2) - 1)",
+    ],
+    "sampling-distributions": ["N(μ, σ^2/n)", "χ^2_{n - 1}", "n/σ^2", "Exponential(λ)"],
 }
 
 
