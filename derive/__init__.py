@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         Derivation,
         check,
         complete_square,
+        distribution,
         dual,
         expand,
         gradient,
@@ -32,8 +33,9 @@ if TYPE_CHECKING:
     from derive.judge import Verdict
 
 __all__ = [
-    "Derivation", "DeriveError", "Verdict", "check", "complete_square", "dual", "expand", "grade", "gradient",
-    "hessian", "jacobian", "latex", "log_likelihood", "map_estimate", "maximize", "minimize", "mle", "parse",
+    "Derivation", "DeriveError", "Verdict", "check", "complete_square", "distribution", "dual", "expand",
+    "grade", "gradient", "hessian", "jacobian", "latex", "log_likelihood", "map_estimate", "maximize",
+    "minimize", "mle", "parse",
     "posterior", "prove", "simplify", "solve", "solver",
 ]  # fmt: skip
 

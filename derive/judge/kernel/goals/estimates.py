@@ -5,6 +5,7 @@ from derive.judge.kernel.goals.obligations import Obligations
 from derive.judge.kernel.goals.optima import minimiser
 from derive.judge.kernel.independence import domain, drawn
 from derive.judge.kernel.joint_density import factors_in, joint
+from derive.judge.kernel.labels import label_cases
 from derive.judge.kernel.ranges import condition_of, modelled_range, parts_of, symbols_of
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import latex
@@ -25,9 +26,10 @@ def _density(owed: Obligations, x: Term, with_prior: bool) -> tuple[Term, list[T
     models = {model: None for model in models if with_prior or drawn(model) not in symbols}
     owed.require(all(model in context.models for model in models), "counts a draw twice")
     for model in models:  # a density exists only inside the domain of its parameters
-        parameters = args(model.distribution)
-        inside = DISTRIBUTIONS[head(model.distribution)].domain(*parameters)
-        constraints += [claim for claim in inside if head(claim) == "eq" and set(parts_of(x)) & {*parameters}]
+        laws = [law for law, _ in label_cases(model.distribution, context)] or [model.distribution]
+        inside = [claim for law in laws for claim in DISTRIBUTIONS[head(law)].domain(*args(law))]
+        is_parameter = not set(parts_of(x)).isdisjoint(args(model.distribution))
+        constraints += [claim for claim in inside if head(claim) == "eq" and is_parameter]
         for condition in (condition_of(claim) for claim in inside if claim not in domain(model, context)):
             if not condition.is_known(context):
                 condition.assume(context)
