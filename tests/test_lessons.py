@@ -9,7 +9,7 @@ from derive.worksheets import read_worksheet
 from derive.worksheets.reading import lessons
 
 LESSONS = {path.stem[3:]: path for path in lessons()}
-MOST_STEPS = 17
+MOST_STEPS = 18
 
 # The results of each lesson's goals, in order. A proof's result is its claim, and is left out.
 RESULTS = {
@@ -78,10 +78,33 @@ RESULTS = {
         "N((H^T R^-1 H + P^-1)^-1 (H^T R^-1 z + P^-1 m), (H^T R^-1 H + P^-1)^-1)",
         "P H^T (H P H^T + R)^-1",
     ],
+    "simple-regression": ["(ȳ - (x̄ S_xy)/S_xx, S_xy/S_xx)"],
+    "mean-and-variance": ["(x̄, (1/n) Σ_{i=1}^n (x_i - x̄)^2)"],
+    "soft-thresholding": ["sign(z) relu(|z| - λ)", "sign(X^T y) ⊙ relu(abs(X^T y) - λ 1_p)"],
+    "support-vector-machines": [
+        "w = X^T (α ⊙ y), α^T y = 0, y_i (w^T x_i + b) ≥ 1, α_i ≥ 0, α_i (y_i (w^T x_i + b) - 1) = 0",
+        "Σ_{i=1}^n α_i - (1/2) ‖X^T (α ⊙ y)‖^2",
+        "Σ_{i=1}^n α_i - (1/2) ‖X^T (α ⊙ y)‖^2",
+    ],
     "principal-components": ["S v = λ v"],
     "norms-and-eigenvalues": [],
     "jensen-and-gibbs": [],
     "backpropagation": ["(ŷ - y) h^T", "(W_2^T (ŷ - y)) ⊙ (1_m - h^{⊙ 2})", "δ x^T", "δ"],
+    "conditioning-a-gaussian": [
+        "N(a + B D^-1 (v - b), A - B D^-1 B^T)",
+        "0",
+        "N(k^T (σ^2 I + K)^-1 y, c - k^T (σ^2 I + K)^-1 k)",
+    ],
+    "evidence-and-prediction": [
+        "N(0, σ^2 I + τ^2 X X^T)",
+        "N((1/σ^2) u^T S X^T y, σ^2 + u^T S u)",
+        "StudentT(2 a, μ, b/a)",
+    ],
+    "divergence-and-the-elbo": [
+        "(1/2) (log(det(S_1)/det(S_0)) + tr(S_1^-1 S_0) + (m_0 - m_1)^T S_1^-1 (m_0 - m_1) - k)",
+        "(1/2) Σ_{j=1}^k (s_j^2 + μ_j^2 - log(s_j^2) - 1)",
+    ],
+    "sampling-distributions": ["N(μ, σ^2/n)", "χ^2_{n - 1}", "n/σ^2", "Exponential(λ)"],
 }
 
 

@@ -11,6 +11,7 @@ from derive.grading import final_answers
 from derive.grading.diagnosis import Mend, diagnose
 from derive.grading.line_verdicts import decide, judge_links, suspects
 from derive.grading.parsed_answer import Link, ParsedAnswer, is_label, without_constant
+from derive.grading.systems import judge_system
 from derive.grading.task import Task
 from derive.judge import Verdict, verdict_of
 from derive.operations import CLAIMS
@@ -18,7 +19,7 @@ from derive.operations.distributions import DISTRIBUTIONS
 from derive.printing.latex import latex
 from derive.reader import Formula, Given, Node, UndeclaredError, interpret, parse, read, read_given, tokenize
 from derive.reader.declarations.given import listed
-from derive.terms import Context, Term, free_symbols, head, links, make, shape, subterms
+from derive.terms import Context, Term, free_symbols, fresh, head, links, make, shape, subterms
 
 _IFF = re.compile(r"iff\b|leftrightarrow|<==?>|[⇔⟺]", re.IGNORECASE)  # with these, a proof may run backwards
 
@@ -62,8 +63,11 @@ def mark(answer: str, task: Task) -> Marked:
             raise ReadError("there is no formula here")
     except DeriveError as error:
         return Marked(**vars(verdict_of(error)))
-    judge_links(reading.chains, task)
-    if all(link.status == "right" for link in reading.links):
+    if task.system is None:
+        judge_links(reading.chains, task)
+    if task.system is not None:
+        verdict = judge_system(reading.chains, task)
+    elif all(link.status == "right" for link in reading.links):
         if task.verb == "prove":
             steps = [link.term for link in reading.links if head(link.term) in CLAIMS]
             verdict, blamed = final_answers.judge_proof(steps, task), None
@@ -110,7 +114,7 @@ def _other_unknowns(marked: Marked, task: Task) -> Iterator[Task]:
     for symbol in task.spare if task.condition is None else (s for s in known if s not in used):
         other = replace(task, context=task.context.copy())
         other.solves_for(symbol)
-        if (symbol in used and symbol not in known) or any(map(other.is_alias, new)):
+        if (symbol in used and symbol not in known) or any(map(other.alias_of, new)):
             yield other
 
 
@@ -136,7 +140,8 @@ def _task(reference: Formula, context: Context) -> Task:
         term = read(reference, context)
     if head(term) in DISTRIBUTIONS:
         points = [model.variable for model in context.models if shape(model.variable) == shape(term)]
-        term = make("density", term, points[-1]) if points else term
+        context.declare(point := points[-1] if points else fresh("x", term, *context.symbols.values()))
+        term = make("density", term, point)
     is_density = head(term) == "distributed" and head(term.args[0]) == "symbol"
     task.reference = make("density", term.args[1], term.args[0]) if is_density else term
     # Every truth is equivalent to a reference that always holds, so such a one asks for its last side.

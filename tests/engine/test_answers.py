@@ -92,7 +92,7 @@ def derived(given, goal):
         ("0 <= x <= 1", "minimize e^x wrt x", "0", []),
         ("0 <= x <= 1", "maximize e^x wrt x", "1", []),
         ("x: scalar", r"minimize \sqrt{x} wrt x", "0", [r"$x \geq 0$"]),
-        ("x >= 0; a: scalar", "minimize (x - a)^2 wrt x", "a", [r"$a \geq 0$"]),
+        ("x >= 0; a: scalar", "minimize (x - a)^2 wrt x", "relu(a)", []),
         (
             r"z: scalar; w > 0; \lambda > 0",
             r"minimize \frac12 (w - z)^2 + \lambda |w| wrt w",
@@ -147,7 +147,9 @@ def test_error(given, goal, message):
 
 def test_a_law_is_shown_given_its_own_parameters():
     found = derived(HIERARCHY, r"prove x ~ N(\mu, 1)")
-    assert [plain(step.expr) for step in found.steps if step.kind == "equal"] == ["μ", "1"]
+    assert [plain(step.expr) for step in found.steps] == ["x ~ N(μ, 1)"] and found.steps[
+        0
+    ].reason == "the model"
     given = RIDGE.replace("m x n", "m x n, full column rank")
     found = derived(given, "prove (X^T X)^{-1} X^T y ~ N(w, (X^T X)^{-1})")
     assert {"w", "(X^T X)^-1"} <= {plain(step.expr) for step in found.steps}
@@ -165,7 +167,7 @@ def test_a_ratio_gets_no_newton_step():
     found = derived(
         "w: d; B: d x d, symmetric; S: d x d, positive definite", "maximize (w^T B w)/(w^T S w) wrt w"
     )
-    assert plain(found.result).endswith("= 0") and found.verdict.status == "proved"
+    assert plain(found.result) == "B w = ((w^T B w)/(w^T S w)) S w" and found.verdict.status == "proved"
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,11 @@ def simplest(term: Term, context: Context) -> Term:
     return [(term, ""), *simplest_path(term, context)][-1][0]
 
 
+def shortest(term: Term, context: Context) -> Term:
+    """The simplest form, unless the term is shorter as it stands, as it may be by its names."""
+    return min(tidy(term, context), simplest(term, context), key=size)
+
+
 def expand_line(chain: Chain) -> None:
     chain.apply(EXPANDING)
 
@@ -135,11 +140,4 @@ def expand(term: Term, context: Context) -> Working:
     cycling = [rule for rule in OPENING if rule.name == "cycle the trace"][:1]
     chain.apply([*unfolding(defined_in(term, context), context), *EXPANDING, *MOMENTS, *LOG_LAWS, *cycling])
     chain.apply(POWERS)
-    return chain.finish(question=term)
-
-
-def simplify(term: Term, context: Context) -> Working:
-    chain = Chain(context)
-    chain.start(term)
-    simplify_line(chain)
     return chain.finish(question=term)

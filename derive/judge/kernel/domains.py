@@ -1,6 +1,8 @@
 """Where inverses, logarithms, roots and eigenvalues exist."""
 
-from derive.judge.kernel.ranges import Condition
+from derive.judge.kernel.ranges import Condition, condition_of
+from derive.operations import INTEGRALS
+from derive.operations.distributions import DISTRIBUTIONS
 from derive.terms import Term, args, head
 
 
@@ -9,6 +11,9 @@ def conditions_of(term: Term) -> list[Condition]:
     name = head(term)
     if name in ("inverse", "log"):
         return [Condition(term.args[0], "invertible" if name == "inverse" else "positive")]
+    if name in INTEGRALS:
+        laws = [law for law in args(term) if head(law) in DISTRIBUTIONS]
+        return [condition_of(claim) for law in laws for claim in DISTRIBUTIONS[head(law)].domain(*args(law))]
     if name == "eigenvalues":
         return [Condition(term.args[0], "with real eigenvalues")]
     if name not in ("pow", "entrywise_pow"):

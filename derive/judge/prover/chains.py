@@ -10,12 +10,13 @@ from derive.errors import DeriveError
 from derive.judge.kernel.arguments import Argument, Checker
 from derive.judge.kernel.connectives import Hints, Proof
 from derive.judge.prover.bounds import WEAK, Bounds, as_inequality, by_algebra, uses
+from derive.judge.prover.density_kernels import recognise
 from derive.judge.prover.groebner import Rewriter
 from derive.judge.prover.laws import rewrites
 from derive.judge.prover.matching import collected
 from derive.judge.prover.positive_sums import positive_sums
 from derive.judge.prover.samples import Samples
-from derive.operations import BINDERS, CLAIMS, DERIVATIVES, OPTIMISERS
+from derive.operations import BINDERS, CLAIMS, DERIVATIVES, INTEGRALS, OPTIMISERS
 from derive.operations.order import ANTISYMMETRY, CASES, EXPONENTIALS, LEMMA, STRICT_TANGENTS, TRANSITIVITY
 from derive.terms import (
     TWO,
@@ -41,7 +42,7 @@ MOST_WORK = 8000  # matches tried, and terms worked out at a sample
 MOST_SUMS = 40  # suggested in one proof by algebra
 MOST_CASES = 3
 LARGEST = 160  # marks in a claim
-ALGEBRA = Hints(Rewriter, rewrites, positive_sums, work=8000)
+ALGEBRA = Hints(Rewriter, rewrites, recognise, positive_sums, work=8000)
 _POLYNOMIAL = ("add", "mul", "pow", "transpose", "sum", "expectation")
 _ORDERED = ("rank", "eigenvalues", "spectral_norm")  # an equation in these may be two inequalities
 
@@ -281,7 +282,7 @@ def argument_for(claim: Term, context: Context, barred: frozenset[Theorem] = fro
     name = head(claim)
     if name not in ("eq", "ge", "gt", "succeq", "succ") or (name in ("ge", "gt") and claim.args[0].is_Matrix):
         return None
-    if contains(claim, *OPTIMISERS, *DERIVATIVES) or size(claim) > LARGEST:
+    if contains(claim, *OPTIMISERS, *DERIVATIVES, *INTEGRALS) or size(claim) > LARGEST:
         return None
     if name in ("succeq", "succ") and not claim.args[0].is_Matrix:
         return None

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from derive.judge.kernel.conditioning import Prove
-from derive.judge.kernel.goals import estimates, optima, values
+from derive.judge.kernel.goals import distributions, estimates, optima, values
 from derive.judge.kernel.goals.obligations import Answer, Goal, Justification, Obligations
 
 __all__ = ["Answer", "Goal", "Justification", "Obligations", "owed_for"]
@@ -21,10 +21,13 @@ _OBLIGATIONS: dict[str, Callable[..., None]] = {
     "solve": values.solution,
     "minimize": partial(optima.optimum, word="minimum"),
     "maximize": partial(optima.optimum, word="maximum"),
+    "dual": optima.dual,
+    "complete_square": values.square,
     "log_likelihood": estimates.log_likelihood,
     "mle": partial(estimates.mode, with_prior=False),
     "map_estimate": partial(estimates.mode, with_prior=True),
     "posterior": estimates.posterior,
+    "distribution": distributions.distribution,
 }
 
 
