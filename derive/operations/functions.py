@@ -95,6 +95,7 @@ function(
     r"\arcsin' u = 1/\sqrt{1 - u^2}",
     "(1 - u ** 2) ** (-1 / 2)",
     spellings="arcsin asin",
+    exists_if="1 - u ** 2",
     singularity="pole",
     **_sympy("arcsin", "asin"),
 )
@@ -103,6 +104,7 @@ function(
     r"\arccos' u = -1/\sqrt{1 - u^2}",
     "-((1 - u ** 2) ** (-1 / 2))",
     spellings="arccos acos",
+    exists_if="1 - u ** 2",
     definition="pi() / 2 - arcsin(u)",
     singularity="pole",
     sign="nonnegative",

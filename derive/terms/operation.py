@@ -49,6 +49,7 @@ class Operation:
     keeps: tuple[str, ...] = ()  # the properties that its value has if its operands do
     commutes_with_transpose: bool = False  # its transpose is its value at the transposed operands
     definition: str | Callable[..., Term] = ""  # of its operands, or if entrywise a pattern in the scalar `u`
+    exists_if: str = ""  # of an entrywise function, a pattern in `u` that must not be negative
     is_lazy: bool = False  # it may exist where an operand does not
 
     # Calculus.

@@ -7,6 +7,7 @@ from functools import partial
 from derive.judge.kernel import matrix_functions, scalar_functions
 from derive.judge.kernel.certificates import Kernel
 from derive.judge.kernel.determinants import LARGEST_EXPLICIT, determinant, product
+from derive.judge.kernel.domains import surely_exists
 from derive.judge.kernel.polynomials import (
     UNIT,
     Atom,
@@ -19,7 +20,6 @@ from derive.judge.kernel.polynomials import (
     total,
 )
 from derive.judge.kernel.signs import invertible, semidefinite
-from derive.judge.refuter.existence import open_conditions
 from derive.operations.distributions import density
 from derive.terms.binders import contains, free_symbols, substitute
 from derive.terms.build import mul, number, symbol, transpose
@@ -313,7 +313,7 @@ def _differential(expand: Expansion, term: Term, function: Term, variable: Term)
 def _by_record(expand: Expansion, term: Term, *operands: Term) -> Poly:
     """By the operation's definition, or else as an atom of its normalised operands."""
     record, ring = operation(term), expand.ring
-    if record.binds or record.role != "value" or (record.is_lazy and open_conditions([term], expand.context)):
+    if record.binds or record.role != "value" or (record.is_lazy and not surely_exists(term, expand.context)):
         return expand.opaque(term)
     if meaning := record.definition:
         return expand(meaning(*operands) if callable(meaning) else entrywise(meaning, operands[0]))

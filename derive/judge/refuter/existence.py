@@ -1,6 +1,6 @@
 """What must hold for the inverses, logarithms and roots in a term to exist."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 
 from derive.judge.kernel.bound_variables import within
 from derive.judge.kernel.domains import conditions_of
@@ -8,7 +8,8 @@ from derive.judge.kernel.ranges import Condition, condition_of
 from derive.judge.refuter.setting import root_of
 from derive.operations import INTEGRALS
 from derive.operations.distributions import DISTRIBUTIONS, support
-from derive.terms import ONE, contains, depends_on, has, sub
+from derive.operations.piecewise import INDICATORS
+from derive.terms import ONE, contains, depends_on, factors, has, operation, sub
 from derive.terms.binders import free_symbols, subterms
 from derive.terms.build import add, is_reciprocal, neg, summands
 from derive.terms.declarations import Context
@@ -28,13 +29,31 @@ def open_conditions(terms: Iterable[Term], context: Context) -> dict[Hashable, C
         context = context.copy()
         for claim in bounds:  # p < 1
             context.declare(sub(*claim.args), "positive")
-    written = [c for part in reversed(parts) for c in conditions_of(part) if not _is_safe(part, context)]
+    is_lazy = any(operation(part).is_lazy for part in parts if args(part))
+    partial = [part for whole in wholes for part in _unguarded(whole, context)] if is_lazy else parts
+    written = [c for part in reversed(partial) for c in conditions_of(part) if not _is_safe(part, context)]
     draws, inside = _with_supports(wholes, parts, context) if written else ([], context)
     variables = {symbol for draw in draws for symbol in free_symbols(draw)}
     scopes = {c: inside if variables.intersection(free_symbols(c.term)) else context for c in written}
     return {
         c.key: c for one in written if not _is_of_a_draw(one.term, draws) for c in _plainest(one, scopes[one])
     }
+
+
+def _unguarded(term: Term, context: Context) -> Iterator[Term]:
+    """The subterms that may not exist in the case in which they are used."""
+    if not all(condition.is_known(context) for condition in conditions_of(term)):
+        yield term
+    tests = [test for test in factors(term.args[1]) if args(test)] if operation(term).is_lazy else []
+    for at, part in enumerate(args(term)):
+        inside = context.copy() if tests else context
+        for test in tests if at == 0 or (at == 2 and len(tests) == 1) else ():
+            signs = set(INDICATORS[head(test)].signs)
+            signs, gap = {-1, 0, 1} - signs if at else signs, sub(*test.args)
+            for side, other in ((gap, -1), (negative(gap), 1)):
+                names = ["nonnegative" if 0 in signs else "positive"] * (other not in signs)
+                inside.declare(side, *names, *["invertible"] * (0 not in signs))
+        yield from _unguarded(part, inside)
 
 
 def _with_supports(wholes: list[Term], parts: list[Term], context: Context) -> tuple[list[Term], Context]:

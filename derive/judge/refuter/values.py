@@ -199,6 +199,11 @@ def _case(at: Instance, term: Term) -> Value:
     return at.value(term.args[0 if at.number(term.args[1]) == 1 else 2])
 
 
+def _erf(x: Number) -> Number:
+    numbers.moderate(x * x)  # its distance from ±1 is about exp(-x²)
+    return arb(x).erf()
+
+
 def _arcsin(x: Number) -> Number:
     if numbers.sign(1 - x * x) < 0:
         raise Undefined
@@ -281,7 +286,7 @@ RULES = _Rules(
     arctan=_entrywise(lambda x: arb(x).atan()),
     arcsin=_entrywise(_arcsin),
     arccos=_entrywise(lambda x: arb.pi() / 2 - _arcsin(x)),
-    erf=_entrywise(lambda x: arb(x).erf()),
+    erf=_entrywise(_erf),
     cases=_case,
     only_if=_case,
     **{name: _indicator(comparison.signs) for name, comparison in INDICATORS.items()},
