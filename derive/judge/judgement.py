@@ -13,7 +13,7 @@ from derive.judge.kernel.definitions import cancelled, generalised
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.monotone_maps import claimed_optimum
 from derive.judge.kernel.ranges import Condition
-from derive.judge.memory import recalled
+from derive.judge.memory import judged_once, recalled
 from derive.judge.prover.definitions import folded_names, is_deep
 from derive.judge.prover.density_kernels import recognise
 from derive.judge.prover.laws import normal_form
@@ -99,6 +99,8 @@ def _guarded(claim: Term, context: Context, granted: Sequence[Term] | None, sear
             return weakest(_guarded(part, context, granted, searches_on) for part in links(claim))
         elif any(head(part) == "distributed" and part.args[2:] for part in args(claim)):
             raise ReadError("a conditional law must be a claim of its own")
+        if granted is None and searches_on and head(claim) in ("ge", "gt", "succeq", "succ"):
+            return judged_once(claim, context, lambda: _judge(claim, context, None, searches_on))
         if granted is not None or head(claim) != "eq":
             return _judge(claim, context, granted, searches_on)
         if is_deep(claim, context) and (verdict := _while_folded(claim, context)):

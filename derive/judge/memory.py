@@ -1,4 +1,4 @@
-"""The equations that one derivation has proved so far. One that a chain of them links is proved too."""
+"""What one derivation has judged so far. An equation that a chain of proved ones links is proved too."""
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -10,15 +10,26 @@ from derive.terms import Context, Term, head
 # Under each set of declarations, the terms that each term was proved equal to.
 Equalities = dict[Hashable, dict[Term, dict[Term, Verdict]]]
 _PROVED: ContextVar[Equalities | None] = ContextVar("proved", default=None)
+_JUDGED: ContextVar[dict[Hashable, Verdict] | None] = ContextVar("judged", default=None)
 
 
 @contextmanager
 def remembering() -> Iterator[None]:
-    token = _PROVED.set({})
+    tokens = _PROVED.set({}), _JUDGED.set({})
     try:
         yield
     finally:
-        _PROVED.reset(token)
+        _PROVED.reset(tokens[0])
+        _JUDGED.reset(tokens[1])
+
+
+def judged_once(claim: Term, context: Context, judged: Callable[[], Verdict]) -> Verdict:
+    """The verdict that this very claim got before, or else a new one."""
+    if (verdicts := _JUDGED.get()) is None:
+        return judged()
+    if (key := (context.unfold(claim), _declarations(context))) not in verdicts:
+        verdicts[key] = judged()
+    return verdicts[key]
 
 
 def recalled(claim: Term, context: Context, judged: Callable[[], Verdict]) -> Verdict:

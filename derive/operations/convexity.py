@@ -81,6 +81,14 @@ theorems(
     ("ge(logsumexp(A), sum(entry(A, i), i, 1, rows(A)) / rows(A) + log(rows(A)))", {"A": "a column"}),
 )
 theorems("the product of the sums has more terms", "ge(logsumexp(A) + logsumexp(B), logsumexp(A + B))")
+theorems(
+    "the logarithm of a sum of exponentials is convex",
+    (
+        "ge(s * log(sum(exp(a), i, 1, n)) + t * log(sum(exp(b), i, 1, n)),"
+        " log(sum(exp(s * a + t * b), i, 1, n)))",
+        *("eq(s + t, 1)", "ge(s, 0)", "ge(t, 0)"),
+    ),
+)
 _MIXTURE = "eq(s + t, 1)", "ge(s, 0)", "ge(t, 0)", _DEFINITE, {"B": "positive definite"}
 theorems("the inverse is convex", ("succeq(s * A.I + t * B.I, (s * A + t * B).I)", *_MIXTURE))
 theorems(r"$\log \det$ is concave", ("ge(det(s * A + t * B), det(A) ** s * det(B) ** t)", *_MIXTURE))

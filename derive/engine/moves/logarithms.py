@@ -30,6 +30,7 @@ LOG_LAWS = [
     ),
     Rule("simplify the logarithms", r"$\log a^p = p \log a$", "log(a ** p)", "p * log(a)", {"a": "positive"}),
     Rule("simplify the logarithms", r"$\log e^a = a$", "log(exp(A))", "A"),
+    Rule("simplify the logarithms", r"$\log e^a = a$", "log(entry(exp(A), i))", "entry(A, i)"),
     Rule("simplify the logarithms", r"$\log 1 = 0$", "log(1)", "0"),
 ]
 

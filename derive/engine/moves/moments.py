@@ -186,6 +186,10 @@ def _is_whole(m: Match) -> bool:
     return _distribution(m.A, m.context) is not None
 
 
+def _is_of_a_formula(m: Match) -> bool:
+    return all(shape(side)[1] is ONE for side in (m.A, m.B)) and bool(args(m.A) or args(m.B))
+
+
 def _cell(matrix: Term, *at: Term) -> Term:
     """An entry, which is looked up if the matrix is written out."""
     if (
@@ -258,6 +262,10 @@ MOMENTS = (
             lambda m: _cell(_declared(m.A, m.context).covariance, m.i, m.j),
             _is_whole,
         ),
+    ),
+    *move(
+        "take the entry of the whole",
+        ("", "covariance(entry(A, i), entry(B, j))", "entry(covariance(A, B), i, j)", _is_of_a_formula),
     ),
     *move("use independence", ("", "covariance(A, B)", lambda m: zero(shape(m.term)), _independent)),
     *move(rf"${_COV}[A u, B v] = A {_COV}[u, v] B^\top$", ("", "covariance(A, B)", _covariance_of_products)),

@@ -105,5 +105,12 @@ def _without_ones(found: Match) -> Term | None:
 
 
 _FOLD = ("write the sum with matrices", "write the sum over $<i>$ with matrices", "sum(A, i, s, n)")
-ROWS_TO_MATRICES = [Rule(*_FOLD, _without_ones)]
+_TRACE = Rule(
+    _FOLD[0],
+    "the sum of the diagonal is the trace",
+    "sum(entry(A, i, i), i, 1, n)",
+    "trace(A)",
+    lambda m: shape(m.A) == (m.n, m.n) and not varies(m.A, m.i, m.context),
+)
+ROWS_TO_MATRICES = [_TRACE, Rule(*_FOLD, _without_ones)]
 ALL_ROWS_TO_MATRICES = [Rule(*_FOLD, lambda m: as_matrices(m.term, m.context))]

@@ -63,6 +63,15 @@ def _is_mixed(claim: Term, context: Context) -> bool:
     return any(head(part) in DERIVATIVES and part.args[1] in sizes for part in parts)
 
 
+def _logged(claim: Term, other: Term) -> Term:
+    """An entrywise `u = exp v` as `log u = v`, if the other equation writes that logarithm."""
+    if not head(claim) == head(other) == "eq" or not claim.args[0].is_Matrix or head(claim.args[1]) != "exp":
+        return claim
+    log = make("log", claim.args[0])
+    exists = log in subterms(other) and not contains(other, "cases", "only_if")
+    return eq(log, claim.args[1].args[0]) if exists else claim
+
+
 class Proof:
     def __init__(self, hints: Hints) -> None:
         self.hints = hints
@@ -103,6 +112,7 @@ class Proof:
         if name == "all":
             return all(self._split(part, context, written) for part in parts)
         if name in ("implies", "iff"):
+            parts = (_logged(*parts), _logged(*parts[::-1]))
             directions = [parts, parts[::-1]][: 1 + (name == "iff")]
             return all(
                 a == b
@@ -172,12 +182,10 @@ class Proof:
         )
 
     def _by_substitution(self, premise: Term, conclusion: Term, context: Context) -> bool:
-        """For entrywise equations: `x = v` gives whatever holds of v, and `log x = c` gives `x = exp c`."""
+        """For entrywise equations: `x = v` gives whatever holds of v."""
         if not head(premise) == head(conclusion) == "eq" or not premise.args[0].is_Matrix:
             return False
-        (left, value), (x, v) = premise.args, conclusion.args
-        if head(left) == "log" and left.args[0] == x and head(v) == "exp":
-            return self.holds(eq(v.args[0], value), context)
+        left, value = premise.args
         is_entrywise = head(left) == "symbol" and contains(conclusion, "log", "entrywise_pow")
         return is_entrywise and self.holds(substitute(conclusion, {left: value}), context)
 

@@ -9,7 +9,7 @@ from derive.judge.refuter.setting import root_of
 from derive.operations import INTEGRALS
 from derive.operations.distributions import DISTRIBUTIONS, support
 from derive.operations.piecewise import INDICATORS
-from derive.terms import ONE, contains, depends_on, factors, has, operation, sub
+from derive.terms import contains, depends_on, factors, has, operation, sub
 from derive.terms.binders import free_symbols, subterms
 from derive.terms.build import add, is_reciprocal, neg, summands
 from derive.terms.declarations import Context
@@ -25,9 +25,11 @@ def open_conditions(terms: Iterable[Term], context: Context) -> dict[Hashable, C
     """The conditions that the declarations do not already give, innermost first, each under its `key`."""
     wholes = list(map(context.unfold, terms))
     parts = [part for whole in wholes for part in subterms(whole)]
-    if bounds := [claim for claim in context.hypotheses if head(claim) == "gt" and claim.args[0] is ONE]:
+    if bounds := [
+        claim for claim in context.hypotheses if head(claim) == "gt" and not claim.args[0].is_Matrix
+    ]:
         context = context.copy()
-        for claim in bounds:  # p < 1
+        for claim in bounds:  # such as p < 1
             context.declare(sub(*claim.args), "positive")
     is_lazy = any(operation(part).is_lazy for part in parts if args(part))
     partial = [part for whole in wholes for part in _unguarded(whole, context)] if is_lazy else parts

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from random import Random
 
-from flint import ctx
+from flint import arb, ctx
 
 from derive.judge.refuter import numbers
 from derive.judge.refuter.numbers import Number, OutOfReach, Undefined, Value, like, scalar
@@ -70,6 +70,11 @@ class Instance:
                 self.setting.spend((1 + found.nrows() * found.ncols() // 32) * (1 + ctx.prec // 400))
             self._known[term] = found
         return found
+
+    def is_extreme(self) -> bool:
+        """Whether a value so far is so small or large that its effect on another may be lost in rounding."""
+        sizes = (abs(arb(x)) for value in self._known.values() for x in value.entries())
+        return any(x > 0 and abs(x.log()) > ctx.prec // 16 for x in sizes)
 
     def number(self, term: Term) -> Number:
         return self.value(term)[0, 0]

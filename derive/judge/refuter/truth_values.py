@@ -33,7 +33,8 @@ def _inequality(trial: Trial, claim: Term) -> str | None:
     (left, right), wanted = map(trial.at.value, claim.args), RELATIONS[head(claim)]
     if random_matrices.meets(left - right, closure(wanted)):
         return None
-    if type(left - right) is arb_mat and ctx.prec < numbers.PRECISIONS[-1] and head(claim) in ("gt", "succ"):
+    is_close = type(left - right) is arb_mat and head(claim) in ("gt", "succ")
+    if is_close and (ctx.prec < numbers.PRECISIONS[-1] or trial.at.is_extreme()):
         raise Imprecise  # what looks like a tie may be a very small gap
     if numbers.is_zero(left - right):
         return f"both sides are {show(left)}"

@@ -10,7 +10,7 @@ from derive.judge.kernel.independence import random_symbols
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.reader import limits
 from derive.reader.declarations import symbols
-from derive.reader.declarations.properties import give, give_items
+from derive.reader.declarations.properties import ImpliedName, give, give_items
 from derive.reader.declarations.symbols import is_new, name_of, plain_name, read_value
 from derive.reader.meaning.arithmetic import is_vector
 from derive.reader.meaning.interpretation import interpret, settle
@@ -219,6 +219,10 @@ def _hypothesis(tokens: list[Token], context: Context) -> None:
                 symbol = symbols.introduce_written(name, SCALAR, context)
                 if name is not side and _SCALE.fullmatch(symbol.name):  # σ is the root of σ²
                     context.declare(symbol, "nonnegative")
+    others = (lookup(context, plain_name(side) or "") for side in sides)
+    if is_bound and any(other is not None and not other.is_Matrix for other in others):
+        for side in (side for side in sides if is_new(side, context)):
+            raise ImpliedName(side, SCALAR, is_positive=False)
     if len(signs) == 1 and signs[0].text == r"\ne":
         term = read_value(sides[0], context)
         term = terms.sub(term, read_value(sides[1], context, shape(term)))

@@ -8,7 +8,7 @@ from derive.operations import CLAIMS
 from derive.reader import limits
 from derive.reader.declarations.formulas import assume
 from derive.reader.declarations.lines import Line, add_line, lines_of
-from derive.reader.declarations.properties import PowerOfNewName
+from derive.reader.declarations.properties import ImpliedName
 from derive.reader.from_sympy import adopt, declare_symbols
 from derive.reader.syntax.names import UndeclaredError
 from derive.terms import Context, Term, head, links
@@ -63,9 +63,9 @@ def _add_all(waiting: list[tuple[str, Line]], context: Context) -> None:
                 failures.append((place, line, error))
         if len(failures) == len(waiting):
             errors = [error for *_, error in sorted(failures, key=lambda entry: (len(entry[0]), entry[0]))]
-            if (power := next((e for e in errors if isinstance(e, PowerOfNewName)), None)) is None:
+            if (implied := next((e for e in errors if isinstance(e, ImpliedName)), None)) is None:
                 raise errors[0]
-            power.declare(context)
+            implied.declare(context)
         attempts += len(waiting)
         limits.DECLARATIONS.check(attempts // 2)
         waiting = [(place, line) for place, line, _ in failures]

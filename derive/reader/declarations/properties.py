@@ -53,16 +53,17 @@ _CONFLICTS = {
 }
 
 
-class PowerOfNewName(UndeclaredError):
-    """The σ of `variance \\sigma^2`, which this use declares unless another line does."""
+class ImpliedName(UndeclaredError):
+    """The a of `a > b` or the σ of `variance \\sigma^2`, which this use declares unless another line does."""
 
-    def __init__(self, tokens: list[Token], size: Shape) -> None:
+    def __init__(self, tokens: list[Token], size: Shape, is_positive: bool) -> None:
         super().__init__(name_of(tokens)[0])
-        self.tokens, self.size = tokens, size
+        self.tokens, self.size, self.is_positive = tokens, size, is_positive
 
     def declare(self, context: Context) -> None:
         symbol = introduce(context, *name_of(self.tokens), SCALAR if self.name.islower() else self.size)
-        give(context, symbol, "positive definite" if symbol.is_Matrix else "positive")
+        if self.is_positive:
+            give(context, symbol, "positive definite" if symbol.is_Matrix else "positive")
 
 
 def is_prose(word: str, context: Context) -> bool:
@@ -190,7 +191,7 @@ def _moment(context: Context, term: Term, kind: str, tokens: list[Token]) -> Ter
     """A mean or a covariance. A new name is declared by this use."""
     size = shape(term) if kind == "mean" else (terms.length(term), terms.length(term))
     if is_new(tokens, context) and re.search(r"\^-?\d", joined(tokens)):
-        raise PowerOfNewName(tokens[: [token.text for token in tokens].index("^")], size)
+        raise ImpliedName(tokens[: [token.text for token in tokens].index("^")], size, is_positive=True)
     if is_new(tokens, context) and not joined(tokens).startswith("I"):
         introduce(context, *name_of(tokens), size)
     value = read_value(tokens, context, size)

@@ -10,7 +10,7 @@ from derive.reader.syntax.names import capitalised, is_declared, lookup, paramet
 from derive.reader.syntax.state import Parser
 from derive.reader.syntax.tokens import joined, split
 from derive.reader.syntax.tree import MINUS_ONE, Node, unbracketed
-from derive.terms import ONE, SCALAR, length, shape
+from derive.terms import ONE, SCALAR, Context, Term, length, shape
 
 Script = list[Token]
 _TRANSPOSES = ("T", r"\top", "'")
@@ -75,19 +75,27 @@ def _is_index(parser: Parser, script: Script, name: str, is_below: bool) -> bool
         indices = {*parser.bound, *(index.name for index in context.indices)}
         usual, owner = set("ijk" if is_below else "i"), lookup(context, name)
         if is_below and owner is not None and owner.is_Matrix and ONE in shape(owner):  # `x_n` is the last
-            indices |= {size.name for size in length(owner).free_symbols}
+            indices |= _counters(length(owner), context)
         elif (
             is_below
             and owner is None
             and (rows := context.families.get(name) or lookup(context, capitalised(name)))
         ):
-            indices |= {size.name for size in shape(rows)[0].free_symbols}
+            indices |= _counters(shape(rows)[0], context)
         return all(word in indices or usual.issuperset(word) for word in letters)
     if not re.fullmatch(r"(?:[1-9][0-9]*+|:|\\cdot|,)+", joined(script)):
         return False
     owners = (lookup(context, spelling) for spelling in (name, capitalised(name)))
     has_entries = name == "e" or any(owner is not None and owner.is_Matrix for owner in owners)
     return (is_below and has_entries) or name in context.families or name in context.indexed
+
+
+def _counters(size: Term, context: Context) -> set[str]:
+    """The names in a size, and the letter that counts up to it, as n does to N."""
+    names = {symbol.name for symbol in size.free_symbols}
+    return names | {
+        name.lower() for name in names if len(name) == 1 and not is_declared(context, name.lower())
+    }
 
 
 def _is_label(parser: Parser, mark: Script, name: str, is_bracketed: bool) -> bool:

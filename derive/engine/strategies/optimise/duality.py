@@ -24,7 +24,7 @@ from derive.judge.kernel.goals.obligations import Justification
 from derive.judge.kernel.ranges import declared_range, parts_of, symbols_of
 from derive.printing.latex import latex
 from derive.steps import Working
-from derive.terms import HALF, ONE, Context, Term, add, eq, head, inner, make, shape, summands, zero
+from derive.terms import HALF, ONE, Context, Term, add, eq, head, inner, make, shape, sub, summands, zero
 from derive.terms.products import product, size
 
 
@@ -73,12 +73,10 @@ def dual(f: Term, x: Term, multipliers: Term, context: Context, subject_to: Sequ
             rest = put_in(rest, {unknown: value}, chain.context)
     context = chain.context
     name = new_symbol(chain, [f"g({', '.join(map(latex, parts_of(multipliers)))})"], ONE)
+    best = in_own_names(min((_shortest(form, context) for form in forms), key=size), given)
     context.define(name, rest)
     chain.start(rest, "put this into the Lagrangian" if curved else "what is then left of it", name)
-    chain.equal(
-        in_own_names(min((_shortest(form, context) for form in forms), key=size), given),
-        "collect like terms",
-    )
+    chain.equal(best, "collect like terms")
     chain.box()
     chain.now = chain.now._replace(justification=Justification(stages=stages, coefficients=coefficients))
     condense(chain)
@@ -95,6 +93,8 @@ def _at_the_minimum(f: Term, x: Term, value: Term, context: Context) -> list[Ter
         forms.append(
             add(put_in(f, origin, context), product(HALF, inner(_in_matrices(pull, context), value)))
         )
+    else:  # the gradient is zero there, so `∇fᵀ x` may be taken away
+        forms.append(put_in(_shortest(sub(f, inner(x, slope)), context), {x: value}, context))
     return forms
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from derive.engine.moves.definitions import defined_in, folding, hypotheses, unfolding
 from derive.engine.moves.expand_and_factor import DIFFERENTIATING, LINEARITY, MULTIPLY_OUT, TIDYING
 from derive.engine.moves.like_terms import common_factor, opened
+from derive.engine.moves.logarithms import EXP_LAWS
 from derive.engine.moves.matrix_identities import each_transposed
 from derive.engine.moves.sums import CONSTANTS_OUT, ROWS_TO_MATRICES, SPLIT_SUM, varies
 from derive.engine.rewriting import MOST_MOVES, Match, Rule, law_moves, moves, rewritten
@@ -147,6 +148,7 @@ class Isolation:
         for _ in range(MOST_MOVES):
             before = self.line
             self.scale()
+            self.clear_exponentials()
             self.cancel_matrices()
             self.turn()
             self.apply(*rules, most=1)
@@ -215,6 +217,17 @@ class Isolation:
             divides = _below(factor) is not ONE
             shown = latex(product(inverse(factor)) if divides else factor)
             self.multiply(ONE, factor, f"{'divide' if divides else 'multiply'} by ${shown}$")
+
+    def clear_exponentials(self) -> None:
+        """`a e^u = b e^v` as `a e^{u - v} = b`."""
+        parts = [monomial(term) for term in self.terms()]
+        found = [[(b, k) for b, k in part.powers.items() if self.varies(b)] for part in parts]
+        if any(len(each) != 1 or head(each[0][0]) != "exp" or each[0][1] is not ONE for each in found):
+            return
+        if len(bases := {each[0][0] for each in found}) == 2 and not self.line.args[0].is_Matrix:
+            factor = make("exp", tidy(neg(min((base.args[0] for base in bases), key=plain)), self.context))
+            self.multiply(ONE, factor, f"multiply by ${latex(factor)}$")
+            self.apply(*EXP_LAWS, *TIDYING)
 
     def denominator(self, terms: list[Term]) -> Term:
         """A constant worth multiplying by: it leaves no fraction, or none in the known terms."""
@@ -319,7 +332,9 @@ class Isolation:
             known = hadamard(*(factor for factor in core.args if factor != inside))
             if head(inside) == "entrywise_pow" and inside.args[1] is MINUS_ONE:
                 inside, known, value = inside.args[0], value, known
-            quotient = tidy(hadamard(value, entrywise_power(known, MINUS_ONE)), self.context)
+            is_quotient = head(known) == "entrywise_pow" and known.args[1] is MINUS_ONE
+            reciprocal = known.args[0] if is_quotient else entrywise_power(known, MINUS_ONE)
+            quotient = tidy(hadamard(value, reciprocal), self.context)
             self.move(inside, quotient, "divide entry by entry")
         elif name == "pow" and not core.is_Matrix and not self.varies(core.args[1]):
             self.take_root(core.args[0], core.args[1], value)
