@@ -190,6 +190,12 @@ def _is_of_a_formula(m: Match) -> bool:
     return all(shape(side)[1] is ONE for side in (m.A, m.B)) and bool(args(m.A) or args(m.B))
 
 
+def _is_reversed(m: Match) -> bool:
+    """A vector comes before a scalar, and else the order is alphabetical."""
+    first, second = ((not side.is_Matrix, str(side)) for side in (m.A, m.B))
+    return first > second and head(m.A) == head(m.B) == "symbol"
+
+
 def _cell(matrix: Term, *at: Term) -> Term:
     """An entry, which is looked up if the matrix is written out."""
     if (
@@ -285,6 +291,10 @@ MOMENTS = (
             "sum(covariance(A, B), i, s, n)",
             lambda m: not varies(m.B, m.i, m.context),
         ),
+    ),
+    *move(
+        rf"${_COV}[v, u] = {_COV}[u, v]^\top$",
+        ("", "covariance(A, B)", "covariance(B, A).T", _is_reversed),
     ),
     *move("the variance of a Gaussian quadratic form", ("", "covariance(A, A)", _gaussian_form)),
     *move(

@@ -54,14 +54,18 @@ def covariance_of(precision: Term, context: Context) -> Term:
             body = expanded(body.args[0] if is_inverse else body, context)
             if (ratio := _ratio(body, whole, context)) is not None:
                 return product(ratio, name if is_inverse else inverse(name))
+    first = mul(*monomial(summands(whole)[0]).chain)
+    if head(whole) == "add" and (ratio := _ratio(first, whole, context)) is not None:
+        return product(ratio, tidy(inverse(first), context))
     return plain
 
 
 def _ratio(top: Term, bottom: Term, context: Context) -> Term | None:
     """The scalar c with top = c bottom."""
     first = monomial(summands(top)[0])
-    for part in (part for part in map(monomial, summands(bottom)) if part.chain == first.chain):
-        ratio = product(first.scalar(), inverse(part.scalar()))
+    alike = [part.scalar() for part in map(monomial, summands(bottom)) if part.chain == first.chain]
+    for scalar in [*alike, *([rewritten(add(*alike), FRACTIONS, context)] if alike[1:] else [])]:
+        ratio = product(first.scalar(), inverse(scalar))
         if is_zero(rewritten(expanded(sub(top, mul(ratio, bottom)), context), FRACTIONS, context)):
             return ratio
     return None

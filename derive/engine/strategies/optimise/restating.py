@@ -1,14 +1,17 @@
 """Simpler objectives with the same optimisers."""
 
 from derive.engine.chain import Chain
+from derive.engine.moves.expand_and_factor import TIDYING
 from derive.engine.moves.logarithms import LOG_LAWS
-from derive.engine.rewriting import rewritten
+from derive.engine.moves.moments import MOMENTS
+from derive.engine.rewriting import last_line, rewritten
 from derive.engine.strategies.differentiate.final_form import replaced
 from derive.engine.strategies.differentiate.variable import Variable
 from derive.engine.strategies.infer.densities import formula, logarithm, varying_part
 from derive.engine.strategies.optimise.problem import Problem, Unknowns
 from derive.engine.strategies.optimise.second_order import is_positive
 from derive.engine.strategies.simplify import tidy
+from derive.operations import AVERAGES
 from derive.terms import (
     HALF,
     ONE,
@@ -114,7 +117,20 @@ def _spread(term: Term, x: Variable) -> Term:
     return term
 
 
+def _with_means_worked_out(f: Term, x: Variable) -> Term:
+    """`E[(y - a)²]` as `Var y + (E[y] - a)²`, where no mean holds the unknown."""
+
+    def is_inside(term: Term) -> bool:
+        return any(head(part) in AVERAGES and x.moves(part) for part in subterms(term))
+
+    if not is_inside(body := x.written_out(f)):
+        return f
+    worked = last_line(body, (*MOMENTS, *TIDYING), x.context)
+    return f if is_inside(worked) else worked
+
+
 _RESTATINGS = (
+    (_with_means_worked_out, "work out the means"),
     (_without_known_signs, "the sign is known on the declared range"),
     (_without_increasing_maps, "an increasing function keeps the optimum"),
     (_with_densities_written, "write out the density, and drop the constants"),
