@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from derive import terms
+from derive.documents.tree_tools import has
 from derive.errors import ReadError
 from derive.reader import Node, Token, parse
 from derive.reader.syntax.cursor import Cursor
@@ -36,11 +37,11 @@ class SideParser:
                 function = context.spellings[token.text, "name"] = terms.symbol(token.text)
                 context.functions[function] = (function,)
         try:
-            return parse(tokens, context)
+            return _parsed(tokens, context)
         except ReadError:
             if tokens and tokens[0].text == r"\nabla" and len(list(top_level(tokens))) <= 3:
-                return parse([*tokens, Token(SHOWN, font="name")], context)
-            return parse(_with_opaque_groups(tokens, context), context)
+                return _parsed([*tokens, Token(SHOWN, font="name")], context)
+            return _parsed(_with_opaque_groups(tokens, context), context)
 
     def _with_calls(self, tokens: list[Token], declared: Context) -> list[Token]:
         """Make one token of each function's name, so that a size p and a density p(x) can stand together."""
@@ -70,6 +71,13 @@ class SideParser:
         is_usual = joined(tokens[place:start]).rstrip("'") in self.functions and not is_value
         is_listed = cursor.next == "(" and _is_arguments(tokens, start, cursor.partner())
         return start if is_word or is_usual or is_listed else None
+
+
+def _parsed(tokens: list[Token], context: Context) -> Node:
+    """Notes seldom say what counts the items round their dots, so those stay unread."""
+    if has(tree := parse(tokens, context), "dots"):
+        raise ReadError("dots are not supported")
+    return tree
 
 
 def _cursor(tokens: list[Token], place: int) -> Cursor:
@@ -169,7 +177,7 @@ def _with_opaque_groups(tokens: list[Token], context: Context) -> list[Token]:
         elif opened and token.text == CLOSERS[kept[opened[-1]].text]:
             start = opened.pop()
             try:
-                parse([*kept[start:], token], context)
+                _parsed([*kept[start:], token], context)
             except ReadError:
                 inside = Token(f"[{' '.join(part.text for part in kept[start + 1 :])}]", font="name")
                 if token.text == r"\end":

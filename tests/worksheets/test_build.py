@@ -190,7 +190,9 @@ def test_steps(derive):
 
 
 def test_a_claim_that_only_held_on_instances_builds_and_is_shown_as_not_proved(derive):
-    Path("ranks.md").write_text("```derive\nA, B: n x n\nprove rank(A B) <= rank(A)\n```\n")
+    Path("ranks.md").write_text(
+        "```derive\nA, B: n x n\nprove rank(A^2) + rank(A^5) >= rank(A^3) + rank(A^4)\n```\n"
+    )
     code, said = derive("build", "ranks.md", "--to", "tex,md")
     assert code == 0 and "is not proved" in said
     for name in ("ranks.tex", "ranks.md"):

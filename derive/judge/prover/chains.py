@@ -44,6 +44,7 @@ MOST_CASES = 3
 LARGEST = 160  # marks in a claim
 ALGEBRA = Hints(Rewriter, rewrites, recognise, positive_sums, work=8000)
 _POLYNOMIAL = ("add", "mul", "pow", "transpose", "sum", "expectation")
+_MATRIX_ALGEBRA = (*_POLYNOMIAL, "eq", "inverse", "identity", "zero", "entry", "row", "column")
 _ORDERED = ("rank", "eigenvalues", "spectral_norm")  # an equation in these may be two inequalities
 
 
@@ -289,6 +290,8 @@ def argument_for(claim: Term, context: Context, barred: frozenset[Theorem] = fro
     if any(head(part) == "block" and not free_symbols(part) for part in subterms(claim)):
         return None  # a matrix of numbers is left to arithmetic
     is_plain = all(head(part) in (*_POLYNOMIAL, "entry", name) or not args(part) for part in subterms(claim))
+    if name == "eq" and all(head(part) in _MATRIX_ALGEBRA or not args(part) for part in subterms(claim)):
+        return None  # algebra has been tried, and no identity adds to it
     if name in WEAK and is_plain and not any(head(each) == "eq" for each in context.hypotheses):
         return None  # a bound seldom helps with the strict sign of a polynomial
     try:

@@ -8,9 +8,11 @@ from derive.judge.refuter import numbers
 from derive.judge.refuter.instance import Instance
 from derive.judge.refuter.numbers import Imprecise, OutOfReach, Undefined, Value, like, stack
 from derive.judge.refuter.setting import root_of
-from derive.terms import Term, head, make, shape, subterms, symbol
+from derive.operations import KINKED
+from derive.terms import Term, contains, head, make, shape, subterms, symbol
 
 _MARGIN = 2**32  # how much larger than its first-order estimate an error is allowed to be
+_DRIFT = 64  # the same for an error that is estimated from two steps
 
 
 def increment(variable: Term) -> Term:
@@ -75,7 +77,15 @@ def _limits(at: Instance, function: Term, variable: Term, moves: Sequence[Value]
             except Undefined:
                 raise Undefined from None  # the derivative is at fault, not the term inside it
 
-        return [_hull(quotient(move, width), quotient(move, -width), slack) for move in moves]
+        def slope(move: Value) -> Value:
+            forward = quotient(move, width)
+            # Beside a corner, as in t |t|, both quotients err the same way. A longer step shows how much.
+            drift = (quotient(move, 2 * width) - forward).entries() if has_corner else []
+            error = sum((_DRIFT * abs(arb(x)).upper() for x in drift), slack)
+            return _hull(forward, quotient(move, -width), error)
+
+        has_corner = contains(function, *KINKED)
+        return list(map(slope, moves))
 
 
 def _hull(forward: Value, backward: Value, slack: arb) -> Value:

@@ -60,6 +60,8 @@ def probes(
         Question(context, None, (*map(context.unfold, premises),), (*map(context.unfold, terms),))
     )
     search.run(plans)
-    for _ in range(count - len(search.held)):
-        search.run(_PLANS * 2, enough=len(search.held) + 1)
+    for enough in range(len(search.held) + 1, count + 1):
+        search.run(_PLANS * 2, enough)
+        if len(search.held) < enough:  # another round would fare no better
+            break
     return [Probe(trial.at.having(trial.at.values)) for trial in search.held[:count]]
