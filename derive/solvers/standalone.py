@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special
 
 # Each uses only those before it.
-_ORDER = """operators scaling factorisations tall_least_squares least_squares functions properties arguments
-    round_off decimals precise accuracy checked_calls"""
+_ORDER = """operators scaling factorisations tall_least_squares weighted_and_ridge_fits functions properties
+    arguments round_off decimals precise accuracy checked_calls"""
 _KERNELS = [import_module(f"derive.solvers.kernels.{name}") for name in _ORDER.split()]
 NAMESPACE: dict[str, Any] = {
     **{name: value for kernels in _KERNELS for name, value in vars(kernels).items() if name[0] != "_"},

@@ -134,6 +134,7 @@ def test_result(given, goal, result, assumes):
         ("x > 0", r"minimize \log x wrt x", "a stationary point would be a maximum"),
         (r"\sigma > 0; x, w: n", r"gradient \sigma(x^T w) wrt w", r"`σ x\^T w` or `sigmoid\(x\^T w\)`"),
         (r"X: m x n; w: n; y: m; \sigma > 0; y_i ~ Bernoulli(\sigma(x_i^T w))", "mle w", "sigmoid"),
+        ("x, y: scalar", "gradient x y wrt x, y", "name one variable"),
         ("x, y: scalar; x^2 + y^2 = 1", "gradient y wrt x", "y may move with x"),
         (r"\mu > 0; " + HIERARCHY, "posterior mu", "break μ > 0"),
         (RIDGE + "; sum(w) = 0", "posterior w", r"break 1_n\^T w = 0"),

@@ -24,6 +24,16 @@ NORMALISED = r"x, g: n; c > 0; m := mean(x); s := \sqrt{\|x - m\|^2 / n + c}; u 
             r"expand \|X - X V V^T\|^2",
             "tr(X^T X) - tr(X^T X V V^T)",
         ),
+        ("S: n x n; y: n; c > 0; y ~ N(0, c I)", r"simplify \sum_i Cov((S y)_i, y_i)", "tr(c S)"),
+        ("y: scalar, random; a: scalar", "minimize E[(y - a)^2] wrt a", "E[y]"),
+        (
+            "x, y: scalar, random; a, b: scalar; Var(x) > 0",
+            "minimize E[(y - a - b x)^2] wrt a, b",
+            "(E[y] - (E[x] Cov(x, y))/Var(x), Cov(x, y)/Var(x))",
+        ),
+        ("t: scalar; a > 0; b > 0", "minimize a e^{-t} + b e^t wrt t", "(1/2) log(a/b)"),
+        ("t: scalar; a > b; b > 0", "minimize b e^t - a t wrt t", "log(a/b)"),  # `a > b` declares a
+        ("X: N x d; w: d; y_n := w^T x_n", r"gradient \sum_n y_n^2 wrt w", "2 X^T X w"),  # n counts to N
     ],
 )
 def test_result(given, goal, result):

@@ -87,3 +87,9 @@ def test_a_corner_within_rounding_of_the_point_is_no_counterexample(monkeypatch)
     monkeypatch.setattr(prover, "prove", lambda *_: None)
     slope = r"sign(logsumexp(\tanh(u))) (softmax(\tanh(u)) \odot (1 - \tanh(u) \odot \tanh(u)))"
     assert judge(read(rf"\nabla_u |logsumexp(\tanh(u))| = {slope}", CONTEXT), CONTEXT).is_unrefuted
+
+
+def test_a_slope_beside_a_corner_is_enclosed():
+    given = read_given(["a: scalar"])
+    at = probes([read("a", given)], given, premises=[read("a = 0", given)])[0]
+    assert at.equal(read(r"\frac{d}{da} (10^6 a |a|)", given), read("0", given))

@@ -6,7 +6,7 @@ from functools import partial
 
 from derive.judge.kernel import matrix_functions, scalar_functions
 from derive.judge.kernel.certificates import Kernel
-from derive.judge.kernel.determinants import LARGEST_EXPLICIT, determinant, product
+from derive.judge.kernel.determinant_expansion import LARGEST_EXPLICIT, determinant, product
 from derive.judge.kernel.domains import surely_exists
 from derive.judge.kernel.polynomials import (
     UNIT,

@@ -5,9 +5,9 @@ import scipy.linalg
 
 from derive.errors import DeriveError
 from derive.solvers.kernels.factorisations import inverse_norm
-from derive.solvers.kernels.least_squares import DEPENDENT, Weighted, rank
 from derive.solvers.kernels.operators import Array
 from derive.solvers.kernels.tall_least_squares import rank_tolerance
+from derive.solvers.kernels.weighted_and_ridge_fits import DEPENDENT, Weighted, rank
 
 
 def qr(X: Array, name: str) -> tuple[Array, Array]:

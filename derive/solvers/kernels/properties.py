@@ -10,9 +10,9 @@ import numpy as np
 import scipy.linalg
 
 from derive.solvers.kernels.factorisations import ROUND_OFF, dense_root, is_symmetric
-from derive.solvers.kernels.least_squares import rank
 from derive.solvers.kernels.operators import EPSILON, Array
 from derive.solvers.kernels.scaling import BALANCED, spread
+from derive.solvers.kernels.weighted_and_ridge_fits import rank
 
 
 def _is_upper(A: Array, size: Array = 0) -> bool:
