@@ -30,7 +30,9 @@ _OPENS = re.compile(r"[(\[]|\\l[Vv]ert|\\left\.")
 _CLOSES = re.compile(r"[)\]]|\\r[Vv]ert|\\right\|")
 _CLOSING = re.compile(r"\\(right|rVert|rvert|mid)")
 # A word that the next one belongs to: an opening bracket, an operator, or a prefix such as `\log`.
-_LEADS_ON = re.compile(r"([(\[.]|\\l[Vv]ert|\\log|\\ln|\\mid|\\quad)$|(^|\W)\\(sum|prod|nabla|arg|partial)")
+_LEADS_ON = re.compile(
+    r"([(\[.]|\\l[Vv]ert|\\log|\\ln|\\mid|\\quad)$|(^|\W)\\(sum|prod|int|nabla|arg|partial)"
+)
 
 
 @lru_cache(4096)  # slides are filled by trying several cuts
