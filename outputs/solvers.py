@@ -151,12 +151,24 @@ def diagonal(*factors: Array) -> Array:
     return np.einsum('ij,ji->i', product(*factors[:cut]), product(*factors[cut:]))[:, None]
 
 
+def trace(*factors: Array) -> Array:
+    """The trace of a product, rotated to its smallest size."""
+    start = min(range(len(factors)), key=lambda at: factors[at].shape[0])
+    return diagonal(*factors[start:], *factors[:start]).sum()
+
+
 def gram(B: Array) -> Array:
     """B^T B"""
     upper = upper_gram(B)
     whole = upper + upper.T
     np.fill_diagonal(whole, upper.diagonal())
     return whole
+
+
+def sandwich(B: Array, middle: Operator) -> Array:
+    """B^T M B, at half the cost where M has a root."""
+    root = middle.root()
+    return times(B.T, middle.solve(B)) if root is None else gram(root.solve(B))
 
 
 BALANCED = 30
@@ -759,6 +771,11 @@ def _is_upper(A: Array, size: Array=0) -> bool:
     return bool((np.abs(np.tril(A, -1)) <= ROUND_OFF * beside).all())
 
 
+def _is_semidefinite(A: Array, size: Array=0) -> bool:
+    slack = ROUND_OFF * np.maximum(np.abs(A), size).diagonal() + ~(A.any(axis=0) | A.any(axis=1))
+    return dense_root(A + np.diag(slack), size) is not None
+
+
 def _are_equal(A: Array, B: Array, size: Array) -> bool:
     """Computed factors are accurate beside their rows and columns, which matters where a zero is meant."""
     columns = size.max(axis=0)
@@ -769,7 +786,7 @@ def _are_equal(A: Array, B: Array, size: Array) -> bool:
     return bool((np.abs(A - B) <= ROUND_OFF * beside).all())
 
 
-TESTS: dict[str, Callable[..., Any]] = {'equal': _are_equal, 'positive': lambda A, size=0: A.min() > 0, 'nonnegative': lambda A, size=0: (A + 32 * EPSILON * size).min() >= 0, 'integer': lambda A, size=0: (np.abs(np.round(A) - A) <= 32 * EPSILON * size).all(), 'identity': lambda A, size=0: (np.abs(A - np.eye(len(A))) <= ROUND_OFF * np.maximum(size, 1)).all(), 'upper triangular': _is_upper, 'diagonal': lambda A, size=0: _is_upper(A, size) and _is_upper(A.T, np.transpose(size)), 'positive definite': lambda A, size=0: dense_root(A, size) is not None, 'orthonormal columns': lambda A, size=0: np.abs(A.T @ A - np.eye(A.shape[1])).max() <= 100 * ROUND_OFF, 'invertible': lambda A, size=0: rank(A) == len(A), 'full column rank': lambda A, size=0: rank(A) == A.shape[1], 'full row rank': lambda A, size=0: rank(A) == len(A), 'rank deficient': lambda A, size=0: rank(A) < min(A.shape)}
+TESTS: dict[str, Callable[..., Any]] = {'equal': _are_equal, 'positive': lambda A, size=0: A.min() > 0, 'nonnegative': lambda A, size=0: (A + 32 * EPSILON * size).min() >= 0, 'integer': lambda A, size=0: (np.abs(np.round(A) - A) <= 32 * EPSILON * size).all(), 'identity': lambda A, size=0: (np.abs(A - np.eye(len(A))) <= ROUND_OFF * np.maximum(size, 1)).all(), 'upper triangular': _is_upper, 'diagonal': lambda A, size=0: _is_upper(A, size) and _is_upper(A.T, np.transpose(size)), 'positive definite': lambda A, size=0: dense_root(A, size) is not None, 'positive semidefinite': _is_semidefinite, 'orthonormal columns': lambda A, size=0: np.abs(A.T @ A - np.eye(A.shape[1])).max() <= 100 * ROUND_OFF, 'invertible': lambda A, size=0: rank(A) == len(A), 'full column rank': lambda A, size=0: rank(A) == A.shape[1], 'full row rank': lambda A, size=0: rank(A) == len(A), 'rank deficient': lambda A, size=0: rank(A) < min(A.shape)}
 
 
 def fails(test: str, *arrays: Array) -> float:
@@ -1235,10 +1252,10 @@ def _in_floats(function: Callable[..., Array], *operands: Array) -> Array:
     return constant(0, operands[0]) + _each(Decimal, np.atleast_2d(value))
 
 
-OPERATIONS: dict[str, Callable[..., Array]] = {'add': lambda *parts: sum(parts), 'hadamard': lambda *parts: prod(parts), 'transpose': lambda A: A.mT, 'entrywise_pow': _entrywise_power, 'inverse': inverted, 'pinv': pseudoinverted, 'det': lambda A: row_reduced(A, A.shape[2])[2], 'norm': _p_norm, 'diagonal': lambda A: A.diagonal(0, 1, 2)[:, :, None], 'diag': lambda v: v * constant(np.eye(v[0].size), v), 'identity': lambda n, _: constant(np.eye(_whole(n)), n), 'zero': lambda m, n: constant(np.zeros((_whole(m), _whole(n))), n), 'ones': lambda m, n: constant(np.ones((_whole(m), _whole(n))), n), 'block': lambda n, *cells: np.block([[*cells[k:k + _whole(n)]] for k in range(0, len(cells), _whole(n))]), 'abs': abs, 'exp': np.exp, 'log': _log, 'sigmoid': _sigmoid, 'log sigmoid': lambda A: -_logaddexp(0 * A, -A), 'tanh': lambda A: _sigmoid(2 * A) - _sigmoid(-2 * A), 'softmax of rows': lambda A: _softmax(A, 2), 'logsumexp of rows': lambda A: _logsumexp(A, 2), 'sin': lambda A: _each(sine, A), 'singular values': lambda *parts: _in_floats(singular_values, *parts)}
+OPERATIONS: dict[str, Callable[..., Array]] = {'add': lambda *parts: sum(parts), 'hadamard': lambda *parts: prod(parts), 'transpose': lambda A: A.mT, 'entrywise_pow': _entrywise_power, 'inverse': inverted, 'pinv': pseudoinverted, 'det': lambda A: row_reduced(A, A.shape[2])[2], 'norm': _p_norm, 'trace': lambda A: A.trace(0, 1, 2)[:, None, None], 'diagonal': lambda A: A.diagonal(0, 1, 2)[:, :, None], 'diag': lambda v: v * constant(np.eye(v[0].size), v), 'identity': lambda n, _: constant(np.eye(_whole(n)), n), 'zero': lambda m, n: constant(np.zeros((_whole(m), _whole(n))), n), 'ones': lambda m, n: constant(np.ones((_whole(m), _whole(n))), n), 'block': lambda n, *cells: np.block([[*cells[k:k + _whole(n)]] for k in range(0, len(cells), _whole(n))]), 'abs': abs, 'relu': lambda A: np.maximum(A, ZERO), 'sign': lambda A: constant(np.sign(settled(A)[0]), A), 'exp': np.exp, 'log': _log, 'sigmoid': _sigmoid, 'log sigmoid': lambda A: -_logaddexp(0 * A, -A), 'tanh': lambda A: _sigmoid(2 * A) - _sigmoid(-2 * A), 'softmax of rows': lambda A: _softmax(A, 2), 'logsumexp of rows': lambda A: _logsumexp(A, 2), 'sin': lambda A: _each(sine, A), 'singular values': lambda *parts: _in_floats(singular_values, *parts)}
 
 
-_ELIMINATIONS = {'inverse': 4, 'det': 2, 'det sign': 2, 'rank': 2, 'pinv': 8, 'pow': 40, 'spectral_norm': 40}
+_ELIMINATIONS = {'inverse': 4, 'det': 2, 'det sign': 2, 'rank': 2, 'pinv': 8, 'pow': 40, 'spectral_norm': 40, 'eigenvalues': 40}
 
 
 _FUNCTIONS = ('exp', 'log', 'sigmoid', 'tanh', 'softmax', 'sin', 'cos', 'gamma', 'factorial')
@@ -4185,3 +4202,454 @@ def backpropagation_gradient_b_1(x, y, W_1, b_1, W_2, b_2):
     m = W_2.shape[1]
     T = np.tanh(W_1 @ x + b_1)
     return W_2.T @ (W_2 @ T + b_2 - y) * (np.ones((m, 1)) - T ** 2)
+
+
+def __simple_regression_minimize_b_from_x_bar_check_1(x, x_bar, n):
+    n = int(n)
+    return fails('positive', ((x - x_bar * np.ones((n, 1))) ** 2).sum())
+
+
+@checked(
+    (0, 0),
+    (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('number', '1', '1'), ('ones', 0, 3), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 2, 7, 3), ('symbol', 'x_bar'), ('symbol', 'x'), ('mul', 1, 9, 4), ('add', 10, 11), ('mul', 1, 2, 7, 4), ('add', 6, 13), ('hadamard', 12, 14), ('mul', 5, 15), ('mul', 9, 16, 3), ('number', '2', '1'), ('entrywise_pow', 12, 18), ('mul', 5, 19), ('entrywise_pow', 20, 1), ('mul', 17, 21, 3), ('mul', 1, 22, 3), ('add', 8, 23), ('mul', 16, 21, 3), ('results', 24, 25)),
+    [],
+    [
+        DataCheck('the hypothesis Σ_{i=1}^n (x_i - x̄)^2 > 0', 'x, x_bar', ('x', 'x_bar', 'n'), __simple_regression_minimize_b_from_x_bar_check_1, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'x'), ('number', '-1', '1'), ('symbol', 'x_bar'), ('mul', 5, 6, 2), ('add', 4, 7), ('number', '2', '1'), ('entrywise_pow', 8, 9), ('mul', 3, 10), ('fails', 'positive', 11), ('results', 12))),],
+    x=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    x_bar=Argument((), (), (), 'error'),
+)
+def _simple_regression_minimize_b_from_x_bar(x, y, x_bar):
+    n = y.shape[0]
+    T = y.sum()
+    T_2 = np.ones((n, 1))
+    T_3 = x - x_bar * T_2
+    T_4 = (T_3 ** 2).sum()
+    T_5 = (T_3 * (y - T * T_2 / n)).sum()
+    return (T / n - x_bar * T_5 / T_4, T_5 / T_4)
+
+
+def __simple_regression_minimize_b_from_y_bar_check_1(x, n):
+    n = int(n)
+    T = ((x - x.sum() * np.ones((n, 1)) / n) ** 2).sum()
+    return fails('positive', T)
+
+
+@checked(
+    (0, 0),
+    (('symbol', 'y_bar'), ('number', '-1', '1'), ('symbol', 'n'), ('entrywise_pow', 2, 1), ('number', '1', '1'), ('ones', 2, 4), ('transpose', 5), ('symbol', 'x'), ('mul', 6, 7), ('mul', 3, 8, 4), ('mul', 1, 3, 8, 5), ('add', 7, 10), ('symbol', 'y'), ('mul', 1, 0, 5), ('add', 12, 13), ('hadamard', 11, 14), ('mul', 6, 15), ('mul', 9, 16, 4), ('number', '2', '1'), ('entrywise_pow', 11, 18), ('mul', 6, 19), ('entrywise_pow', 20, 1), ('mul', 17, 21, 4), ('mul', 1, 22, 4), ('add', 0, 23), ('mul', 16, 21, 4), ('results', 24, 25)),
+    [],
+    [
+        DataCheck('the hypothesis Σ_{i=1}^n (x_i - (1/n) Σ_{i=1}^n x_i)^2 > 0', 'x', ('x', 'n'), __simple_regression_minimize_b_from_y_bar_check_1, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'x'), ('number', '-1', '1'), ('entrywise_pow', 0, 5), ('mul', 3, 4), ('mul', 5, 6, 7, 2), ('add', 4, 8), ('number', '2', '1'), ('entrywise_pow', 9, 10), ('mul', 3, 11), ('fails', 'positive', 12), ('results', 13))),],
+    x=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    y_bar=Argument((), (), (), 'error'),
+)
+def _simple_regression_minimize_b_from_y_bar(x, y, y_bar):
+    n = x.shape[0]
+    T = np.ones((n, 1))
+    T_2 = x.sum()
+    T_3 = x - T_2 * T / n
+    T_4 = (T_3 ** 2).sum()
+    T_5 = (T_3 * (y - y_bar * T)).sum()
+    return (y_bar - T_2 / n * T_5 / T_4, T_5 / T_4)
+
+
+@checked(
+    (0, 0),
+    (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('number', '1', '1'), ('ones', 0, 3), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 2, 7, 3), ('symbol', 'x'), ('mul', 5, 9), ('mul', 2, 10, 3), ('mul', 1, 2, 10, 4), ('add', 9, 12), ('mul', 1, 2, 7, 4), ('add', 6, 14), ('hadamard', 13, 15), ('mul', 5, 16), ('mul', 11, 17, 3), ('symbol', 'S_xx'), ('entrywise_pow', 19, 1), ('mul', 18, 20, 3), ('mul', 1, 21, 3), ('add', 8, 22), ('mul', 17, 20, 3), ('results', 23, 24)),
+    [],
+    [],
+    x=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    S_xx=Argument((), ('positive',), (), 'error'),
+)
+def _simple_regression_minimize_b_from_S_xx(x, y, S_xx):
+    n = y.shape[0]
+    T = y.sum()
+    T_2 = x.sum()
+    T_3 = np.ones((n, 1))
+    T_4 = ((x - T_2 * T_3 / n) * (y - T * T_3 / n)).sum()
+    return (T / n - T_2 / n * T_4 / S_xx, T_4 / S_xx)
+
+
+def __simple_regression_minimize_b_from_S_xy_check_1(x, n):
+    n = int(n)
+    T = ((x - x.sum() * np.ones((n, 1)) / n) ** 2).sum()
+    return fails('positive', T)
+
+
+@checked(
+    (0, 0),
+    (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('number', '1', '1'), ('ones', 0, 3), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 2, 7, 3), ('symbol', 'x'), ('mul', 5, 9), ('mul', 2, 10, 3), ('symbol', 'S_xy'), ('mul', 11, 12, 3), ('mul', 1, 2, 10, 4), ('add', 9, 14), ('number', '2', '1'), ('entrywise_pow', 15, 16), ('mul', 5, 17), ('entrywise_pow', 18, 1), ('mul', 13, 19, 3), ('mul', 1, 20, 3), ('add', 8, 21), ('mul', 12, 19, 3), ('results', 22, 23)),
+    [],
+    [
+        DataCheck('the hypothesis Σ_{i=1}^n (x_i - (1/n) Σ_{i=1}^n x_i)^2 > 0', 'x', ('x', 'n'), __simple_regression_minimize_b_from_S_xy_check_1, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'x'), ('number', '-1', '1'), ('entrywise_pow', 0, 5), ('mul', 3, 4), ('mul', 5, 6, 7, 2), ('add', 4, 8), ('number', '2', '1'), ('entrywise_pow', 9, 10), ('mul', 3, 11), ('fails', 'positive', 12), ('results', 13))),],
+    x=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    S_xy=Argument((), (), (), 'error'),
+)
+def _simple_regression_minimize_b_from_S_xy(x, y, S_xy):
+    n = y.shape[0]
+    T = x.sum()
+    T_2 = ((x - T * np.ones((n, 1)) / n) ** 2).sum()
+    return (y.sum() / n - T / n * S_xy / T_2, S_xy / T_2)
+
+
+@also('x_bar', _simple_regression_minimize_b_from_x_bar)
+@also('y_bar', _simple_regression_minimize_b_from_y_bar)
+@also('S_xx', _simple_regression_minimize_b_from_S_xx)
+@also('S_xy', _simple_regression_minimize_b_from_S_xy)
+def _simple_regression_minimize_b_check_1(x, n):
+    n = int(n)
+    T = ((x - x.sum() * np.ones((n, 1)) / n) ** 2).sum()
+    return fails('positive', T)
+
+
+@checked(
+    (0, 0),
+    (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('number', '1', '1'), ('ones', 0, 3), ('transpose', 4), ('symbol', 'y'), ('mul', 5, 6), ('mul', 2, 7, 3), ('symbol', 'x'), ('mul', 5, 9), ('mul', 2, 10, 3), ('mul', 1, 2, 10, 4), ('add', 9, 12), ('mul', 1, 2, 7, 4), ('add', 6, 14), ('hadamard', 13, 15), ('mul', 5, 16), ('mul', 11, 17, 3), ('number', '2', '1'), ('entrywise_pow', 13, 19), ('mul', 5, 20), ('entrywise_pow', 21, 1), ('mul', 18, 22, 3), ('mul', 1, 23, 3), ('add', 8, 24), ('mul', 17, 22, 3), ('results', 25, 26)),
+    [],
+    [
+        DataCheck('the hypothesis Σ_{i=1}^n (x_i - (1/n) Σ_{i=1}^n x_i)^2 > 0', 'x', ('x', 'n'), _simple_regression_minimize_b_check_1, (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'x'), ('number', '-1', '1'), ('entrywise_pow', 0, 5), ('mul', 3, 4), ('mul', 5, 6, 7, 2), ('add', 4, 8), ('number', '2', '1'), ('entrywise_pow', 9, 10), ('mul', 3, 11), ('fails', 'positive', 12), ('results', 13))),],
+    x=Argument(('n', 1), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+)
+def simple_regression_minimize_b(x, y):
+    n = y.shape[0]
+    T = y.sum()
+    T_2 = np.ones((n, 1))
+    T_3 = x.sum()
+    T_4 = x - T_3 * T_2 / n
+    T_5 = (T_4 ** 2).sum()
+    T_6 = (T_4 * (y - T * T_2 / n)).sum()
+    return (T / n - T_3 / n * T_6 / T_5, T_6 / T_5)
+
+
+@checked(
+    (0, 0),
+    (('symbol', 'x_bar'), ('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 1, 2), ('number', '1', '1'), ('ones', 1, 4), ('transpose', 5), ('symbol', 'x'), ('mul', 2, 0, 5), ('add', 7, 8), ('number', '2', '1'), ('entrywise_pow', 9, 10), ('mul', 6, 11), ('mul', 3, 12, 4), ('results', 0, 13)),
+    [],
+    [],
+    x=Argument(('n', 1), (), (), 'error'),
+    x_bar=Argument((), (), (), 'error'),
+)
+def _mean_and_variance_mle_sigma_2_from_x_bar(x, x_bar):
+    n = x.shape[0]
+    return (x_bar, ((x - x_bar * np.ones((n, 1))) ** 2).sum() / n)
+
+
+@also('x_bar', _mean_and_variance_mle_sigma_2_from_x_bar)
+@checked(
+    (0, 0),
+    (('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('number', '1', '1'), ('ones', 0, 3), ('transpose', 4), ('symbol', 'x'), ('mul', 5, 6), ('mul', 2, 7, 3), ('mul', 1, 2, 7, 4), ('add', 6, 9), ('number', '2', '1'), ('entrywise_pow', 10, 11), ('mul', 5, 12), ('mul', 2, 13, 3), ('results', 8, 14)),
+    [],
+    [],
+    x=Argument(('n', 1), (), (), 'error'),
+)
+def mean_and_variance_mle_sigma_2(x):
+    n = x.shape[0]
+    T = x.sum()
+    return (T / n, ((x - T * np.ones((n, 1)) / n) ** 2).sum() / n)
+
+
+@checked(
+    0,
+    (('symbol', 'z'), ('sign', 0), ('abs', 0), ('number', '-1', '1'), ('symbol', 'lambda_'), ('number', '1', '1'), ('mul', 3, 4, 5), ('add', 2, 6), ('relu', 7), ('mul', 1, 8, 5), ('results', 9)),
+    [],
+    [],
+    z=Argument((), (), (), 'error'),
+    lambda_=Argument((), ('positive',), (), 'error'),
+)
+def soft_thresholding_minimize_w(z, lambda_):
+    return np.sign(z) * np.maximum(np.abs(z) - lambda_, 0)
+
+
+@checked(
+    1,
+    (('symbol', 'X'), ('transpose', 0), ('symbol', 'y'), ('mul', 1, 2), ('sign', 3), ('abs', 3), ('number', '-1', '1'), ('symbol', 'lambda_'), ('symbol', 'p'), ('number', '1', '1'), ('ones', 8, 9), ('mul', 6, 7, 10), ('add', 5, 11), ('relu', 12), ('hadamard', 4, 13), ('results', 14)),
+    [],
+    [],
+    X=Argument(('n', 'p'), ('orthonormal columns',), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    lambda_=Argument((), ('positive',), (), 'error'),
+)
+def soft_thresholding_minimize_w_2(X, y, lambda_):
+    p = X.shape[1]
+    T = X.T @ y
+    T_2 = np.maximum(np.abs(T) - lambda_ * np.ones((p, 1)), 0)
+    return np.sign(T) * T_2
+
+
+@checked(
+    0,
+    (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'alpha'), ('mul', 3, 4), ('number', '-1', '2'), ('symbol', 'X'), ('transpose', 7), ('symbol', 'y'), ('hadamard', 4, 9), ('mul', 8, 10), ('number', '2', '1'), ('norm', 11, 12), ('entrywise_pow', 13, 12), ('mul', 6, 14, 1), ('add', 5, 15), ('results', 16)),
+    [],
+    [],
+    X=Argument(('n', 'd'), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    alpha=Argument(('n', 1), ('nonnegative',), (), 'error'),
+)
+def support_vector_machines_dual(X, y, alpha):
+    return alpha.sum() - 1 / 2 * norm(X.T @ (alpha * y), 2) ** 2
+
+
+@checked(
+    0,
+    (('symbol', 'n'), ('number', '1', '1'), ('ones', 0, 1), ('transpose', 2), ('symbol', 'alpha'), ('mul', 3, 4), ('number', '-1', '2'), ('symbol', 'X'), ('transpose', 7), ('symbol', 'y'), ('hadamard', 4, 9), ('mul', 8, 10), ('number', '2', '1'), ('norm', 11, 12), ('entrywise_pow', 13, 12), ('mul', 6, 14, 1), ('add', 5, 15), ('results', 16)),
+    [],
+    [],
+    X=Argument(('n', 'd'), (), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    alpha=Argument(('n', 1), ('nonnegative',), (), 'error'),
+)
+def support_vector_machines_dual_2(X, y, alpha):
+    return alpha.sum() - 1 / 2 * norm(X.T @ (alpha * y), 2) ** 2
+
+
+def _conditioning_a_gaussian_distribution_check_1(A, B, D, p, q):
+    C = cholesky_solver(D, 'D')
+    return fails('positive semidefinite', A - sandwich(B.T, C), np.abs(A) + np.abs(B) @ np.abs(C.solve(B.T)))
+
+
+@checked(
+    (1, 2),
+    (('symbol', 'a'), ('symbol', 'B'), ('symbol', 'D'), ('inverse', 2), ('symbol', 'v'), ('number', '-1', '1'), ('symbol', 'b'), ('mul', 5, 6), ('add', 4, 7), ('mul', 1, 3, 8), ('add', 0, 9), ('symbol', 'A'), ('transpose', 1), ('mul', 5, 1, 3, 12), ('add', 11, 13), ('results', 10, 14)),
+    [],
+    [
+        DataCheck('the assumption that A - B D^-1 B^T is "positive semidefinite"', 'A, B, D', ('A', 'B', 'D', 'p', 'q'), _conditioning_a_gaussian_distribution_check_1, (('symbol', 'A'), ('number', '-1', '1'), ('symbol', 'B'), ('symbol', 'D'), ('inverse', 3), ('transpose', 2), ('mul', 1, 2, 4, 5), ('add', 0, 6), ('abs', 0), ('abs', 2), ('mul', 4, 5), ('abs', 10), ('mul', 9, 11), ('add', 8, 12), ('fails', 'positive semidefinite', 7, 13), ('results', 14))),],
+    a=Argument(('p', 1), (), (), 'error'),
+    v=Argument(('q', 1), (), (), 'error'),
+    b=Argument(('q', 1), (), (), 'error'),
+    A=Argument(('p', 'p'), ('positive definite',), (), 'error'),
+    B=Argument(('p', 'q'), (), (), 'error'),
+    D=Argument(('q', 'q'), (), ('positive definite',), 'error'),
+)
+def conditioning_a_gaussian_distribution(a, v, b, A, B, D):
+    C = cholesky_solver(D, 'D')
+    return (a + B @ C.solve(v - b), A - sandwich(B.T, C))
+
+
+def _conditioning_a_gaussian_simplify_check_1(A, B, D, p, q):
+    C = cholesky_solver(D, 'D')
+    return fails('positive semidefinite', A - sandwich(B.T, C), np.abs(A) + np.abs(B) @ np.abs(C.solve(B.T)))
+
+
+@checked(
+    2,
+    (('symbol', 'p'), ('symbol', 'q'), ('zero', 0, 1), ('results', 2)),
+    [],
+    [
+        DataCheck('the assumption that A - B D^-1 B^T is "positive semidefinite"', 'A, B, D', ('A', 'B', 'D', 'p', 'q'), _conditioning_a_gaussian_simplify_check_1, (('symbol', 'A'), ('number', '-1', '1'), ('symbol', 'B'), ('symbol', 'D'), ('inverse', 3), ('transpose', 2), ('mul', 1, 2, 4, 5), ('add', 0, 6), ('abs', 0), ('abs', 2), ('mul', 4, 5), ('abs', 10), ('mul', 9, 11), ('add', 8, 12), ('fails', 'positive semidefinite', 7, 13), ('results', 14))),],
+    p=Argument((), ('positive', 'integer'), (), 'error'),
+    q=Argument((), ('positive', 'integer'), (), 'error'),
+    A=Argument(('p', 'p'), ('positive definite',), (), 'ignored'),
+    B=Argument(('p', 'q'), (), (), 'ignored'),
+    D=Argument(('q', 'q'), ('positive definite',), (), 'ignored'),
+)
+def conditioning_a_gaussian_simplify(p, q):
+    p = int(p)
+    q = int(q)
+    return np.zeros((p, q))
+
+
+def _conditioning_a_gaussian_distribution_2_check_1(A, B, D, p, q):
+    C = cholesky_solver(D, 'D')
+    return fails('positive semidefinite', A - sandwich(B.T, C), np.abs(A) + np.abs(B) @ np.abs(C.solve(B.T)))
+
+
+def _conditioning_a_gaussian_distribution_2_check_2(K, k, c, n):
+    T = np.abs(k)
+    return fails('positive semidefinite', K - k @ k.T / c, np.abs(K) + np.abs(1 / c) * (T @ T.T))
+
+
+@checked(
+    (0, 0),
+    (('symbol', 'k'), ('transpose', 0), ('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 2, 3), ('symbol', 'n'), ('identity', 5, 5), ('mul', 4, 6), ('symbol', 'K'), ('add', 7, 8), ('inverse', 9), ('symbol', 'y'), ('mul', 1, 10, 11), ('symbol', 'c'), ('number', '-1', '1'), ('mul', 14, 1, 10, 0), ('add', 13, 15), ('results', 12, 16)),
+    [],
+    [
+        DataCheck('the assumption that A - B D^-1 B^T is "positive semidefinite"', 'A, B, D', ('A', 'B', 'D', 'p', 'q'), _conditioning_a_gaussian_distribution_2_check_1, (('symbol', 'A'), ('number', '-1', '1'), ('symbol', 'B'), ('symbol', 'D'), ('inverse', 3), ('transpose', 2), ('mul', 1, 2, 4, 5), ('add', 0, 6), ('abs', 0), ('abs', 2), ('mul', 4, 5), ('abs', 10), ('mul', 9, 11), ('add', 8, 12), ('fails', 'positive semidefinite', 7, 13), ('results', 14))),
+        DataCheck('the assumption that K - k (1/c) k^T is "positive semidefinite"', 'K, k, c', ('K', 'k', 'c', 'n'), _conditioning_a_gaussian_distribution_2_check_2, (('symbol', 'K'), ('number', '-1', '1'), ('symbol', 'c'), ('entrywise_pow', 2, 1), ('symbol', 'k'), ('transpose', 4), ('mul', 1, 3, 4, 5), ('add', 0, 6), ('abs', 0), ('abs', 3), ('abs', 4), ('transpose', 10), ('mul', 9, 10, 11), ('add', 8, 12), ('fails', 'positive semidefinite', 7, 13), ('results', 14))),],
+    K=Argument(('n', 'n'), ('positive definite',), (), 'error'),
+    k=Argument(('n', 1), (), (), 'error'),
+    c=Argument((), ('positive',), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    y=Argument(('n', 1), (), (), 'error'),
+    p=Argument((), ('positive', 'integer'), (), 'ignored'),
+    q=Argument((), ('positive', 'integer'), (), 'ignored'),
+    A=Argument(('p', 'p'), ('positive definite',), (), 'ignored'),
+    B=Argument(('p', 'q'), (), (), 'ignored'),
+    D=Argument(('q', 'q'), ('positive definite',), (), 'ignored'),
+)
+def conditioning_a_gaussian_distribution_2(K, k, c, sigma, y):
+    n = k.shape[0]
+    C = cholesky_solver(sigma ** 2 * np.eye(n) + K, 'sigma, K')
+    return ((k.T @ C.solve(y)).item(), c - (k.T @ C.solve(k)).item())
+
+
+@checked(
+    (1, 2),
+    (('symbol', 'm'), ('number', '1', '1'), ('zero', 0, 1), ('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 3, 4), ('identity', 0, 0), ('mul', 5, 6), ('symbol', 'tau'), ('entrywise_pow', 8, 4), ('symbol', 'X'), ('transpose', 10), ('mul', 9, 10, 11), ('add', 7, 12), ('results', 2, 13)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
+)
+def evidence_and_prediction_distribution(X, sigma, tau):
+    m = X.shape[0]
+    return (np.zeros((m, 1)), sigma ** 2 * np.eye(m) + tau ** 2 * (X @ X.T))
+
+
+@checked(
+    (0, 0),
+    (('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 0, 1), ('number', '-1', '1'), ('entrywise_pow', 2, 3), ('symbol', 'u'), ('transpose', 5), ('number', '-2', '1'), ('entrywise_pow', 0, 7), ('symbol', 'X'), ('transpose', 9), ('mul', 8, 10, 9), ('symbol', 'tau'), ('entrywise_pow', 12, 7), ('symbol', 'n'), ('identity', 14, 14), ('mul', 13, 15), ('add', 11, 16), ('inverse', 17), ('symbol', 'y'), ('mul', 4, 6, 18, 10, 19), ('mul', 6, 18, 5), ('add', 2, 21), ('results', 20, 22)),
+    [],
+    [],
+    X=Argument(('m', 'n'), (), (), 'error'),
+    y=Argument(('m', 1), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    tau=Argument((), ('positive',), (), 'error'),
+    u=Argument(('n', 1), (), (), 'error'),
+)
+def evidence_and_prediction_distribution_2(X, y, sigma, tau, u):
+    T = sigma ** 2
+    F = least_squares(X, ridge=T / tau ** 2, name='X')
+    G = F.gram()
+    return ((T * (u.T @ F.solve(y))).item() / T, T + (T * (u.T @ G.solve(u))).item())
+
+
+def _evidence_and_prediction_distribution_3_check_1(lambda_):
+    return fails('nonnegative', lambda_, np.abs(lambda_))
+
+
+def _evidence_and_prediction_distribution_3_check_2(lambda_):
+    return fails('positive', 1 / lambda_)
+
+
+@checked(
+    (0, 0, 0),
+    (('number', '2', '1'), ('symbol', 'a'), ('number', '1', '1'), ('mul', 0, 1, 2), ('symbol', 'mu'), ('symbol', 'b'), ('number', '-1', '1'), ('entrywise_pow', 1, 6), ('mul', 5, 7, 2), ('results', 3, 4, 8)),
+    [],
+    [
+        DataCheck('the support of the Gamma distribution, λ ≥ 0', 'lambda_', ('lambda_',), _evidence_and_prediction_distribution_3_check_1, (('symbol', 'lambda_'), ('abs', 0), ('fails', 'nonnegative', 0, 1), ('results', 2))),
+        DataCheck('the domain of the Gaussian distribution, 1/λ > 0', 'lambda_', ('lambda_',), _evidence_and_prediction_distribution_3_check_2, (('symbol', 'lambda_'), ('number', '-1', '1'), ('entrywise_pow', 0, 1), ('fails', 'positive', 2), ('results', 3))),],
+    a=Argument((), ('positive',), (), 'error'),
+    b=Argument((), ('positive',), (), 'error'),
+    mu=Argument((), (), (), 'error'),
+    lambda_=Argument((), (), (), 'ignored'),
+)
+def evidence_and_prediction_distribution_3(a, b, mu):
+    return (2 * a, mu, b / a)
+
+
+@checked(
+    0,
+    (('number', '1', '2'), ('symbol', 'S_1'), ('det', 1), ('log', 2), ('number', '-1', '1'), ('symbol', 'S_0'), ('det', 5), ('log', 6), ('number', '1', '1'), ('mul', 4, 7, 8), ('add', 3, 9), ('inverse', 1), ('mul', 11, 5), ('trace', 12), ('symbol', 'm_0'), ('symbol', 'm_1'), ('mul', 4, 15), ('add', 14, 16), ('transpose', 17), ('mul', 18, 11, 17), ('symbol', 'k'), ('mul', 4, 20, 8), ('add', 10, 13, 19, 21), ('mul', 0, 22, 8), ('results', 23)),
+    [],
+    [],
+    m_0=Argument(('k', 1), (), (), 'error'),
+    m_1=Argument(('k', 1), (), (), 'error'),
+    S_0=Argument(('k', 'k'), (), ('positive definite',), 'error'),
+    S_1=Argument(('k', 'k'), (), ('positive definite',), 'error'),
+)
+def divergence_and_the_elbo_simplify(m_0, m_1, S_0, S_1):
+    k = S_1.shape[0]
+    C = cholesky_solver(S_1, 'S_1')
+    C_2 = cholesky_solver(S_0, 'S_0')
+    T = m_0 - m_1
+    T_2 = C.log_det() - C_2.log_det() + trace(C, S_0) + (T.T @ C.solve(T)).item() - k
+    return 1 / 2 * T_2
+
+
+@checked(
+    0,
+    (('number', '1', '2'), ('symbol', 'k'), ('number', '1', '1'), ('ones', 1, 2), ('transpose', 3), ('symbol', 's'), ('number', '2', '1'), ('entrywise_pow', 5, 6), ('symbol', 'mu'), ('entrywise_pow', 8, 6), ('number', '-2', '1'), ('log', 5), ('mul', 10, 11), ('number', '-1', '1'), ('mul', 13, 3), ('add', 7, 9, 12, 14), ('mul', 4, 15), ('mul', 0, 16, 2), ('results', 17)),
+    [],
+    [],
+    mu=Argument(('k', 1), (), (), 'error'),
+    s=Argument(('k', 1), ('positive',), (), 'error'),
+)
+def divergence_and_the_elbo_simplify_2(mu, s):
+    k = s.shape[0]
+    T = s ** 2 + mu ** 2 - 2 * np.log(s) - np.ones((k, 1))
+    return 1 / 2 * T.sum()
+
+
+def _sampling_distributions_distribution_check_1(n):
+    return fails('positive', n - 1)
+
+
+@checked(
+    (0, 0),
+    (('symbol', 'mu'), ('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 1, 2), ('symbol', 'n'), ('number', '-1', '1'), ('entrywise_pow', 4, 5), ('number', '1', '1'), ('mul', 3, 6, 7), ('results', 0, 8)),
+    [],
+    [
+        DataCheck('the hypothesis n > 1', 'n', ('n',), _sampling_distributions_distribution_check_1, (('symbol', 'n'), ('number', '-1', '1'), ('add', 0, 1), ('fails', 'positive', 2), ('results', 3))),],
+    mu=Argument((), (), (), 'error'),
+    sigma=Argument((), ('positive',), (), 'error'),
+    n=Argument((), ('positive', 'integer'), (), 'error'),
+)
+def sampling_distributions_distribution(mu, sigma, n):
+    return (mu, sigma ** 2 / n)
+
+
+def _sampling_distributions_distribution_2_check_1(n):
+    return fails('positive', n - 1)
+
+
+@checked(
+    (0,),
+    (('symbol', 'n'), ('number', '-1', '1'), ('add', 0, 1), ('results', 2)),
+    [],
+    [
+        DataCheck('the hypothesis n > 1', 'n', ('n',), _sampling_distributions_distribution_2_check_1, (('symbol', 'n'), ('number', '-1', '1'), ('add', 0, 1), ('fails', 'positive', 2), ('results', 3))),],
+    n=Argument((), ('positive', 'integer'), (), 'error'),
+)
+def sampling_distributions_distribution_2(n):
+    return n - 1
+
+
+def _sampling_distributions_simplify_check_1(n):
+    return fails('positive', n - 1)
+
+
+@checked(
+    0,
+    (('symbol', 'n'), ('symbol', 'sigma'), ('number', '2', '1'), ('entrywise_pow', 1, 2), ('number', '-1', '1'), ('entrywise_pow', 3, 4), ('number', '1', '1'), ('mul', 0, 5, 6), ('results', 7)),
+    [],
+    [
+        DataCheck('the hypothesis n > 1', 'n', ('n',), _sampling_distributions_simplify_check_1, (('symbol', 'n'), ('number', '-1', '1'), ('add', 0, 1), ('fails', 'positive', 2), ('results', 3))),],
+    sigma=Argument((), ('positive',), (), 'error'),
+    n=Argument((), ('positive', 'integer'), (), 'error'),
+)
+def sampling_distributions_simplify(sigma, n):
+    return n / sigma ** 2
+
+
+def _sampling_distributions_distribution_3_check_1(u):
+    return fails('nonnegative', u, np.abs(u))
+
+
+def _sampling_distributions_distribution_3_check_2(u):
+    return fails('nonnegative', 1 - u, 1 + np.abs(u))
+
+
+def _sampling_distributions_distribution_3_check_3(n):
+    return fails('positive', n - 1)
+
+
+@checked(
+    (0,),
+    (('symbol', 'lambda_'), ('results', 0)),
+    [],
+    [
+        DataCheck('the support of the uniform distribution, u ≥ 0', 'u', ('u',), _sampling_distributions_distribution_3_check_1, (('symbol', 'u'), ('abs', 0), ('fails', 'nonnegative', 0, 1), ('results', 2))),
+        DataCheck('the support of the uniform distribution, 1 - u ≥ 0', 'u', ('u',), _sampling_distributions_distribution_3_check_2, (('number', '1', '1'), ('number', '-1', '1'), ('symbol', 'u'), ('mul', 1, 2, 0), ('add', 0, 3), ('abs', 2), ('add', 0, 5), ('fails', 'nonnegative', 4, 6), ('results', 7))),
+        DataCheck('the hypothesis n > 1', 'n', ('n',), _sampling_distributions_distribution_3_check_3, (('symbol', 'n'), ('number', '-1', '1'), ('add', 0, 1), ('fails', 'positive', 2), ('results', 3))),],
+    lambda_=Argument((), ('positive',), (), 'error'),
+    n=Argument((), ('positive', 'integer'), (), 'ignored'),
+    u=Argument((), (), (), 'ignored'),
+)
+def sampling_distributions_distribution_3(lambda_):
+    return lambda_

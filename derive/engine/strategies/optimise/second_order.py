@@ -13,6 +13,7 @@ from derive.errors import DeriveError
 from derive.judge import is_proved
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.kernel.ranges import Condition, declared_range
+from derive.judge.prover import prove_by_algebra
 from derive.judge.verdict import weakest
 from derive.printing.latex import latex, plain
 from derive.terms.binders import free_symbols, substitute, subterms
@@ -47,7 +48,10 @@ def is_positive(term: Term, context: Context, strictly: bool = False) -> bool:
     """Whether a scalar's sign, or a matrix's definiteness, is proved. Passing tests is not enough."""
     if has("positive definite" if strictly else "positive semidefinite", term, context):
         return True
-    return is_proved(_above_zero(term, strictly), context)
+    claim = _above_zero(term, strictly)
+    if strictly and term.is_Matrix and not prove_by_algebra(claim, context):
+        return False  # the slow search for a chain of theorems seldom shows that a Hessian is definite
+    return is_proved(claim, context)
 
 
 def has_edge(x: Term, context: Context) -> bool:
