@@ -149,6 +149,9 @@ class Proof:
 
     def _by_polynomials(self, claim: Term, context: Context, written: list[Term]) -> bool:
         name, parts = head(claim), args(claim)
+        is_spectral = name == "ge" and contains(claim, "eigenvalues")  # polynomials know little of those
+        if is_spectral and self._by_theorems(claim, context):
+            return True
         optimisers = name == "eq" and any(head(side) in OPTIMISERS for side in parts)
         kernel, check = (
             Kernel(self.hints.certificates(), self.hints.sums),
@@ -161,7 +164,7 @@ class Proof:
                 if check(Setting(kernel, context, claim, written, last=effort == PASSES - 1), *parts):
                     self.sources |= kernel.sources
                     return True
-        return self._by_theorems(claim, context)
+        return not is_spectral and self._by_theorems(claim, context)
 
     def _by_theorems(self, claim: Term, context: Context) -> bool:
         if not (self.hints.argument and (argument := self.hints.argument(claim, context))):
