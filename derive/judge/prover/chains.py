@@ -44,7 +44,7 @@ MOST_CASES = 3
 LARGEST = 160  # marks in a claim
 ALGEBRA = Hints(Rewriter, rewrites, recognise, positive_sums, work=8000)
 _POLYNOMIAL = ("add", "mul", "pow", "transpose", "sum", "expectation")
-_MATRIX_ALGEBRA = (*_POLYNOMIAL, "eq", "inverse", "identity", "zero", "entry", "row", "column")
+_MATRIX_ALGEBRA = {*_POLYNOMIAL, "eq", "inverse", "identity", "zero", "entry", "row", "column"} - {"sum"}
 _ORDERED = ("rank", "eigenvalues", "spectral_norm")  # an equation in these may be two inequalities
 
 
