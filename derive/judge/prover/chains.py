@@ -290,8 +290,9 @@ def argument_for(claim: Term, context: Context, barred: frozenset[Theorem] = fro
     if any(head(part) == "block" and not free_symbols(part) for part in subterms(claim)):
         return None  # a matrix of numbers is left to arithmetic
     is_plain = all(head(part) in (*_POLYNOMIAL, "entry", name) or not args(part) for part in subterms(claim))
-    if name == "eq" and all(head(part) in _MATRIX_ALGEBRA or not args(part) for part in subterms(claim)):
-        return None  # algebra has been tried, and no identity adds to it
+    is_algebra = all(head(part) in _MATRIX_ALGEBRA or not args(part) for part in subterms(claim))
+    if is_algebra and claim.args[0].is_Matrix and context.hypotheses:
+        return None  # samples that meet the hypotheses are dear, and an identity seldom adds to algebra here
     if name in WEAK and is_plain and not any(head(each) == "eq" for each in context.hypotheses):
         return None  # a bound seldom helps with the strict sign of a polynomial
     try:
