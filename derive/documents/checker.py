@@ -21,6 +21,7 @@ from derive.documents.other_readings import doubts
 from derive.documents.passages import Passage, Passages
 from derive.documents.quoted_formulas import misquoted
 from derive.documents.rounding import is_far_off, rightly_rounded
+from derive.documents.step_trials import SharedTerms
 from derive.documents.written_steps import WrittenStep, variables
 from derive.errors import DeriveError
 from derive.judge import verdict_of
@@ -86,6 +87,7 @@ class _ChainChecker:
         self.trees = [tree if isinstance(tree, Node) else None for tree in passage.trees]
         self.outcomes: dict[int, Outcome] = {}
         self.subjects: dict[int, Node] = {}  # the sides that the chain gives a value
+        self.shared: SharedTerms = {}
         self.sound = 0  # the last side that no failing link leads to
         self.start, self.sign = 0, ""  # the side that the latest link was judged from, and by which relation
 
@@ -222,7 +224,7 @@ class _ChainChecker:
 
     def _step(self, left: Node, sign: str, right: Node) -> WrittenStep:
         claim = with_one_response(relation(left, sign, right), self.passage.declared)
-        return WrittenStep(claim, self.passage, self.memory, variables(claim, self.passage))
+        return WrittenStep(claim, self.passage, self.memory, variables(claim, self.passage), shared=self.shared)
 
     def _new_subject(self, at: int) -> Node | None:
         """The side, if it is a name with no value yet that the other sides do not use."""

@@ -9,7 +9,7 @@ from derive.reader.syntax.names import capitalised, is_declared
 from derive.reader.syntax.tree import ONE, TWO, factors_of, product, with_arg
 from derive.terms import Context
 from derive.working import tree_tools
-from derive.working.tree_tools import bound, group, has, mapped, name, of_kind, renamed, spelled, symbols
+from derive.working.tree_tools import bound, group, has, letters, mapped, name, of_kind, renamed, spelled, symbols
 
 _BLOCK = re.compile(r"^((?:Sigma|Lambda|sigma|rho)(?:_|\^\())(\w)(\w)(\)?)$")
 _FACTORS = ("d", "lambda", "u", "v", "q")
@@ -39,7 +39,7 @@ def without_shared_condition(tree: Node) -> tuple[Node, set[str] | None]:
     def visit(node: Node) -> Node:
         return mapped(parts(node)[0] if tree_tools.is_moment(node) else node, visit)
 
-    shared = {parts(node)[1] for node in nodes(tree) if tree_tools.is_moment(node)}
+    shared = {parts(node)[1] for node in of_kind("apply", tree) if tree_tools.is_moment(node)}
     if len(shared) != 1 or shared == {(Node("group"),)} or tree_tools.has(tree, "drawn"):
         return tree, None
     condition, *subscript = shared.pop()
@@ -95,14 +95,14 @@ def with_frobenius(node: Node) -> Node:
 
 def with_usual_meanings(tree: Node, has_means: bool, declared: Context) -> Node:
     """`\\Sigma_{21}` is the transpose of `\\Sigma_{12}`, and `\\bar x` may be the mean of the `x_i`."""
-    names, values = {text for text in symbols(tree) if not is_declared(declared, text)}, {}
+    names, values = {x for x in letters(tree) if not x.isalnum() and not is_declared(declared, x)}, {}
     for text in names:
         mirror = _BLOCK.sub(r"\1\3\2\4", text)
         if mirror in names and mirror < text:
             values[text] = (
                 name(mirror) if text[0].islower() else group(Node("transpose", (name(mirror),), "T"))
             )
-    for total in (node for node in of_kind("big", tree) if len(node.args) == 4 and has_means):
+    for total in (node for node in of_kind("big", tree) if len(node.args) == 4) if has_means and names else ():
         for member in of_kind("index", total):
             if member.args[1:] == total.args[1:2] and (text := member.args[0].text + "_bar") in names:
                 body = member._replace(args=(member.args[0], name("i°")))
@@ -121,7 +121,7 @@ def with_usual_functions(tree: Node, has_beta: bool) -> Node:
 
     def visit(node: Node) -> Node:
         if node.kind != "call" or not node.args[1:]:
-            return mapped(node, visit)
+            return mapped(node, visit) if has(node, "call", "either") else node
         base, _, index = node.args[0].text.removesuffix("()").partition("_")
         if index in bound(tree) and (base + "()", node.args[1:]) in calls:
             return Node("index", (with_arg(node, 0, name(base + "()")), name(index)))
@@ -181,7 +181,8 @@ def with_hidden_indices(node: Node, indices: tuple[str, ...] = ()) -> Node:
 def with_members(tree: Node, declared: Context) -> Node:
     """`x_k` is a symbol of its own, unless the formula sums over k or also uses x or X."""
     indexed = [node for node in of_kind("index", tree) if node.args[0].kind == "name"]
-    if not indexed and not any("_" in text for text in symbols(tree)):
+    scripted = {text for text in letters(tree) if "_" in text}
+    if not indexed and not scripted:
         return tree
     bases, summed = {id(node.args[0]) for node in indexed}, bound(tree)
     variables = (part for node in of_kind("derivative", tree) for part in node.args[1:])
@@ -194,7 +195,7 @@ def with_members(tree: Node, declared: Context) -> Node:
 
     def visit(node: Node) -> Node:
         if node.kind != "index" and "_" not in node.text:
-            return mapped(node, visit)
+            return mapped(node, visit) if has(node, "index", "either") or scripted & letters(node) else node
         base, _, script = node.text.rpartition("_")
         if node.kind == "name" and not is_declared(declared, node.text):
             if base in families and script in ("1", "2"):

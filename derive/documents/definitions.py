@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from derive.documents.passages import Passage
 from derive.reader import Node, nodes
-from derive.reader.syntax.tree import unbracketed
+from derive.reader.syntax.tree import once_a_node, unbracketed
 from derive.working import tree_tools
 from derive.working.tree_tools import CONSTANTS, group, has, is_square_of_name, symbols
 
@@ -33,7 +32,7 @@ def parameters_of(subject: Node) -> tuple[Node, ...]:
     return () if "|" in subject.args[1].text else subject.args[1].args
 
 
-@lru_cache(maxsize=5000)
+@once_a_node
 def key(subject: Node) -> str:
     """The key of a definition. A bold small letter is not the plain one."""
     if is_square_of_name(subject):

@@ -27,6 +27,8 @@ def _is_over(node: Node, density: Node) -> bool:
 
 def reference(claim: Node) -> Node | None:
     """The density under which a claim with a divergence, or with both means and integrals, takes means."""
+    if not has(claim, "call"):
+        return None
     densities, means = list(filter(is_density, of_kind("call", claim))), of_kind("apply", claim)
     marks = {tuple(symbols(*x.args[1:])) for x in means if x.text == "expectation"}
     found = [pair[0] for x in means if (pair := _compared(x))]

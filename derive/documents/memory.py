@@ -1,5 +1,6 @@
 """The definitions, conditions, equations and models that a document has stated so far."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from derive.documents.definitions import Definitions, key
@@ -8,6 +9,7 @@ from derive.documents.opaque import Opaque
 from derive.documents.passages import Passage
 from derive.documents.unfolding import Unfolding
 from derive.errors import DeriveError
+from derive.judge import Verdict
 from derive.reader import Node, nodes
 from derive.working.tree_tools import MOMENTS, has, of_kind, symbols
 
@@ -32,6 +34,7 @@ class Memory:
     shapes: dict[str, NameFact] = field(default_factory=dict)  # sizes that made an earlier step hold
     objective: Node | None = None  # the body of the latest minimum or maximum
     names: set[str] = field(default_factory=set)
+    verdicts: dict[Hashable, Verdict] = field(default_factory=dict)  # by the claim and its declarations
 
     def unfolded(self, tree: Node, passage: Passage, kept: frozenset[str] | None = None) -> Node:
         kept = self.definitions.incidental(tree, passage) if kept is None else kept

@@ -13,6 +13,7 @@ from derive.working.tree_tools import group, has, mapped, name, of_kind, renamed
 
 _STEP = name("t°")
 _ARITHMETIC = frozenset({"sum", "neg", "group", "product", "fraction", "power", "times", "transpose"})
+_MAY_BE_OPAQUE = ("call", "integral", "derivative", *tree_tools.MOMENTS)
 _LINEAR = ("all", "chain", "logic", "sum", "neg", "group", "transpose", "big", "either", "derivative")
 
 
@@ -32,7 +33,7 @@ class Opaque:
     parts: dict[str, Node] = field(default_factory=dict)  # by the symbol's name
 
     def whole(self, tree: Node) -> Node:
-        if not (self.atoms or has(tree, "call", "integral", "derivative", *tree_tools.MOMENTS)):
+        if not (self.atoms or has(tree, *_MAY_BE_OPAQUE)):
             return tree
         for call in (x for node in of_kind("derivative", tree) for x in node.args[1:] if x.kind == "call"):
             tree = swapped(tree, {call: name(tree_tools.spelled(call))})  # a variable, as in `dL / df(x)`
@@ -58,7 +59,7 @@ class Opaque:
         return max(degrees, default=0) * (1 if node.kind in _LINEAR else 2)
 
     def _of(self, node: Node, indices: tuple[str, ...]) -> Node:
-        if not node.args:
+        if not node.args or not (self.atoms or has(node, "either", *_MAY_BE_OPAQUE)):
             return node
         if node.kind in _ARITHMETIC and not self.atoms:
             return mapped(node, lambda part: self._of(part, indices))

@@ -8,8 +8,8 @@ from derive.documents.densities import parted
 from derive.documents.memory import Memory
 from derive.documents.passages import Passage
 from derive.operations import AVERAGES
-from derive.reader import Node, nodes
-from derive.reader.syntax.tree import TWO
+from derive.reader import Node
+from derive.reader.syntax.tree import TWO, once_a_node
 from derive.terms import Context, Model, Moments, Term, contains, head
 from derive.working.tree_tools import (
     MOMENTS,
@@ -35,7 +35,9 @@ def random_names(claim: Node, passage: Passage, memory: Memory, is_general: bool
         return []
     if claim.text == r"\sim":
         return [text for text in dict.fromkeys(symbols(claim.args[0])) if text in memory.models]
-    inside = dict.fromkeys(symbols(*(node.args[0] for node in nodes(claim) if is_moment(node))))
+    if not has(claim, *MOMENTS):
+        return []
+    inside = dict.fromkeys(symbols(*(node.args[0] for node in of_kind("apply", claim) if is_moment(node))))
     stated = [text for text in inside if text in memory.models or "random" in passage.about(text).properties]
     fixed = {*symbols(_without_moments(claim)), *"ijkn"}
     guessed = [text for text in inside if text not in fixed and not text.endswith("()")]
@@ -44,6 +46,7 @@ def random_names(claim: Node, passage: Passage, memory: Memory, is_general: bool
     return [*stated, *(likely if is_general else ())] or likely or guessed or capitals
 
 
+@once_a_node
 def _without_moments(node: Node) -> Node:
     return TWO if is_moment(node) else mapped(node, _without_moments)
 

@@ -24,6 +24,7 @@ from derive.errors import DeriveError
 from derive.judge import Probe, Verdict, judge, verdict_of
 from derive.judge.judgement import BRIEF_WORK, judge_briefly
 from derive.judge.kernel.derivatives import differentiate
+from derive.judge.memory import declarations
 from derive.judge.prover import prove_briefly
 from derive.judge.refuter.probes import probes_of
 from derive.judge.refuter.random_search import Question, Search
@@ -235,7 +236,9 @@ class StepTrial:
     def _judged(self, claim: Term) -> Verdict:
         if self.passage.declared.symbols:
             return judge(claim, self.context)
-        verdict = judge_briefly(claim, self.context)
+        if (key := (claim, declarations(self.context))) not in self.memory.verdicts:
+            self.memory.verdicts[key] = judge_briefly(claim, self.context)
+        verdict = self.memory.verdicts[key]
         if verdict.status == "tested" and self.context.hypotheses:  # the few instances may all be I or 0
             return replace(verdict, status="unknown", is_unrefuted=True)
         return verdict

@@ -42,7 +42,7 @@ def recalled(claim: Term, context: Context, searches_on: bool, judged: Callable[
     """The verdict on a claim from those before, or else by judging it."""
     if (records := _RECORDS.get()) is None:
         return judged()
-    record, claim = records[_declarations(context)], context.unfold(claim)
+    record, claim = records[declarations(context)], context.unfold(claim)
     if head(claim) == "eq" and (verdict := record.linked(*claim.args)):
         return verdict
     if (claim, searches_on) not in record.verdicts:
@@ -55,7 +55,7 @@ def recalled(claim: Term, context: Context, searches_on: bool, judged: Callable[
     return record.verdicts[claim, searches_on]
 
 
-def _declarations(context: Context) -> tuple[object, ...]:
+def declarations(context: Context) -> tuple[object, ...]:
     """All that a verdict on an unfolded claim rests on. Definitions matter only where the rest use them."""
     is_plain = not (context.hypotheses or context.models or context.random) and all(
         head(term) == "symbol" and term not in context.definitions for term in context.properties

@@ -1,10 +1,9 @@
 """Small tools for the reader's syntax trees."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 
 from derive.reader import Node, nodes
-from derive.reader.syntax.tree import TWO, bracketed, unbracketed
+from derive.reader.syntax.tree import TWO, bracketed, once_a_node, unbracketed
 
 ZERO = Node("number", (), "0")
 CONSTANTS = frozenset({"I", "Id", "pi"})
@@ -42,28 +41,41 @@ def mapped(node: Node, change: Callable[[Node], Node]) -> Node:
 
 
 def renamed(node: Node, values: Mapping[str, Node]) -> Node:
-    if node.kind == "name" or not values:
-        return values.get(node.text, node)
-    return mapped(node, lambda part: renamed(part, values))
+    if letters(node).isdisjoint(values):
+        return node
+    return values[node.text] if node.kind == "name" else mapped(node, lambda part: renamed(part, values))
 
 
-@lru_cache(maxsize=2000)
+def _entered(node: Node) -> tuple[Node, ...]:
+    return node.args[:1] if node.kind == "either" else node.args
+
+
+@once_a_node
+def _kinds(node: Node) -> frozenset[str]:
+    """Those of all its nodes, with the names of the functions that it applies."""
+    own = (node.kind, node.text) if node.kind == "apply" else (node.kind,)
+    return frozenset(own).union(*map(_kinds, _entered(node)))
+
+
+@once_a_node
 def _by_kind(tree: Node) -> dict[str, list[Node]]:
-    """Each node under its kind, and each `apply` under its function too. A tree is asked about many times."""
     found: dict[str, list[Node]] = {}
     for node in nodes(tree):
         found.setdefault(node.kind, []).append(node)
-        if node.kind == "apply":
-            found.setdefault(f"{node.text}()", []).append(node)
     return found
 
 
+@once_a_node
+def _size(tree: Node) -> int:
+    return 1 + sum(map(_size, _entered(tree)))
+
+
 def size(*trees: Node) -> int:
-    return sum(len(found) for tree in trees for kind, found in _by_kind(tree).items() if kind[-1] != ")")
+    return sum(map(_size, trees))
 
 
 def of_kind(kind: str, *trees: Node) -> list[Node]:
-    return [node for tree in trees for node in _by_kind(tree).get(kind, ())]
+    return [node for tree in trees if kind in _kinds(tree) for node in _by_kind(tree).get(kind, ())]
 
 
 def bound(*trees: Node) -> set[str]:
@@ -73,16 +85,22 @@ def bound(*trees: Node) -> set[str]:
 
 def symbols(*trees: Node) -> list[str]:
     """Each use of a name that stands for a value. The index of a sum does not."""
-    return list(_symbols(trees))
+    return list(_symbols(trees[0] if len(trees) == 1 else Node("all", trees)))
 
 
-@lru_cache(maxsize=4000)
-def _symbols(trees: tuple[Node, ...]) -> list[str]:
-    names, fixed = of_kind("name", *trees), bound(*trees) | CONSTANTS
-    fixed -= {node.args[0].text for node in of_kind("index", *trees)} & {"pi"}
+@once_a_node
+def _symbols(tree: Node) -> list[str]:
+    names, fixed = of_kind("name", tree), bound(tree) | CONSTANTS
+    fixed -= {node.args[0].text for node in of_kind("index", tree)} & {"pi"}
     if not any(node.text == "e" and node.font for node in names):
-        fixed |= {node.args[0].text for node in of_kind("power", *trees)} & {"e"}
+        fixed |= {node.args[0].text for node in of_kind("power", tree)} & {"e"}
     return [node.text for node in names if node.text not in fixed]
+
+
+@once_a_node
+def letters(tree: Node) -> frozenset[str]:
+    """The texts of all its names, in either reading."""
+    return frozenset([tree.text] if tree.kind == "name" else ()).union(*map(letters, tree.args))
 
 
 def free_symbols(tree: Node) -> set[str]:
@@ -92,8 +110,7 @@ def free_symbols(tree: Node) -> set[str]:
 
 def has(tree: Node, *kinds: str) -> bool:
     """Whether a tree has a node of one of these kinds, or applies a function of one of these names."""
-    found = _by_kind(tree)
-    return any(kind in found or f"{kind}()" in found for kind in kinds)
+    return not _kinds(tree).isdisjoint(kinds)
 
 
 def variable(node: Node) -> str:
@@ -114,7 +131,7 @@ def is_zero(node: Node) -> bool:
     return (node.args[0] if node.kind == "sized" else node).text == "0"
 
 
-@lru_cache(maxsize=20_000)
+@once_a_node
 def spelled(node: Node) -> str:
     """A short text that tells trees apart, whatever their fonts."""
     parts = [spelled(part) for part in node.args]

@@ -1,12 +1,23 @@
 """The syntax tree: what a formula says, before any shapes."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from typing import NamedTuple, TypeVar
 
 CLAIM_KINDS = ("chain", "logic", "all")
+Found = TypeVar("Found")
 
 
-class Node(NamedTuple):
+class _Fields(NamedTuple):
+    kind: str
+    args: tuple["Node", ...] = ()
+    text: str = ""
+    # A name's or a number's. It is "bare" on an `apply` whose argument has no brackets, and "last" on an
+    # `index` that is written after a superscript, and "spaced" on a group whose cells only spaces part.
+    font: str = ""
+
+
+class Node(_Fields):
     """One of these kinds, with its `args` and `text`:
 
     number, name, const, infinity   leaves; a name's text is its symbol's name
@@ -42,17 +53,24 @@ class Node(NamedTuple):
     all (claims...), given (draw, conditions...)   `y | X, w` before a `~`
     """
 
-    kind: str
-    args: tuple["Node", ...] = ()
-    text: str = ""
-    # A name's or a number's. It is "bare" on an `apply` whose argument has no brackets, and "last" on an
-    # `index` that is written after a superscript, and "spaced" on a group whose cells only spaces part.
-    font: str = ""
-
 
 ONE, TWO = Node("number", (), "1"), Node("number", (), "2")
 MINUS_ONE = Node("neg", (ONE,))
 POSTFIX = frozenset({"power", "entrywise_power", "transpose", "pinv", "index", "factorial"})
+
+
+def once_a_node(function: Callable[[Node], Found]) -> Callable[[Node], Found]:
+    """Keep a function's value on the node. An edited tree shares most of its nodes with the old one."""
+
+    @wraps(function)
+    def kept(node: Node) -> Found:
+        found: Found | None = node.__dict__.get(key)
+        if found is None:
+            found = node.__dict__[key] = function(node)
+        return found
+
+    key = function.__name__
+    return kept
 
 
 def nodes(tree: Node) -> Iterator[Node]:
