@@ -76,6 +76,7 @@ def _findings(passages: Passages) -> Iterator[Finding]:
         if at and passage.facts is not passages.found[at - 1].facts:  # there was a `reset`
             memory = Memory()
         found = list(_ChainChecker(passage, memory).findings())
+        memory.definitions.unfolded.clear()
         yield from () if passage.is_comment else found
 
 
@@ -224,7 +225,9 @@ class _ChainChecker:
 
     def _step(self, left: Node, sign: str, right: Node) -> WrittenStep:
         claim = with_one_response(relation(left, sign, right), self.passage.declared)
-        return WrittenStep(claim, self.passage, self.memory, variables(claim, self.passage), shared=self.shared)
+        return WrittenStep(
+            claim, self.passage, self.memory, variables(claim, self.passage), shared=self.shared
+        )
 
     def _new_subject(self, at: int) -> Node | None:
         """The side, if it is a name with no value yet that the other sides do not use."""

@@ -9,7 +9,18 @@ from derive.reader.syntax.names import capitalised, is_declared
 from derive.reader.syntax.tree import ONE, TWO, factors_of, product, with_arg
 from derive.terms import Context
 from derive.working import tree_tools
-from derive.working.tree_tools import bound, group, has, letters, mapped, name, of_kind, renamed, spelled, symbols
+from derive.working.tree_tools import (
+    bound,
+    group,
+    has,
+    letters,
+    mapped,
+    name,
+    of_kind,
+    renamed,
+    spelled,
+    symbols,
+)
 
 _BLOCK = re.compile(r"^((?:Sigma|Lambda|sigma|rho)(?:_|\^\())(\w)(\w)(\)?)$")
 _FACTORS = ("d", "lambda", "u", "v", "q")
@@ -102,7 +113,9 @@ def with_usual_meanings(tree: Node, has_means: bool, declared: Context) -> Node:
             values[text] = (
                 name(mirror) if text[0].islower() else group(Node("transpose", (name(mirror),), "T"))
             )
-    for total in (node for node in of_kind("big", tree) if len(node.args) == 4) if has_means and names else ():
+    for total in (
+        (node for node in of_kind("big", tree) if len(node.args) == 4) if has_means and names else ()
+    ):
         for member in of_kind("index", total):
             if member.args[1:] == total.args[1:2] and (text := member.args[0].text + "_bar") in names:
                 body = member._replace(args=(member.args[0], name("i°")))

@@ -1,13 +1,15 @@
 """What a document has defined so far."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from derive.documents.passages import Passage
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import once_a_node, unbracketed
 from derive.working import tree_tools
-from derive.working.tree_tools import CONSTANTS, group, has, is_square_of_name, symbols
+from derive.working.tree_tools import CONSTANTS, group, has, is_square_of_name, letters, symbols
 
 DENSITIES = ("p()", "q()", "P()", "Pr()", "PP()", "Prob()", "p")
 _SPREADS = ("SE()", "SD()", "se()", "sd()")
@@ -21,6 +23,13 @@ class TreeDefinition:
     body: Node
     passage: Passage
     line: int
+
+
+class Unfolded(NamedTuple):
+    tree: Node
+    result: Node  # with definitions written out
+    work: int
+    used: list[TreeDefinition]
 
 
 def parameters_of(subject: Node) -> tuple[Node, ...]:
@@ -73,6 +82,9 @@ class Definitions:
     known: dict[str, TreeDefinition] = field(default_factory=dict)
     earlier: list[TreeDefinition] = field(default_factory=list)  # those that a later one has replaced
     shown: list[Node] = field(default_factory=list)  # the displayed functions
+    names: set[str] = field(default_factory=set)  # at least those in the subjects, and the primed ones
+    # The readings of a step and the candidates for a mend share most of their parts. A chain clears this.
+    unfolded: dict[Hashable, Unfolded] = field(default_factory=dict, init=False)
 
     def define(self, subject: Node, body: Node, passage: Passage, line: int) -> None:
         is_general = all(part.kind == "name" or is_square_of_name(part) for part in parameters_of(subject))
@@ -84,6 +96,8 @@ class Definitions:
             if (old := self.of(subject)) and old.passage.place < passage.place and old.body != body
             else []
         )
+        for stem in (text.removesuffix("()") for text in letters(subject)):
+            self.names |= {stem, *(stem + "'" * count + "()" for count in range(5))}
         self.known[key(subject)] = TreeDefinition(subject, body, passage, line)
         if subject.kind in ("neg", "apply") and has(subject, "log"):
             value = Node("neg", (group(body),)) if subject.kind == "neg" else body

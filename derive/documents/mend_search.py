@@ -67,6 +67,7 @@ _FIRST = (
     "logarithm",
     "constant factor",
 )
+_WITH_OTHER_SYMBOLS = ("misprint", "wrong symbol")
 _OF_MATRICES = {"transpose", "order of factors", "rank assumed"}
 # A term may be lost because it is zero, and a factor because it is one.
 LOSSES = {"lost term", "lost factor", "extra term", "extra factor"}
@@ -131,8 +132,14 @@ class MendSearch:
         for side, (mistake, tree, _) in candidates[:most]:
             mended = with_arg(self.relation, side, unbracketed(tree))
             # Under a condition, a term of another size may fit by chance.
-            fitting = (t for t in trials if not t.reading.is_conditional or mistake not in _OF_SIZE)
-            if self._may_be(mistake, side, mended) and any(self._explains(mended, t) for t in fitting):
+            fitting = [t for t in trials if not t.reading.is_conditional or mistake not in _OF_SIZE]
+            if mistake not in _WITH_OTHER_SYMBOLS:
+                fitting = [t for t in fitting if side not in t.lacking]
+            if (
+                fitting
+                and self._may_be(mistake, side, mended)
+                and any(self._explains(mended, t) for t in fitting)
+            ):
                 whole = ("call", "index", "apply") if mistake == "misprint" else ()
                 old, new = difference(bracketed(self.relation.args[side]), tree, whole)
                 return mistake, self._words(mistake, old, new)

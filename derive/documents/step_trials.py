@@ -26,7 +26,7 @@ from derive.judge.judgement import BRIEF_WORK, judge_briefly
 from derive.judge.kernel.derivatives import differentiate
 from derive.judge.memory import declarations
 from derive.judge.prover import prove_briefly
-from derive.judge.refuter.probes import probes_of
+from derive.judge.refuter.probes import are_close, probes_of
 from derive.judge.refuter.random_search import Question, Search
 from derive.operations import OPTIMISERS
 from derive.operations.distributions import DISTRIBUTIONS
@@ -276,6 +276,14 @@ class StepTrial:
         except (DeriveError, OverflowError):
             return False
 
+    @cached_property
+    def lacking(self) -> set[int]:
+        """The sides that lack a symbol on which the other depends. No edit in their own symbols mends them."""
+        if len(self.claims) != 1 or head(self.claims[0]) != "eq" or self.context.hypotheses:
+            return set()
+        sides = args(self.claims[0])[:2]
+        return {at for at in (0, 1) for x in self._probes if x.varies_apart(sides[1 - at], sides[at])}
+
     @property
     def is_quick(self) -> bool:
         """Whether its value is cheap to find. The mean of several symbols is a long sum."""
@@ -299,8 +307,7 @@ class StepTrial:
         if name != "eq" or not OPTIMISERS.isdisjoint(map(head, parts)) or head(parts[0]) in DISTRIBUTIONS:
             return True
         for left, right in (map(at.floats, parts) for at in self._probes):
-            pairs = list(zip(chain(*left), chain(*right))) if left and right else []
-            return bool(pairs) and all(abs(a - b) <= 1e-9 * (abs(a) + abs(b)) + 1e-60 for a, b in pairs)
+            return bool(left and right and are_close(left, right))
         return False
 
     @cached_property

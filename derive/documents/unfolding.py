@@ -7,6 +7,7 @@ from derive.documents.definitions import (
     SUBJECT_KINDS,
     Definitions,
     TreeDefinition,
+    Unfolded,
     key,
     parameters_of,
     subject_of,
@@ -16,7 +17,18 @@ from derive.documents.side_parser import SHOWN
 from derive.errors import LimitError
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import TWO, unbracketed
-from derive.working.tree_tools import group, has, is_square_of_name, letters, mapped, name, renamed, size, symbols, variable
+from derive.working.tree_tools import (
+    group,
+    has,
+    is_square_of_name,
+    letters,
+    mapped,
+    name,
+    renamed,
+    size,
+    symbols,
+    variable,
+)
 
 MAX_NODES = 1000
 _OBJECTIVES = frozenset({"f", "J", "L", "E", "ell", "L_cal"})  # these keep their meaning across sections
@@ -27,9 +39,6 @@ class Unfolding:
     definitions: Definitions
     section: Section
     used: list[TreeDefinition] = field(default_factory=list)
-    # The candidates for a mend share most of their parts. Each part is kept with its result and its work.
-    _done: dict[tuple[int, frozenset[str]], tuple[Node, Node, int]] = field(default_factory=dict)
-    _defined: dict[frozenset[str], set[str]] = field(default_factory=dict)  # the names, by those kept
 
     def whole(self, tree: Node, kept: frozenset[str]) -> Node:
         self._work = 0
@@ -37,28 +46,21 @@ class Unfolding:
 
     def _of(self, node: Node, kept: frozenset[str]) -> Node:
         start = self._work
-        if self._is_plain(node, kept):
+        if self.definitions.names.isdisjoint(letters(node)) and not has(node, "derivative", "either"):
             self._work += size(node)
             return node
-        if done := self._done.get((id(node), kept)):
-            self._work += done[2]
+        first, done = len(self.used), self.definitions.unfolded
+        if found := done.get(place := (id(node), kept, id(self.section))):
+            self._work += found.work
+            self.used += found.used
         else:
             self._work += 1
             result = self._opened(node, kept) if self._work <= MAX_NODES else node
-            done = node, result, self._work - start
+            found = Unfolded(node, result, self._work - start, self.used[first:])
         if self._work > MAX_NODES:
             raise LimitError(f"with its definitions written out, this has more than {MAX_NODES:,} parts")
-        self._done[id(node), kept] = done
-        return done[1]
-
-    def _is_plain(self, node: Node, kept: frozenset[str]) -> bool:
-        """Whether nothing in a tree has a formula to put in."""
-        if has(node, "derivative", "call", "either"):
-            return False
-        if kept not in self._defined:
-            subjects = (x.subject for text, x in self.definitions.known.items() if text not in kept)
-            self._defined[kept] = {text.removesuffix("()") for x in subjects for text in letters(x)}
-        return self._defined[kept].isdisjoint(letters(node))
+        done[place] = found
+        return found.result
 
     def _opened(self, node: Node, kept: frozenset[str]) -> Node:
         if node.kind in SUBJECT_KINDS and subject_of(node) is node and (body := self._value(node, kept)):

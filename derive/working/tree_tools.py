@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from derive.reader import Node, nodes
+from derive.reader import Node
 from derive.reader.syntax.tree import TWO, bracketed, once_a_node, unbracketed
 
 ZERO = Node("number", (), "0")
@@ -54,14 +54,18 @@ def _entered(node: Node) -> tuple[Node, ...]:
 def _kinds(node: Node) -> frozenset[str]:
     """Those of all its nodes, with the names of the functions that it applies."""
     own = (node.kind, node.text) if node.kind == "apply" else (node.kind,)
-    return frozenset(own).union(*map(_kinds, _entered(node)))
+    return frozenset(own).union(*[_kinds(x) if x.args else (x.kind,) for x in _entered(node)])
 
 
-@once_a_node
-def _by_kind(tree: Node) -> dict[str, list[Node]]:
-    found: dict[str, list[Node]] = {}
-    for node in nodes(tree):
-        found.setdefault(node.kind, []).append(node)
+def _of_kind(kind: str, tree: Node) -> list[Node]:
+    """Outermost and leftmost first, and kept on the node as `once_a_node` does."""
+    found: list[Node] | None = tree.__dict__.get(kind)
+    if found is None:
+        found = [tree] if tree.kind == kind else []
+        for part in _entered(tree) if tree.args and kind in _kinds(tree) else ():
+            found += _of_kind(kind, part) if part.args else [part] if part.kind == kind else ()
+        if tree.kind != kind:  # a node that held itself would outlive its tree
+            tree.__dict__[kind] = found
     return found
 
 
@@ -75,7 +79,7 @@ def size(*trees: Node) -> int:
 
 
 def of_kind(kind: str, *trees: Node) -> list[Node]:
-    return [node for tree in trees if kind in _kinds(tree) for node in _by_kind(tree).get(kind, ())]
+    return [node for tree in trees for node in _of_kind(kind, tree)]
 
 
 def bound(*trees: Node) -> set[str]:
@@ -100,7 +104,7 @@ def _symbols(tree: Node) -> list[str]:
 @once_a_node
 def letters(tree: Node) -> frozenset[str]:
     """The texts of all its names, in either reading."""
-    return frozenset([tree.text] if tree.kind == "name" else ()).union(*map(letters, tree.args))
+    return frozenset([tree.text]) if tree.kind == "name" else frozenset().union(*map(letters, tree.args))
 
 
 def free_symbols(tree: Node) -> set[str]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
+from math import isclose
 
 from derive.errors import LimitError
 from derive.judge.refuter import numbers, random_matrices
@@ -46,6 +48,15 @@ class Probe:
                 return [[float(entry) for entry in row] for row in value.tolist()]
         return None
 
+    def varies_apart(self, term: Term, other: Term) -> bool:
+        """Whether a term's value is seen to change with a symbol that another term lacks."""
+        at = self._at
+        own, shared = (at.setting.symbols(at.setting.context.unfold(x)) for x in (term, other))
+        free = (x for x in at.values if x in own - shared and "integer" not in at.setting.context.declared(x))
+        halved = (Probe(at.bind(x, at.values[x] / 2)).floats(term) for x in free)
+        before = self.floats(term)
+        return any(before and after and not are_close(before, after) for after in halved)
+
     def equal(self, left: Term, right: Term) -> bool:
         """Whether both terms have a value here, and the same one."""
         with numbers.precision(PRECISIONS[1]):
@@ -56,6 +67,10 @@ class Probe:
                 return other is not None and one.nrows() == other.nrows() and numbers.is_zero(one - other)
             except OutOfReach:
                 return False
+
+
+def are_close(first: list[list[float]], second: list[list[float]]) -> bool:
+    return all(isclose(a, b, rel_tol=2e-9, abs_tol=1e-60) for a, b in zip(chain(*first), chain(*second)))
 
 
 def probes(
