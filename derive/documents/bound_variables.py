@@ -3,34 +3,37 @@
 import re
 from collections.abc import Iterator
 
+from derive.documents.definitions import subject_of
 from derive.documents.densities import is_density, parted
-from derive.documents.failing_steps import Outcome
-from derive.judge import Verdict
+from derive.documents.findings import Slip
+from derive.documents.passages import Passage
 from derive.reader import Node
 from derive.reader.syntax.tree import core, unbracketed
 from derive.terms.names import ACCENTS, GREEK
-from derive.working.tree_tools import is_moment, of_kind, symbols, variable
+from derive.working.tree_tools import MOMENTS, has, is_moment, of_kind, spelled, symbols, variable
 
 _INDICES = frozenset("ijklmnt")
 
 
-def misbound(side: Node, before: Node | None) -> Outcome | None:
+def misbound(side: Node, before: Node | None, passage: Passage) -> Iterator[Slip]:
     """`before` is the first side of the chain, unless this is."""
-    for reason, mend in (*_in_sums(side, frozenset()), *(_in_integrals(side, before) if before else ())):
-        return Outcome(Verdict("refuted", reason), mend)
-    return None
+    yield from _in_sums(side, frozenset())
+    yield from _in_limits(side)
+    if before:
+        yield from _in_integrals(side, before)
+        yield from _against_head(side, before, passage)
 
 
 def _is_sum(node: Node) -> bool:
     return node.kind == "big" or (node.kind, node.text) == ("integral", "sum")
 
 
-def _letters(node: Node) -> set[str]:
+def free_letters(node: Node) -> set[str]:
     """All the free letters of a tree, also those in the scripts of a name."""
     if node.kind == "name":
         first, *scripts = re.findall(r"[^\W\d_]+", node.text) or [""]
         return {first}.union(*(word for word in scripts if word not in {*GREEK, *ACCENTS}))
-    found = set().union(*map(_letters, node.args))
+    found = set().union(*map(free_letters, node.args))
     return found - {node.args[1].text} if _is_sum(node) else found
 
 
@@ -46,23 +49,72 @@ def _indices(node: Node) -> set[str]:
     return found - {node.args[1].text} if _is_sum(node) else found
 
 
-def _in_sums(node: Node, outer: frozenset[str]) -> Iterator[tuple[str, str]]:
+def _in_sums(node: Node, outer: frozenset[str]) -> Iterator[Slip]:
+    if _is_sum(node) and all(
+        _is_sum(x) and x.args[3:] and x.args[1] == node.args[1] for x in (node, node.args[0])
+    ):
+        yield f"Two sums, one inside the other, bind `{node.args[1].text}`.", "give one another index"
     if _is_sum(node) and (index := node.args[1].text) in _INDICES:
         body, _, first, *last = node.args
-        ends = set().union(*map(_letters, last)) - {x.text for x in last}
+        ends = set().union(*map(free_letters, last)) - {x.text for x in last}
         if first.text == index:
             yield f"`{index}` cannot start from itself.", f"write `{index} = 1` for `{index} = {index}`"
         is_counted = last and not last[0].text.startswith("n|")
-        if index not in _letters(body) and is_counted and len(free := _indices(body) - outer - ends) == 1:
-            yield (
-                f"No term depends on `{index}`, and nothing binds `{min(free)}`.",
-                f"use `{index}` in the subscript that has `{min(free)}`",
-            )
+        if is_counted and index not in free_letters(body):
+            yield from _with_one_term(body, index, outer | ends)
     for part in node.args:
         yield from _in_sums(part, outer | {node.args[1].text} if _is_sum(node) else outer)
 
 
-def _in_integrals(side: Node, before: Node) -> Iterator[tuple[str, str]]:
+def _with_one_term(body: Node, index: str, bound: frozenset[str]) -> Iterator[Slip]:
+    """Every member of a sample has the mean of the first, and the one after the last is in no sum."""
+    free = _indices(body) - bound if not re.search(r"_\(?[nN] ?\+", spelled(body)) else set()
+    numbered = [text for text in symbols(body) if re.fullmatch("[xyzXYZ]_[12]", text)]
+    if len(free) == 1:
+        reason = f"No term depends on `{index}`, and nothing binds `{min(free)}`."
+        yield reason, f"use `{index}` in the subscript that has `{min(free)}`"
+    elif len(set(numbered)) == 1 and not has(body, "call", *MOMENTS):
+        yield f"No term depends on `{index}`.", f"write `{numbered[0][0]}_{index}` for `{numbered[0]}`"
+
+
+def _in_limits(side: Node) -> Iterator[Slip]:
+    for integral in (*of_kind("integral", side), *of_kind("big", side)):
+        body, point, *ends = integral.args
+        if not integral.text and len(ends) == 2 and ends[0] == ends[1] and has(ends[0], "infinity"):
+            yield "The integral starts where it ends.", "change the sign of one limit"
+        if integral.text == "sum" and ends[1:] and point.text in ("x", "y", "z", "n"):
+            calls = of_kind("call", body)
+            if calls and all(map(is_density, calls)) and point.text not in map(str.lower, free_letters(body)):
+                yield f"No term depends on `{point.text}`.", "sum over the variable of the probability"
+
+
+def _against_head(side: Node, head: Node, passage: Passage) -> Iterator[Slip]:
+    """The free indices of a formula are those of what it gives a value."""
+    totals = [x for x in (*of_kind("big", side), *of_kind("integral", side)) if _is_sum(x)]
+    if not totals or not subject_of(head):
+        return
+    own, summed = _indices(head), {x.args[1].text for x in totals}
+    is_bound = len(own) == 1 and own <= summed - free_letters(side) and head.kind in ("name", "index")
+    if is_bound and re.search(rf"_\s*\{{\s*{min(own)}\s*=", passage.chain.piece.text):
+        reason = f"Only the left side depends on `{min(own)}`, since a sum binds it on the right."
+        yield reason, "give the sum an index of its own"
+    known = summed.union(free_letters(head), *(free_letters(end) for x in totals for end in x.args[2:]))
+    for body, index, *ends in (x.args for x in totals if x.args[1].text in _INDICES):
+        members = (re.fullmatch(r"[^\W_]+(?:_hat)?_([ijk])", spelled(x)) for x in _members(body))
+        for loose in (x[1] for x in members if x and x[1] not in known and ends[1:]):
+            if index.text in free_letters(body) and passage.uses_nearby(loose) == 1:
+                yield f"Nothing binds `{loose}`.", f"use `{index.text}` in the subscript that has `{loose}`"
+
+
+def _members(node: Node) -> Iterator[Node]:
+    """Those in a density aside, which may be of any one observation."""
+    if node.kind in ("name", "index"):
+        yield node
+    elif node.kind != "distribution" and not is_density(node):
+        yield from (member for part in node.args for member in _members(part))
+
+
+def _in_integrals(side: Node, before: Node) -> Iterator[Slip]:
     """As in `p(x) = \\int p(x, y) dx`, whose left side needs the x and lacks the y."""
     side, before = unbracketed(side), unbracketed(before)
     if side.kind != "integral" or side.text.startswith(("lim", "|")) or of_kind("integral", side)[1:]:

@@ -10,11 +10,13 @@ from derive.documents.consequences import consequence
 from derive.documents.conventions import with_one_response
 from derive.documents.convergence import by_convergence, to_first_order
 from derive.documents.definitions import is_model, key, subject_of
-from derive.documents.densities import is_density
+from derive.documents.degenerate_formulas import degenerate
+from derive.documents.densities import is_density, is_rule
 from derive.documents.failing_steps import FailingStep, Outcome, unknown
-from derive.documents.findings import Finding, Report
+from derive.documents.findings import Finding, Report, Slip
 from derive.documents.formats import Files
 from derive.documents.hidden_claims import of_known_parts, of_new_name, up_to_normaliser
+from derive.documents.lost_transposes import lost_transposes
 from derive.documents.memory import Memory, Premise
 from derive.documents.optima import of_optimisers
 from derive.documents.other_readings import doubts
@@ -24,7 +26,7 @@ from derive.documents.rounding import is_far_off, rightly_rounded
 from derive.documents.step_trials import SharedTerms
 from derive.documents.written_steps import WrittenStep, variables
 from derive.errors import DeriveError
-from derive.judge import verdict_of
+from derive.judge import Verdict, verdict_of
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import unbracketed
 from derive.working import cues
@@ -49,6 +51,7 @@ _NOT_RELATIONS = (r"\in", r"\to", r"\gets", r"\ne")
 _EQUALS = ("=", ":=", "=:", r"\seteq")
 _LOOSELY_EQUALS = (*_EQUALS, r"\consteq", r"\propto")
 _LONGEST_CONDITION = 24  # nodes; a longer equation that one edit makes an identity was meant as one
+_SHORTEST_STEP = 14  # nodes; a shorter condition may be one edit from what is known by chance
 _RANGE = r"(?:\s*,\s*\d+)*\s*,\s*(?:\\[lc]?dots|\.\.|…)"
 _CONDITION = Outcome(None, "It is a condition.")
 _MODEL = Outcome(None, "It states a model.")
@@ -192,19 +195,30 @@ class _ChainChecker:
         return self._first_link(step) if at == 1 or is_named_again else self._later_link(step, at)
 
     def _by_itself(self, at: int, outcome: Outcome) -> Outcome:
-        """A side that no step vouches for may bind the wrong letter, or misquote a formula."""
+        """A side that no step vouches for may show a slip by itself."""
         if (outcome.verdict is not None and outcome.verdict.status != "unknown") or self.passage.is_comment:
             return outcome
-        first, side, after = self.trees[0], self.trees[at], next(iter(self.trees[at + 1 :]), None)
-        found = (first and at == 1 and misbound(first, None)) or (side and misbound(side, first))
-        if first and side and all(x.sign in _EQUALS for x in self.sides[1 : at + 1]):
-            found = found or misquoted(first, side, self.passage)
+        side, after = self.trees[at], next(iter(self.trees[at + 1 :]), None)
+        found = next(self._slips(at), None)
         if not found or cues.disowns(self.passage.statement) or any(x.is_unsure for x in self.sides):
             return outcome
         is_meant = (
             side and after and not has(after, "big", "integral") and self._step(side, "=", after).support()
         )
-        return outcome if is_meant else found
+        return outcome if is_meant else Outcome(Verdict("refuted", found[0]), found[1])
+
+    def _slips(self, at: int) -> Iterator[Slip]:
+        first, side, signs = self.trees[0], self.trees[at], {x.sign for x in self.sides[1 : at + 1]}
+        if first and at == 1:
+            yield from misbound(first, None, self.passage)
+        if side:
+            yield from misbound(side, first, self.passage)
+        for each in filter(None, (first, side) if at == 1 else (side,)):
+            yield from lost_transposes(each)
+        if first and side and signs <= set(_EQUALS):
+            yield from misquoted(first, side, self.passage)
+        if first and side and signs <= set(_LOOSELY_EQUALS):
+            yield from degenerate(first, side, self.passage)
 
     def _approximation(self, step: WrittenStep) -> Outcome | None:
         if verdict := rightly_rounded(step, is_approximate=True):
@@ -317,7 +331,8 @@ class _ChainChecker:
         follows = consequence(step.claim, self.passage, self.memory) if step.claim.text == "=" else None
         if follows and follows.verdict is not None and follows.verdict.status != "unknown":
             return follows
-        outcome = self._on_its_own(step) if not follows or subject_of(step.claim.args[0]) else follows
+        may_stand_alone = subject_of(step.claim.args[0]) or is_rule(step.claim)
+        outcome = self._on_its_own(step) if not follows or may_stand_alone else follows
         return outcome if outcome.is_refuted else follows or outcome
 
     def _on_its_own(self, step: WrittenStep) -> Outcome:
@@ -362,7 +377,8 @@ class _ChainChecker:
         is_long = first <= second and size(step.claim) > _LONGEST_CONDITION
         if is_long and (outcome := FailingStep(step, rival=left, needs_mend=True).outcome()).is_refuted:
             return outcome
-        return self._restated(step) or _CONDITION
+        slip = FailingStep(step, rival=left).in_other_reading() if size(step.claim) > _SHORTEST_STEP else None
+        return slip or self._restated(step) or _CONDITION
 
     def _restated(self, step: WrittenStep) -> Outcome | None:
         """A slip between two equations in a row that have the same left side."""

@@ -23,6 +23,7 @@ from derive.working import cues
 from derive.working.tree_tools import MOMENTS, ZERO, bound, has, mapped, of_kind, size, symbols
 
 _OPPOSITES = {"<": r"\ge", r"\le": r"\ge", ">": r"\le", r"\ge": r"\le"}
+_MOST_READINGS = 2  # to seek a mend in, besides the plainest
 _MOST_REVERSED = 70  # nodes
 _WITH_SIZES = ("trace", "det", "logdet", "bars", "matrix", "sized", "distribution", "diag")
 
@@ -46,6 +47,11 @@ class FailingStep(Evidence):
         return MendSearch(self)
 
     def outcome(self) -> Outcome:
+        found = self._as_read()
+        is_open = found.verdict is not None and found.verdict.status == "unknown"
+        return (is_open and not self.is_implied and self.in_other_reading()) or found
+
+    def _as_read(self) -> Outcome:
         if self.is_implied and not self.first.is_small:
             return unknown("It is too long to check against the equation before.")
         verdict, lone = self.first.verdict, self.first.lone
@@ -151,21 +157,29 @@ class FailingStep(Evidence):
 
     def _with_lone(self, text: str) -> Outcome:
         is_step = self.is_surely_a_step and not self.needs_mend and not self.passage.is_inline
-        # An equation of matrices that has one new number also constrains the old symbols.
-        is_free = self.is_scalar or getattr(self.first.context.symbols.get(text), "is_Matrix", True)
-        if is_step and (outcome := (is_free and self._of_rewriting()) or self._of_part()):
+        if is_step and (outcome := self._of_part()):
             return outcome
         if text in self.first.opaque or text.startswith("["):
             return unknown("One side has a function, a derivative or an integral whose value is not known.")
         return unknown(f"Only one side has `{text}`; define it, as in `{text} := ...`, to settle the step.")
 
-    def _of_rewriting(self) -> Outcome | None:
-        """An earlier equation may account for the symbols of one side, and leave a slip to be seen."""
-        for claim, assumes in self.step.rewritings[-1:]:
-            if not ((step := self.step.about(claim)).plainest.lone or step.plainest.problem):
-                verdict, mend = replace(self, step=step, needs_mend=True, is_skipped=False).outcome()
-                if verdict is not None and verdict.status == "refuted":
-                    return Outcome(replace(verdict, assumes=(*verdict.assumes, *assumes)), mend)
+    def in_other_reading(self) -> Outcome | None:
+        """More of the text may account for the symbols of both sides, and leave a slip to be seen."""
+        seen = {(self.first.tree, *self.first.given)}
+        # An equation of matrices that has one new number also constrains the old symbols.
+        new = (self.first.context.symbols.get(text) for text in self.first.lone)
+        is_constrained = not self.is_scalar and not all(getattr(x, "is_Matrix", True) for x in new)
+        if is_constrained or any(doubts(self.step.claim, self.first, self.passage)):
+            return None
+        plain = (x for x in self.step.failed if not (x.reading.conditions or x.reading.is_spectral))
+        whole = (x for x in plain if not (x.problem or x.lone or x.reading.facts))
+        for trial in (x for x in whole if x.is_small and (x.written is self.relation or x.reading.assumes)):
+            if (trial.tree, *trial.given) in seen or len(seen) > _MOST_READINGS or trial.lacking:
+                continue
+            seen.add((trial.tree, *trial.given))
+            other = replace(self, step=self.step.as_in(trial), needs_mend=True, is_skipped=False)
+            if (outcome := other.outcome()).is_refuted:
+                return outcome
         return None
 
     def _of_part(self) -> Outcome | None:

@@ -8,6 +8,7 @@ from derive.errors import DeriveError
 from derive.judge.verdict import Verdict
 
 STATUSES = ("proved", "tested", "refuted", "unknown", "assumed")
+Slip = tuple[str, str]  # what shows in one formula alone that it is wrong, and the mend
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from derive import front_matter
+from derive.documents.site_macros import site_macros
 from derive.errors import DeriveError, LimitError
 from derive.files import blank, file_errors, opened
 from derive.working.text_pieces import DISPLAYS, LATEX, MARKDOWN, Source, TextPiece, cut, end_of_groups
@@ -54,9 +56,10 @@ class Files:
         if path.suffix.lower() in LATEX_SUFFIXES:
             return self._latex(file, (path,))
         source = _notebook(file) if path.suffix.lower() == ".ipynb" else Source(file, _text(path))
+        macros = site_macros(source)
         if path.suffix.lower() != ".txt":
             source = Source(file, self._with_displays(_without_code(source.text)), source.lines)
-        return map(_unescaped, cut(source, MARKDOWN))
+        return chain(macros, map(_unescaped, cut(source, MARKDOWN)))
 
     def _latex(self, file: str, parents: tuple[Path, ...]) -> Iterator[TextPiece]:
         text = _NOT_TYPESET.sub(lambda match: match["kept"] or blank(match[0]), _text(Path(file)))

@@ -1,10 +1,11 @@
 """The small edit that makes a failing step hold, unless something unsaid could explain it too."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, product
 
 from derive.documents.definitions import NOISE, subject_of
 from derive.documents.densities import is_rule
@@ -21,6 +22,7 @@ from derive.documents.misprints import (
     in_twins,
     with_lost_plus,
     with_other_count,
+    with_other_index,
 )
 from derive.documents.other_readings import worded_readings
 from derive.documents.step_trials import SIZE_NAMES, Reading, StepTrial
@@ -28,7 +30,19 @@ from derive.errors import ShapeError
 from derive.printing.latex import plain
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import bracketed, is_inverse, unbracketed, with_arg
-from derive.working.edits import difference, edited, logged, reordered, rooted, terms_transposed, without_term
+from derive.working.edits import (
+    difference,
+    edited,
+    in_terms,
+    logged,
+    negated,
+    reordered,
+    rooted,
+    swapped,
+    terms_transposed,
+    transposed,
+    without_term,
+)
 from derive.working.mends import Candidate, Candidates
 from derive.working.tree_tools import (
     MOMENTS,
@@ -42,7 +56,7 @@ from derive.working.tree_tools import (
     variable,
 )
 
-MOST_WORK = 4000  # candidates for a mend, times the nodes in each
+MOST_WORK = 2500  # candidates for a mend, times the nodes in each
 _MOST_CANDIDATES = 1000
 _FEW = 14  # nodes, in an equation that some edit may make true by chance
 # No unsaid condition looks like one of these mistakes.
@@ -68,6 +82,8 @@ _FIRST = (
     "constant factor",
 )
 _WITH_OTHER_SYMBOLS = ("misprint", "wrong symbol")
+_PACES = {"sign": 1, "transpose": 1, "constant factor": 1, "square": 2, "wrong number": 2}
+_OF_ARGUMENTS = {"sign": in_terms(negated), "transpose": transposed}
 _OF_MATRICES = {"transpose", "order of factors", "rank assumed"}
 # A term may be lost because it is zero, and a factor because it is one.
 LOSSES = {"lost term", "lost factor", "extra term", "extra factor"}
@@ -124,11 +140,12 @@ class MendSearch:
         mistakes = (
             mistakes - _OF_MATRICES if self.known.is_scalar and not has(generous.tree, "matrix") else mistakes
         )
-        candidates = sorted(islice(self._candidates(mistakes), _MOST_CANDIDATES), key=self._rank)
+        candidates = self._ranked(islice(self._candidates(mistakes), _MOST_CANDIDATES))
         # Only an equation can be tried at one instance, and its means are slow even there.
         cost = 10 if self.relation.text != "=" else 2 if has(generous.tree, *MOMENTS) else 1
         trials = [trials[0], *(x for x in trials[1:] if x.is_small)]
-        most = max(MOST_WORK // size(trials[0].tree), 20) // cost
+        is_close = self.known.is_surely_a_step and not (generous.problem or generous.lacking)
+        most = max(MOST_WORK * (3 if is_close else 1) // size(trials[0].tree) // cost, 20 // cost, 12)
         for side, (mistake, tree, _) in candidates[:most]:
             mended = with_arg(self.relation, side, unbracketed(tree))
             # Under a condition, a term of another size may fit by chance.
@@ -145,10 +162,20 @@ class MendSearch:
                 return mistake, self._words(mistake, old, new)
         return "", ""
 
-    def _rank(self, edit: tuple[int, Candidate]) -> tuple[bool, bool, int]:
-        side, (mistake, tree, is_reference) = edit
-        drops = mistake in _FIRST and size(tree) <= size(self.relation.args[side])  # there are few such
-        return is_reference, not drops, (*_FIRST, mistake).index(mistake)
+    def _ranked(self, edits: Iterable[tuple[int, Candidate]]) -> list[tuple[int, Candidate]]:
+        """The kinds take turns, since each gives its outermost places first. The commoner get more turns."""
+        counts = Counter[tuple[str, int, bool]]()
+
+        def rank(edit: tuple[int, Candidate]) -> tuple[int, int]:
+            side, (mistake, tree, is_reference) = edit
+            drops = mistake in _FIRST and size(tree) <= size(self.relation.args[side])  # there are few such
+            counts[mistake, side, is_reference] += 0 if drops else _PACES.get(mistake, 4) * (1 + is_reference)
+            return (0 if drops else counts[mistake, side, is_reference]) + 4 * is_reference, (
+                *_FIRST,
+                mistake,
+            ).index(mistake)
+
+        return sorted(edits, key=rank)
 
     def _candidates(self, mistakes: set[str]) -> Iterator[tuple[int, Candidate]]:
         """Each with the side that it is made on."""
@@ -193,6 +220,7 @@ class MendSearch:
                         else ()
                     )
                     trees += for_kin(wrong, other) if size(self.relation) > _FEW else ()
+                    trees += with_other_index(wrong, other) if size(self.relation) > _FEW else ()
                     trees += for_gains(wrong, other) if self.known.is_skipped and side else ()
             found += [(side, Candidate("misprint", x)) for x in trees if not _are_alike(x, sides[1 - side])]
         return found
@@ -201,6 +229,12 @@ class MendSearch:
         """A logarithm or a root may be lost where the step has others, and a sum may mix rows and columns."""
         for tree in edited(self.relation.args[1], terms_transposed) if self.first.problem else ():
             yield 1, Candidate("transpose", bracketed(tree))
+        for call in of_kind("call", self.relation.args[1]):  # the arguments of a function with a formula
+            items = call.args[1].args if self.step.memory.definitions.of(call) and call.args[1:] else ()
+            for (at, item), (mistake, edit) in product(enumerate(items), _OF_ARGUMENTS.items()):
+                for new in edited(bracketed(item), edit):
+                    other = with_arg(call, 1, with_arg(call.args[1], at, unbracketed(new)))
+                    yield 1, Candidate(mistake, swapped(bracketed(self.relation.args[1]), {call: other}))
         is_alike = len({has(side, *MOMENTS) for side in self.relation.args}) == 1
         is_plain = (
             self.known.is_surely_a_step and self.relation.text == "=" and not is_calculus(self.relation)

@@ -13,7 +13,7 @@ from derive.documents.lexicon import Lexicon
 from derive.reader import Node
 from derive.reader.syntax.tree import MINUS_ONE, ONE, product, unbracketed, with_arg
 from derive.terms.names import GREEK
-from derive.working.edits import edited
+from derive.working.edits import edited, reindexed
 from derive.working.tree_tools import group, of_kind, relation, renamed, symbols
 
 NEW_CONSTANT = re.compile(r"[cCKZ](?:_\w+)?")
@@ -63,8 +63,8 @@ def for_arguments(side: Node, before: Node | None) -> Iterator[Node]:
 
 def in_densities(side: Node, other: Node) -> Iterator[Node]:
     """One argument of a density for another, or its two sides of the bar exchanged."""
-    items = dict.fromkeys(x for call in of_kind("call", side, other) for x in call.args[1].args)
-
+    listed = [x for call in of_kind("call", side, other) for x in call.args[1].args]
+    items = dict.fromkeys([*listed, *of_kind("name", *(x for x in listed if x.kind in ("sum", "times")))])
     whole = relation(other, "=", side)
 
     def edit(node: Node) -> Iterator[Node]:
@@ -90,6 +90,12 @@ def with_other_count(side: Node) -> Iterator[Node]:
         ]
 
     return _retyped(side, counts)
+
+
+def with_other_index(side: Node, other: Node) -> Iterator[Node]:
+    """One subscript for another index of the step."""
+    places = (x for member in of_kind("index", side, other) for x in member.args[1:])
+    return edited(side, reindexed({x for x in places if x.kind == "name"}))
 
 
 def for_gains(side: Node, other: Node) -> Iterator[Node]:

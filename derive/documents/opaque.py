@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from derive.documents.operators import is_over_set
 from derive.errors import DeriveError
 from derive.reader import Node, interpret
 from derive.reader.syntax.names import capitalised, is_declared
@@ -13,7 +14,7 @@ from derive.working.tree_tools import group, has, mapped, name, of_kind, renamed
 
 _STEP = name("t°")
 _ARITHMETIC = frozenset({"sum", "neg", "group", "product", "fraction", "power", "times", "transpose"})
-_MAY_BE_OPAQUE = ("call", "integral", "derivative", *tree_tools.MOMENTS)
+_MAY_BE_OPAQUE = ("call", "optimum", "integral", "derivative", *tree_tools.MOMENTS)
 _LINEAR = ("all", "chain", "logic", "sum", "neg", "group", "transpose", "big", "either", "derivative")
 
 
@@ -38,7 +39,7 @@ class Opaque:
         for call in (x for node in of_kind("derivative", tree) for x in node.args[1:] if x.kind == "call"):
             tree = swapped(tree, {call: name(tree_tools.spelled(call))})  # a variable, as in `dL / df(x)`
         self._derivatives = of_kind("derivative", tree)
-        optima = [node.args[1] for node in of_kind("optimum", tree)]
+        optima = [node.args[1] for node in of_kind("optimum", tree) if not is_over_set(node)]
         variables = [*optima, *(part for node in self._derivatives for part in node.args[1:])]
         self._points = (
             ("°", "°°") if (self.random or has(tree, "integral")) and self._degree(tree) > 1 else ("°",)
@@ -82,7 +83,9 @@ class Opaque:
         symbol, present = name(tree_tools.spelled(node)), dict.fromkeys(symbols(node))
         self.parts[symbol.text] = node
         used = [name(index) for index in indices if index in present]
-        if node.kind == "call" and (moving := [name(text) for text in present if text in self._moving]):
+        if node.kind in ("call", "optimum") and (
+            moving := [name(text) for text in present if text in self._moving]
+        ):
             return self._function(node, moving + used)
         return Node("index", (symbol, *used[-2:])) if used else symbol
 
@@ -92,7 +95,7 @@ class Opaque:
         return Node("call", (name(text), Node("group", tuple(arguments), "(" + "," * (len(arguments) - 1))))
 
     def _is_opaque(self, node: Node) -> bool:
-        if self.atoms and tree_tools.spelled(node) in self.atoms:
+        if is_over_set(node) or (self.atoms and tree_tools.spelled(node) in self.atoms):
             return True
         if node.kind == "call":
             return not is_declared(self.declared, node.args[0].text) and not self._is_density(node)

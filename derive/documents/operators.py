@@ -11,6 +11,8 @@ from derive.reader.syntax.vocabulary import CLOSERS, RELATIONS
 from derive.working.tree_tools import group, has, is_zero, mapped, name, of_kind, symbols
 
 _INTEGRAL, _BETWEEN = "∫", "|"
+_WITHIN = "where "
+_EXTREMA = ("min", "max", "argmin", "argmax")
 _SUCH_THAT = RELATIONS | {":", "|", r"\mid"}
 
 
@@ -30,6 +32,8 @@ def with_known_operators(tokens: list[Token]) -> list[Token]:
         if text == "E" and not tokens[place].font and joined(tokens[place + 1 : place + 2]) == "_":
             (cursor := cursor_at(tokens, place + 1)).scripts()
             tokens[place] = tokens[place]._replace(font="bb" if cursor.next in ("[", r"\{") else "")
+        if text in _EXTREMA and joined(tokens[place + 1 : place + 2]) == "_":
+            _read_range(tokens, place)
         if text == r"\langle":
             _read_angles(tokens, place)
         elif text in (r"\sum", r"\prod", r"\int", r"\lim"):
@@ -42,6 +46,22 @@ def with_known_operators(tokens: list[Token]) -> list[Token]:
             elif below and place in top_level(tokens):
                 tokens[place:] = _call(f"lim {joined(below)}", [tokens[cursor.place :], *_approach(below)])
     return tokens
+
+
+def _read_range(tokens: list[Token], place: int) -> None:
+    """One name for the set or the condition under a maximum, which the parser takes for a constraint."""
+    below = (cursor := cursor_at(tokens, place + 2)).script()
+    parts, is_whole = split(below, _SUCH_THAT)[0], re.fullmatch(r"[^,]*\\inR(?:\^[^_]*)?", joined(below))
+    if parts[1:] and not is_whole and {":", r"\mid"}.isdisjoint(x.text for x in below):
+        named = (x for part in parts for x in part if x.text[0].isalpha())
+        variable = parts[0] if re.fullmatch(r"[A-Za-z]\w*'?", joined(parts[0])) else [*named][:1]
+        within = Token(_WITHIN + joined(below), font="name")
+        tokens[place + 2 : cursor.place] = [Token("{"), *variable, Token(","), within, Token("}")]
+
+
+def is_over_set(node: Node) -> bool:
+    """Whether a node is an optimum over a range that only its own words give."""
+    return node.kind == "optimum" and any(x.text.startswith(_WITHIN) for x in node.args[2:])
 
 
 def _approach(below: list[Token]) -> list[list[Token]]:

@@ -28,6 +28,7 @@ _EXPLAINS = re.compile(r"\W*(?:where|with|here|in which|for)\b", re.IGNORECASE)
 _CLAUSE = r"(?i)\b(?:where|with|since|because|using)\b(?:(?!\b(?:if|when)\b)[^.])*$"
 _LINE_END = re.compile(r"(?:\$|\\\))[ \t.,]*(?:\\\\[ \t]*)?(?:\n|\Z)")
 _LOOKAHEAD = 6  # chains
+_NEIGHBOURS = 4  # sides
 _NEAR = 40  # pieces
 
 
@@ -37,6 +38,7 @@ class Section:
     words: list[str] = field(default_factory=list)
     # What the use of each name, bold or not, shows of its shape.
     uses: dict[tuple[str, bool], set[str]] = field(default_factory=lambda: defaultdict(set))
+    related: set[str] = field(default_factory=set)  # the names that are a whole side of some equation
     document: list[str] = field(default_factory=list)  # the words of all sections
     _said: dict[tuple[str, bool], bool] = field(default_factory=dict)
 
@@ -60,7 +62,13 @@ class Passage:
     ahead: list["Passage"] = field(default_factory=list, repr=False)
 
     def __post_init__(self) -> None:
-        self._pieces_before = len(self.section.words)
+        self._pieces_before, self._formulas = len(self.section.words), len(self.lexicon.formulas)
+
+    def uses_nearby(self, letter: str) -> int:
+        """How often a letter stands in this chain and in the formulas round it."""
+        first = max(self._formulas - len(self.chain.sides) - _NEIGHBOURS, 0)
+        tokens = (x for side in self.lexicon.formulas[first : self._formulas + _NEIGHBOURS] for x in side)
+        return sum(x.text.count(letter) if x.loose and len(x.text) < 4 else x.text == letter for x in tokens)
 
     def is_told(self, pattern: str) -> bool:
         """Whether the section has some words by the end of this formula's sentence."""
@@ -257,6 +265,7 @@ def _trees(passage: Passage, notation: SideParser) -> list[Node | DeriveError]:
         except Exception as error:  # a fault spoils just this side
             trees.append(error if isinstance(error, DeriveError) else ReadError(verdict_of(error).reason))
             continue
+        passage.section.related |= {tree.text} if "=" in side.sign + following.sign else set()
         for node, use in evidence(tree):
             passage.section.uses[key_of(node), core(node).font == "bold"].add(use)
         for node in nodes(tree):

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice, permutations
 
 from derive.documents.arithmetic import number, value
-from derive.documents.failing_steps import Outcome
+from derive.documents.findings import Slip
 from derive.documents.passages import Passage
-from derive.judge import Verdict
 from derive.judge.refuter.constants import constant
 from derive.operations.distributions import DISTRIBUTIONS
 from derive.reader import Node, interpret, nodes
@@ -40,20 +39,19 @@ _LAWS = {
 }
 
 
-def misquoted(head: Node, formula: Node, passage: Passage) -> Outcome | None:
+def misquoted(head: Node, formula: Node, passage: Passage) -> Iterator[Slip]:
     """`head` is the first side of the chain."""
     if size(formula) > _MOST_NODES or has(formula, "derivative", "optimum", "matrix", "dots", "const"):
-        return None
+        return
     if re.match(r"H\(", spelled(head)) and passage.section.says("entropy"):
-        return _entropy(formula, passage)
+        yield from _entropy(formula, passage)
     if not _HEAD.fullmatch(spelled(head)) or has(formula, "integral", "cases"):
-        return None
+        return
     for law, is_usual in _tests(head, formula, passage):
         if not is_usual(formula) and (mended := next(filter(is_usual, _candidates(formula)), None)):
             old, new = map(spelled, edits.difference(bracketed(formula), mended))
             reason = f"It is not the {law} density, and one small change would make it so."
-            return Outcome(Verdict("refuted", reason), f"write `{new}` for `{old}`")
-    return None
+            yield reason, f"write `{new}` for `{old}`"
 
 
 def _candidates(formula: Node) -> Iterator[Node]:
@@ -135,11 +133,11 @@ def _has_exponential(formula: Node) -> bool:
     return has(formula, "exp") or any(x.args[0].text == "e" for x in of_kind("power", formula))
 
 
-def _entropy(formula: Node, passage: Passage) -> Outcome | None:
+def _entropy(formula: Node, passage: Passage) -> Iterator[Slip]:
     """Of a sum of probabilities times logarithms, which is never negative."""
     total = unbracketed(formula.args[0] if formula.kind == "neg" else formula)
     if total.text != "sum" or total.kind not in ("big", "integral") or passage.is_told(r"negative|minus"):
-        return None
+        return
 
     def plain(node: Node) -> Node:
         if node.kind in ("big", "integral"):
@@ -148,8 +146,5 @@ def _entropy(formula: Node, passage: Passage) -> Outcome | None:
         return number(0.3) if is_chance else mapped(node, plain)
 
     found = value(plain(formula))
-    if not any(_is_close(found, 0.3 * log(0.3)) for log in (math.log, math.log2)):
-        return None
-    return Outcome(
-        Verdict("refuted", "An entropy is never negative, and this sum is."), "change the sign of the sum"
-    )
+    if any(_is_close(found, 0.3 * log(0.3)) for log in (math.log, math.log2)):
+        yield "An entropy is never negative, and this sum is.", "change the sign of the sum"

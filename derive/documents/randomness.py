@@ -61,7 +61,7 @@ def random_parts(opaque: dict[str, Node], random: list[str]) -> list[str]:
             or part.kind != "apply"
             and {*symbols(part)} & {*random}
         ):
-            found += [text] if part.kind in ("call", "apply") else []
+            found += [text] if part.kind in ("call", "apply", "optimum") else []
     return found
 
 

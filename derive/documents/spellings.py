@@ -28,6 +28,8 @@ def _next(ahead: list[Token], before: str) -> tuple[int, list[Token]]:
     if token.text == "{" and re.match(r"arg(?:min|max)", joined(ahead)) and "}" in texts[2:4]:
         end = texts.index("}")
         return end + 1, ahead[1:end]
+    if token.text == "exp" and texts[1:3] == ["^", "{"] and texts[3:5] not in (["2", "}"], ["-", "1"]):
+        return 1, [Token("e", token.at, loose=True)]
     if texts[:3] == ["_", "{", "}"]:  # a macro's subscript, left empty
         return 3, []
     if token.text in (r"\iint", "iiint"):

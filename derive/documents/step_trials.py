@@ -88,7 +88,7 @@ class StepTrial:
         self, claim: Node, passage: Passage, memory: Memory, reading: Reading, shared: SharedTerms
     ) -> None:
         self.passage, self.memory, self.reading, self._shared = passage, memory, reading, shared
-        self.tree = self.unfolded = claim
+        self.written = self.tree = self.unfolded = claim
         self.given: Sequence[Node] = ()  # the laws, and then the conditions
         self._unfolding = Unfolding(memory.definitions, passage.section)
         self._opaque = Opaque(
@@ -278,7 +278,7 @@ class StepTrial:
 
     @cached_property
     def lacking(self) -> set[int]:
-        """The sides that lack a symbol on which the other depends. No edit in their own symbols mends them."""
+        """The sides that lack a symbol on which the other depends, so that only a new symbol mends them."""
         if len(self.claims) != 1 or head(self.claims[0]) != "eq" or self.context.hypotheses:
             return set()
         sides = args(self.claims[0])[:2]

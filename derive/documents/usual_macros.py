@@ -13,7 +13,7 @@ _BODIES = {
     r"\mathrm{d}": "dd diff",
     r"\frac{1}{2}": "half",
     r"\mid": "given",
-    "": "nn non nonum",
+    "": "nn non nonum displaylimits",
 }
 _BOLD = re.compile(rf"\\(?:b|bf|bm|v|vec|m|mat)([A-Za-z]|{'|'.join(GREEK)})(?![A-Za-z{{])")
 _OTHERS = "vec be ba bs mb mc mf mr ms va vb vu"  # these are more often fonts or environments

@@ -60,6 +60,7 @@ class WrittenStep:
     may_name: bool = False  # it is surely no condition, so a new symbol in it may stand for a part
     shared: SharedTerms = field(default_factory=dict)
     unproved: list[Verdict] = field(default_factory=list, init=False)  # of readings with no counterexample
+    failed: list[StepTrial] = field(default_factory=list, init=False)  # the readings with one
     _tried: dict[tuple[Reading, Node], StepTrial] = field(default_factory=dict, init=False)
 
     def trial(self, reading: Reading, claim: Node | None = None) -> StepTrial:
@@ -70,6 +71,12 @@ class WrittenStep:
     def about(self, claim: Node) -> "WrittenStep":
         return replace(self, claim=claim)
 
+    def as_in(self, trial: StepTrial) -> "WrittenStep":
+        """The step with one of its readings as the plainest."""
+        step = replace(self, claim=trial.written, memory=trial.memory)
+        step.plainest, step.unproved = trial, self.unproved
+        return step
+
     def support(self, is_plain: bool = False) -> Verdict | None:
         """A verdict that the step holds, under any reading that the text supports, or just a plain one."""
         for trial in self._plain_trials() if is_plain else self._trials():
@@ -78,6 +85,7 @@ class WrittenStep:
             if trial.verdict.holds:
                 self.memory.shapes |= {text: fact for text, fact in trial.reading.facts if fact.sizes}
                 return trial.verdict
+            self.failed += [trial] if trial.verdict.status == "refuted" else []
             if trial.verdict.status == "unknown" and not trial.problem:
                 self.unproved.append(trial.verdict)
             if len(self.unproved) == _MOST_UNPROVED:

@@ -131,3 +131,22 @@ def test_input_past_a_limit_stops_nothing(check, trouble):
 def test_notes_are_read_in_the_encoding_that_an_editor_saved(tmp_path, encoding):
     (tmp_path / "a.tex").write_text(f"% Café, Müller\r\n${TRUE}$", encoding)
     assert places(check_documents([str(tmp_path / "a.tex")]).findings) == [(2, "proved")]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        (
+            "head.html",
+            r"""<script>MathJax = {tex: {macros: {T: "^{\\top}", len: ["\\|#1\\|", 1]}, color: 'red'}}""",
+        ),
+        ("katex.js", r"""const macros = {"\\T": "^\\top", "\\len": "\\lVert #1 \\rVert"};"""),
+        ("_config.yml", "tex:\n  macros:\n    T: '^\\top'\n    len: \\lVert #1 \\rVert\n"),
+        ("conf.py", r"""mathjax3_config = {"tex": {"macros": {"T": r"^\top", "len": [r"\|#1\|", 1]}}}"""),
+    ],
+)
+def test_a_preamble_may_be_the_settings_of_a_site(check, tmp_path, name, settings):
+    (tmp_path / name).write_text(settings, "utf-8")
+    text = r"$$q = \len{x - y}^2 = x\T x + 2 x\T y + y\T y$$"
+    assert check(text)[-1].status == "unknown"
+    assert check(text, preambles=[str(tmp_path / name)])[-1].status == "refuted"
