@@ -17,15 +17,21 @@ _INDICES = frozenset("ijklmnt")
 
 def misbound(side: Node, before: Node | None, passage: Passage) -> Iterator[Slip]:
     """`before` is the first side of the chain, unless this is."""
-    yield from _in_sums(side, frozenset())
     yield from _in_limits(side)
-    if before:
-        yield from _in_integrals(side, before)
-        yield from _against_head(side, before, passage)
+    yield from _in_integrals(side, before) if before else ()
+    if r"\ne" not in passage.chain.piece.text:  # the j of `j \ne k` may be the one that stays
+        yield from _in_sums(side, frozenset())
+        yield from _in_double_sums(side)
+        yield from _against_head(side, before, passage) if before else ()
 
 
 def _is_sum(node: Node) -> bool:
     return node.kind == "big" or (node.kind, node.text) == ("integral", "sum")
+
+
+def _is_plain_sum(node: Node) -> bool:
+    """Whether a sum runs over a range or a set, with no condition that may be on another index."""
+    return _is_sum(node) and len(node.args) == 4 and not re.match(r"n\|(?!\\in)", node.args[3].text)
 
 
 def free_letters(node: Node) -> set[str]:
@@ -50,10 +56,6 @@ def _indices(node: Node) -> set[str]:
 
 
 def _in_sums(node: Node, outer: frozenset[str]) -> Iterator[Slip]:
-    if _is_sum(node) and all(
-        _is_sum(x) and x.args[3:] and x.args[1] == node.args[1] for x in (node, node.args[0])
-    ):
-        yield f"Two sums, one inside the other, bind `{node.args[1].text}`.", "give one another index"
     if _is_sum(node) and (index := node.args[1].text) in _INDICES:
         body, _, first, *last = node.args
         ends = set().union(*map(free_letters, last)) - {x.text for x in last}
@@ -66,9 +68,19 @@ def _in_sums(node: Node, outer: frozenset[str]) -> Iterator[Slip]:
         yield from _in_sums(part, outer | {node.args[1].text} if _is_sum(node) else outer)
 
 
+def _in_double_sums(side: Node) -> Iterator[Slip]:
+    for outer in filter(_is_plain_sum, (*of_kind("big", side), *of_kind("integral", side))):
+        if _is_plain_sum(outer.args[0]) and outer.args[1] == outer.args[0].args[1]:
+            yield f"Two sums, one inside the other, bind `{outer.args[1].text}`.", "give one another index"
+
+
 def _with_one_term(body: Node, index: str, bound: frozenset[str]) -> Iterator[Slip]:
     """Every member of a sample has the mean of the first, and the one after the last is in no sum."""
-    free = _indices(body) - bound if not re.search(r"_\(?[nN] ?\+", spelled(body)) else set()
+    free = (
+        _indices(body) - bound
+        if re.search(r"_\(?[a-z](?! ?\+)", spelled(body).replace("_bar_", ""))
+        else set()
+    )
     numbered = [text for text in symbols(body) if re.fullmatch("[xyzXYZ]_[12]", text)]
     if len(free) == 1:
         reason = f"No term depends on `{index}`, and nothing binds `{min(free)}`."

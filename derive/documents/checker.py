@@ -18,6 +18,7 @@ from derive.documents.formats import Files
 from derive.documents.hidden_claims import of_known_parts, of_new_name, up_to_normaliser
 from derive.documents.lost_transposes import lost_transposes
 from derive.documents.memory import Memory, Premise
+from derive.documents.operators import is_over_set
 from derive.documents.optima import of_optimisers
 from derive.documents.other_readings import doubts
 from derive.documents.passages import Passage, Passages
@@ -323,6 +324,9 @@ class _ChainChecker:
         left, right = step.claim.args
         if symbols(left) and not symbols(right) and cues.sets_up(self.passage.statement):
             return _CONDITION
+        if right.kind == "name" and has(left, "matrix") and not symbols(left):
+            self.subjects[at] = right
+            return Outcome(None, f"It defines `{self.sides[at].text}` anew.")
         sides = (1,) if before else (1, 0)
         return FailingStep(step, sides, is_surely_a_step=True, is_skipped=self._is_skipped(at)).outcome()
 
@@ -383,7 +387,8 @@ class _ChainChecker:
     def _restated(self, step: WrittenStep) -> Outcome | None:
         """A slip between two equations in a row that have the same left side."""
         left, right = step.claim.args
-        for given in self.memory.stated[-1:] if not cues.supposes(self.passage.statement) else ():
+        is_new = cues.supposes(self.passage.statement) or cues.labels_a_case(self.passage.statement)
+        for given in self.memory.stated[-1:] if not is_new else ():
             old, value = given.tree.args
             if spelled(old) == spelled(left) != "0" and given.passage.section is self.passage.section:
                 outcome = FailingStep(
@@ -443,6 +448,8 @@ class _ChainChecker:
         ):
             return False
         if any(text.startswith("[") for text in symbols(tree)):  # a list with dots says less than its name
+            return False
+        if any(map(is_over_set, of_kind("optimum", tree))):  # and so does this
             return False
         return unbracketed(tree) not in self.subjects.values()
 

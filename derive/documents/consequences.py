@@ -43,6 +43,8 @@ def consequence(equation: Node, passage: Passage, memory: Memory) -> Outcome | N
     )
     if chain.connective or (is_next and not passage.is_inline and len(set(symbols(equation))) > 1):
         return FailingStep(steps[0], (1, 0), rival=None if chain.connective else latest[0].tree).outcome()
+    if cues.is_hypothetical(passage.statement):
+        return None
     before, after = (set(symbols(part)) for part in steps[0].claim.args)
     if before == after and len(after) >= _FEWEST_SHARED and passage.place - source.place <= _NEAR:
         outcome = FailingStep(steps[0], rival=latest[0].tree, needs_mend=True).outcome()

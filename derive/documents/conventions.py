@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from derive.documents.differences import form
 from derive.reader import Node, nodes
 from derive.reader.syntax.names import capitalised, is_declared
-from derive.reader.syntax.tree import ONE, TWO, factors_of, product, with_arg
+from derive.reader.syntax.tree import ONE, TWO, bracketed, factors_of, product, unbracketed, with_arg
 from derive.terms import Context
 from derive.working import tree_tools
+from derive.working.edits import edited, swapped
 from derive.working.tree_tools import (
     bound,
     group,
@@ -23,6 +25,7 @@ from derive.working.tree_tools import (
 )
 
 _BLOCK = re.compile(r"^((?:Sigma|Lambda|sigma|rho)(?:_|\^\())(\w)(\w)(\)?)$")
+_SHARES = ("p", "q", "pi", "P", "alpha")
 _FACTORS = ("d", "lambda", "u", "v", "q")
 
 
@@ -81,9 +84,23 @@ def in_base(node: Node, base: str) -> Node:
     return node._replace(args=(*node.args, Node("number", (), base))) if is_bare else node
 
 
-def with_complement(tree: Node) -> Node:
-    """`q` as `1 - p`."""
-    return renamed(tree, {"q": group(Node("sum", (ONE, Node("neg", (name("p"),)))))})
+def with_totals(claim: Node) -> Iterator[tuple[Node, str]]:
+    """The claim where parts add up to their whole, with words that say so."""
+    present = set(symbols(claim))
+    if {"p", "q"} <= present:
+        yield renamed(claim, {"q": group(Node("sum", (ONE, Node("neg", (name("p"),)))))}), "`q = 1 - p`"
+    for count in present.intersection("nNm"):
+        if len(parts := sorted(x for x in present if re.fullmatch(rf"{count}_\w+", x))) == 2:
+            total = Node("sum", tuple(map(name, parts)))
+            yield renamed(claim, {count: group(total)}), f"`{count} = {spelled(total)}`"
+    for total in (x for x in of_kind("big", claim) if x.text == "sum"):
+        shares = (x for x in of_kind("index", total) if x.args[1:] == total.args[1:2])
+        if share := next((x for x in shares if x.args[0].text in _SHARES), None):
+            whole = total._replace(args=(with_arg(share, 1, name("i°")), name("i°"), *total.args[2:]))
+            members = (x for x in of_kind("index", claim) if x.args[0] == share.args[0] and not x.args[2:])
+            swaps = {x: group(Node("fraction", (x, whole))) for x in members}
+            yield swapped(claim, swaps), f"the `{spelled(share)}` add up to 1"
+            return
 
 
 def with_unit_lengths(node: Node) -> Node:
@@ -97,6 +114,35 @@ def with_unit_lengths(node: Node) -> Node:
         if node.kind != "product" and second.font == "bold" and factors_of(first)[-1] == second:
             return product([*node.args[:-2], *factors_of(first)[:-1], ONE])
     return mapped(node, with_unit_lengths)
+
+
+def with_longer_reach(side: Node) -> Iterator[Node]:
+    """`\\sum_i a_i + b` as a sum of both terms, and `\\log a b` as the logarithm of both factors."""
+
+    def edit(node: Node) -> Iterator[Node]:
+        for at, part in enumerate(node.args[:-1] if node.kind in ("sum", "product") else ()):
+            is_sum = node.kind == "sum" and (part.kind, part.text) == ("big", "sum")
+            if is_sum or (node.kind == "product" and part.text == "log" and _is_bare(part)):
+                whole = bracketed(node._replace(args=(part.args[0], *node.args[at + 1 :])))
+                yield bracketed(node._replace(args=(*node.args[:at], with_arg(part, 0, whole))))
+
+    return edited(side, edit)
+
+
+def _is_bare(function: Node) -> bool:
+    """Whether its argument has no brackets of its own."""
+    return function.font == "bare" or unbracketed(function.args[0]).kind == "binomial"
+
+
+def with_postfixes_inside(node: Node) -> Node:
+    """`A^T_{ij}` is an entry of the transpose, and `\\log (n - 1)!` the logarithm of a factorial."""
+    if node.kind == "factorial" and (node.args[0].kind, node.args[0].text) == ("apply", "log"):
+        return with_arg(node.args[0], 0, bracketed(with_arg(node, 0, node.args[0].args[0])))
+    if node.kind == "transpose" and (entry := node.args[0]).kind == "index" and len(entry.args) == 3:
+        is_entry = entry.args[0].text.isupper() and not has(entry, "slice")
+        return entry._replace(args=(entry.args[0], *entry.args[:0:-1])) if is_entry and entry.font else node
+    may_have = has(node, "factorial") or (has(node, "transpose") and has(node, "index"))
+    return mapped(node, with_postfixes_inside) if may_have else node
 
 
 def with_frobenius(node: Node) -> Node:

@@ -7,7 +7,7 @@ from derive.documents.definitions import key
 from derive.documents.step_trials import INEQUALITIES, Reading
 from derive.documents.written_steps import WrittenStep
 from derive.reader import Node, nodes
-from derive.reader.syntax.tree import MINUS_ONE, ONE, TWO, unbracketed, with_arg
+from derive.reader.syntax.tree import MINUS_ONE, ONE, TWO, factors_of, unbracketed, with_arg
 from derive.working import cues
 from derive.working.tree_tools import (
     MOMENTS,
@@ -90,7 +90,8 @@ class Evidence:
             return False
         if first.used and cues.is_hypothetical(self.passage.statement):
             return True
-        if len(set(symbols(claim))) == 1 and not self.is_scalar:
+        matrices = {x for x in symbols(claim) if getattr(first.context.symbols.get(x), "is_Matrix", True)}
+        if len(matrices) == 1 and not self.is_scalar and not has(claim, "big"):
             return True  # a property of one matrix, such as `A A = A`
         is_general = self.is_surely_a_step or len(set(symbols(claim))) > 1 or has(claim, "sin", "cos", "log")
         if is_general and not (first.used or first.opaque or self.is_implied):
@@ -136,6 +137,10 @@ class Evidence:
         ):
             kinds.discard("distribution")
         kinds -= set() if left or right else {"max", "min", "bars"}
+        if any(symbols(x.args[-2]) for x in of_kind("big", tree) if x.args[3:]):
+            return False  # a sum may be taken not to be empty
+        if any(symbols(*x.args[1:]) for x in of_kind("norm", tree)):
+            return False  # its weight may be a matrix or the inverse
         if not is_step or first.problem or is_stale or tree.text != "=" or not kinds <= _PLAIN:
             return False
         redefined = {key(given.subject) for given in self.step.memory.definitions.earlier}
@@ -145,6 +150,7 @@ class Evidence:
             return (
                 right <= left
                 and not first.opaque
+                and not (first.used and has(tree.args[1], "derivative"))  # it may show another function
                 and (bool(right) or not first.used)
                 and not self._is_other_derivative()
             )
@@ -175,7 +181,7 @@ def has_label(*trees: Node) -> bool:
     powers = (x.args[0] for x in of_kind("power", *trees) if x.args[1] in (TWO, MINUS_ONE))
     if any(node.args[0] == ONE for node in of_kind("binomial", *trees)):
         return True
-    bases = (*powers, *(x.args[1] for x in of_kind("fraction", *trees)))
+    bases = (*powers, *(part for x in of_kind("fraction", *trees) for part in factors_of(x.args[1])))
     return any(re.fullmatch(r"y|[yt][_^]\S+", spelled(base)) for base in bases)
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from derive.documents.conventions import with_complement, with_unit_lengths
+from derive.documents.conventions import with_longer_reach, with_totals, with_unit_lengths
 from derive.documents.densities import is_rule, without_parameters
 from derive.documents.evidence import Evidence
 from derive.documents.mend_search import LOSSES, MendSearch
@@ -59,7 +59,7 @@ class FailingStep(Evidence):
             return self._of_part() or Outcome(verdict)
         if self._is_reversed():
             return Outcome(verdict, "reverse the inequality")
-        if doubt := next(doubts(self.step.claim, self.first, self.passage), ""):
+        if doubt := self._doubt():
             return unknown(doubt)
         if (
             is_rule(self.relation)
@@ -80,10 +80,9 @@ class FailingStep(Evidence):
                 return unknown(f"It holds only with more declared, such as `{declaration}`.")
             if declaration.endswith("definite") and trial.verdict.status == "refuted":
                 generous = trial
-        if {"p", "q"} <= set(symbols(self.relation)) and self.first.is_mended_by(
-            with_complement(self.relation)
-        ):
-            return unknown("It holds if `q = 1 - p`.")
+        for claim, words in with_totals(self.relation):
+            if self.first.is_mended_by(claim):
+                return unknown(f"It holds if {words}.")
         left, right = self.relation.args
         for other in (
             with_arg(self.relation, 0, with_unit_lengths(left)),
@@ -91,6 +90,9 @@ class FailingStep(Evidence):
         ):
             if other != self.relation and not self.is_implied and self.first.is_mended_by(other):
                 return unknown("It holds if its vectors have length 1.")
+        for at, side in enumerate(self.relation.args if not self.is_implied else ()):
+            if any(self.first.is_mended_by(with_arg(self.relation, at, x)) for x in with_longer_reach(side)):
+                return unknown("It holds if a sum or a logarithm takes in what follows it; add brackets.")
         if may_be_rounding(self.first):
             return unknown("The sides differ by no more than rounding their numbers could make them.")
         if any(trial.verdict.holds or may_be_rounding(trial) for trial in self.step.in_other_bases):
@@ -165,15 +167,14 @@ class FailingStep(Evidence):
 
     def in_other_reading(self) -> Outcome | None:
         """More of the text may account for the symbols of both sides, and leave a slip to be seen."""
-        seen = {(self.first.tree, *self.first.given)}
         # An equation of matrices that has one new number also constrains the old symbols.
         new = (self.first.context.symbols.get(text) for text in self.first.lone)
         is_constrained = not self.is_scalar and not all(getattr(x, "is_Matrix", True) for x in new)
-        if is_constrained or any(doubts(self.step.claim, self.first, self.passage)):
+        is_restated = self.rival is not None and self.rival is not self.relation.args[0]
+        if is_constrained or is_restated or self.passage.is_inline:
             return None
-        plain = (x for x in self.step.failed if not (x.reading.conditions or x.reading.is_spectral))
-        whole = (x for x in plain if not (x.problem or x.lone or x.reading.facts))
-        for trial in (x for x in whole if x.is_small and (x.written is self.relation or x.reading.assumes)):
+        seen = {(self.first.tree, *self.first.given)}
+        for trial in filter(self._is_whole, () if self._doubt() else self.step.failed):
             if (trial.tree, *trial.given) in seen or len(seen) > _MOST_READINGS or trial.lacking:
                 continue
             seen.add((trial.tree, *trial.given))
@@ -181,6 +182,17 @@ class FailingStep(Evidence):
             if (outcome := other.outcome()).is_refuted:
                 return outcome
         return None
+
+    def _is_whole(self, trial: StepTrial) -> bool:
+        """Whether a reading is of the whole step, and takes only equations from the text."""
+        reading = trial.reading
+        if reading.conditions or reading.is_spectral or reading.facts or trial.problem or trial.lone:
+            return False
+        is_guessed = has(trial.written, *MOMENTS) and not reading.is_joint  # which symbols are random
+        return bool(trial.written is self.relation or reading.assumes) and trial.is_small and not is_guessed
+
+    def _doubt(self) -> str:
+        return next(doubts(self.step.claim, self.first, self.passage), "")
 
     def _of_part(self) -> Outcome | None:
         """A step that cannot be judged whole may have a slip in the part that changes."""

@@ -133,7 +133,7 @@ class Guess:
             return SCALAR
         if kind == "vector" or (kind != "matrix" and not letter.isupper()):
             is_greek = len(key.partition("_")[0]) > 1 and _USUAL_SCALARS.fullmatch(key)
-            self.weak += [key] if is_greek and not kind and key not in self._bold else []
+            self.weak += [key] if is_greek and key not in self._bold else []
             pair = sizes.fresh(is_large), "1"
             return pair[::-1] if "row" in fact.properties else pair
         self.weak += [] if is_large else [key]

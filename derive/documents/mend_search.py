@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, islice, product
+from itertools import chain, islice
 
 from derive.documents.definitions import NOISE, subject_of
 from derive.documents.densities import is_rule
@@ -18,6 +18,7 @@ from derive.documents.misprints import (
     for_intruders,
     for_kin,
     for_strays,
+    has_twins,
     in_densities,
     in_twins,
     with_lost_plus,
@@ -29,13 +30,12 @@ from derive.documents.step_trials import SIZE_NAMES, Reading, StepTrial
 from derive.errors import ShapeError
 from derive.printing.latex import plain
 from derive.reader import Node, nodes
-from derive.reader.syntax.tree import bracketed, is_inverse, unbracketed, with_arg
+from derive.reader.syntax.names import capitalised
+from derive.reader.syntax.tree import bracketed, core, is_inverse, unbracketed, with_arg
 from derive.working.edits import (
     difference,
     edited,
-    in_terms,
     logged,
-    negated,
     reordered,
     rooted,
     swapped,
@@ -56,7 +56,7 @@ from derive.working.tree_tools import (
     variable,
 )
 
-MOST_WORK = 2500  # candidates for a mend, times the nodes in each
+MOST_WORK = 7000  # candidates for a mend, times the nodes in each
 _MOST_CANDIDATES = 1000
 _FEW = 14  # nodes, in an equation that some edit may make true by chance
 # No unsaid condition looks like one of these mistakes.
@@ -82,8 +82,8 @@ _FIRST = (
     "constant factor",
 )
 _WITH_OTHER_SYMBOLS = ("misprint", "wrong symbol")
-_PACES = {"sign": 1, "transpose": 1, "constant factor": 1, "square": 2, "wrong number": 2}
-_OF_ARGUMENTS = {"sign": in_terms(negated), "transpose": transposed}
+# Of ten turns, how many pass between two edits of a kind. The rarer kinds get one.
+_PACES = {"sign": 1, "transpose": 2, "constant factor": 2, "square": 4, "wrong number": 4}
 _OF_MATRICES = {"transpose", "order of factors", "rank assumed"}
 # A term may be lost because it is zero, and a factor because it is one.
 LOSSES = {"lost term", "lost factor", "extra term", "extra factor"}
@@ -95,6 +95,10 @@ class MendSearch:
 
     def slips(self) -> set[str]:
         slips = _SLIPS | _OF_SIZE - (set() if self.known.has_fixed_scale() else {"constant factor"})
+        if self.first.problem and any(
+            x.kind == "derivative" for whole in of_kind("product", self.relation) for x in whole.args
+        ):
+            return set()  # the shape of a factor of a chain rule is a matter of layout
         if self.first.problem:
             has_stale_shapes = any(given.subject.kind != "call" for given in self.first.used)
             return (
@@ -103,16 +107,21 @@ class MendSearch:
                 else {"transpose", "order of factors"}
             )
         left, right = self.relation.args
-        if has(left, *MOMENTS) and any(_are_alike(right, x) for x in edited(bracketed(left), without_term)):
-            return set()  # a mean may be zero
+        for longer, shorter in ((left, right), (right, left)) if has(left, *MOMENTS) else ():
+            if any(_are_alike(shorter, x) for x in edited(bracketed(longer), without_term)):
+                return set()  # a mean may be zero
         is_plain_equation = self.known.rival is left and not self.first.used
         if is_plain_equation and any(_are_alike(left, x) for x in edited(right, reordered)):
             return set()  # it says that two things commute
         may_be_condition = not (self.known.is_surely_a_step or subject_of(self.relation.args[0]))
         if self.known.is_implied or (may_be_condition and size(self.first.unfolded) < _FEW):
             slips -= {"square", "wrong number", "logarithm"}
-        if any(law.text != "normal" for law in of_kind("distribution", self.first.tree)):
-            slips -= {"inverse", "ratio upside down"}  # authors differ on rate or scale
+        laws = of_kind("distribution", self.first.tree, *self.first.given)
+        is_weighted = any(x.args[1:] and symbols(x.args[1]) for x in of_kind("norm", self.relation))
+        is_limit = any(x.text.startswith("lim") for x in of_kind("integral", self.relation))
+        # Authors differ on rate or scale and on the weight of a norm, and a ratio may tend to 1.
+        if is_weighted or is_limit or any(law.text != "normal" for law in laws):
+            slips -= {"inverse", "ratio upside down"}
         return slips if symbols(self.first.tree) else slips - {"wrong number"}
 
     def lost_symbols(self) -> list[Node]:
@@ -144,8 +153,9 @@ class MendSearch:
         # Only an equation can be tried at one instance, and its means are slow even there.
         cost = 10 if self.relation.text != "=" else 2 if has(generous.tree, *MOMENTS) else 1
         trials = [trials[0], *(x for x in trials[1:] if x.is_small)]
-        is_close = self.known.is_surely_a_step and not (generous.problem or generous.lacking)
-        most = max(MOST_WORK * (3 if is_close else 1) // size(trials[0].tree) // cost, 20 // cost, 12)
+        fewest = 24 if self.relation.text in ("=", r"\propto") else 6
+        is_close = not (generous.problem or generous.lacking)
+        most = max((MOST_WORK if is_close else MOST_WORK // 4) // size(trials[0].tree) // cost, fewest)
         for side, (mistake, tree, _) in candidates[:most]:
             mended = with_arg(self.relation, side, unbracketed(tree))
             # Under a condition, a term of another size may fit by chance.
@@ -166,16 +176,14 @@ class MendSearch:
         """The kinds take turns, since each gives its outermost places first. The commoner get more turns."""
         counts = Counter[tuple[str, int, bool]]()
 
-        def rank(edit: tuple[int, Candidate]) -> tuple[int, int]:
+        def turn(edit: tuple[int, Candidate]) -> int:
             side, (mistake, tree, is_reference) = edit
-            drops = mistake in _FIRST and size(tree) <= size(self.relation.args[side])  # there are few such
-            counts[mistake, side, is_reference] += 0 if drops else _PACES.get(mistake, 4) * (1 + is_reference)
-            return (0 if drops else counts[mistake, side, is_reference]) + 4 * is_reference, (
-                *_FIRST,
-                mistake,
-            ).index(mistake)
+            if mistake in _FIRST and not is_reference and size(tree) <= size(self.relation.args[side]):
+                return 0  # there are few edits that drop something
+            counts[mistake, side, is_reference] += _PACES.get(mistake, 10) * (1 + is_reference)
+            return counts[mistake, side, is_reference] + 10 * is_reference
 
-        return sorted(edits, key=rank)
+        return sorted(edits, key=turn)
 
     def _candidates(self, mistakes: set[str]) -> Iterator[tuple[int, Candidate]]:
         """Each with the side that it is made on."""
@@ -231,10 +239,9 @@ class MendSearch:
             yield 1, Candidate("transpose", bracketed(tree))
         for call in of_kind("call", self.relation.args[1]):  # the arguments of a function with a formula
             items = call.args[1].args if self.step.memory.definitions.of(call) and call.args[1:] else ()
-            for (at, item), (mistake, edit) in product(enumerate(items), _OF_ARGUMENTS.items()):
-                for new in edited(bracketed(item), edit):
-                    other = with_arg(call, 1, with_arg(call.args[1], at, unbracketed(new)))
-                    yield 1, Candidate(mistake, swapped(bracketed(self.relation.args[1]), {call: other}))
+            for at, new in ((at, new) for at, item in enumerate(items) for new in edited(item, transposed)):
+                other = with_arg(call, 1, with_arg(call.args[1], at, new))
+                yield 1, Candidate("transpose", swapped(bracketed(self.relation.args[1]), {call: other}))
         is_alike = len({has(side, *MOMENTS) for side in self.relation.args}) == 1
         is_plain = (
             self.known.is_surely_a_step and self.relation.text == "=" and not is_calculus(self.relation)
@@ -302,7 +309,23 @@ class MendSearch:
         is_whole = unbracketed(old) == unbracketed(self.relation.args[side])
         if self.first.problem and is_whole and unbracketed(new).kind != "sum":
             return False  # a whole side as a row or a column is a matter of layout
+        if mistake in ("transpose", "inverse") and self._is_stacked(core(old)):
+            return False
+        is_empty = _are_alike(*mended.args) or (
+            mended.args[side].kind == "sum" and has_twins(mended.args[side])
+        )
+        if mistake == "wrong symbol" and is_empty and not self.known.is_skipped:
+            return False  # the step may say just that the two are equal
         return mistake != "wrong symbol" or are_kin(spelled(old), spelled(new))
+
+    def _is_stacked(self, whole: Node) -> bool:
+        """Whether a matrix has members in the step, and nothing says that they are its rows."""
+        members = {
+            capitalised(x.args[0].text)
+            for x in of_kind("index", self.relation)
+            if x.args[0].text[:1].islower() and not x.args[2:]
+        }
+        return whole.text in members - {"X"} and not self.known.passage.about(whole.text).sizes
 
     def _is_layout(self) -> bool:
         """Whether a derivative is right but for being a row or a column."""

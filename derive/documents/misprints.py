@@ -116,10 +116,10 @@ def for_kin(side: Node, other: Node) -> Iterator[Node]:
     def kin(leaf: Node) -> list[Node]:
         return [x for x in names if are_kin(x.text, leaf.text)] if kept[leaf.text] > 1 else []
 
-    return (tree for tree in _retyped(side, kin) if not any(map(_has_twins, of_kind("sum", tree))))
+    return (tree for tree in _retyped(side, kin) if not any(map(has_twins, of_kind("sum", tree))))
 
 
-def _has_twins(total: Node) -> bool:
+def has_twins(total: Node) -> bool:
     """As in `a - a`, which would make a whole term vanish."""
     terms = [form(x.args[0] if x.kind == "neg" else x) for x in total.args]
     return len(set(terms)) < len(terms)

@@ -44,8 +44,21 @@ def with_known_operators(tokens: list[Token]) -> list[Token]:
             elif text != r"\lim":
                 tokens[place + 1 :] = _ranged(below, above, tokens[cursor.place :]) or tokens[place + 1 :]
             elif below and place in top_level(tokens):
-                tokens[place:] = _call(f"lim {joined(below)}", [tokens[cursor.place :], *_approach(below)])
+                end = _end_of_limit(tokens, cursor.place)
+                tokens[place:end] = _call(
+                    f"lim {joined(below)}", [tokens[cursor.place : end], *_approach(below)]
+                )
     return tokens
+
+
+def _end_of_limit(tokens: list[Token], start: int) -> int:
+    """A limit takes in the terms after it, up to one that has a limit of its own."""
+    end = len(tokens)
+    for at in top_level(tokens, start):
+        if tokens[at].text.startswith(f"{_INTEGRAL}lim"):
+            return end
+        end = at if tokens[at].text in ("+", "-") and at > start else end
+    return len(tokens)
 
 
 def _read_range(tokens: list[Token], place: int) -> None:

@@ -14,11 +14,21 @@ from derive.documents.passages import Passage, Section
 from derive.documents.shape_inference import key_of
 from derive.documents.step_trials import INEQUALITIES, Reading, StepTrial
 from derive.reader import Node, nodes
-from derive.reader.syntax.tree import TWO, is_inverse, unbracketed
+from derive.reader.syntax.tree import TWO, core, is_inverse, unbracketed
 from derive.terms import ONE, shape
 from derive.working import cues
 from derive.working.relations import Side
-from derive.working.tree_tools import MOMENTS, free_symbols, has, name, of_kind, spelled, symbols, variable
+from derive.working.tree_tools import (
+    MOMENTS,
+    free_symbols,
+    has,
+    letters,
+    name,
+    of_kind,
+    spelled,
+    symbols,
+    variable,
+)
 
 FACTORISATION = r"singular.value|\bSVD\b|eigen|spectral"
 _ELIMINATION = r"\brows?\b|eliminat|echelon|\brref\b|pivot"
@@ -76,7 +86,9 @@ def doubts(claim: Node, trial: StepTrial, passage: Passage) -> Iterator[str]:
         yield "Its numbers may be in base 2."
     is_sum = has(claim, "log") or any(side.kind == "sum" for side in claim.args)
     is_listed = any(text.startswith("[") for text in symbols(claim))
-    if is_rule(claim) and (is_listed or has(claim, "big", "integral")) and not is_sum:
+    wholes = {x.text for call in of_kind("call", claim) for part in call.args[1:] for x in part.args}
+    has_parts = any(text.partition("_")[0] in wholes - {text} for text in _scripted(claim))
+    if is_rule(claim) and (has_parts or ((is_listed or has(claim, "big", "integral")) and not is_sum)):
         yield "It may rest on an independence that the model has."
     if is_rule(claim) and r"\cap" in written and "|" not in spelled(claim) and r"\cup" not in written:
         yield "One event may imply another."
@@ -134,9 +146,30 @@ def doubts(claim: Node, trial: StepTrial, passage: Passage) -> Iterator[str]:
         and (not has_matrix or re.search(r"\^\{?(?:T|\\top)", written))
     ):
         yield "A prime may be a transpose, a derivative or a new name; declare the symbols."
-    for before, after in _neighbours(claim):
-        if before.kind == "power" and after.kind == "group" and unbracketed(after).kind == "name":
+    for before, after in _neighbours(trial.unfolded):
+        is_marked = before.kind == "power" or before.text in ("'", "I")
+        if is_marked and after.kind == "group" and len(after.args) == 1 and after.args[0].kind == "name":
             yield f"`{spelled(before)}` may be a function of `{spelled(after)[1:-1]}`; declare the symbols."
+        is_applied = after.kind == "call" if before.text == "D" else core(after).text.isupper()
+        if (
+            before.text in ("D", "E")
+            and before.text in guessed
+            and is_applied
+            and has(claim, "call", *MOMENTS)
+        ):
+            yield f"`{before.text}` may be an operator; give it brackets."
+    if "I" in letters(claim) and not symbols(claim) and not has(claim, "matrix", "sized", "trace", "det"):
+        yield "This `I` may be a name of the text's own."
+    if len({frozenset(x for x in letters(side) if x[0] == "[") for side in claim.args}) > 1 and has(
+        claim, "integral", *MOMENTS
+    ):
+        yield "A part of it cannot be read."
+    if (trial.used and cues.labels_a_case(passage.statement)) or cues.holds_in_a_case(passage.statement):
+        yield "It may hold in one case only; declare what that case assumes."
+    if not symbols(claim) and re.match(r"\W*(?:thousand|[mb]illion|per ?cent)", passage.statement.after):
+        yield "The sides may be in different units."
+    if has(claim, "derivative") and any(text.startswith(r"n|\ne") for text in guessed):
+        yield "It may rest on the condition under a sum."
     members = (node for node in of_kind("index", claim) if node.args[0].text.isupper() and not node.args[2:])
     if not trial.reading.trusts_document and (member := next(members, None)):
         yield f"`{spelled(member)}` may be a row or a column; declare the symbols."
@@ -144,6 +177,10 @@ def doubts(claim: Node, trial: StepTrial, passage: Passage) -> Iterator[str]:
     fonts = {(n.text, n.font == "bold") for n in of_kind("name", claim) if id(n) not in bases}
     if any({(text, True), (text, False)} <= fonts for text in guessed if text[0].islower()):
         yield "A letter stands both in bold and plain; declare each, or write them alike."
+
+
+def _scripted(claim: Node) -> list[str]:
+    return [*symbols(claim), *map(spelled, of_kind("index", claim))]
 
 
 def _is_of_one_case(passage: Passage) -> bool:
@@ -216,8 +253,8 @@ def worded_readings(trial: StepTrial) -> Iterator[Reading]:
         text for text, term in found.items() if ONE not in shape(term) and text in symbols(trial.tree)
     ]
     columns: list[str] = []
-    for words, letters, properties in _WORDED:
-        names = [text for text in matrices if re.match(rf"(?:{letters})(?![a-z(])", text)]
+    for words, initials, properties in _WORDED:
+        names = [text for text in matrices if re.match(rf"(?:{initials})(?![a-z(])", text)]
         if names and section.says(words, anywhere=True):
             columns += names if "orthonormal columns" in properties else []
             reading = reading.having(names, NameFact(properties=frozenset(properties)))

@@ -121,7 +121,7 @@ class StepTrial:
 
     def _unfolded(self, tree: Node) -> Node:
         tree = conventions.by_parameters(self._unfolding.whole(tree, self.reading.kept))
-        tree = with_pair_sums(tree)
+        tree = conventions.with_postfixes_inside(with_pair_sums(tree))
         tree = conventions.with_usual_meanings(
             tree, self.passage.section.says("mean|average"), self.passage.declared
         )

@@ -82,6 +82,11 @@ def holds_in_a_case(statement: Statement) -> bool:
     return re.match(r"[\s,]*(?:only )?(?:if|when)\b", statement.after) is not None
 
 
+def labels_a_case(statement: Statement) -> bool:
+    """Whether a formula opens with the case that it is for, as in `x < 0: f = -x`."""
+    return re.search(r"[<>] *0 *:", statement.chain.piece.text) is not None
+
+
 def names_a_point(statement: Statement) -> bool:
     """Whether an equation says where something happens, as after "is least when"."""
     return re.search(r"(?i)\b(?:when|at|if|(?:min|max)imi[sz]ed by)\W*$", statement.before) is not None

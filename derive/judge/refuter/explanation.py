@@ -22,7 +22,7 @@ from derive.judge.refuter.smoothness import CORNERS, is_smooth_equation
 from derive.judge.refuter.trial import Trial
 from derive.operations import BINDERS
 from derive.printing.latex import plain
-from derive.terms import ONE, Context, Term, free_symbols, has, head, shape, subterms
+from derive.terms import ONE, Term, free_symbols, has, head, shape, subterms
 
 _MOST_HINTED = 8  # symbols
 # The properties worth suggesting, the weakest first.
@@ -118,19 +118,19 @@ def impossibility(witness: Search) -> str | None:
             never = Condition(operand, wanted).enough
             return f"The term {plain(term)} does not exist, since {plain(operand)} is never {never}."
     for term in terms:
-        if _always_singular([term], context):
+        if _always_singular([term], witness):
             why = "singular" if term.is_Matrix and head(term) in ("inverse", "pow") else "zero"
             return f"The term {plain(term)} does not exist, since {plain(term.args[0])} is always {why}."
-    if len(terms) > 1 and _always_singular(terms, context):
+    if len(terms) > 1 and _always_singular(terms, witness):
         return f"The terms {' and '.join(map(plain, terms))} never exist together at distinct sizes."
     return None
 
 
-def _always_singular(terms: list[Term], context: Context) -> bool:
+def _always_singular(terms: list[Term], witness: Search) -> bool:
     """A smooth determinant that is zero at every draw is zero everywhere, if no hypothesis bends them."""
-    general = context.copy()
+    general = witness.question.context.copy()
     general.hypotheses = []
-    search = Search(Question(general, granted=tuple(terms)))
+    search = Search(Question(general, granted=tuple(terms)), 0, witness.inventory.setting.most_work)
     search.run(PLANS, enough=1)
     failures = [obstacle for obstacle in search.obstacles if not isinstance(obstacle, OutOfReach)]
     return (
