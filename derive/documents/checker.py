@@ -172,6 +172,9 @@ class _ChainChecker:
             left, self.start = self.trees[0], 0
         if at > 1 and at - 1 in self.subjects and self.sides[at - 1].sign == "=" and self.trees[at - 2]:
             left, self.start = self.trees[at - 2] or left, at - 2  # the side between is only a new name
+        is_range = sign in (">", r"\ge", r"\succ", r"\succeq") and len(self.sides) == 2 and is_zero(right)
+        if is_range and left.kind == "name" and not self.memory.has_value(left, self.passage):
+            return _CONDITION  # it declares the sign, so it would prove itself
         if sign == r"\seteq" or is_stationary or self.passage.is_comment:
             return _CONDITION
         step = self._step(left, "=" if sign in _EQUALS else sign, right)

@@ -156,7 +156,11 @@ def _read_integral(tokens: list[Token], place: int, start: int, ends: list[list[
             point, label = [tokens[cursor.place + 1]], f"{label} {joined(point)}"
             cursor.move(cursor.place + 3)
         bounds = [split(bound, ("=",))[0][-1] for bound in ends if ends[1:]]
+        is_double = cursor.next == "d" and all(x.text != r"\int" for x in tokens[:place]) and not ends[1:]
         tokens[place : cursor.place] = _call(label, [tokens[start:end], point, *bounds])
+        if is_double:  # one sign for `dx dy`
+            tokens.insert(place, Token(r"\int"))
+            _read_integral(tokens, place, place + 1, [[]])
 
 
 def _with_values_between(tokens: list[Token]) -> list[Token]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from derive.documents.densities import is_density
+from derive.documents.densities import is_density, is_rule
 from derive.documents.failing_steps import FailingStep, Outcome, unknown
 from derive.documents.written_steps import WrittenStep
 from derive.judge import Verdict
@@ -25,7 +25,7 @@ def of_optimisers(step: WrittenStep) -> Outcome | None:
     step = replace(step, unknowns=unknowns, may_name=False)
     for claim in _objectives(left.args[0], right.args[0], unknowns, is_flipped):
         exact = replace(step, unknowns=()).about(claim._replace(text="="))
-        if verdict := exact.support() or step.about(claim).support(is_plain=True):
+        if verdict := exact.support() or step.about(claim).support(is_plain=not is_rule(claim)):
             return Outcome(
                 replace(verdict, reason=f"The objectives rise and fall together. {verdict.reason}")
             )
@@ -55,6 +55,8 @@ def _objectives(old: Node, new: Node, unknowns: tuple[str, ...], is_flipped: boo
         is_opposite = is_flipped ^ is_minus ^ is_also_minus
         pairs = [(a, b), *([(applied("log", a), b)] if not has(a, "log") else [])]
         pairs += [(a, applied("log", b))] if has(a, "log") and not has(b, "log") else []
+        if is_rule(relation(a, "=", b)) and not any(has(x, "log", "sum", "neg") for x in (a, b)):
+            pairs.append((applied("log", a), applied("log", b)))
         for first, second in pairs:
             yield relation(first, r"\consteq", Node("neg", (group(second),)) if is_opposite else second)
 

@@ -11,16 +11,17 @@ from derive.documents.lexicon import Lexicon
 from derive.documents.name_facts import NameFact, NameFacts, declared_in
 from derive.documents.shape_inference import evidence, key_of
 from derive.documents.side_parser import SideParser
-from derive.documents.usual_macros import complete_macros, usual_macros
 from derive.errors import DeriveError, ReadError, located
 from derive.judge import verdict_of
-from derive.reader import Node, UndeclaredError, declare, define_macros, nodes, split, tokenize
+from derive.reader import Node, Token, UndeclaredError, declare, define_macros, nodes, split, tokenize
+from derive.reader.syntax.tokens import top_level
 from derive.reader.syntax.tree import core
 from derive.terms import Context
 from derive.working.relations import ChainFinder, RelationChain, Side, braces
 from derive.working.statements import Statement, StatementReader
 from derive.working.text_pieces import Source, TextPiece
 from derive.working.tree_tools import relation
+from derive.working.usual_macros import complete_macros, usual_macros
 
 _COMMENT = re.compile(r"(?m)(?P<alone>\n[ \t]*)?%+[ \t]*derive:(?P<text>.*)")
 _PARAGRAPH_END = re.compile(r"(?<=\S)[ \t]*\n[ \t]*\n|\\item\b")
@@ -255,11 +256,17 @@ def _stands_alone(piece: TextPiece) -> bool:
     return bool(is_first and "=" in piece.text and _LINE_END.match(text, end))
 
 
+def _without_condition(tokens: list[Token]) -> list[Token]:
+    """In `y | X, w ~ ...` the distribution already shows what is given."""
+    is_bracketed = tokens and tokens[0].text == "(" and list(top_level(tokens))[1:] in ([], [len(tokens) - 1])
+    parts = split(tokens[1:-1] if is_bracketed else tokens, ("|", r"\mid"))[0]
+    return parts[0] if parts[1:] else tokens
+
+
 def _trees(passage: Passage, notation: SideParser) -> list[Node | DeriveError]:
     sides, trees = passage.chain.sides, list[Node | DeriveError]()
     for side, following in zip(sides, [*sides[1:], Side([], "")]):
-        # In `y | X, w ~ ...` the distribution already shows what is given.
-        tokens = split(side.tokens, ("|", r"\mid"))[0][0] if following.sign == r"\sim" else side.tokens
+        tokens = _without_condition(side.tokens) if following.sign == r"\sim" else side.tokens
         try:
             trees.append(tree := notation.read(tokens, passage.declared))
         except Exception as error:  # a fault spoils just this side

@@ -27,6 +27,7 @@ _EVENTS = RELATIONS | {r"\cap", r"\cup"}
 _OPENERS = ("(", "[", r"\{")
 _SET_SIGNS = {r"\cup": "+", r"\cap": r"\cdot", "setminus": "-", "backslash": "-"}
 _COMPLEMENT = re.compile(r"\([A-Z](?:_\w)?\^(?:[cC]|comp\w*)[,|)]")
+_EVENT = re.compile(r"\[[A-H](?:_\w)?(?:\]|\||\\mid)")
 _PROBABILITIES = ("p", "P", "Pr", "PP", "Prob")
 _USUAL_FUNCTIONS = frozenset({"f", "g", "p", "q", "J", "ell", "Pr"})
 
@@ -158,7 +159,9 @@ class SideParser:
         while place < len(tokens):
             if _may_be_new_function(tokens, place, declared) and (start := self._arguments_at(tokens, place)):
                 text = joined(tokens[place:start])
-                if re.fullmatch(r"\w+\^[23]", text) and text[:-2] in self.functions:  # `f^2(x)`
+                if re.fullmatch(r"\w+\^[23]", text) and (
+                    text[:-2] in self.functions or _is_word(text[:-2])
+                ):  # `f^2(x)`
                     end = cursor_at(tokens, start).partner() + 1
                     at = next(at for at in range(place, start) if tokens[at].text == "^")
                     tokens[at:end] = [*tokens[start:end], *tokens[at:start]]
@@ -178,6 +181,7 @@ class SideParser:
         labels = "(*'" if word in self.functions and word.islower() else "(*"
         is_marked = tokens[place].font in ("bb", "rm") or len(word) > 1
         is_marked |= _COMPLEMENT.match(joined(tokens[start : start + 10])) is not None
+        is_marked |= _EVENT.match(joined(tokens[start : start + 7])) is not None
         if cursor.next in _OPENERS and word in _PROBABILITIES and (is_marked or _is_event(tokens, start)):
             return start
         is_inverse = [*map(joined, marks)] == ["-1"] and (word in self.functions or word in ("F", "Phi"))
@@ -190,10 +194,11 @@ class SideParser:
         )
         if is_raised and re.fullmatch(r"\([^\W\d]\w*\)", joined(tokens[start : start + 3])):
             return start  # nobody brackets one letter in a product
+        if cursor.next == "(" and [*map(joined, marks)] == ["2"] and _is_word(word):
+            return start
         if cursor.next not in ("(", "[") or any(joined(mark)[0] not in labels for mark in marks):
             return None
-        base = word.partition("_")[0]
-        is_word = (len(base) > 1 and base not in GREEK) or word.endswith("_cal")
+        is_word = _is_word(word) or word.endswith("_cal")
         # In `p (1 - p)` and `P (y - X w)` the letter is a value, even where it is also a density's.
         is_value = word in ("p", "q", "P") and not _is_event(tokens, start)
         is_usual = joined(tokens[place:start]).rstrip("'") in self.functions and not is_value
@@ -205,6 +210,11 @@ class SideParser:
             )
         is_listed = cursor.next == "(" and _is_arguments(tokens, start, cursor.partner())
         return start if is_word or is_usual or is_listed else None
+
+
+def _is_word(text: str) -> bool:
+    base = text.partition("_")[0]
+    return len(base) > 1 and base not in GREEK
 
 
 def _with_events_listed(tokens: list[Token]) -> list[Token]:

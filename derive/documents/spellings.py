@@ -12,13 +12,14 @@ def respelled(tokens: list[Token]) -> list[Token]:
     found: list[Token] = []
     at = 0
     while at < len(tokens):
-        count, new = _next(tokens[at : at + 5], found[-1].text if found else "")
+        earlier, before = ["", "", *(x.text for x in found[-2:])][-2:]
+        count, new = _next(tokens[at : at + 5], before, earlier)
         found += new
         at += count
     return found
 
 
-def _next(ahead: list[Token], before: str) -> tuple[int, list[Token]]:
+def _next(ahead: list[Token], before: str, earlier: str) -> tuple[int, list[Token]]:
     """How many tokens go together, and what they become."""
     token, texts = ahead[0], [*(x.text for x in ahead), *[""] * 4]
     if token.text == "e" and token.font == "rm" and before not in ("_", "{"):  # Euler's number
@@ -30,6 +31,10 @@ def _next(ahead: list[Token], before: str) -> tuple[int, list[Token]]:
         return end + 1, ahead[1:end]
     if token.text == "exp" and texts[1:3] == ["^", "{"] and texts[3:5] not in (["2", "}"], ["-", "1"]):
         return 1, [Token("e", token.at, loose=True)]
+    if texts[:3] == [r"\partial", "^", "2"] and texts[4] == "}" and (earlier, before) == ("}", "{"):
+        return 4, [token, ahead[3], *ahead[1:3]]  # the denominator `\partial^2 x`
+    if token.text == "subject" and not before:  # a constraint on a row of its own
+        return 1, []
     if texts[:3] == ["_", "{", "}"]:  # a macro's subscript, left empty
         return 3, []
     if token.text in (r"\iint", "iiint"):

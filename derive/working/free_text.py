@@ -15,18 +15,13 @@ from derive.working.relations import ChainFinder
 from derive.working.statements import Statement, StatementReader
 from derive.working.text_pieces import MATHS, Source, TextPiece, cut, spaces
 from derive.working.typed import formulas_in
+from derive.working.usual_macros import usual_macros
 
-# What people's preambles often define, for a text that comes without its own.
-_USUAL: dict[str, Macro] = {}
+# Notes give these other meanings too, but an answer is short and has its question's letters.
+_USUAL = usual_macros()
 define_macros(
-    r"\def\half{\frac12} \def\pd{\partial} \def\grad{\nabla} \def\inv{^{-1}} \def\tran{^\top}"
-    r"\def\trans{^\top} \def\eps{\epsilon} \def\R{\mathbb{R}} \def\E{\mathbb{E}} \def\N{\mathcal{N}}"
-    r"\def\Expect{\E} \def\expect{\E} \def\EE{\E} \def\Ex{\E} \def\semi{;} \def\bold{\mathbf}"
-    r"\def\sumin{\sum_{i=1}^n} \def\given{\mid} \def\diff{d} \def\dif{d} \def\dd{d} \def\ud{d} \def\T{\top}"
-    r"\def\boldone{\mathbf1} \def\ones{\boldone} \def\one{\boldone} \def\bone{\boldone}"
-    r"\def\leadsto{\to} \def\rightsquigarrow{\to} \def\longmapsto{\to} \def\curvearrowright{\to}"
-    r"\def\displaylimits{}"
-    r"\def\pp{\pdv} \def\pder{\pdv} \def\pderiv{\pdv} \def\diffp{\pdv} \def\deriv{\pdv}",
+    r"\def\pd{\partial} \def\tran{^\top} \def\trans{^\top} \def\T{\top}"
+    r"\def\R{\mathbb{R}} \def\E{\mathbb{E}} \def\N{\mathcal{N}}",
     _USUAL,
 )
 _SETTING = re.compile(r" *[a-z] *= *\w *")  # as in "fix $j = k$", from which no chain goes on

@@ -36,12 +36,13 @@ SYNONYMS = _table({
     ":": r"\colon", r"\ne": r"\neq != ≠", r"\approx": r"\simeq \cong ≈",
     r"\ge": r"\geq \geqq \geqslant >= ≥ ⩾", r"\le": r"\leq \leqq \leqslant <= ≤ ⩽", ">": r"\gt", "<": r"\lt",
     r"\succeq": r"\succcurlyeq ⪰ ≽", r"\preceq": r"\preccurlyeq ⪯ ≼", r"\succ": "≻", r"\prec": "≺",
-    r"\sim": "∼", r"\propto": "∝", r"\in": "∈", r"\to": r"\rightarrow \longrightarrow \mapsto -> →",
-    r"\gets": r"\leftarrow ←",
+    r"\sim": r"\thicksim ∼", r"\propto": "∝", r"\in": "∈",
+    r"\to": r"\rightarrow \longrightarrow \mapsto -> →", r"\gets": r"\leftarrow ←",
     r"\iff": r"\Leftrightarrow \Longleftrightarrow \leftrightarrow <=> <==> ⇔ ⟺",
     r"\implies": r"\Rightarrow \Longrightarrow \therefore => ==> ⇒ ⟹",
     r"\impliedby": r"\Leftarrow \Longleftarrow ⇐ ⟸",
-    r"\sum": "∑", r"\prod": "∏", r"\int": "∫", r"\sqrt": "√", r"\partial": "∂", r"\nabla": r"\triangledown ∇",
+    r"\sum": "∑", r"\prod": "∏", r"\int": "∫", r"\sqrt": "√", r"\partial": "∂",
+    r"\nabla": r"\triangledown \bigtriangledown ∇",
     r"\infty": "∞", r"\dots": r"\ldots \cdots \hdots \dotsc \dotsb \vdots \ddots .. ... … ⋯",
     r"\forall": "∀", r"\\": r"\cr \newline", r"\quad": r"\qquad", ",": r"\land \wedge ∧",
     r"\mathbb{R}": r"\reals \Reals \RR ℝ", r"\mathbb{E}": "𝔼", r"\mathbf{1}": "𝟙 𝟏", r"\mathcal{N}": "𝒩",
@@ -62,12 +63,13 @@ FONTS = _table({
     "cal": r"\mathcal \mathscr \mathfrak",
     "bb": r"\mathbb \mathds \mathbbm \Bbb",
     "rm": r"""\mathrm \text \textrm \operatorname \operatorname* \mathsf \mathtt \textsf \texttt \textit
-        \mathit \mbox \hbox \textnormal \textup \textsc""",
+        \mathit \mbox \hbox \textnormal \textup \textsc \textsl""",
 })  # fmt: skip
 FONT_SWITCHES = _table({"bold": r"\bf \boldmath", "rm": r"\rm", "cal": r"\cal"})
 ACCENTS = _table({
-    "hat": "\\hat \\widehat \u0302", "bar": "\\bar \\overline \u0304 \u0305", "dot": "\\dot \u0307",
-    "tilde": "\\tilde \\widetilde \u0303", "ddot": "\\ddot \u0308", "check": "\\check \u030c",
+    "hat": "\\hat \\Hat \\widehat \u0302", "bar": "\\bar \\Bar \\overline \u0304 \u0305",
+    "tilde": "\\tilde \\Tilde \\widetilde \u0303", "dot": "\\dot \u0307",
+    "ddot": "\\ddot \u0308", "check": "\\check \u030c",
 })  # fmt: skip
 # What is written over an equals sign may change its meaning.
 MARKED_EQUALS = _table({

@@ -1,4 +1,4 @@
-"""Macros that a document uses and may not define. Web pages often keep theirs in a file of the site's."""
+"""What people's preambles often define, for a text that comes without its own."""
 
 import re
 
@@ -8,11 +8,19 @@ from derive.reader.syntax.vocabulary import COMMANDS, FONT_SWITCHES, FONTS, SIGN
 from derive.terms.names import GREEK
 
 _BODIES = {
-    r"\mathbf": "Mat Vec mat vect",
-    r"\mathbb{E}": "EE",
-    r"\mathrm{d}": "dd diff",
+    r"\mathbf": "Mat Vec mat vect vb",
+    r"\mathbb{E}": "EE Ex Expect expect",
+    r"\mathrm{d}": "dd diff dif ud",
     r"\frac{1}{2}": "half",
     r"\mid": "given",
+    ";": "semi",
+    r"\nabla": "grad",
+    "^{-1}": "inv",
+    r"\epsilon": "eps",
+    r"\sum_{i=1}^n": "sumin",
+    r"\mathbf{1}": "boldone ones one bone",
+    r"\to": "leadsto rightsquigarrow longmapsto curvearrowright",
+    r"\pdv": "pp pder pderiv diffp deriv",
     "": "nn non nonum displaylimits",
 }
 _BOLD = re.compile(rf"\\(?:b|bf|bm|v|vec|m|mat)([A-Za-z]|{'|'.join(GREEK)})(?![A-Za-z{{])")
