@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from derive.documents.definitions import subject_of
 from derive.documents.densities import is_density, parted
 from derive.documents.findings import Slip
+from derive.documents.operators import PRIME
 from derive.documents.passages import Passage
 from derive.reader import Node
 from derive.reader.syntax.tree import core, unbracketed
@@ -56,6 +57,11 @@ def _indices(node: Node) -> set[str]:
 
 
 def _in_sums(node: Node, outer: frozenset[str]) -> Iterator[Slip]:
+    letter = (
+        node.args[1].text.removesuffix(PRIME) if _is_sum(node) and node.args[1].text.endswith(PRIME) else ""
+    )
+    if letter and letter in free_letters(node.args[0]) and not re.search(f"'|{PRIME}", spelled(node.args[0])):
+        yield f"No term depends on `{letter}'`.", f"write `{letter}'` for `{letter}` in the sum"
     if _is_sum(node) and (index := node.args[1].text) in _INDICES:
         body, _, first, *last = node.args
         ends = set().union(*map(free_letters, last)) - {x.text for x in last}

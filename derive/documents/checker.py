@@ -381,7 +381,9 @@ class _ChainChecker:
         is_identity = (first == second or bool(step.plainest.used)) and not cues.sets_up(passage.statement)
         if (is_identity and not subject) or (len(self.sides) > 2 and second <= first):
             return self._restated(step) or FailingStep(step, (1, 0), rival=left).outcome()
-        is_long = first <= second and size(step.claim) > _LONGEST_CONDITION
+        is_long = first <= second and size(step.claim) > (
+            _SHORTEST_STEP if first == second else _LONGEST_CONDITION
+        )
         if is_long and (outcome := FailingStep(step, rival=left, needs_mend=True).outcome()).is_refuted:
             return outcome
         slip = FailingStep(step, rival=left).in_other_reading() if size(step.claim) > _SHORTEST_STEP else None

@@ -98,7 +98,7 @@ def _deviations(head: Node, formula: Node) -> Iterator[Slip]:
     """The deviations from a mean add up to zero."""
     is_variance = _VARIANCE.fullmatch(spelled(head)) and not has(formula, "power", "covariance")
     for total in of_kind("big", formula) if is_variance else ():
-        if re.fullmatch(r"(\w)_\w - \1_bar\S*", gap := form(total.args[0])):
+        if re.fullmatch(r"(\w)(\^\*)?_\w(\^\*)? - (?:of)?\1\S*?_bar\S*", gap := form(total.args[0])):
             yield "Deviations from their own mean add up to zero.", f"square `{gap}`"
     for square in (
         x for total in of_kind("big", formula) for x in of_kind("power", total) if subject_of(head)

@@ -12,6 +12,7 @@ from derive.working import cues
 from derive.working.tree_tools import (
     MOMENTS,
     applied,
+    bound,
     free_symbols,
     has,
     is_zero,
@@ -61,7 +62,8 @@ class Evidence:
         return not is_set_to_zero and not self.may_rescale and (self.is_surely_a_step or not self.first.used)
 
     def _is_derivative(self) -> bool:
-        return unbracketed(self.first.tree.args[0]).kind in ("derivative", "at")
+        left = unbracketed(self.first.tree.args[0])  # a gradient may be a list of its entries
+        return all(x.kind in ("derivative", "at") for x in (left.args if left.kind == "group" else [left]))
 
     def _is_other_derivative(self) -> bool:
         """Whether it is right for the logarithm of the function, or with σ² for the variable σ."""
@@ -147,8 +149,12 @@ class Evidence:
         if any(key(given.subject) in redefined for given in first.used):
             return False
         if self._is_derivative():
+            places = (
+                symbols(*(x for each in of_kind("index", side) for x in each.args[1:])) for side in tree.args
+            )
             return (
-                right <= left
+                set(next(places)) - bound(tree) <= set(next(places))  # or they are summed over, unsaid
+                and right <= left
                 and not first.opaque
                 and not (first.used and has(tree.args[1], "derivative"))  # it may show another function
                 and (bool(right) or not first.used)

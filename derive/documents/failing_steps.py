@@ -7,9 +7,11 @@ next line goes on as if it were not there, or nothing is left to guess.
 
 from dataclasses import replace
 from functools import cached_property
+from math import isclose
 from typing import NamedTuple
 
 from derive.documents.conventions import with_longer_reach, with_totals, with_unit_lengths
+from derive.documents.definitions import subject_of
 from derive.documents.densities import is_rule, without_parameters
 from derive.documents.evidence import Evidence
 from derive.documents.mend_search import LOSSES, MendSearch
@@ -24,6 +26,8 @@ from derive.working.tree_tools import MOMENTS, ZERO, bound, has, mapped, of_kind
 
 _OPPOSITES = {"<": r"\ge", r"\le": r"\ge", ">": r"\le", r"\ge": r"\le"}
 _MOST_READINGS = 2  # to seek a mend in, besides the plainest
+_LONG = 20  # nodes
+_FEWEST_ENTRIES = 3  # that are not zero, in a matrix that can be right but for one
 _MOST_REVERSED = 70  # nodes
 _WITH_SIZES = ("trace", "det", "logdet", "bars", "matrix", "sized", "distribution", "diag")
 
@@ -124,7 +128,17 @@ class FailingStep(Evidence):
         is_bypassed = self.is_skipped and is_lost and is_clear and not self.first.problem
         is_bypassed &= not has(self.relation, *MOMENTS)  # which symbols are random is a guess
         is_certain = is_clear and not lone and not self.needs_mend and self.is_certain()
+        if entry := self._wrong_entry():
+            return Outcome(verdict, entry)
         is_local = self.may_be_local()
+        if (
+            is_local
+            and self.is_surely_a_step
+            and size(self.relation) > _LONG
+            and symbols(self.relation.args[1])
+        ):
+            # No other meaning of its names would leave so long a step one edit from the truth.
+            is_local = is_bypassed = is_certain = False
         mistake, mend = ("", "") if is_local else self._search.mend(generous, slips)
         if not mistake and not is_local and (is_bypassed or is_certain):
             mistake, mend = self._search.mend(generous, LOSSES)
@@ -136,6 +150,20 @@ class FailingStep(Evidence):
         why = verdict.reason if self.first.problem else "It does not hold for all values."
         doubt = unknown(f"{why} It may rest on something unsaid: declare its symbols and conditions.")
         return self._of_part() or (self.first.problem and self._in_scalars()) or doubt
+
+    def _wrong_entry(self) -> str:
+        """The mend of a matrix of numbers that is right in all its entries but one."""
+        written = unbracketed(self.relation.args[1])
+        if written.kind != "matrix" or symbols(self.first.tree) or subject_of(self.relation.args[0]):
+            return ""
+        left, right = self.first.entries()
+        wrong = [
+            at for at, pair in enumerate(zip(left, right)) if not isclose(*pair, rel_tol=0.01, abs_tol=1e-9)
+        ]
+        if len(wrong) != 1 or len(left) != len(right) or sum(map(bool, left)) < _FEWEST_ENTRIES:
+            return ""
+        row, column = divmod(wrong[0], len(written.args[0].args))
+        return f"write {left[wrong[0]]:.6g} in row {row + 1}, column {column + 1}"
 
     def _in_scalars(self) -> Outcome | None:
         """A step that is loose about rows and columns may also have a slip, which shows with all sizes 1."""

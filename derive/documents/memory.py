@@ -43,6 +43,12 @@ class Memory:
         except DeriveError:
             return tree
 
+    def has_definitions(self, tree: Node, passage: Passage, kept: frozenset[str]) -> bool:
+        try:
+            return Unfolding(self.definitions, passage.section).whole(tree, kept) != tree
+        except DeriveError:  # they are too long to write out
+            return True
+
     def has_value(self, subject: Node, passage: Passage) -> bool:
         """Whether a definition, a model or a declaration says what this is."""
         declared = passage.declared

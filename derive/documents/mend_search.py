@@ -11,6 +11,7 @@ from derive.documents.definitions import NOISE, subject_of
 from derive.documents.densities import is_rule
 from derive.documents.differences import form
 from derive.documents.evidence import Evidence, has_label
+from derive.documents.local_slips import with_missing_factor, with_other_symbol
 from derive.documents.misprints import (
     are_kin,
     for_arguments,
@@ -68,6 +69,8 @@ _SLIPS = {
     "ratio upside down",
     "inverse",
     "distributed inverse",
+    "missing factor",
+    "other symbol",
 }
 _OF_SIZE = {"constant factor", "square", "wrong number", "logarithm"}
 # A formula has few edits of these kinds, and they are the commonest slips.
@@ -84,6 +87,7 @@ _FIRST = (
 _WITH_OTHER_SYMBOLS = ("misprint", "wrong symbol")
 # Of ten turns, how many pass between two edits of a kind. The rarer kinds get one.
 _PACES = {"sign": 1, "transpose": 2, "constant factor": 2, "square": 4, "wrong number": 4}
+_PACES |= {"missing factor": 2, "other symbol": 2}
 _OF_MATRICES = {"transpose", "order of factors", "rank assumed"}
 # A term may be lost because it is zero, and a factor because it is one.
 LOSSES = {"lost term", "lost factor", "extra term", "extra factor"}
@@ -197,7 +201,9 @@ class MendSearch:
             searches[side] = Candidates(wrong, right, fits, counts, self.lost_symbols(), copied)
         likely = ((side, each) for side, search in searches.items() for each in search.likely())
         others = ((side, each) for side, search in searches.items() for each in search.others())
-        for side, candidate in chain(self.misprints, self._more_edits(), likely, others):
+        for side, candidate in chain(
+            self.misprints, self._more_edits(), likely, others, self._at_one_place()
+        ):
             if candidate.mistake in mistakes and not (candidate.is_reference and self.known.is_implied):
                 yield 1 - side if candidate.is_reference else side, candidate
 
@@ -228,10 +234,23 @@ class MendSearch:
                         else ()
                     )
                     trees += for_kin(wrong, other) if size(self.relation) > _FEW else ()
-                    trees += with_other_index(wrong, other) if size(self.relation) > _FEW else ()
+                    is_plain = size(self.relation) > _FEW and not self.first.opaque
+                    trees += with_other_index(wrong, other) if is_plain else ()
                     trees += for_gains(wrong, other) if self.known.is_skipped and side else ()
             found += [(side, Candidate("misprint", x)) for x in trees if not _are_alike(x, sides[1 - side])]
         return found
+
+    def _at_one_place(self) -> Iterator[tuple[int, Candidate]]:
+        """Only where the sides have the same symbols, so that little else can be wrong."""
+        if self.known.is_implied or self.first.problem or self.first.lacking or size(self.relation) <= _FEW:
+            return
+        for side in self.known.sides:
+            wrong, other = bracketed(self.relation.args[side]), self.relation.args[1 - side]
+            for tree in with_missing_factor(wrong, other, self.known.is_scalar):
+                yield side, Candidate("missing factor", tree)
+            for tree in with_other_symbol(wrong, other) if not has(self.relation, *MOMENTS) else ():
+                if not _are_alike(tree, other):
+                    yield side, Candidate("other symbol", tree)
 
     def _more_edits(self) -> Iterator[tuple[int, Candidate]]:
         """A logarithm or a root may be lost where the step has others, and a sum may mix rows and columns."""

@@ -13,7 +13,7 @@ from derive.documents.lexicon import Lexicon
 from derive.reader import Node
 from derive.reader.syntax.tree import MINUS_ONE, ONE, product, unbracketed, with_arg
 from derive.terms.names import GREEK
-from derive.working.edits import edited, reindexed
+from derive.working.edits import edited, flipped, reindexed
 from derive.working.tree_tools import group, of_kind, relation, renamed, symbols
 
 NEW_CONSTANT = re.compile(r"[cCKZ](?:_\w+)?")
@@ -71,6 +71,10 @@ def in_densities(side: Node, other: Node) -> Iterator[Node]:
         for at, old in enumerate(node.args[1].args if is_density(node) else ()):
             others = (new for new in items if new.kind == old.kind and new not in node.args[1].args)
             yield from (with_arg(node, 1, with_arg(node.args[1], at, new)) for new in others)
+        yield from flipped(node)
+        for at, factor in enumerate(node.args if node.kind == "product" else ()):
+            if at and is_density(factor):  # it multiplies where it should divide
+                yield Node("fraction", (product([*node.args[:at], *node.args[at + 1 :]]), factor))
         if is_density(node) and with_atoms(whole) != whole:
             yield from with_other_operation(node)
         if is_density(node) and reference(whole):  # the weight of a mean

@@ -16,6 +16,14 @@ _EXTREMA = ("min", "max", "argmin", "argmax")
 _SUCH_THAT = RELATIONS | {":", "|", r"\mid"}
 
 
+def _in_letters(text: str) -> str:
+    """The parser takes only letters for the index of a sum."""
+    return re.sub(r"[\W_\d]", lambda sign: f"x{chr(97 + ord(sign[0]) % 26)}", text)
+
+
+PRIME = _in_letters("'")
+
+
 def cursor_at(tokens: list[Token], place: int) -> Cursor:
     cursor = Cursor(tokens)
     cursor.move(place)
@@ -113,7 +121,7 @@ def _ranged(below: list[Token], above: list[list[Token]], body: list[Token]) -> 
     if is_compound and rest and not above and text[-2:] in ("_i", "_j", "_n"):  # `x_i \in C` picks some i
         variable, rest = variable[-1 - (variable[-1].text == "}") :][:1], [Token(":"), *below]
     elif is_compound:
-        whole = Token(re.sub(r"[\W_\d]", lambda m: f"x{chr(97 + ord(m[0]) % 26)}", text), font="name")
+        whole = Token(_in_letters(text), font="name")
         variable, body = [whole], _renamed(body, text, whole)
     if len(variable) != 1 or not variable[0].text.isalpha():
         return []

@@ -80,8 +80,10 @@ def doubts(claim: Node, trial: StepTrial, passage: Passage) -> Iterator[str]:
         and claim.args[0].kind != "call"
     ):
         yield "A symbol before `∝` may stand for its density."
-    if any(re.fullmatch(r"[01]+\.[01]+", x.text) for x in of_kind("number", claim)) and passage.section.says(
-        r"binary|base.2|floating.point", anywhere=True
+    points = [x.text for x in of_kind("number", claim) if "." in x.text]
+    is_binary = points and any(re.fullmatch(r"[01.]+", text) for text in points)
+    if is_binary and passage.section.says(
+        r"binary(?! class| label| outc| vari)|base.2|floating.point", anywhere=True
     ):
         yield "Its numbers may be in base 2."
     is_sum = has(claim, "log") or any(side.kind == "sum" for side in claim.args)

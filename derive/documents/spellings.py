@@ -5,6 +5,7 @@ import re
 from derive.reader import Token
 from derive.reader.syntax.tokens import joined
 
+_OF_EVENTS = {"and": r"\cap", "or": r"\cup"}
 ACRONYM = re.compile(r"R?MSE|[RTE]SS|SS[ERT]|N?LL|KL|ELBO|MLE|MAP|[OGW]LS|S[ED](?=[\[(])")
 
 
@@ -33,6 +34,8 @@ def _next(ahead: list[Token], before: str, earlier: str) -> tuple[int, list[Toke
         return 1, [Token("e", token.at, loose=True)]
     if texts[:3] == [r"\partial", "^", "2"] and texts[4] == "}" and (earlier, before) == ("}", "{"):
         return 4, [token, ahead[3], *ahead[1:3]]  # the denominator `\partial^2 x`
+    if token.font == "name" and (word := token.text.strip("[ ]")) in _OF_EVENTS and token.text[0] == "[":
+        return 1, [Token(_OF_EVENTS[word], token.at)]  # `P(A \text{ and } B)`
     if token.text == "subject" and not before:  # a constraint on a row of its own
         return 1, []
     if texts[:3] == ["_", "{", "}"]:  # a macro's subscript, left empty

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 from typing import TypeAlias
 
 from derive.documents import conventions, randomness
@@ -289,6 +289,13 @@ class StepTrial:
         """Whether its value is cheap to find. The mean of several symbols is a long sum."""
         sides = [side for claim in self.claims[:1] for side in args(claim)[:2]]
         return any(all(at.floats(side) and at.work < _QUICK_WORK for side in sides) for at in self._probes)
+
+    def entries(self) -> tuple[list[float], list[float]]:
+        """Those of each side, at one instance."""
+        for at, claim in product(self._probes, self.claims[:1]):
+            left, right = map(at.floats, args(claim)[:2])
+            return [*chain(*left or ())], [*chain(*right or ())]
+        return [], []
 
     def gap(self, equation: Node) -> float | None:
         """How far apart the sides of an equation on the same symbols are, at one instance."""

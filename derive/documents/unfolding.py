@@ -124,6 +124,12 @@ class Unfolding:
         if not variables and parameters[1:] and node.text == "nabla" and tuple(values) == parameters:
             partials = (self._of(Node("derivative", (body, part), "partial"), kept) for part in parameters)
             return Node("group", tuple(partials), "[" + "," * (len(parameters) - 1))
+        if definition and len(values) == 1 and variables in ([], values) and node.text == "nabla":
+            whole = self._of(definition.body, kept | {key(definition.subject), key(values[0])})
+            if entries := _entries(values[0], whole):
+                self.used.append(definition)
+                partials = (Node("derivative", (group(whole), x), "partial") for x in entries)
+                return Node("group", tuple(partials), "[" + "," * (len(entries) - 1))
         variables = variables or list(parameters if len(parameters) == 1 else ())
         for at, parameter in enumerate(parameters):  # `\nabla_w L(\hat w)` is a gradient at a point
             is_point = variable(parameter) not in symbols(values[at]) or not node.args[1:]
@@ -137,6 +143,13 @@ class Unfolding:
             if (value := self._of(value, kept)).text != text:
                 result = Node("at", (result, name(text), value))
         return result
+
+
+def _entries(vector: Node, formula: Node) -> list[Node]:
+    """The `x_1, x_2` of a formula for `f(x)` that has only those."""
+    found = sorted(text for text in letters(formula) if text.partition("_")[0] == vector.text)
+    is_listed = len(found) > 1 and found == [f"{vector.text}_{at + 1}" for at in range(len(found))]
+    return list(map(name, found)) if is_listed and not has(formula, "big") else []
 
 
 def _bindings(parameters: Sequence[Node], values: Sequence[Node]) -> dict[str, Node]:

@@ -130,7 +130,7 @@ class WrittenStep:
         if claim.kind == "logic" or claim.text == r"\sim" or has(claim, "derivative", "differential"):
             return list(dict.fromkeys([whole, replace(whole, kept=self.kept)]))
         folded = replace(whole, kept=frozenset(definitions.known), has_laws=not is_random)
-        if not is_random and self.memory.unfolded(claim, self.passage, self.kept) == claim:
+        if not is_random and not self.memory.has_definitions(claim, self.passage, self.kept):
             return [replace(whole, kept=self.kept)]
         return list(dict.fromkeys([folded, *self._opened(folded), whole, replace(whole, kept=self.kept)]))
 

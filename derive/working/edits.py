@@ -179,7 +179,9 @@ def logged(node: Node) -> Iterator[Node]:
 
 
 def terms_transposed(node: Node) -> Iterator[Node]:
-    """The first few terms of a sum transposed."""
+    """The first few terms of a sum transposed, or the last."""
+    if node.kind == "sum":
+        yield with_arg(node, len(node.args) - 1, Node("transpose", (bracketed(node.args[-1]),), "T"))
     for count in range(1, len(node.args) if node.kind == "sum" else 0):
         first = Node("sum", node.args[:count]) if count > 1 else node.args[0]
         yield Node("sum", (Node("transpose", (bracketed(first),), "T"), *node.args[count:]))

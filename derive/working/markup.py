@@ -21,7 +21,6 @@ _ANYWHERE = {
     r"`([^`\n]+)`": r"\1",
     r"(?<![\w)}*^])(\*\*|__)(?=[^\s\d*(-])([^\n]*?[^\s^])\1(?![\w(*])": r"\2",  # bold, and not a power
     r"^[ \t]*(?:>+|\#+)[ \t]": " ",
-    r"\\pdv(\{(?:[^{}]|\{[^{}]*\})*\})(?!\s*\{)": r"\\frac{\\partial}{\\partial \1}",  # with no function
     r"\\bbox\[[^\]\n]*\]": r"\\boxed",
     r"\\hspace\*?\{[\d. ]+(?:cm|em|in)\}": r"\\quad ",
     # What is said beside a formula: a word, a condition, or a relation in brackets.

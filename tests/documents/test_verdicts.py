@@ -68,3 +68,11 @@ def test_a_display_goes_on_from_a_far_one_only_if_that_holds(check):
     words = "Now take another model. " * 20
     assert check(f"$$p = 2 + 3$$ {words} $$= 2 + 4$$")[-1].status == "unknown"
     assert check(f"$$p = 2 + 3$$ {words} $$= 5$$")[-1].status == "proved"
+
+
+def test_a_step_is_checked_though_its_names_are_too_long_to_write_out(check):
+    layers = " ".join(f"$$h_{{{k + 1}}} = h_{{{k}}} (1 + h_{{{k}}})$$" for k in range(12))
+    *_, right, wrong = check(
+        layers + r"$$f = (h_{12} + 1)^2 = h_{12}^2 + 2 h_{12} + 1 = h_{12} (h_{12} - 2) + 1$$"
+    )
+    assert (right.status, wrong.status) == ("proved", "refuted")

@@ -110,6 +110,18 @@ def built_in(name: str) -> Macro:
     return Macro(max(map(int, re.findall(r"#(\d)", body)), default=0), scan(body))
 
 
+def _derivative(token: Token, stack: list[Token]) -> list[Token]:
+    r"""`\pdv{x}`, `\pdv[2]{f}{x}` or `\pdv{f}{x}{y}` as a fraction."""
+    order, parts = take_option(stack) or [], [take_argument(stack, token.text)]
+    while len(parts) < 3 and stack and stack[-1].text == "{":
+        parts.append(take_argument(stack, token.text))
+    body, *variables = parts if parts[1:] else [[], *parts]
+    sign, start, end = (Token(text, token.at) for text in (words.DERIVATIVES[token.text], "{", "}"))
+    power = [Token("^"), start, *(order or [Token("2")]), end] if order or variables[1:] else []
+    below = [part for variable in variables for part in (sign, *variable, *(power if order else ()))]
+    return [Token(r"\frac", token.at), start, sign, *power, *body, end, start, *below, end]
+
+
 class _Expander:
     def __init__(self, macros: Mapping[str, Macro]) -> None:
         self.macros = macros
@@ -159,6 +171,8 @@ class _Expander:
             letters = _in_font(argument(), words.FONTS[text])
             is_script = len(letters) > 1 and done and done[-1].text in ("^", "_")
             done += [Token("{"), *letters, Token("}")] if is_script else letters
+        elif text in words.DERIVATIVES:
+            stack += reversed(_derivative(token, stack))
         elif text in _SIDES:
             self.delimiter(token, stack, done)
         elif text in words.ACCENTS:

@@ -48,11 +48,11 @@ SYNONYMS = _table({
     r"\mathbb{R}": r"\reals \Reals \RR ℝ", r"\mathbb{E}": "𝔼", r"\mathbf{1}": "𝟙 𝟏", r"\mathcal{N}": "𝒩",
     r"\text{const}": "const.", r"\text{iid}": "i.i.d. i.i.d", r"\text{subject}": "s.t.",
     r"\lVert #1 \rVert": r"\norm", r"\lvert #1 \rvert": r"\abs",
-    r"\frac{\partial #1}{\partial #2}": r"\pdv", r"\frac{d #1}{d #2}": r"\dv",
     **{"\\" + name: letter for name, letter in GREEK.items()},
 })  # fmt: skip
 SYNONYMS |= dict.fromkeys(["subject to", "such that"], r"\text{subject}")
 SYNONYMS |= dict.fromkeys(["\\ ", "\\\n", "\\\r", "\\\t", "\\\xa0", *"\u200b\u2060\ufeff\u2061\u2062"], "")
+DERIVATIVES = {r"\pdv": r"\partial", r"\dv": "d"}  # of the package `physics`, with their signs
 # These take one argument, and show nothing of value.
 HIDDEN = _set(
     r"\label \tag \tag* \color \phantom \hphantom \vphantom \hspace \hspace* \vspace \mspace \require"
