@@ -20,7 +20,7 @@ def misbound(side: Node, before: Node | None, passage: Passage) -> Iterator[Slip
     """`before` is the first side of the chain, unless this is."""
     yield from _in_limits(side)
     yield from _in_integrals(side, before) if before else ()
-    if r"\ne" not in passage.chain.piece.text:  # the j of `j \ne k` may be the one that stays
+    if not re.search(r"\\neq?\b", passage.chain.piece.text):  # the j of `j \ne k` may be the one that stays
         yield from _in_sums(side, frozenset())
         yield from _in_double_sums(side)
         yield from _against_head(side, before, passage) if before else ()

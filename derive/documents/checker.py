@@ -353,6 +353,7 @@ class _ChainChecker:
         if subject and (old := self.memory.definitions.of(subject)):
             self.subjects[0] = subject
             is_far = old.passage.section is not passage.section or passage.is_inline
+            is_far |= is_density(subject) and not symbols(right)  # each example has its own events
             is_other_model = is_model(right) and is_model(old.body)
             if (
                 is_far

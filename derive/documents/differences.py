@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import product, unbracketed
-from derive.working.tree_tools import ZERO, group, mapped, name, spelled
+from derive.working.tree_tools import ZERO, group, has, mapped, name, spelled
 
 # Two of these are equal only if their operands are, as a rule. Two traces or two norms may well be.
 _ONE_TO_ONE = ("sum", "product", "times", "neg", "fraction", "big", "group", "transpose", "exp", "log")
@@ -58,6 +58,17 @@ def narrowed(left: Node, right: Node) -> Iterator[tuple[Node, Node, bool]]:
         is_needed &= bool(rest) or (left.text if left.kind == "apply" else left.kind) in _ONE_TO_ONE
         left, right = pairs[0]
         yield left, right, is_needed
+
+
+def in_arguments(left: Node, right: Node) -> list[tuple[Node, Node]]:
+    """The parts that differ, where the sides are built alike down to the arguments of their functions."""
+    left, right = unbracketed(left), unbracketed(right)
+    is_outside = has(left, "call") and left.kind in (*_ONE_TO_ONE, "call", "power")
+    is_list = left.kind == "group"
+    pairs = _operands(left, right) if is_outside or is_list else []
+    if not pairs or (left.kind in ("call", "big") and any(a.kind == "name" for a, _ in pairs)):
+        return [(left, right)]
+    return [pair for each in pairs for pair in in_arguments(*each)]
 
 
 def matches(

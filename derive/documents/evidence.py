@@ -156,6 +156,7 @@ class Evidence:
                 set(next(places)) - bound(tree) <= set(next(places))  # or they are summed over, unsaid
                 and right <= left
                 and not first.opaque
+                and not any("_hat" in text for text in symbols(self.relation.args[1]))  # a value at a point
                 and not (first.used and has(tree.args[1], "derivative"))  # it may show another function
                 and (bool(right) or not first.used)
                 and not self._is_other_derivative()

@@ -158,7 +158,7 @@ class MendSearch:
         cost = 10 if self.relation.text != "=" else 2 if has(generous.tree, *MOMENTS) else 1
         trials = [trials[0], *(x for x in trials[1:] if x.is_small)]
         fewest = 24 if self.relation.text in ("=", r"\propto") else 6
-        is_close = not (generous.problem or generous.lacking)
+        is_close = not all(x.problem or x.lacking for x in trials)
         most = max((MOST_WORK if is_close else MOST_WORK // 4) // size(trials[0].tree) // cost, fewest)
         for side, (mistake, tree, _) in candidates[:most]:
             mended = with_arg(self.relation, side, unbracketed(tree))

@@ -202,12 +202,10 @@ class SideParser:
         # In `p (1 - p)` and `P (y - X w)` the letter is a value, even where it is also a density's.
         is_value = word in ("p", "q", "P") and not _is_event(tokens, start)
         is_usual = joined(tokens[place:start]).rstrip("'") in self.functions and not is_value
-        if (
-            word == "Phi" and not tokens[place].font and cursor.next == "("
-        ):  # the normal distribution function
-            is_usual |= not {r"\frac", "/", r"\sqrt"}.isdisjoint(
-                x.text for x in tokens[start : cursor.partner()]
-            )
+        if word == "Phi" and cursor.next == "(" and not tokens[place].font:
+            # The normal distribution function, unless it stands before a matrix.
+            inside = {x.text for x in tokens[start : cursor.partner()]}
+            is_usual |= "I" not in inside and not inside.isdisjoint((r"\frac", "/", r"\sqrt"))
         is_listed = cursor.next == "(" and _is_arguments(tokens, start, cursor.partner())
         return start if is_word or is_usual or is_listed else None
 

@@ -179,6 +179,9 @@ class WrittenStep:
             yield self.jointly
         for part in self.parts[-2:] if first.problem or first.opaque or first.used or self.unproved else ():
             yield from part[0]._plain_trials()
+        pairs = differences.in_arguments(*self.claim.args) if first.opaque and self.claim.text == "=" else []
+        if pairs[1:] and not any(has(part, "call", "chain", "big") for pair in pairs for part in pair):
+            yield self.trial(reading, Node("all", tuple(relation(a, "=", b) for a, b in pairs)))
         if first.opaque and is_rule(claim := in_one_letter(self.claim)) and claim != self.claim:
             yield self.about(claim).jointly
         if first.opaque and self.claim.kind == "chain" and (found := by_chain_rule(self.claim)):
