@@ -28,6 +28,7 @@ def degenerate(head: Node, formula: Node, passage: Passage) -> Iterator[Slip]:
     yield from _deviations(head, formula)
     if formula is passage.trees[-1] and subject_of(head):
         yield from _twins(formula)
+        yield from _ratios(formula, passage)
     if formula is passage.trees[1]:
         yield from _other_variable(head, formula, passage)
 
@@ -121,6 +122,27 @@ def _twins(formula: Node) -> Iterator[Slip]:
             form(first) == form(second) and has(first, "call") and has(first, "product", "times")
         ):
             yield f"Both terms have `{' '.join(rest) if is_mixture else form(first)}`.", "change one of them"
+
+
+def _ratios(formula: Node, passage: Passage) -> Iterator[Slip]:
+    """A ratio of a sum to itself, and shares that cannot add up to one."""
+    for top, bottom in (x.args for x in of_kind("fraction", formula)):
+        is_defined = formula.kind == "fraction" and len(passage.trees) == 2
+        if is_defined and has(top, "big") and form(top) == form(bottom):
+            yield "The numerator is the denominator.", "change one of them"
+        if bottom.kind == "big" and bottom.text == "sum" and passage.section.says("softmax"):
+            term = bottom.args[0]
+            above, below = ([*_exponents(x)] or [x] for x in (top, term))
+            is_alike = _unindexed(above[0]) == _unindexed(below[0]) and not (above[1:] or below[1:])
+            if is_alike and (above[0] is top) != (below[0] is term):
+                where = "numerator" if above[0] is top else "denominator"
+                yield "The shares do not add up to one.", f"put `exp` in the {where}"
+
+
+def _unindexed(node: Node) -> list[str]:
+    """The first letters of the names, without their subscripts."""
+    parts = node.args[:1] if node.kind == "index" else node.args
+    return [node.text[0]] if node.kind == "name" else [text for part in parts for text in _unindexed(part)]
 
 
 def _other_variable(head: Node, formula: Node, passage: Passage) -> Iterator[Slip]:

@@ -106,6 +106,8 @@ def _read_angles(tokens: list[Token], place: int) -> None:
     first, *rest = split(tokens[place + 1 : end], (",", "|", r"\mid"))[0]
     if not rest:
         tokens[place : cursor.place] = [Token("E", font="bb"), Token("["), *first, Token("]")]
+    elif len(rest) == 1 and joined(below) == "F":  # Frobenius
+        del tokens[end + 1 : cursor.place]
     elif len(rest) == len(below) == 1 and below[0].text.isupper() and below[0].font in ("", "bold"):
         weighted = [*below, Token(r"\cdot"), Token("("), *rest[0], Token(")")]
         tokens[place + 1 : cursor.place] = [*first, Token(","), *weighted, tokens[end]]

@@ -35,6 +35,7 @@ _ELIMINATION = r"\brows?\b|eliminat|echelon|\brref\b|pivot"
 # `1.1(6)` alone, or where products have a sign.
 _RECURRING = r"\A-?\d+\.\d*\(\d+\)\Z|\\(?:cdot|times)\s*\d+\.\d*\(\d+\)"
 _COUNTING = r"binomial|\bchoose\b(?! an?\b| the\b)|(?<!linear )combinat|subsets|(?:many|of) ways"
+_VARIATION = r"variations?\b|directional|product rule"
 _ADJOINT = r"hermitian|adjoint|unitary|conjugate.transpos"
 _PSEUDOINVERSE = r"pseudo.?inverse|penrose|generali[sz]ed.inverse"
 _KINKED = ("max", "min", "sign", "cases", "condition", "relu")
@@ -152,6 +153,12 @@ def doubts(claim: Node, trial: StepTrial, passage: Passage) -> Iterator[str]:
         is_marked = before.kind == "power" or before.text in ("'", "I")
         if is_marked and after.kind == "group" and len(after.args) == 1 and after.args[0].kind == "name":
             yield f"`{spelled(before)}` may be a function of `{spelled(after)[1:-1]}`; declare the symbols."
+        if (
+            before.text == "delta"
+            and all(r"\delta" in side.text for side in own)
+            and passage.section.says(_VARIATION)
+        ):
+            yield "`δ` may be a variation; write a differential with `d`."
         is_applied = after.kind == "call" if before.text == "D" else core(after).text.isupper()
         if (
             before.text in ("D", "E")
