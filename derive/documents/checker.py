@@ -356,7 +356,7 @@ class _ChainChecker:
             is_far |= is_density(subject) and not symbols(right)  # each example has its own events
             is_far |= all(size(x) <= 2 and not symbols(x) for x in (right, old.body))  # `s = 1` or `s = -1`
             is_other_model = is_model(right) and is_model(old.body)
-            is_other_model |= subject.kind == "call" and passage.section.says("link function")
+            is_other_model |= symbols(subject)[:1] == ["g()"] and passage.section.says("link function")
             if (
                 is_far
                 or cues.supposes(passage.statement)

@@ -166,6 +166,8 @@ class MendSearch:
             fitting = [t for t in trials if not t.reading.is_conditional or mistake not in _OF_SIZE]
             if mistake not in _WITH_OTHER_SYMBOLS:
                 fitting = [t for t in fitting if side not in t.lacking]
+            if mistake == "other symbol":  # one that stands for 0 or 1 makes anything drop out
+                fitting = [t for t in fitting if all(symbols(given.body) for given in t.used)]
             if (
                 fitting
                 and self._may_be(mistake, side, mended)
