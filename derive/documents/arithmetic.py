@@ -5,7 +5,7 @@ from derive.judge.refuter.constants import constant
 from derive.judge.refuter.numbers import OutOfReach, Undefined
 from derive.reader import Node, interpret
 from derive.terms import Context
-from derive.working.tree_tools import ZERO, mapped, symbols
+from derive.working.tree_tools import ZERO, is_exponential, mapped, symbols
 
 _NEGLIGIBLE = -40  # an exponent
 
@@ -23,9 +23,8 @@ def value(tree: Node) -> float | None:
 
 def _flushed(node: Node) -> Node:
     """With 0 for each exponential that is too small for the refuter's precision."""
-    is_power = node.kind == "power" and node.args[0].text == "e"
-    if is_power or (node.kind, node.text) == ("apply", "exp"):
-        exponent = node.args[is_power]
+    if is_exponential(node):
+        exponent = node.args[-1]
         if not symbols(exponent) and (value(exponent) or 0) < _NEGLIGIBLE:
             return ZERO
     return mapped(node, _flushed)

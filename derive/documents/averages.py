@@ -7,7 +7,7 @@ from derive.documents.densities import parted
 from derive.documents.iterated_means import moment
 from derive.documents.passages import Passage
 from derive.reader import Node
-from derive.reader.syntax.tree import ONE, TWO, factors_of, product, unbracketed, with_arg
+from derive.reader.syntax.tree import ONE, TWO, product, unbracketed, with_arg
 from derive.working.cues import INDEPENDENT
 from derive.working.tree_tools import (
     applied,
@@ -15,6 +15,7 @@ from derive.working.tree_tools import (
     has,
     is_moment,
     mapped,
+    multiplicands,
     name,
     of_kind,
     renamed,
@@ -126,8 +127,7 @@ def _weighted(
         if ends[1:] and not (ends[1].text.startswith("n|\\in") or all(has(end, "infinity") for end in ends)):
             return None
         node, points = unbracketed(body), [point.text, *points]
-    parts = node.args if node.kind == "times" and "/" not in node.text else [node]
-    factors = [factor for part in parts for factor in factors_of(part)]
+    factors = multiplicands(node)
     named = {text.lower() for text in symbols(*marks)}
     found = []
     for at, factor in enumerate(factors):

@@ -30,6 +30,10 @@ def _is_sum(node: Node) -> bool:
     return node.kind == "big" or (node.kind, node.text) == ("integral", "sum")
 
 
+def _sums(side: Node) -> list[Node]:
+    return list(filter(_is_sum, (*of_kind("big", side), *of_kind("integral", side))))
+
+
 def _is_plain_sum(node: Node) -> bool:
     """Whether a sum runs over a range or a set, with no condition that may be on another index."""
     return _is_sum(node) and len(node.args) == 4 and not re.match(r"n\|(?!\\in)", node.args[3].text)
@@ -75,7 +79,7 @@ def _in_sums(node: Node, outer: frozenset[str]) -> Iterator[Slip]:
 
 
 def _in_double_sums(side: Node) -> Iterator[Slip]:
-    for outer in filter(_is_plain_sum, (*of_kind("big", side), *of_kind("integral", side))):
+    for outer in filter(_is_plain_sum, _sums(side)):
         if _is_plain_sum(outer.args[0]) and outer.args[1] == outer.args[0].args[1]:
             yield f"Two sums, one inside the other, bind `{outer.args[1].text}`.", "give one another index"
 
@@ -108,7 +112,7 @@ def _in_limits(side: Node) -> Iterator[Slip]:
 
 def _against_head(side: Node, head: Node, passage: Passage) -> Iterator[Slip]:
     """The free indices of a formula are those of what it gives a value."""
-    totals = [x for x in (*of_kind("big", side), *of_kind("integral", side)) if _is_sum(x)]
+    totals = _sums(side)
     if not totals or not subject_of(head):
         return
     own, summed = _indices(head), {x.args[1].text for x in totals}

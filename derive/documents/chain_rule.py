@@ -2,15 +2,14 @@
 
 from derive.documents.differences import form
 from derive.reader import Node
-from derive.reader.syntax.tree import factors_of, product, unbracketed
-from derive.working.tree_tools import name, relation
+from derive.reader.syntax.tree import product, unbracketed
+from derive.working.tree_tools import multiplicands, name, relation
 
 
 def by_chain_rule(claim: Node) -> tuple[Node, tuple[str, ...]] | None:
     """The claim in differentials, if it sets a derivative to a product of others, and what that assumes."""
     left, right = map(unbracketed, claim.args)
-    parts = right.args if right.kind == "times" and "/" not in right.text else [right]
-    factors = [unbracketed(x) for part in parts for x in factors_of(part)]
+    factors = list(map(unbracketed, multiplicands(right)))
     if claim.text != "=" or not factors[1:] or not all(map(_is_plain, (left, *factors))):
         return None
     between = ", ".join(form(x.args[1]) for x in factors if x.args[1] != left.args[1])

@@ -204,7 +204,7 @@ class _ChainChecker:
             return outcome
         side, after = self.trees[at], next(iter(self.trees[at + 1 :]), None)
         found = next(self._slips(at), None)
-        if not found or cues.disowns(self.passage.statement) or any(x.is_unsure for x in self.sides):
+        if not found or not self.passage.is_vouched_for:
             return outcome
         is_meant = (
             side and after and not has(after, "big", "integral") and self._step(side, "=", after).support()

@@ -6,7 +6,7 @@ from derive.documents.rounding import half_unit
 from derive.documents.step_trials import SIZE_NAMES
 from derive.documents.written_steps import WrittenStep
 from derive.judge import Verdict
-from derive.reader import Node, nodes
+from derive.reader import Node
 from derive.reader.syntax.tree import unbracketed
 from derive.working.edits import swapped
 from derive.working.tree_tools import (
@@ -16,6 +16,7 @@ from derive.working.tree_tools import (
     has,
     mapped,
     of_kind,
+    operations,
     renamed,
     symbols,
     variable,
@@ -38,7 +39,7 @@ def _distance(left: Node, right: Node) -> float | None:
 def by_convergence(step: WrittenStep) -> Verdict | None:
     """`tested` or `refuted`, for an equation whose one side is such a thing and whose other is a formula."""
     claim = step.claim
-    kinds = {node.text if node.kind == "apply" else node.kind for node in nodes(claim)}
+    kinds = operations(claim)
     is_scalar = not any(
         x.font == "bold" or x.text in ("I", "i")
         for x in of_kind("name", claim)
@@ -113,7 +114,7 @@ def _limit(endless: Node, closed: Node, is_open: bool) -> Verdict | None:
 def to_first_order(step: WrittenStep) -> Verdict | None:
     """Whether `f(x) \\approx g(x)` holds near 0, for a known function f and a polynomial g."""
     function, terms = step.claim.args
-    is_known = {node.text if node.kind == "apply" else node.kind for node in nodes(step.claim)} <= _KNOWN
+    is_known = operations(step.claim) <= _KNOWN
     if not is_known or has(step.claim, "integral", "dots") or has(terms, "apply") or step.fullest.used:
         return None
     last = terms.args[-1] if terms.kind == "sum" else terms

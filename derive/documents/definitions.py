@@ -26,7 +26,7 @@ class TreeDefinition:
 
 
 class Unfolded(NamedTuple):
-    tree: Node
+    tree: Node  # held, so that no other tree takes its id
     result: Node  # with definitions written out
     work: int
     used: list[TreeDefinition]

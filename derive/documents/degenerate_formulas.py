@@ -11,7 +11,7 @@ from derive.documents.findings import Slip
 from derive.documents.passages import Passage
 from derive.reader import Node
 from derive.reader.syntax.tree import TWO, factors_of, unbracketed
-from derive.working.tree_tools import MOMENTS, has, letters, of_kind, spelled, symbols
+from derive.working.tree_tools import MOMENTS, has, is_exponential, letters, of_kind, spelled, symbols
 
 _DENSITY = re.compile(r"(?:[pfq]|P|Pr|phi|varphi)(?:_.*)?\(\)")
 _VARIANCE = re.compile(
@@ -42,7 +42,7 @@ def _arguments(head: Node) -> list[Node]:
 
 def _exponents(node: Node) -> Iterator[Node]:
     """Of the exponentials that are factors."""
-    if (node.kind, node.text) == ("apply", "exp") or (node.kind == "power" and node.args[0].text == "e"):
+    if is_exponential(node):
         yield node.args[-1]
     elif node.kind in ("product", "group", "times", "fraction") or (node.kind, node.text) == (
         "big",
@@ -87,7 +87,7 @@ def _signs(head: Node, formula: Node, passage: Passage) -> Iterator[Slip]:
         inner = unbracketed(formula.args[0])
         is_second = inner.kind == "derivative" and (len(inner.args) == 3 or inner.text == "hessian")
         is_likelihood = is_second and re.match(r"log|ell\b|l\(", form(inner.args[0]))
-        if is_likelihood and not passage.section.says(r"negative log|\bloss", anywhere=False):
+        if is_likelihood and not passage.section.says(r"negative log|\bloss"):
             yield "An information is never negative, and this mean curvature is.", "change its sign"
     if spelled(head).startswith("MSE") and re.fullmatch(
         r"covariance\S+ - \(*[Bb]ias\S+\^2\)?", spelled(formula)

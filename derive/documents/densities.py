@@ -43,14 +43,20 @@ def in_one_letter(claim: Node) -> Node:
     calls = {
         x for x in of_kind("call", claim) if x.args[1:] and x.args[0].text in ("p()", "f()", "pi()", "m()")
     }
-    is_rule = any("|" in x.args[1].text for x in calls) and len({x.args[1] for x in calls}) == len(calls) > 2
-    return swapped(claim, {x: with_arg(x, 0, name("p()")) for x in calls}) if is_rule else claim
+    is_bayes = any("|" in x.args[1].text for x in calls) and len({x.args[1] for x in calls}) == len(calls) > 2
+    return swapped(claim, {x: with_arg(x, 0, name("p()")) for x in calls}) if is_bayes else claim
 
 
 def parted(arguments: Node) -> tuple[list[Node], list[Node]]:
     """Those before the bar, and those behind it."""
     items, count = list(arguments.args), (arguments.text.replace(";", "|") + "|").index("|")
     return items[:count], items[count:]
+
+
+def listed(own: list[Node], given: list[Node]) -> Node:
+    """The arguments that `parted` takes apart."""
+    marks = "," * (len(own) - 1) + ("|" + "," * (len(given) - 1) if given else "")
+    return Node("group", (*own, *given), "(" + marks)
 
 
 def _joint(density: Node, items: list[Node]) -> Node:
@@ -100,8 +106,7 @@ def without_parameters(claim: Node) -> Node:
             return mapped(node, visit)
         own, given = parted(node.args[1])
         given = [item for item in given if drawn.intersection(symbols(item))]
-        marks = "," * (len(own) - 1) + ("|" + "," * (len(given) - 1) if given else "")
-        return with_arg(node, 1, Node("group", (*own, *given), "(" + marks))
+        return with_arg(node, 1, listed(own, given))
 
     return visit(claim)
 

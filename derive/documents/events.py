@@ -3,7 +3,7 @@
 import re
 
 from derive.documents.definitions import parameters_of
-from derive.documents.densities import is_density, parted
+from derive.documents.densities import is_density, listed, parted
 from derive.documents.differences import narrowed
 from derive.reader import Node
 from derive.reader.syntax.tree import ONE, unbracketed
@@ -35,9 +35,8 @@ def by_distribution_functions(claim: Node) -> tuple[Node, tuple[str, ...]]:
 
     def below(variable: Node, end: Node, is_strict: bool, given: list[Node]) -> Node:
         signs.setdefault((variable, unbracketed(end)), set()).add(is_strict)
-        marks = "(" + ("|" + "," * (len(given) - 1) if given else "")
         event = relation(variable, r"\le", unbracketed(end))
-        return Node("call", (name("P()"), Node("group", (event, *given), marks)))
+        return Node("call", (name("P()"), listed([event], given)))
 
     def visit(node: Node) -> Node:
         points = parameters_of(node) if node.kind == "call" else ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from derive.documents.definitions import key
 from derive.documents.step_trials import INEQUALITIES, Reading
 from derive.documents.written_steps import WrittenStep
-from derive.reader import Node, nodes
+from derive.reader import Node
 from derive.reader.syntax.tree import MINUS_ONE, ONE, TWO, factors_of, unbracketed, with_arg
 from derive.working import cues
 from derive.working.tree_tools import (
@@ -17,6 +17,7 @@ from derive.working.tree_tools import (
     has,
     is_zero,
     of_kind,
+    operations,
     renamed,
     size,
     spelled,
@@ -129,7 +130,7 @@ class Evidence:
             is_claim = self.is_surely_a_step or len(self.sides) > 1
             return is_claim and (bool(first.context.unknowns) or not is_loose)
         is_stale = any(not self.passage.is_near(given.passage) for given in first.used)
-        kinds = {node.text if node.kind == "apply" else node.kind for node in nodes(tree)}
+        kinds = operations(tree)
         left, right = map(free_symbols, tree.args)
         kinds -= {"integral", "infinity"} if first.reading.integrates else set()
         is_step = self.is_surely_a_step or not (left or right or first.used)

@@ -21,7 +21,6 @@ from derive.documents.step_trials import SIZE_NAMES, StepTrial
 from derive.judge import Verdict
 from derive.reader import Node
 from derive.reader.syntax.tree import mentions, unbracketed, with_arg
-from derive.working import cues
 from derive.working.tree_tools import MOMENTS, ZERO, bound, has, mapped, of_kind, size, symbols
 
 _OPPOSITES = {"<": r"\ge", r"\le": r"\ge", ">": r"\le", r"\ge": r"\le"}
@@ -112,7 +111,7 @@ class FailingStep(Evidence):
             return False
         if not all(map(symbols, self.relation.args)) or self.passage.section.says("contradict"):
             return False
-        if cues.disowns(self.passage.statement) or any(x.is_unsure for x in self.passage.chain.sides):
+        if not self.passage.is_vouched_for:
             return False
         is_curved = has(first.tree, "expectation", "big") and size(first.tree) < _MOST_REVERSED
         return is_curved and self.step.trial(first.reading, self.relation._replace(text=sign)).verdict.holds

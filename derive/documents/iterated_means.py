@@ -2,15 +2,14 @@
 
 import re
 
-from derive.documents.densities import parted
+from derive.documents.densities import listed, parted
 from derive.reader import Node
 from derive.reader.syntax.tree import TWO, factors_of, product, unbracketed
 from derive.working.tree_tools import group, has, is_moment, mapped, of_kind, symbols
 
 
 def moment(kind: str, values: list[Node], given: list[Node], *marks: Node) -> Node:
-    signs = "(" + "," * (len(values) - 1) + ("|" + "," * (len(given) - 1) if given else "")
-    return Node("apply", (Node("group", (*values, *given), signs), *marks), kind)
+    return Node("apply", (listed(values, given), *marks), kind)
 
 
 def conditional_moments(*trees: Node) -> list[Node]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from derive.documents.arithmetic import number
 from derive.reader import Node, nodes
 from derive.reader.syntax.tree import core
-from derive.working.tree_tools import bound, is_moment, mapped, spelled
+from derive.working.tree_tools import bound, is_moment, mapped, name, spelled
 
 _MEMBER = re.compile(r"(.+_)([ijknt]) ?([-+] ?\w+)?")
 
@@ -58,5 +59,5 @@ def _moved(node: Node, index: str, step: int) -> Node:
 
 
 def _plus(index: str, count: int) -> Node:
-    letter, number = Node("name", (), index), Node("number", (), str(abs(count)))
-    return Node("sum", (letter, number if count > 0 else Node("neg", (number,)))) if count else letter
+    letter, step = name(index), number(abs(count))
+    return Node("sum", (letter, step if count > 0 else Node("neg", (step,)))) if count else letter

@@ -66,6 +66,7 @@ def in_densities(side: Node, other: Node) -> Iterator[Node]:
     listed = [x for call in of_kind("call", side, other) for x in call.args[1].args]
     items = dict.fromkeys([*listed, *of_kind("name", *(x for x in listed if x.kind in ("sum", "times")))])
     whole = relation(other, "=", side)
+    has_events, has_weight = with_atoms(whole) != whole, reference(whole) is not None
 
     def edit(node: Node) -> Iterator[Node]:
         for at, old in enumerate(node.args[1].args if is_density(node) else ()):
@@ -75,9 +76,9 @@ def in_densities(side: Node, other: Node) -> Iterator[Node]:
         for at, factor in enumerate(node.args if node.kind == "product" else ()):
             if at and is_density(factor):  # it multiplies where it should divide
                 yield Node("fraction", (product([*node.args[:at], *node.args[at + 1 :]]), factor))
-        if is_density(node) and with_atoms(whole) != whole:
+        if is_density(node) and has_events:
             yield from with_other_operation(node)
-        if is_density(node) and reference(whole):  # the weight of a mean
+        if is_density(node) and has_weight:  # the weight of a mean
             yield from (new for new in dict.fromkeys(of_kind("call", other)) if new.args[0] != node.args[0])
         if is_density(node) and node.args[1].text[1:] == "|":
             yield with_arg(node, 1, node.args[1]._replace(args=node.args[1].args[::-1]))

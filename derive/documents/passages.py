@@ -17,6 +17,7 @@ from derive.reader import Node, Token, UndeclaredError, declare, define_macros, 
 from derive.reader.syntax.tokens import top_level
 from derive.reader.syntax.tree import core
 from derive.terms import Context
+from derive.working import cues
 from derive.working.relations import ChainFinder, RelationChain, Side, braces
 from derive.working.statements import Statement, StatementReader
 from derive.working.text_pieces import Source, TextPiece
@@ -110,6 +111,11 @@ class Passage:
         """Whether a formula stands in a `where` clause of this one."""
         words = later.statement.before[-120:]
         return later.place <= self.place + _LOOKAHEAD and re.search(_CLAUSE, words) is not None
+
+    @property
+    def is_vouched_for(self) -> bool:
+        """Whether the text neither calls the formula wrong nor marks a sign as in doubt."""
+        return not (cues.disowns(self.statement) or any(side.is_unsure for side in self.chain.sides))
 
     def is_near(self, earlier: "Passage") -> bool:
         """Whether a reader still has an earlier formula in mind. One in a comment stands for good."""

@@ -14,7 +14,18 @@ from derive.reader import Node, interpret, nodes
 from derive.reader.syntax.tree import ONE, TWO, bracketed, unbracketed
 from derive.terms import Context
 from derive.working import edits
-from derive.working.tree_tools import group, has, mapped, name, of_kind, renamed, size, spelled, symbols
+from derive.working.tree_tools import (
+    group,
+    has,
+    is_exponential,
+    mapped,
+    name,
+    of_kind,
+    renamed,
+    size,
+    spelled,
+    symbols,
+)
 
 _MOST_NODES, _MOST_CANDIDATES = 70, 300
 _HEAD = re.compile(r"-?(?:log\()?(?:[pPfqLl]|Pr|ell|L_cal|LL|NLL)(?:_\w+)?(?:\([^-+/]*\))?\)?")
@@ -90,7 +101,7 @@ def _normal(formula: Node) -> Callable[[Node], bool] | None:
     """Whether a formula is a normal density or its logarithm, in one dimension and with one observation."""
     squared = (x.args[0] for x in nodes(formula) if x.kind in ("power", "transpose", "norm"))
     gaps = {unbracketed(x) for x in squared if unbracketed(x).kind == "sum" and not has(x, "norm")}
-    if len(gaps) != 1 or not (is_log := has(formula, "log")) and not _has_exponential(formula):
+    if len(gaps) != 1 or not (is_log := has(formula, "log")) and not any(map(is_exponential, nodes(formula))):
         return None
     gap = gaps.pop()
 
@@ -127,10 +138,6 @@ def _normal(formula: Node) -> Callable[[Node], bool] | None:
         return any(_is_close(found, x) for x in wanted)
 
     return None if at_spread(formula) is None else is_usual
-
-
-def _has_exponential(formula: Node) -> bool:
-    return has(formula, "exp") or any(x.args[0].text == "e" for x in of_kind("power", formula))
 
 
 def _entropy(formula: Node, passage: Passage) -> Iterator[Slip]:

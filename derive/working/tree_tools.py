@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from derive.reader import Node
-from derive.reader.syntax.tree import TWO, bracketed, once_a_node, unbracketed
+from derive.reader.syntax.tree import TWO, bracketed, factors_of, once_a_node, unbracketed
 
 ZERO = Node("number", (), "0")
 CONSTANTS = frozenset({"I", "Id", "pi"})
@@ -115,6 +115,22 @@ def free_symbols(tree: Node) -> set[str]:
 def has(tree: Node, *kinds: str) -> bool:
     """Whether a tree has a node of one of these kinds, or applies a function of one of these names."""
     return not _kinds(tree).isdisjoint(kinds)
+
+
+def operations(tree: Node) -> set[str]:
+    """The kinds of its nodes, with each applied function under its own name."""
+    return set(_kinds(tree)) - {"apply"}
+
+
+def is_exponential(node: Node) -> bool:
+    """Whether it is `exp(x)` or `e^x`. The exponent is its last argument."""
+    return (node.kind, node.text) == ("apply", "exp") or (node.kind == "power" and node.args[0].text == "e")
+
+
+def multiplicands(node: Node) -> list[Node]:
+    """The factors of a product, whether or not signs stand between them."""
+    parts = node.args if node.kind == "times" and "/" not in node.text else [node]
+    return [factor for part in parts for factor in factors_of(part)]
 
 
 def variable(node: Node) -> str:
